@@ -1,0 +1,54 @@
+PYTHON ?= python3
+SRC ?= .
+PORT ?= 8080
+VENV ?= .venv
+
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.lock
+
+.PHONY: index serve test bench conformance soak lock clean
+
+index: $(VENV)/.run
+	$(BIN)/sourcebook index "$(SRC)" --out build
+
+serve: index
+	$(BIN)/sourcebook serve --index build --port $(PORT) $(if $(CONFIG),--config "$(CONFIG)")
+
+test: $(VENV)/.test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses auto
+
+bench: $(VENV)/.bench
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+conformance: $(VENV)/.test
+	$(BIN)/python -m tests.conformance
+
+soak: $(VENV)/.test
+	$(BIN)/pytest tests/soak --long --capture=no
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --all-extras \
+		--group test --group bench --no-header --no-annotate --output-file requirements.lock
+
+clean:
+	rm -rf build $(VENV)
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Sourcebook needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/.run: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.test: $(VENV)/.run
+	$(INSTALL) --editable '.[semantic]' --group test
+	@touch $@
+
+$(VENV)/.bench: $(VENV)/.test
+	$(INSTALL) --group bench
+	@touch $@

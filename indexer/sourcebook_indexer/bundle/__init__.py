@@ -1,0 +1,91 @@
+"""An open bundle: one generation of one version of one project."""
+
+import os
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from sourcebook_indexer.bundle.manifest import MANIFEST, Manifest, read_manifest
+from sourcebook_indexer.bundle.parts import Parts, open_parts
+from sourcebook_indexer.errors import DamagedBundle, SourcebookError
+from sourcebook_indexer.project.model import Omission, Role
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.code.snapshot import Snapshot
+    from sourcebook_indexer.docs.index import DocsIndex
+    from sourcebook_indexer.project.links import Links
+
+LINKS = "links.json"
+OMISSIONS = "omissions.json"
+
+
+class Bundle:
+    """Each side is imported and loaded on first use, so a command pays only for what it reads."""
+
+    def __init__(self, folder: Path, manifest: Manifest, parts: Parts) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        self.parts = parts
+        self.label = manifest.label
+
+    @cached_property
+    def docs(self) -> "DocsIndex":
+        from sourcebook_indexer.docs.index import DocsIndex
+
+        return DocsIndex(self.parts)
+
+    @cached_property
+    def snapshot(self) -> "Snapshot":
+        from sourcebook_indexer.code.snapshot import Snapshot
+
+        return Snapshot(self.parts)
+
+    @cached_property
+    def links(self) -> "Links":
+        from sourcebook_indexer.project.links import Links
+
+        return msgspec.json.decode(self.parts[LINKS].read(), type=Links)
+
+    @cached_property
+    def config_schema(self) -> str | None:
+        """The text of the project's configuration schema."""
+        paths = self.snapshot.paths(Role.SCHEMA)
+        return self.snapshot.text(paths[0]) if paths else None
+
+    def omissions(self) -> list[Omission]:
+        return msgspec.json.decode(self.parts[OMISSIONS].read(), type=list[Omission])
+
+    def verify(self) -> None:
+        """Checks every block now, instead of on first read."""
+        for part in self.parts.values():
+            part.verify(0, part.size)
+
+    def notice_changes(self) -> None:
+        for part in self.parts.values():
+            part.notice_changes()
+
+
+def open_bundle(path: str | os.PathLike[str]) -> Bundle:
+    """Opens the folder's current generation. Nothing in it is run, and little is read."""
+    folder = Path(path)
+    while True:
+        manifest = read_manifest(folder)
+        if any(_leads_outside(name) for name in (manifest.generation, *manifest.parts)):
+            raise DamagedBundle(folder / MANIFEST, "names a file outside the bundle")
+        try:
+            parts = open_parts(folder / manifest.generation, manifest.parts, manifest.checksums)
+        except FileNotFoundError as error:
+            # A build may have replaced the generation since the manifest was read.
+            if read_manifest(folder).generation == manifest.generation:
+                raise DamagedBundle(error.filename, "is missing") from None
+        except OSError as error:
+            raise SourcebookError(f"cannot read {error.filename or folder}: {error.strerror}.") from None
+        else:
+            return Bundle(folder, manifest, parts)
+
+
+def _leads_outside(name: str) -> bool:
+    path = PurePath(name)
+    return bool(path.anchor) or ".." in path.parts

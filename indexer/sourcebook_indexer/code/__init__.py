@@ -1,0 +1,1 @@
+"""The source snapshot, and grep, globs and symbols over it."""

@@ -1,0 +1,1 @@
+"""Document search: analysis, the Whoosh index, ranking and snippets."""

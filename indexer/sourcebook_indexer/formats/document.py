@@ -1,0 +1,65 @@
+"""What every format is read into.
+
+A *row* is a 0-based index into `Document.text.split("\\n")`. A *line* is a 1-based line of the real
+file. They differ by one when the text is the file verbatim; otherwise `Document.lines` maps them.
+"""
+
+from typing import Literal
+
+import msgspec
+
+Markup = Literal["markdown", "mdx", "rst", "asciidoc", "yaml", "plain"]
+Kind = Literal["page", "config", "api"]
+
+
+class Section(msgspec.Struct, array_like=True, kw_only=True):
+    """The rows from one heading or definition up to the next, at whatever level."""
+
+    heading: str
+    """Without markup; empty for what comes before the first heading."""
+    anchor: str
+    """Unique in the document, and the published page's own where that is known; empty with the heading."""
+    level: int
+    """From 1. The sections that follow with a higher level are this one's subsections."""
+    row: int
+    prose: str = ""
+    """The words a reader sees, without the heading, markup or code blocks. Inline code stays."""
+    code: str = ""
+    """The contents of its code blocks."""
+    defines: list[str] = []
+    """The options, settings or functions whose own entry this is, as a user would write them."""
+    aliases: list[str] = []
+    """Other anchors and labels that lead here."""
+
+
+class Link(msgspec.Struct, array_like=True):
+    """A link to somewhere in the same project."""
+
+    text: str
+    target: str
+    """As written: a relative or rooted path with any `#anchor`, or `ref:` and a cross-reference label."""
+
+
+class Document(msgspec.Struct, kw_only=True):
+    path: str
+    id: str = ""
+    """Given once every file is known, since ids may collide."""
+    kind: Kind = "page"
+    title: str
+    summary: str = ""
+    category: str = ""
+    tags: list[str] = []
+    slug: str = ""
+    """The published address, when front matter moves the page."""
+    markup: Markup
+    """The language of `text`."""
+    text: str
+    """What a reader gets: the file verbatim, or Markdown made from a file that is not fit to read."""
+    lines: list[int] = []
+    """The line of each row, never decreasing; empty when `text` is the whole file verbatim."""
+    sections: list[Section]
+    """At least one, in order; the first is at row 0 or after front matter."""
+    links: list[Link] = []
+
+    def line(self, row: int) -> int:
+        return self.lines[row] if self.lines else row + 1

@@ -1,0 +1,52 @@
+"""What discovery finds in a project, before any file is read."""
+
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.project.links import Links
+
+
+class Role(IntEnum):
+    """Why a file is in the snapshot. Bundles store the numbers."""
+
+    SOURCE = 0
+    DOCUMENT = 1
+    EXAMPLE_CONFIG = 2
+    SCHEMA = 3
+
+
+class ProjectFile(msgspec.Struct, frozen=True, gc=False):
+    path: str
+    """From the project's root, with `/` between folders."""
+    role: Role
+    location: str
+    """Where to read it on this machine."""
+    size: int
+    changed_ns: int
+    """The later of its modification and status-change times."""
+
+
+class Omission(msgspec.Struct, frozen=True, gc=False):
+    path: str
+    """A file, or a whole folder with a trailing `/`."""
+    reason: str
+    """One of a few fixed phrases, so that a summary can count them."""
+
+
+class Project(msgspec.Struct, frozen=True, kw_only=True):
+    root: Path
+    name: str
+    version: str
+    origin: str
+    """What tells this project from another of the same name: its remote, distribution or folder."""
+    docs_root: str
+    """The prefix that ids drop, with its trailing `/`; or empty."""
+    links: "Links"
+    files: list[ProjectFile]
+    omissions: list[Omission]
+    notes: list[str]
+    """Advice for whoever runs the build."""

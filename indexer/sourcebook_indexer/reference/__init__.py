@@ -1,0 +1,1 @@
+"""API reference made from Python source, which is read and never imported."""

@@ -1,0 +1,1 @@
+"""Configuration: loading, expansion, redaction, schemas and the jq child."""

@@ -1,0 +1,89 @@
+"""How a tool is declared: typed arguments, a function that returns a typed result, and a renderer."""
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Generic, TypeVar
+
+import msgspec
+
+from sourcebook_indexer.library.projects import Projects
+
+REPLY_BYTES = 16_000
+SHORT_REPLY_BYTES = 8_000
+FRAME_BYTES = 600
+"""Kept free in each reply for its project label and its notice."""
+
+
+class Arguments(msgspec.Struct, frozen=True, kw_only=True):
+    """Fields are `str`, `int` or `bool`, each annotated with a `msgspec.Meta` that describes it.
+
+    `ge` and `le` clamp a number, and `max_length` refuses a longer text.
+    """
+
+
+class ProjectArguments(Arguments, frozen=True, kw_only=True):
+    project: Annotated[str, msgspec.Meta(description="name or name@version")] = ""
+
+
+class Notice(msgspec.Struct, frozen=True):
+    """What a reply left out, and the arguments that fetch the rest."""
+
+    summary: str
+    resume: dict[str, int | str] = {}
+
+    def render(self, spell: Callable[[str, int | str], str] = "{}={}".format) -> str:
+        arguments = " ".join(spell(name, value) for name, value in self.resume.items())
+        return f"[{self.summary}. Use {arguments} to continue.]" if arguments else f"[{self.summary}.]"
+
+
+class Result(msgspec.Struct, kw_only=True):
+    project: str = ""
+    """The `name@version` that answered, when a single one did."""
+    notice: Notice | None = None
+
+
+class NeedsThread(Exception):
+    """Raised by a tool that finds long work ahead; it is then run again, off the event loop."""
+
+
+class Context(msgspec.Struct, frozen=True, kw_only=True):
+    """What one call sees, from start to end."""
+
+    projects: Projects
+    capped: bool = True
+    """Whether the reply is bound for a model's context window, unlike a terminal's."""
+    on_event_loop: bool = False
+    cancelled: threading.Event | None = None
+    """Set when the caller has gone."""
+    private_files: Sequence[Path] = ()
+    """Live configuration, which no code tool may show."""
+    spell: Callable[[str], str] = str
+    """Turns the name of a tool or an argument into what this caller types for it."""
+
+    def room(self, reply_bytes: int = REPLY_BYTES) -> int:
+        """The UTF-8 bytes that a renderer may fill."""
+        return reply_bytes - FRAME_BYTES if self.capped else sys.maxsize
+
+    def leave_event_loop(self) -> None:
+        """Call before work that can take more than a few milliseconds."""
+        if self.on_event_loop:
+            raise NeedsThread
+
+
+A = TypeVar("A", bound=Arguments)
+R = TypeVar("R", bound=Result)
+
+
+class Tool(msgspec.Struct, Generic[A, R], frozen=True, kw_only=True):
+    name: str
+    description: str
+    arguments: type[A]
+    run: Callable[[Context, A], R]
+    """Raises `NotFound` or `SourcebookError` when it cannot answer."""
+    render: Callable[[R], str]
+    """The reply's text, without the project label or the notice."""
+    idempotent: bool = True
+    heavy_calls: int = 2
+    """How many calls may run off the event loop at once."""

@@ -1,0 +1,159 @@
+"""Lists and runs every tool that a server offers, its own and the gateway's."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+
+from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.library.projects import Projects
+from sourcebook_service.tools.arguments import input_schema, read_arguments
+from sourcebook_service.tools.paging import clip
+from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, NeedsThread, Result, Tool
+
+T = TypeVar("T")
+Observer = Callable[[str, float, bool], None]
+"""Takes a finished call's tool name, its seconds, and whether it failed."""
+
+MAX_HEAVY_CALLS = 64
+"""Of one kind, running or waiting."""
+
+logger = logging.getLogger("sourcebook")
+
+
+class ToolListing(msgspec.Struct, frozen=True):
+    server: str
+    definition: dict[str, Any]
+    """The MCP `Tool` object, under its full name."""
+    on_mcp: bool = True
+    """False for an upstream tool that may write, which only REST offers."""
+
+
+class Reply(msgspec.Struct, frozen=True):
+    content: list[dict[str, Any]]
+    """MCP content blocks."""
+    is_error: bool = False
+    structured: Any = None
+    """An upstream's `structuredContent`."""
+    result: Result | None = None
+    """A built-in tool's typed result."""
+
+    @classmethod
+    def error(cls, message: object) -> "Reply":
+        return cls([{"type": "text", "text": clip(f"Error: {message}", SHORT_REPLY_BYTES)}], is_error=True)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(block["text"] for block in self.content if block["type"] == "text")
+
+
+class UnknownTool(SourcebookError):
+    """A fault in the request, where any other failure is a tool's reply."""
+
+
+class Upstreams(Protocol):
+    def listings(self) -> Sequence[ToolListing]: ...
+
+    def serves(self, name: str, *, on_mcp: bool) -> bool: ...
+
+    async def call(self, name: str, arguments: Mapping[str, object]) -> Reply: ...
+
+
+class Toolbox:
+    def __init__(
+        self,
+        tools: Sequence[Tool[Any, Any]],
+        projects: Callable[[], Projects],
+        private_files: Callable[[], Sequence[Path]] = tuple,
+        upstreams: Upstreams | None = None,
+        observer: Observer | None = None,
+    ) -> None:
+        self.tools = {tool.name: tool for tool in tools}
+        self.projects = projects
+        self._private_files = private_files
+        self._upstreams = upstreams
+        self._observer = observer
+        self._listings = {several: [_listing(tool, several) for tool in tools] for several in (False, True)}
+        self._heavy_calls: Counter[str] = Counter()
+        # Each kind of work has its own threads, so that a queue of scans delays nothing else.
+        self._threads = defaultdict(
+            lambda: ThreadPoolExecutor(2), {tool.name: ThreadPoolExecutor(tool.heavy_calls) for tool in tools}
+        )
+
+    def builtin_listings(self) -> list[ToolListing]:
+        return self._listings[self.projects().several]
+
+    def listings(self, *, on_mcp: bool) -> list[ToolListing]:
+        upstream = self._upstreams.listings() if self._upstreams else ()
+        return [*self.builtin_listings(), *(tool for tool in upstream if tool.on_mcp or not on_mcp)]
+
+    async def call(self, name: str, arguments: Mapping[str, object], *, on_mcp: bool = True) -> Reply:
+        """Raises `UnknownTool`; every other failure is a reply. Cancelling the task stops the work."""
+        started = time.perf_counter()
+        if tool := self.tools.get(name):
+            reply = await self._call_builtin(tool, arguments)
+        elif self._upstreams and self._upstreams.serves(name, on_mcp=on_mcp):
+            reply = await self._upstreams.call(name, arguments)
+        else:
+            names = [listing.definition["name"] for listing in self.listings(on_mcp=on_mcp)]
+            raise UnknownTool(f"unknown tool {quoted(name)}.{did_you_mean(name, names)}")
+        if self._observer:
+            self._observer(name, time.perf_counter() - started, reply.is_error)
+        return reply
+
+    async def run(self, kind: str, work: Callable[[Context], T], *, capped: bool = True) -> T:
+        """Tries `work` on the event loop, and again in one of `kind`'s threads if it asks for that."""
+        context = Context(
+            projects=self.projects(), capped=capped, on_event_loop=True, private_files=self._private_files()
+        )
+        try:
+            return work(context)
+        except NeedsThread:
+            pass
+        if self._heavy_calls[kind] >= MAX_HEAVY_CALLS:
+            raise SourcebookError(f"{MAX_HEAVY_CALLS} long {kind} calls are under way. Try again shortly.")
+        cancelled = threading.Event()
+        context = msgspec.structs.replace(context, on_event_loop=False, cancelled=cancelled)
+        self._heavy_calls[kind] += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads[kind], work, context)
+        finally:
+            cancelled.set()
+            self._heavy_calls[kind] -= 1
+
+    async def _call_builtin(self, tool: Tool[Any, Any], given: Mapping[str, object]) -> Reply:
+        try:
+            arguments = read_arguments(tool.arguments, given)
+            return await self.run(tool.name, lambda context: _answer(tool, context, arguments))
+        except SourcebookError as error:
+            return Reply.error(error)
+        except Exception:
+            logger.exception("%s failed", tool.name)
+            return Reply.error(f"{tool.name} failed unexpectedly. The server's log has the details.")
+
+
+def _answer(tool: Tool[Any, Any], context: Context, arguments: object) -> Reply:
+    result: Result = tool.run(context, arguments)
+    text = tool.render(result)
+    if result.project and context.projects.several:
+        text = f"[{result.project}]\n{text}"
+    if result.notice:
+        text = f"{text}\n{result.notice.render()}"
+    return Reply([{"type": "text", "text": text}], result=result)
+
+
+def _listing(tool: Tool[Any, Any], several_projects: bool) -> ToolListing:
+    definition = {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": input_schema(tool.arguments, with_project=several_projects),
+        "annotations": {"readOnlyHint": True} | ({"idempotentHint": True} if tool.idempotent else {}),
+    }
+    return ToolListing(tool.name.partition("__")[0], definition)

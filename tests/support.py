@@ -1,0 +1,109 @@
+"""Drives the product as a user does: the installed command, and a server on a loopback port."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx2
+
+REPOSITORY = Path(__file__).parent.parent
+SOURCEBOOK = str(Path(sys.executable).with_name("sourcebook"))
+PROTOCOL = "2026-07-28"
+
+
+def write_tree(root, files):
+    """Writes `{path: text or bytes}` under `root`, and returns `root`."""
+    root.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return root
+
+
+def sourcebook(*arguments, status=0, env=None, **options):
+    """Runs the installed command and checks its exit status, unless that is None."""
+    done = subprocess.run(
+        [SOURCEBOOK, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | (env or {}),
+        **{"timeout": 300} | options,
+    )
+    assert "Traceback (most recent call last)" not in done.stderr, done.stderr
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def eventually(condition, seconds=15):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+def tool_request(tool, arguments):
+    """The headers and the body of an MCP `tools/call`."""
+    headers = {"Mcp-Protocol-Version": PROTOCOL, "Mcp-Method": "tools/call", "Mcp-Name": tool}
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": PROTOCOL,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    params = {"name": tool, "arguments": arguments, "_meta": meta}
+    return headers, {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+
+
+class Server:
+    def __init__(self, process, url, log_path):
+        self.process = process
+        self.url = url
+        self.http = httpx2.Client(base_url=url, timeout=60, trust_env=False)
+        self._log_path = log_path
+
+    @property
+    def log(self):
+        return self._log_path.read_text()
+
+    def call(self, tool, /, **arguments):
+        """The text of a tool's reply over MCP. It starts with `Error:` when the tool could not answer."""
+        headers, body = tool_request(tool, arguments)
+        response = self.http.post("/api/mcp", headers=headers, json=body)
+        assert response.status_code == 200, response.text
+        result = response.json()["result"]
+        (block,) = result["content"]
+        assert not result.get("isError") or block["text"].startswith("Error:")
+        return block["text"]
+
+
+@contextmanager
+def serving(*arguments, port=0, env=None, command=SOURCEBOOK, **options):
+    """`sourcebook serve` with the given arguments, ready for requests."""
+    with tempfile.NamedTemporaryFile("w") as log:
+        log_path = Path(log.name)
+        process = subprocess.Popen(
+            [command, "serve", "--port", str(port), *map(str, arguments)],
+            stdout=log,
+            stderr=log,
+            env=os.environ | (env or {}),
+            **options,
+        )
+
+        def address():
+            assert process.poll() is None, log_path.read_text()
+            return re.search(r"http://[^/\s]+:(\d+)/mcp", log_path.read_text())
+
+        try:
+            server = Server(process, f"http://127.0.0.1:{eventually(address, 60)[1]}", log_path)
+            with server.http:
+                server.http.get("/healthz")
+                yield server
+        finally:
+            process.terminate()
+            process.wait(30)
