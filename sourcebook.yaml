@@ -1,0 +1,3 @@
+name: sourcebook
+docs:
+  root: corpus
