@@ -1,0 +1,1 @@
+"""Markdown and its dialects: MDX, MkDocs, Docusaurus, VitePress, Mintlify, Hugo and MyST."""
