@@ -1,5 +1,6 @@
 """`manifest.json`: what a bundle holds and which generation is current. It is read before anything else."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,17 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     def encode(self) -> bytes:
         fields = msgspec.to_builtins(self)
         return msgspec.json.format(msgspec.json.encode(fields | {"digest": _digest(fields)})) + b"\n"
+
+
+def generations(folder: Path) -> list[Path]:
+    return list(folder.glob("generation-" + "[0-9a-f]" * 16))
+
+
+def holds_bundle(folder: Path) -> bool:
+    """Whether the folder's manifest is Sourcebook's, sound or damaged, and not another program's."""
+    if not os.path.isfile(folder / MANIFEST):
+        return False
+    return bool(generations(folder)) or b'"generation": "generation-' in (folder / MANIFEST).read_bytes()
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -31,6 +31,7 @@ class Part:
             self._data = file.read() if small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self.size = len(self._data)
         self._status = status
+        self._suspect = False
         self._view = memoryview(self._data)
         self._checked = bytearray([checksums is None]) * _blocks(self.size)
 
@@ -46,6 +47,7 @@ class Part:
         while block >= 0:
             found = xxh3_64_digest(self._view[block * BLOCK : (block + 1) * BLOCK])
             if not self._checksums.startswith(found, block * CHECKSUM_BYTES):
+                self._suspect = True
                 raise DamagedBundle(self.path, f"does not match its checksum near byte {block * BLOCK}")
             self._checked[block] = 1
             block = self._checked.find(0, block + 1, last)
@@ -56,20 +58,24 @@ class Part:
         return self._data
 
     def notice_changes(self) -> None:
-        """Catches a write to the mapped file: reading past a truncated end would kill the process."""
-        if isinstance(self._data, bytes):
-            return
-        try:
-            status = os.stat(self.path)
-        except FileNotFoundError:
-            status = self._status
-        same_file = status.st_ino == self._status.st_ino
-        if (status.st_size if same_file else self._data.size()) < self.size:
-            raise DamagedBundle(self.path, "was truncated")
-        if same_file and status.st_mtime_ns != self._status.st_mtime_ns:
-            self._checked = bytearray(len(self._checked))
+        """Raises if damage is known, or the file was written to: a read past a cut end kills the process."""
+        if isinstance(self._data, mmap.mmap):
+            try:
+                status = os.stat(self.path)
+            except OSError:
+                status = None
+            if status is None or status.st_ino != self._status.st_ino:
+                size = self._data.size()
+            else:
+                size = status.st_size
+                if status.st_mtime_ns != self._status.st_mtime_ns:
+                    self._status, self._checked = status, bytearray(len(self._checked))
+                    self._suspect = True
+            if size < self.size:
+                raise DamagedBundle(self.path, "was truncated")
+        if self._suspect:
             self.verify(0, self.size)
-            self._status = status
+            self._suspect = False
 
 
 Parts = Mapping[str, Part]

@@ -1,12 +1,11 @@
 """A fixed set of open bundles, chosen from by `name` or `name@version`."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.bundle.manifest import Manifest
 from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.library.naming import age_order, is_named
 
 LISTED_CHOICES = 40
 
@@ -50,7 +49,7 @@ class Projects:
         if bundle := self._by_label.get(project) or self._newest.get(project):
             return bundle
         for bundle in self.bundles:
-            if is_named(bundle.manifest, project):
+            if is_named(bundle.manifest.name, bundle.manifest.version, project):
                 return bundle
         hint = did_you_mean(project, self._by_label) or f" The projects are: {self._choices() or 'none'}."
         raise SourcebookError(f"no project {quoted(project)} is loaded.{hint}")
@@ -59,27 +58,3 @@ class Projects:
         labels = [bundle.label for bundle in self.bundles]
         more = len(labels) - LISTED_CHOICES
         return ", ".join(labels[:LISTED_CHOICES]) + (f" and {more} more" if more > 0 else "")
-
-
-def is_named(manifest: Manifest, project: str) -> bool:
-    """Forgives what package indexes and git tags vary: case, `-` for `_`, and a version's leading `v`."""
-    name, _, version = project.rpartition("@") if "@" in project[1:] else (project, "", "")
-    same_version = not version or version.removeprefix("v") == manifest.version.removeprefix("v")
-    return same_version and _plain_name(name) == _plain_name(manifest.name)
-
-
-def _plain_name(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def age_order(manifest: Manifest) -> tuple[object, ...]:
-    """Sorts the oldest first: by version, with those that have none below the rest, by build time."""
-    from packaging.version import VERSION_PATTERN, Version
-
-    # Tags often carry a prefix, as in `go1.19` or `release-2.4`.
-    found = re.fullmatch(rf"(?:\D*?|.*[-_/@])(?P<version>{VERSION_PATTERN})", manifest.version, re.X | re.I)
-    number = re.match(r"\D*(\d+(?:\.\d+)+)(.*)", manifest.version)
-    if number and (not found or found.start("version") > number.start(1)):
-        # A suffix that Python's scheme lacks, such as `-SNAPSHOT` or `-next.3`, marks a pre-release.
-        return True, Version(f"{number[1]}.dev0" if number[2] else number[1]), manifest.built_at
-    return bool(found), Version(found["version"] if found else "0"), manifest.built_at

@@ -3,6 +3,7 @@
 import importlib
 import io
 import os
+import resource
 import sys
 
 import click
@@ -46,6 +47,7 @@ TOOL_COMMANDS = {
 }
 
 NOTHING_FOUND, FAILED, INTERRUPTED = 1, 2, 130
+OPEN_FILES = 8192
 
 
 class Commands(click.Group):
@@ -82,6 +84,10 @@ def sourcebook() -> None:
 def main() -> None:
     # Starting numpy's pool of threads takes longer than a search, and nothing here gains from it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Each large file of an open bundle holds a descriptor, and macOS starts with room for 256.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES if hard < 0 else min(hard, OPEN_FILES), hard))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
+from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.library.shelf import Shelf
 from sourcebook_service.cli import TOOL_COMMANDS
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
@@ -24,20 +25,20 @@ index_option = click.option(
     envvar="SOURCEBOOK_INDEX",
     type=click.Path(readable=False),
     metavar="BUNDLE",
-    help="A bundle's folder, or NAME[@VERSION] in the library. Repeatable. Default: ./build, else the library.",
+    help="A folder, or NAME[@VERSION] in the library. Repeatable. Default: ./build, else the library.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
 class Reader(msgspec.Struct, frozen=True):
-    indexes: tuple[str, ...]
+    projects: Projects
     as_json: bool
 
     def answer(
         self, tool: Tool[A, R], arguments: A, show: Callable[[R], Iterable[str]] | None = None
     ) -> None:
         """Runs a tool with no size cap, and prints the lines of `show`, or else the tool's own text."""
-        context = Context(projects=Shelf(self.indexes).projects, capped=False, spell=_spell)
+        context = Context(projects=self.projects, capped=False, spell=_spell)
         result = tool.run(context, checked_arguments(arguments))
         if self.as_json:
             print_json(result)
@@ -57,7 +58,7 @@ def reads_bundles(command: Callable[..., None]) -> Callable[..., None]:
     @json_option
     @functools.wraps(command)
     def with_reader(indexes: tuple[str, ...], as_json: bool, **options: Any) -> None:
-        command(Reader(indexes, as_json), **options)
+        command(Reader(Shelf(indexes, remark).projects, as_json), **options)
 
     return with_reader
 

@@ -73,13 +73,12 @@ class Toolbox:
         projects: Callable[[], Projects],
         private_files: Callable[[], Sequence[Path]] = tuple,
         upstreams: Upstreams | None = None,
-        observer: Observer | None = None,
     ) -> None:
         self.tools = {tool.name: tool for tool in tools}
         self.projects = projects
         self._private_files = private_files
         self._upstreams = upstreams
-        self._observer = observer
+        self.observers: list[Observer] = []
         self._listings = {several: [_listing(tool, several) for tool in tools] for several in (False, True)}
         self._heavy_calls: Counter[str] = Counter()
         # Each kind of work has its own threads, so that a queue of scans delays nothing else.
@@ -104,8 +103,9 @@ class Toolbox:
         else:
             names = [listing.definition["name"] for listing in self.listings(on_mcp=on_mcp)]
             raise UnknownTool(f"unknown tool {quoted(name)}.{did_you_mean(name, names)}")
-        if self._observer:
-            self._observer(name, time.perf_counter() - started, reply.is_error)
+        seconds = time.perf_counter() - started
+        for observe in self.observers:
+            observe(name, seconds, reply.is_error)
         return reply
 
     async def run(self, kind: str, work: Callable[[Context], T], *, capped: bool = True) -> T:

@@ -1,0 +1,42 @@
+"""Fills a generation. Documents are parsed from the snapshot, so a bundle can be indexed again from itself."""
+
+from pathlib import Path
+
+import msgspec
+
+from sourcebook_indexer.bundle import LINKS, OMISSIONS, Bundle
+from sourcebook_indexer.bundle.manifest import Counts
+from sourcebook_indexer.bundle.parts import open_unsealed
+from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.code.snapshot_writer import write_snapshot
+from sourcebook_indexer.docs.writer import write_docs
+from sourcebook_indexer.documents import gather_documents
+from sourcebook_indexer.parse_cache import ParseCache
+from sourcebook_indexer.progress import Progress
+from sourcebook_indexer.project.model import Omission, Project, Role
+from sourcebook_indexer.project.reading import read_file
+
+
+def write_contents(
+    generation: Path, project: Project, model: str | None, previous: Bundle | None, progress: Progress
+) -> tuple[Counts, list[Omission]]:
+    unreadable = write_snapshot(generation, project.files, read_file, progress)
+    omissions = sorted(project.omissions + unreadable, key=lambda omission: omission.path)
+    (generation / OMISSIONS).write_bytes(msgspec.json.encode(omissions))
+    (generation / LINKS).write_bytes(msgspec.json.encode(project.links))
+
+    snapshot = Snapshot(open_unsealed(generation))
+    reusable = previous.parts if previous else None
+    cache = ParseCache(snapshot, reusable, progress)
+    documents = gather_documents(snapshot, project.docs_root, cache)
+    cache.save(generation)
+    write_docs(generation, documents, model=model, previous=reusable, progress=progress)
+
+    counts = Counts(
+        documents=len(documents),
+        sections=sum(len(document.sections) for document in documents),
+        source_files=len(snapshot.paths(Role.SOURCE)),
+        snapshot_bytes=sum(map(snapshot.size, snapshot.paths())),
+        left_out=len(omissions),
+    )
+    return counts, omissions

@@ -1,0 +1,45 @@
+"""Gathers a snapshot's documents: its pages, its example configuration and its API reference."""
+
+from collections import Counter
+
+from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.formats.example_config import read_example_config
+from sourcebook_indexer.formats.readers import read_document, strip_extension
+from sourcebook_indexer.parse_cache import ParseCache
+from sourcebook_indexer.project.model import Role
+from sourcebook_indexer.reference.api import add_api_reference
+
+TOP_CATEGORY = "general"
+
+
+def gather_documents(snapshot: Snapshot, docs_root: str, cache: ParseCache) -> list[Document]:
+    pages = cache.parse_all("Reading documents", snapshot.paths(Role.DOCUMENT), read_document, Document)
+    settings = [
+        document
+        for path in snapshot.paths(Role.EXAMPLE_CONFIG)
+        for document in read_example_config(path, snapshot.text(path))
+    ]
+    for page in pages:
+        page.id = strip_extension(page.path).removeprefix(docs_root)
+    for document in pages + settings:
+        document.category = document.category or _first_folder(document.id)
+    _separate_ids(pages, settings)
+    documents = add_api_reference(pages + settings, snapshot, cache)
+    return sorted(documents, key=lambda document: document.id)
+
+
+def _first_folder(document_id: str) -> str:
+    folder, slash, _ = document_id.partition("/")
+    return folder if slash else TOP_CATEGORY
+
+
+def _separate_ids(pages: list[Document], settings: list[Document]) -> None:
+    """Gives colliding pages their whole paths; such a path may in turn be another page's id."""
+    while True:
+        uses = Counter(document.id for document in pages + settings)
+        colliding = [page for page in pages if page.id != page.path and (uses[page.id] > 1 or not page.id)]
+        if not colliding:
+            return
+        for page in colliding:
+            page.id = page.path

@@ -1,0 +1,126 @@
+"""Keeps open the bundles that `--index` names, as they are rebuilt, added and removed."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sourcebook_indexer.bundle import Bundle, open_bundle
+from sourcebook_indexer.bundle.manifest import MANIFEST, holds_bundle, read_manifest
+from sourcebook_indexer.errors import NotFound, SourcebookError
+from sourcebook_indexer.library.home import bundle_folders, folders_named, library_home
+from sourcebook_indexer.library.naming import age_order
+from sourcebook_indexer.library.projects import Projects
+
+DEFAULT_FOLDER = Path("build")
+
+Finder = Callable[[], list[Path]]
+
+
+class Shelf:
+    """An index is a bundle's folder, a folder of bundles, or `name[@version]` in the library.
+
+    A bundle that was asked for must open. One that merely lies in a folder of bundles may fail, and
+    `report` hears why.
+    """
+
+    def __init__(
+        self,
+        indexes: Sequence[str | os.PathLike[str]] = (),
+        report: Callable[[str], None] = lambda message: None,
+    ) -> None:
+        default = DEFAULT_FOLDER if holds_bundle(DEFAULT_FOLDER) else library_home()
+        sources = [_source(os.fspath(index)) for index in indexes or [default]]
+        self._finders = [finder for finder, _ in sources]
+        self._report = report
+        self._open: dict[Path, Bundle] = {}
+        self._stamps: dict[Path, object] = {}
+        self._failures: dict[Path, tuple[str, float]] = {}
+        for folder in (folder for finder, required in sources if required for folder in finder()):
+            self._load(folder)
+        _refuse_twins(list(self._open.values()))
+        self.projects = Projects(self._open.values())
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Replaces `projects` if anything changed. A bundle that fails keeps its last good generation."""
+        before = list(self._open.values())
+        folders = dict.fromkeys(folder for finder in self._finders for folder in finder())
+        for folder in (self._open.keys() | self._failures.keys()) - folders.keys():
+            for known in (self._open, self._stamps, self._failures):
+                known.pop(folder, None)
+        for folder in folders:
+            self._try_load(folder)
+        if list(self._open.values()) != before:
+            self.projects = Projects(self._open.values())
+
+    def _try_load(self, folder: Path) -> None:
+        message, retry_at = self._failures.get(folder, ("", 0.0))
+        started = time.monotonic()
+        if started < retry_at:
+            return
+        try:
+            self._load(folder)
+            self._failures.pop(folder, None)
+        except SourcebookError as error:
+            # A copy may still be under way, so try again, but spend at most a tenth of the time on it.
+            self._failures[folder] = str(error), started + 10 * (time.monotonic() - started)
+            if str(error) != message:
+                kept = "Keeping the last good" if folder in self._open else "Skipping a"
+                self._report(f"{kept} bundle: {error}")
+
+    def _load(self, folder: Path) -> None:
+        stamp = _stamp(folder)
+        if folder in self._open and self._stamps[folder] == stamp:
+            return
+        bundle = open_bundle(folder)
+        if folder in self._open:
+            bundle.verify()
+        self._open[folder], self._stamps[folder] = bundle, stamp
+
+
+def _source(index: str) -> tuple[Finder, bool]:
+    """What finds an index's folders, and whether they must open."""
+    path = Path(index).expanduser().absolute()
+    if os.path.lexists(path / MANIFEST):
+        return lambda: [path], True
+    if path == library_home().absolute() or (os.path.isdir(path) and bundle_folders(path)):
+        return lambda: bundle_folders(path), False
+    try:
+        folders_named(index)
+    except NotFound as error:
+        if "@" in index and "/" not in index:
+            raise SourcebookError(str(error)) from None
+        return lambda: [path], True
+    return lambda: _newest(index), True
+
+
+def _newest(project: str) -> list[Path]:
+    try:
+        folders = folders_named(project)
+    except NotFound:
+        return []
+    try:
+        return [max(folders, key=lambda folder: age_order(read_manifest(folder)))]
+    except SourcebookError:
+        # Which is the newest is unknown; opening them all names the damaged one.
+        return folders
+
+
+def _stamp(folder: Path) -> object:
+    try:
+        status = os.stat(folder / MANIFEST)
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns, status.st_size
+
+
+def _refuse_twins(bundles: list[Bundle]) -> None:
+    first: dict[str, Bundle] = {}
+    for bundle in bundles:
+        twin = first.setdefault(bundle.label, bundle)
+        if twin.manifest.generation != bundle.manifest.generation:
+            raise SourcebookError(
+                f"{twin.folder} and {bundle.folder} both hold {bundle.label}. "
+                "Rebuild one with another --name or --version."
+            )

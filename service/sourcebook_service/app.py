@@ -1,0 +1,67 @@
+"""The ASGI application: every route, behind one guard."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp
+
+from sourcebook_indexer.errors import SourcebookError
+from sourcebook_service import rest, web
+from sourcebook_service.auth import Guard
+from sourcebook_service.mcp import http as mcp_http
+from sourcebook_service.metrics import Metrics
+from sourcebook_service.service import Service
+
+StrPath = str | os.PathLike[str]
+
+
+def create_app(
+    index: StrPath | Sequence[StrPath] = (),
+    config: StrPath | None = None,
+    app_config: Callable[[], object] | None = None,
+) -> ASGIApp:
+    """An application to mount under any prefix.
+
+    `index` and `config` are as `--index` and `--config`. `app_config` returns the host's live
+    configuration, which `config__get_config` redacts and serves.
+    """
+    indexes = [index] if isinstance(index, str | os.PathLike) else index
+    return application(
+        Service(indexes, config=None if config is None else Path(config), app_config=app_config)
+    )
+
+
+def application(service: Service) -> ASGIApp:
+    metrics = Metrics()
+    service.toolbox.observers.append(metrics.observe)
+    service.warm_up()
+
+    async def health(request: Request) -> Response:
+        ready = _is_ready(service)
+        return JSONResponse({"status": "ok" if ready else "unavailable"}, 200 if ready else 503)
+
+    async def figures(request: Request) -> Response:
+        return Response(metrics.exposition(), media_type="text/plain; version=0.0.4")
+
+    routes = [
+        *mcp_http.routes(service),
+        *rest.routes(service),
+        Route("/healthz", health),
+        Route("/metrics", figures),
+        *web.routes(service),
+    ]
+    return Guard(Router(routes, redirect_slashes=False, lifespan=lambda _: service.running()), service.config)
+
+
+def _is_ready(service: Service) -> bool:
+    bundles = service.projects.bundles
+    try:
+        for bundle in bundles:
+            bundle.notice_changes()
+    except SourcebookError:
+        return False
+    return bool(bundles or service.gateway)

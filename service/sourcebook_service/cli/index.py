@@ -1,0 +1,127 @@
+"""`sourcebook index`: one build, a build of each dependency, or a build on every change."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sourcebook_indexer.builder import build
+from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.library.home import library_home
+from sourcebook_indexer.progress import Progress, silent
+from sourcebook_service.cli.output import print_lines, remark, styled
+from sourcebook_service.cli.summary import summary_lines
+
+REDRAW_SECONDS = 0.1
+
+
+@click.command("index")
+@click.argument("source")
+@click.option("--out", type=click.Path(file_okay=False), help="The bundle's folder. Default: in the library.")
+@click.option("--name", help="Default: the repository's or folder's name.")
+@click.option("--version", help="Default: the git tag, else the declared version, else dev.")
+@click.option("--ref", help="The tag, branch or commit of a git URL.")
+@click.option("--tests", is_flag=True, help="Keep tests in the snapshot.")
+@click.option("--semantic", is_flag=True, help="Also rank by meaning. Needs the semantic extra.")
+@click.option("--model", metavar="NAME|FOLDER", help="The embedding model. Implies --semantic.")
+@click.option("--watch", is_flag=True, help="Rebuild whenever the folder changes.")
+@click.option("--deps", is_flag=True, help="Index each direct Python dependency of the folder instead.")
+@click.option("--python", metavar="INTERPRETER", help="Whose packages. Default: $VIRTUAL_ENV, else ./.venv.")
+def index_command(source: str, watch: bool, deps: bool, **options: Any) -> None:
+    """Build a bundle from a folder, a git URL or python:DIST."""
+    if (watch or deps) and not Path(source).is_dir():
+        raise click.UsageError(f"--{'watch' if watch else 'deps'} needs a folder, and {source} is not one.")
+    if deps:
+        if clash := "watch" if watch else next(filter(options.get, ("out", "name", "version", "ref")), None):
+            raise click.UsageError(f"--deps puts several bundles in the library, so it takes no --{clash}.")
+        _index_dependencies(Path(source), options)
+        return
+    _index(source, options)
+    if watch:
+        _watch(
+            Path(source), Path(options["out"] or library_home()), partial(_index, source, options, again=True)
+        )
+
+
+def _index(source: str, options: dict[str, Any], *, again: bool = False) -> None:
+    started = time.perf_counter()
+    with _progress_bar() as progress:
+        built = build(source, progress=progress, **options)
+    label, folder = styled(built.bundle.label, bold=True), styled(str(built.bundle.folder))
+    if not built.unchanged:
+        print_lines([f"Indexed {label} in {time.perf_counter() - started:.1f} s: {folder}"])
+        print_lines([] if again else summary_lines(built.bundle))
+    elif not again:
+        print_lines([f"{label} is unchanged: {folder}"])
+    sys.stdout.flush()
+
+
+def _index_dependencies(folder: Path, options: dict[str, Any]) -> None:
+    from sourcebook_indexer.project.sources import direct_dependencies
+
+    sources = direct_dependencies(folder, options["python"])
+    failed = [source for source in sources if not _succeeds(partial(_index, source, options))]
+    if failed:
+        raise SourcebookError(f"{len(failed)} of {len(sources)} dependencies failed: {', '.join(failed)}.")
+
+
+def _watch(folder: Path, out: Path, rebuild: Callable[[], None]) -> None:
+    from watchfiles import watch
+
+    written, folder = out.resolve(), folder.resolve()
+    remark(f"Watching {folder}. Press Ctrl-C to stop.")
+    rounds = watch(
+        folder,
+        watch_filter=lambda _, path: folder.is_relative_to(written) or not Path(path).is_relative_to(written),
+        yield_on_timeout=True,
+        rust_timeout=500,
+        ignore_permission_denied=True,
+    )
+    for number, changes in enumerate(rounds):
+        # The first round catches what changed before the watcher was in place.
+        if changes or number == 0:
+            _succeeds(rebuild)
+
+
+def _succeeds(work: Callable[[], None]) -> bool:
+    try:
+        work()
+    except SourcebookError as error:
+        remark(f"Error: {error}")
+        return False
+    return True
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    # With no refreshing thread, the build can still fork its workers.
+    bar = Bar(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
+    task = bar.add_task("")
+    drawn_stage, drawn_at = "", 0.0
+
+    def draw(stage: str, done: int, total: int) -> None:
+        nonlocal drawn_stage, drawn_at
+        if stage != drawn_stage:
+            bar.reset(task, total=total, description=stage)
+        elif time.monotonic() - drawn_at < REDRAW_SECONDS:
+            return
+        # The bar starts with the first report, after any password prompt from git.
+        bar.start()
+        bar.update(task, completed=done, total=total, refresh=True)
+        drawn_stage, drawn_at = stage, time.monotonic()
+
+    try:
+        yield draw
+    finally:
+        bar.stop()

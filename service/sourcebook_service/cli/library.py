@@ -1,0 +1,64 @@
+"""`sourcebook list`, `info` and `remove`."""
+
+from datetime import datetime
+from urllib.parse import unquote
+
+import click
+import msgspec
+
+from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.library.home import folders_named, library_home
+from sourcebook_indexer.library.shelf import Shelf
+from sourcebook_service.cli.output import print_json, print_lines, remark, styled
+from sourcebook_service.cli.reading import Reader, index_option, json_option, reads_bundles
+from sourcebook_service.cli.summary import summary_lines
+from sourcebook_service.tools.projects import LIST_PROJECTS, ListProjectsArguments
+
+DESCRIBED_FIELDS = ("name", "version", "origin", "format", "built_at", "semantic", "counts", "notes")
+
+
+@click.command("list")
+@index_option
+@json_option
+def list_command(indexes: tuple[str, ...], as_json: bool) -> None:
+    """List the library's bundles, or those of --index."""
+    projects = Shelf(indexes or [library_home()], remark).projects
+    Reader(projects, as_json).answer(LIST_PROJECTS, ListProjectsArguments())
+
+
+@click.command("info")
+@click.argument("name", default="")
+@click.option("--all", "every_omission", is_flag=True, help="Name every file that was left out.")
+@reads_bundles
+def info_command(reader: Reader, name: str, project: str, every_omission: bool) -> None:
+    """Check a bundle, and say what it holds and left out."""
+    bundle = reader.projects.pick(name or project)
+    bundle.verify()
+    manifest = bundle.manifest
+    if reader.as_json:
+        fields = msgspec.structs.asdict(manifest)
+        described = {field: fields[field] for field in DESCRIBED_FIELDS}
+        print_json(described | {"folder": str(bundle.folder), "left_out": bundle.omissions()})
+        return
+    built = datetime.fromtimestamp(manifest.built_at).astimezone().strftime("%Y-%m-%d %H:%M %Z")
+    print_lines(
+        [
+            styled(bundle.label, bold=True) + styled(f" in {bundle.folder}"),
+            styled(f"  Built {built} from {manifest.origin}, in format {manifest.format}"),
+            *summary_lines(bundle, every_omission=every_omission),
+        ]
+    )
+
+
+@click.command("remove")
+@click.argument("name")
+def remove_command(name: str) -> None:
+    """Delete NAME or NAME@VERSION from the library."""
+    from sourcebook_indexer.bundle.publish import remove_bundle
+
+    folders = folders_named(name)
+    labels = ", ".join(unquote(folder.name) for folder in folders)
+    if len(folders) > 1:
+        raise SourcebookError(f"the library has several versions. Name one of: {labels}.")
+    remove_bundle(folders[0])
+    print_lines([styled(f"Removed {labels}.")])

@@ -1,0 +1,134 @@
+"""`sourcebook serve`."""
+
+import ipaddress
+import logging
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sourcebook_indexer.errors import SourcebookError
+from sourcebook_service.cli.output import inert, print_lines, remark, styled
+from sourcebook_service.cli.reading import index_option
+
+if TYPE_CHECKING:
+    from sourcebook_service.service import Service
+
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
+NAMED_PROJECTS = 5
+
+File = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("serve")
+@index_option
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", default=8080, show_default=True, type=click.IntRange(0, 65535), help="0 picks a free one."
+)
+@click.option("--workers", default=1, show_default=True, type=click.IntRange(1), help="Processes to run.")
+@click.option("--config", type=File, help="Keys, hosts and other settings, in YAML. Reloaded on change.")
+@click.option("--mcp-config", type=File, help="Upstream MCP servers, whose tools are served too.")
+@click.option("--stdio", is_flag=True, help="Speak MCP on standard input and output instead.")
+def serve_command(
+    indexes: tuple[str, ...],
+    host: str,
+    port: int,
+    workers: int,
+    config: Path | None,
+    mcp_config: Path | None,
+    stdio: bool,
+) -> None:
+    """Serve bundles over MCP, REST and the Help page."""
+    loopback = stdio or _is_loopback(host)
+    if not loopback and not indexes:
+        raise SourcebookError(f"{host} is open to other machines, so say what to serve with --index.")
+    if stdio and workers > 1:
+        raise click.UsageError("--stdio has one client, so it takes no --workers.")
+    open_service = partial(_open_service, indexes, config, mcp_config, loopback)
+    if stdio:
+        _serve_stdio(open_service())
+    else:
+        _serve_http(open_service, host, port, workers)
+
+
+def _open_service(
+    indexes: tuple[str, ...], config: Path | None, mcp_config: Path | None, loopback: bool
+) -> "Service":
+    from sourcebook_service.service import Service
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormat("%(asctime)s %(levelname)s %(message)s", TIME_FORMAT))
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("sourcebook").setLevel(logging.INFO)
+    service = Service(indexes, config=config, mcp_config=mcp_config, loopback=loopback)
+    service.toolbox.observers.append(_log_call)
+    return service
+
+
+class _LogFormat(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return inert(super().format(record))
+
+
+def _log_call(tool: str, seconds: float, failed: bool) -> None:
+    # Arguments are left out, since they may hold secrets. `logging` would cost more than a small call does.
+    outcome = "error" if failed else "ok"
+    sys.stderr.write(f"{time.strftime(TIME_FORMAT)} CALL {inert(tool)} {outcome} {seconds * 1000:.2f}ms\n")
+
+
+def _serve_stdio(service: "Service") -> None:
+    import asyncio
+
+    from sourcebook_service.mcp.stdio import serve_stdio
+
+    async def serve() -> None:
+        async with service.running():
+            await serve_stdio(service)
+
+    asyncio.run(serve())
+
+
+def _serve_http(open_service: Callable[[], "Service"], host: str, port: int, workers: int) -> None:
+    from sourcebook_service import server
+    from sourcebook_service.app import application
+
+    service = open_service()
+    if workers > 1 and service.gateway and service.gateway.has_stdio:
+        raise SourcebookError("--workers would start each stdio upstream several times. Use one worker.")
+    with server.listen(host, port) as listener:
+        _announce(service, host, listener.getsockname()[1])
+        if workers > 1:
+            del service
+            server.run_workers(open_service, listener, workers)
+        else:
+            server.run(application(service), listener)
+
+
+def _announce(service: "Service", host: str, port: int) -> None:
+    labels = [bundle.label for bundle in service.projects.bundles]
+    if not labels and not service.gateway:
+        remark("There is no bundle yet. Build one with `sourcebook index SOURCE`, and it will be served.")
+    served = ", ".join(labels) if 0 < len(labels) <= NAMED_PROJECTS else f"{len(labels)} bundles"
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    print_lines(
+        [
+            f"Serving {styled(served, bold=True)}",
+            f"  MCP    {url}/mcp",
+            f"         {url}/api/mcp (revision 2026-07-28 only)",
+            f"  REST   {url}/v1/mcp/tools",
+            f"  Help   {url}/help",
+        ]
+    )
+    sys.stdout.flush()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,104 @@
+"""The parts of a running service, whatever the transport, kept current by one background thread."""
+
+import logging
+import os
+import threading
+import time
+import weakref
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.library.projects import Projects
+from sourcebook_indexer.library.shelf import Shelf
+from sourcebook_service.config.live import LiveConfig
+from sourcebook_service.tools import clock, code, docs, projects, schema, symbols
+from sourcebook_service.tools.config import config_tool
+from sourcebook_service.tools.tool import Tool
+from sourcebook_service.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from sourcebook_service.gateway import Gateway
+
+POLL_SECONDS = 0.5
+
+logger = logging.getLogger("sourcebook")
+
+
+class Service:
+    def __init__(
+        self,
+        indexes: Sequence[str | os.PathLike[str]] = (),
+        *,
+        config: Path | None = None,
+        mcp_config: Path | None = None,
+        app_config: Callable[[], object] | None = None,
+        loopback: bool = False,
+    ) -> None:
+        self.config = LiveConfig(
+            config, app_config=app_config, loopback=loopback, has_gateway=bool(mcp_config)
+        )
+        self.gateway = _gateway(mcp_config) if mcp_config else None
+        shelf = self._shelf = Shelf(indexes, logger.warning)
+        live, gateway_files = self.config, [mcp_config.resolve()] if mcp_config else []
+        self.toolbox = Toolbox(
+            builtin_tools(live),
+            lambda: shelf.projects,
+            lambda: [*live.private_files, *gateway_files],
+            self.gateway,
+        )
+        # A mounted application gets no lifespan events, so the thread lives as long as this object.
+        threading.Thread(target=_keep_current, args=[weakref.ref(self)], daemon=True).start()
+
+    @property
+    def projects(self) -> Projects:
+        return self._shelf.projects
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self.gateway.running() if self.gateway else nullcontext():
+            yield
+
+    def refresh(self) -> None:
+        for refresh in (self.config.refresh, self._shelf.refresh):
+            try:
+                refresh()
+            except Exception:
+                logger.exception("Could not look for changes")
+
+    def warm_up(self) -> None:
+        """Loads what a first call would wait for. One bundle is enough to import it all."""
+        for bundle in self.projects.bundles[:1]:
+            # Damage is reported to the call that meets it.
+            with suppress(SourcebookError):
+                _ = bundle.docs, bundle.snapshot, bundle.links
+
+
+def builtin_tools(live: LiveConfig) -> list[Tool[Any, Any]]:
+    return [
+        *docs.TOOLS,
+        *schema.TOOLS,
+        *projects.TOOLS,
+        config_tool(live),
+        *clock.TOOLS,
+        *code.TOOLS,
+        *symbols.TOOLS,
+    ]
+
+
+def _gateway(path: Path) -> "Gateway":
+    from sourcebook_service.gateway import Gateway
+
+    return Gateway(path)
+
+
+def _keep_current(reference: "weakref.ref[Service]") -> None:
+    while True:
+        time.sleep(POLL_SECONDS)
+        if (service := reference()) is None:
+            return
+        service.refresh()
+        service.warm_up()
+        del service
