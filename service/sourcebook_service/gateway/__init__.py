@@ -1,0 +1,1 @@
+"""Other MCP servers, whose tools are offered beside the built-in ones."""

@@ -1,0 +1,127 @@
+"""MCP over standard input and output: one message a line, in UTF-8, several under way at once."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from itertools import chain
+from typing import TYPE_CHECKING, BinaryIO
+
+import msgspec
+
+from sourcebook_service.mcp.dispatcher import Dispatcher
+from sourcebook_service.mcp.messages import PARSE_ERROR, Json, Request, RpcError, is_id, read_request
+from sourcebook_service.tools.toolbox import MAX_HEAVY_CALLS
+from sourcebook_service.wire import MAX_MESSAGE_BYTES, TooLarge, UnreadableJson, decode_message
+
+if TYPE_CHECKING:
+    from sourcebook_service.service import Service
+
+WORKERS = MAX_HEAVY_CALLS
+"""Further requests wait their turn, so a long file of them is never refused as too many."""
+UPSTREAM_GRACE_SECONDS = 3
+"""A client that starts this server lists its tools at once, and many never ask again."""
+
+
+async def serve_stdio(service: "Service") -> None:
+    """Returns when the input has ended and all of it is answered, or when the client stops reading."""
+    output = os.dup(1)
+    # Whatever else prints must not end up among the messages.
+    os.dup2(2, 1)
+    with suppress(ConnectionError), open(output, "wb") as stream:
+        await Connection(service, stream).serve()
+
+
+class Connection:
+    def __init__(self, service: "Service", output: BinaryIO) -> None:
+        self._gateway = service.gateway
+        self._dispatcher = Dispatcher(service, announces_changes=service.gateway is not None)
+        self._output = output
+        self._loop = asyncio.get_running_loop()
+        self._grace_ends = self._loop.time() + UPSTREAM_GRACE_SECONDS
+        self._lines: asyncio.Queue[bytes | None] = asyncio.Queue(WORKERS)
+        self._under_way: dict[object, asyncio.Timeout] = {}
+
+    async def serve(self) -> None:
+        # Only a thread can read a pipe, a file and a terminal alike, on every platform.
+        threading.Thread(target=self._read, daemon=True).start()
+        workers = [asyncio.create_task(self._work()) for _ in range(WORKERS)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            if self._gateway:
+                self._gateway.on_change = None
+            for worker in workers:
+                worker.cancel()
+
+    def _read(self) -> None:
+        # The loop may have stopped by the time a line arrives.
+        with suppress(RuntimeError, CancelledError):
+            for line in chain(_input_lines(), [None]):
+                asyncio.run_coroutine_threadsafe(self._lines.put(line), self._loop).result()
+
+    async def _work(self) -> None:
+        while (line := await self._lines.get()) is not None:
+            if response := await self._respond(line):
+                self._send(response)
+        self._lines.put_nowait(None)
+
+    def _send(self, message: Json) -> None:
+        self._output.write(msgspec.json.encode(message) + b"\n")
+        self._output.flush()
+
+    async def _respond(self, line: bytes) -> Json | None:
+        try:
+            if len(line) > MAX_MESSAGE_BYTES:
+                raise TooLarge
+            message = decode_message(line)
+        except UnreadableJson as error:
+            return RpcError(PARSE_ERROR, error).answer()
+        try:
+            request = read_request(message)
+            if request.id is None:
+                self._notice(request)
+                return None
+            if request.modern:
+                request.check_meta()
+                request.check_version()
+            return await self._answer(request)
+        except RpcError as error:
+            return error.answer(message)
+
+    async def _answer(self, request: Request) -> Json | None:
+        """None when the client cancelled the request."""
+        try:
+            async with asyncio.timeout(None) as self._under_way[request.id]:
+                if self._gateway and request.method == "tools/list":
+                    await self._gateway.settle(self._grace_ends - self._loop.time())
+                response = await self._dispatcher.answer(request)
+                return response if request.id in self._under_way else None
+        except TimeoutError:
+            return None
+        finally:
+            self._under_way.pop(request.id, None)
+
+    def _notice(self, notification: Request) -> None:
+        if notification.method == "notifications/cancelled":
+            id = notification.params.get("requestId")
+            if is_id(id) and (deadline := self._under_way.pop(id, None)):
+                deadline.reschedule(0)
+        elif notification.method == "notifications/initialized" and self._gateway:
+            self._gateway.on_change = self._announce_tools
+
+    def _announce_tools(self) -> None:
+        with suppress(ConnectionError):
+            self._send({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
+
+
+def _input_lines() -> Iterator[bytes]:
+    """Of a line past the limit, only enough to tell that it is."""
+    with suppress(OSError), open(0, "rb", closefd=False) as stream:
+        while line := stream.readline(MAX_MESSAGE_BYTES + 1):
+            if not line.isspace():
+                yield line.removesuffix(b"\n")
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(MAX_MESSAGE_BYTES)
