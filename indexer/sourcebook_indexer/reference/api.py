@@ -1,0 +1,38 @@
+"""The build's one entry to the API reference."""
+
+from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.parse_cache import ParseCache
+from sourcebook_indexer.project.model import Role
+from sourcebook_indexer.reference.layout import importable, module_names
+from sourcebook_indexer.reference.model import SourceFile
+from sourcebook_indexer.reference.module_document import module_document
+from sourcebook_indexer.reference.namespace import Namespace
+from sourcebook_indexer.reference.public import Interface
+
+ID_PREFIX = "reference/api/"
+
+
+def add_api_reference(
+    documents: list[Document], snapshot: Snapshot, cache: ParseCache, project_name: str = ""
+) -> list[Document]:
+    """The documents with their stubs filled, then one for each file that defines something public."""
+    if not (paths := importable(snapshot.paths(Role.SOURCE))):
+        return documents
+    from sourcebook_indexer.reference.python_source import read_source_file
+
+    files = dict(
+        zip(paths, cache.parse_all("Reading docstrings", paths, read_source_file, SourceFile), strict=True)
+    )
+    interface = Interface(Namespace(files, module_names(files, project_name)))
+    shown: set[int] = set()
+    documents = list(documents)
+    taken = {document.id for document in documents}
+    for path in paths:
+        if document := module_document(interface, path, shown):
+            document.id = ID_PREFIX + interface.namespace.names[path]
+            while document.id in taken:
+                document.id += "." + path.rpartition(".")[2]
+            taken.add(document.id)
+            documents.append(document)
+    return documents

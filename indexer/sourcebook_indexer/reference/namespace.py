@@ -1,0 +1,149 @@
+"""Follows imports, so that the name a user writes leads to the definition."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from sourcebook_indexer.reference.model import Member, SourceFile
+
+MAX_HOPS = 40
+
+
+class Found(NamedTuple):
+    path: str
+    member: Member
+
+    @property
+    def key(self) -> int:
+        return id(self.member)
+
+
+class Namespace:
+    def __init__(self, files: Mapping[str, SourceFile], names: Mapping[str, str]) -> None:
+        self.files = files
+        self.names = names
+        self._paths = defaultdict(list)
+        # A `.py` file sorts before its `.pyi`, which then adds only what the code lacks.
+        for path in sorted(files):
+            self._paths[names[path]].append(path)
+        self._attributes: dict[tuple[str, str], Found | None] = {}
+        self._exports: dict[str, dict[str, None]] = {}
+        self._hops = 0
+
+    def resolve(self, dotted: str) -> Found | None:
+        parts = dotted.split(".")
+        start = next((end for end in range(1, len(parts) + 1) if ".".join(parts[:end]) in self._paths), 0)
+        return self._descend(self._module(".".join(parts[:start])), parts[start:])
+
+    def module_or_object(self, dotted: str) -> Found | None:
+        """For where a module is meant, though its package has a function of the same name."""
+        return self._module(dotted) or self.resolve(dotted)
+
+    def exports(self, module: str) -> list[str]:
+        """The names that a module offers its users."""
+        if module not in self._exports and self._hops < MAX_HOPS:
+            names = self._exports[module] = {}
+            self._hops += 1
+            for path in self._paths.get(module, ()):
+                names.update(dict.fromkeys(self._file_exports(path)))
+            self._hops -= 1
+        return list(self._exports.get(module, ()))
+
+    def attribute(self, owner: Found, name: str) -> Found | None:
+        if owner.member.kind != "module":
+            found = (
+                Found(cls.path, own_members(cls.member)[name])
+                for cls in self.lineage(owner)
+                if name in own_members(cls.member)
+            )
+            return next(found, None)
+        module = self.names[owner.path]
+        if (module, name) not in self._attributes and self._hops < MAX_HOPS:
+            # Imports may run in a circle; meeting this entry again ends it.
+            self._attributes[module, name] = self._module(f"{module}.{name}")
+            self._hops += 1
+            found = (self._bound_in(path, name) for path in self._paths[module])
+            best = max(filter(None, found), key=_is_definition, default=None)
+            self._hops -= 1
+            self._attributes[module, name] = best or self._attributes[module, name]
+        return self._attributes.get((module, name))
+
+    def lineage(self, cls: Found) -> Iterator[Found]:
+        """A class, then its bases in this project, nearest first."""
+        pending, seen = [cls], {cls.key}
+        for found in pending:
+            yield found
+            for written in found.member.bases:
+                base = self._resolve_in(found.path, written)
+                if base and base.member.kind == "class" and base.key not in seen:
+                    seen.add(base.key)
+                    pending.append(base)
+
+    def _module(self, name: str) -> Found | None:
+        paths = self._paths.get(name)
+        return Found(paths[0], self.files[paths[0]].module) if paths else None
+
+    def _descend(self, found: Found | None, parts: list[str]) -> Found | None:
+        for position, part in enumerate(parts):
+            if not found:
+                break
+            is_inner_module = found.member.kind == "module" and position < len(parts) - 1
+            inner = self._module(f"{self.names[found.path]}.{part}") if is_inner_module else None
+            found = inner or self.attribute(found, part)
+        return found
+
+    def _resolve_in(self, path: str, written: str) -> Found | None:
+        if (first := written.partition(".")[0]) != written and first not in self.files[path].imports:
+            return self._descend(Found(path, self.files[path].module), written.split(".")) or self.resolve(
+                written
+            )
+        return self._descend(Found(path, self.files[path].module), written.split("."))
+
+    def _bound_in(self, path: str, name: str) -> Found | None:
+        file = self.files[path]
+        own = Found(path, member) if (member := file.module.members.get(name)) else None
+        if own and (_is_definition(own) or own.member.doc):
+            return own
+        if name in file.imports and (found := self.resolve(self._absolute(path, file.imports[name]))):
+            return found
+        if name in file.aliases and (found := self._resolve_in(path, file.aliases[name])):
+            return found if _is_definition(found) else own
+        for written in () if own else reversed(file.star_imports):
+            origin = self._absolute(path, written)
+            if self.exports(origin) and name in self._exports[origin]:
+                return self.resolve(f"{origin}.{name}")
+        return own
+
+    def _file_exports(self, path: str) -> Iterator[str]:
+        file = self.files[path]
+        yield from file.exported
+        if file.exports_only_those:
+            return
+        names = list(file.module.members)
+        # A package's imports are its interface; a plain module's are its tools.
+        if _is_package(path) or not names:
+            names += file.imports
+        for written in file.star_imports:
+            names += self.exports(self._absolute(path, written))
+        yield from (name for name in names if name.isidentifier() and not name.startswith("_"))
+
+    def _absolute(self, path: str, written: str) -> str:
+        rest = written.lstrip(".")
+        if not (levels := len(written) - len(rest)):
+            return written
+        parts = self.names[path].split(".")
+        return ".".join(filter(None, [*parts[: max(len(parts) - levels + _is_package(path), 0)], rest]))
+
+
+def own_members(cls: Member) -> dict[str, Member]:
+    """A class's members, with the attributes that its constructor sets."""
+    constructor = cls.members.get("__init__")
+    return constructor.members | cls.members if constructor and constructor.members else cls.members
+
+
+def _is_definition(found: Found) -> bool:
+    return found.member.kind != "attribute"
+
+
+def _is_package(path: str) -> bool:
+    return path.rpartition("/")[2].startswith("__init__.")

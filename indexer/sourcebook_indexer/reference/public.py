@@ -1,0 +1,60 @@
+"""Decides what a project's interface is, and the name by which users know each part of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from sourcebook_indexer.reference.layout import SOURCE_FOLDERS, absolute_imports
+from sourcebook_indexer.reference.model import Member
+from sourcebook_indexer.reference.namespace import Found, Namespace, own_members
+
+
+class Interface:
+    def __init__(self, namespace: Namespace) -> None:
+        self.namespace = namespace
+        self.modules = self._public_modules()
+        self._names: dict[int, list[str]] = defaultdict(list)
+        classes = []
+        for module in self.modules:
+            for name in namespace.exports(module):
+                found = namespace.resolve(f"{module}.{name}")
+                if found and found.member.kind != "module":
+                    self._names[found.key].append(f"{module}.{name}")
+                    classes += [found] if found.member.kind == "class" else []
+        # What a public class inherits is public too, though its base may have no public name.
+        for base in (base for cls in classes for base in namespace.lineage(cls)):
+            if base.key not in self._names:
+                self._names[base.key].append(f"{namespace.names[base.path]}.{base.member.name}")
+
+    def names(self, found: Found) -> list[str]:
+        """The public names of a module's member, the best first: its own name, at the shortest import."""
+        own = f".{found.member.name}"
+        home = self.namespace.names[found.path].split(".")[0].lstrip("_")
+        names = self._names.get(found.key, ())
+        return sorted(
+            names, key=lambda name: (not name.startswith(home), not name.endswith(own), name.count("."))
+        )
+
+    def _public_modules(self) -> list[str]:
+        files, names = self.namespace.files, self.namespace.names
+        imported = absolute_imports(files.values())
+        modules = set()
+        for path, file in files.items():
+            folder, _, base = path.rpartition("/")
+            loose = "." not in names[path] and not base.startswith("__init__.")
+            misplaced = loose and folder and folder.rpartition("/")[2] not in SOURCE_FOLDERS
+            script = loose and file.runs_as_script and not file.exported and names[path] not in imported
+            if not misplaced and not script and not any(map(is_private, names[path].split("."))):
+                modules.add(names[path])
+        return sorted(modules)
+
+
+def is_private(name: str) -> bool:
+    return name.startswith("_")
+
+
+def public_members(cls: Member) -> Iterator[Member]:
+    """In the file's order. A special method counts when it has a docstring, and so does the constructor."""
+    for member in sorted(own_members(cls).values(), key=lambda member: member.line):
+        special = member.name.startswith("__") and member.name.endswith("__") and member.kind == "function"
+        if not is_private(member.name) or (special and member.doc):
+            yield member
