@@ -1,0 +1,125 @@
+"""The documents' text and outlines, stored so that a hit costs one small read.
+
+- `docs/entries.json`: an `Entry` for each document, in the order of the index's pages.
+- `docs/sections.msgpack`: a `StoredSection` for each section of each document, one after another.
+- `docs/offsets`: where each of those starts, and the last ends, as little-endian 64-bit numbers.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from sourcebook_indexer.bundle.parts import Parts
+from sourcebook_indexer.docs.blocks import split_blocks
+from sourcebook_indexer.formats.document import Document, Kind, Markup, Section
+
+ENTRIES = "docs/entries.json"
+SECTIONS = "docs/sections.msgpack"
+OFFSETS = "docs/offsets"
+
+
+class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
+    id: str
+    path: str
+    kind: Kind = "page"
+    title: str
+    summary: str = ""
+    category: str = ""
+    tags: tuple[str, ...] = ()
+    slug: str = ""
+    markup: Markup = "markdown"
+    section_count: int
+    weight: float = 1.0
+    """Scales its scores."""
+    is_history: bool = False
+    """A changelog or release note."""
+    original: int | None = None
+    """The number of the page that this is a translation or another version of."""
+
+
+class StoredSection(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    heading: str
+    anchor: str
+    level: int
+    row: int
+    defines: list[str]
+    aliases: list[str]
+    first_row: int
+    """Where `blocks` start: at `row`, except that the first section also holds the front matter."""
+    blocks: list[str]
+    """Joined by line ends, they are its text."""
+    kinds: str
+    """A letter from `blocks.py` for each block."""
+    lines: list[int]
+    """The line of each row from `first_row`; empty for a verbatim file."""
+
+    def line(self, row: int) -> int:
+        return self.lines[min(row - self.first_row, len(self.lines) - 1)] if self.lines else row + 1
+
+
+def encode_sections(document: Document) -> list[bytes]:
+    return [msgspec.msgpack.encode(section) for section in _stored_sections(document)]
+
+
+def _stored_sections(document: Document) -> Iterator[StoredSection]:
+    rows = document.text.split("\n")
+    bounds = [0, *(section.row for section in document.sections[1:]), len(rows)]
+    for section, start, end in zip(document.sections, bounds, bounds[1:], strict=False):
+        blocks, kinds = split_blocks(rows[start:end], section, section.row - start, document.markup)
+        names = section.heading, section.anchor, section.level, section.row, section.defines, section.aliases
+        yield StoredSection(*names, start, blocks, kinds, document.lines[start : max(end, start + 1)])
+
+
+def write_store(generation: Path, entries: Sequence[Entry], sections: Sequence[bytes]) -> None:
+    (generation / ENTRIES).parent.mkdir(parents=True, exist_ok=True)
+    (generation / ENTRIES).write_bytes(msgspec.json.encode(entries))
+    with (generation / SECTIONS).open("wb") as file:
+        file.writelines(sections)
+    np.cumsum([0, *map(len, sections)]).astype("<u8").tofile(generation / OFFSETS)
+
+
+class Store:
+    """Pages and sections are known by their numbers, from 0."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.entries = msgspec.json.decode(parts[ENTRIES].read(), type=list[Entry])
+        self.starts = list(accumulate((entry.section_count for entry in self.entries), initial=0))
+        """Each page's first section, and last the number of sections."""
+        self._sections = parts[SECTIONS]
+        self._offsets = np.frombuffer(parts[OFFSETS].read(), "<u8")
+        self._decode = msgspec.msgpack.Decoder(StoredSection).decode
+
+    def section(self, number: int) -> StoredSection:
+        return self._decode(self._sections.read(self._offsets.item(number), self._offsets.item(number + 1)))
+
+    def document(self, page: int) -> Document:
+        entry = self.entries[page]
+        stored = [self.section(number) for number in range(self.starts[page], self.starts[page + 1])]
+        return Document(
+            path=entry.path,
+            id=entry.id,
+            kind=entry.kind,
+            title=entry.title,
+            summary=entry.summary,
+            category=entry.category,
+            tags=list(entry.tags),
+            slug=entry.slug,
+            markup=entry.markup,
+            text="\n".join(block for section in stored for block in section.blocks),
+            lines=[line for section in stored if section.blocks for line in section.lines],
+            sections=[_outline(section) for section in stored],
+        )
+
+
+def _outline(stored: StoredSection) -> Section:
+    return Section(
+        heading=stored.heading,
+        anchor=stored.anchor,
+        level=stored.level,
+        row=stored.row,
+        defines=stored.defines,
+        aliases=stored.aliases,
+    )

@@ -1,0 +1,65 @@
+"""`sourcebook search`, `docs` and `get`."""
+
+from collections.abc import Iterator
+
+import click
+
+from sourcebook_service.cli.output import styled
+from sourcebook_service.cli.reading import Reader, reads_bundles
+from sourcebook_service.tools.docs_get import GET_DOC, DocumentText, GetArguments, header_lines, outline_lines
+from sourcebook_service.tools.docs_list import LIST_DOCS, ListArguments, Listing, listing_lines
+from sourcebook_service.tools.docs_search import SEARCH_DOCS, SearchArguments
+
+COUNT = click.IntRange(min=1)
+
+category_option = click.option("--category", default="", help="Only this category.")
+tag_option = click.option("--tag", default="", help="Only documents with this tag.")
+
+
+@click.command("search", context_settings={"ignore_unknown_options": True})
+@click.argument("query", nargs=-1, required=True)
+@click.option("-n", "--max-results", type=COUNT, default=5, show_default=True, help="How many documents.")
+@category_option
+@tag_option
+@click.option("--path", default="", help="Only under this folder or id.")
+@reads_bundles
+def search_command(
+    reader: Reader, query: tuple[str, ...], max_results: int, category: str, tag: str, path: str, project: str
+) -> None:
+    """Search the documentation. QUERY is plain words; "quoted words" ask for a phrase."""
+    arguments = SearchArguments(
+        query=" ".join(query), max_results=max_results, category=category, tag=tag, path=path, project=project
+    )
+    reader.answer(SEARCH_DOCS, arguments)
+
+
+@click.command("docs")
+@category_option
+@tag_option
+@click.option("--offset", type=COUNT, default=1, help="The first document to show, from 1.")
+@reads_bundles
+def docs_command(reader: Reader, category: str, tag: str, offset: int, project: str) -> None:
+    """List the documents by category."""
+    arguments = ListArguments(category=category, tag=tag, offset=offset, project=project)
+    reader.answer(LIST_DOCS, arguments, _show_listing)
+
+
+def _show_listing(listing: Listing) -> Iterator[str]:
+    for line in listing_lines(listing):
+        yield styled(line, bold=True) if line.startswith("## ") else styled(line)
+
+
+@click.command("get")
+@click.argument("id")
+@click.option("--offset", type=COUNT, default=1, help="The first line to show, from 1.")
+@click.option("--max-lines", type=COUNT, help="The most lines to show. Default: all.")
+@reads_bundles
+def get_command(reader: Reader, id: str, offset: int, max_lines: int | None, project: str) -> None:
+    """Print a document. ID is its id or its file's path, with #ANCHOR for one section."""
+    arguments = GetArguments(id=id, offset=offset, max_lines=max_lines or 0, project=project)
+    reader.answer(GET_DOC, arguments, _show_document)
+
+
+def _show_document(document: DocumentText) -> Iterator[str]:
+    yield from (styled(line, dim=True) for line in header_lines(document))
+    yield from map(styled, ["", document.text, *outline_lines(document)])

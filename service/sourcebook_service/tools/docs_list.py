@@ -1,0 +1,129 @@
+"""`docs__list_docs`: the map of a project's documents."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Annotated
+
+import msgspec
+
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.errors import NotFound, did_you_mean, quoted
+from sourcebook_service.tools.paging import Offset, byte_length, page_entries
+from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
+
+Category = Annotated[str, msgspec.Meta(description="Only this category")]
+Tag = Annotated[str, msgspec.Meta(description="Only with this tag")]
+
+UNCATEGORISED = "general"
+LABEL_CHARACTERS = 240
+LISTED_CATEGORIES = 100
+
+
+class ListArguments(ProjectArguments, frozen=True, kw_only=True):
+    category: Category = ""
+    tag: Tag = ""
+    offset: Offset = 1
+
+
+class ListedDocument(msgspec.Struct, frozen=True, gc=False):
+    id: str
+    title: str
+    summary: str
+    category: str
+    tags: tuple[str, ...]
+    path: str
+
+
+class Listing(Result, kw_only=True):
+    documents: list[ListedDocument]
+    categories: dict[str, int] = {}
+    """The largest categories and their sizes, when the documents do not fit one reply."""
+
+
+def list_docs(context: Context, arguments: ListArguments) -> Listing:
+    bundle = context.projects.pick(arguments.project)
+    require_documents(context, [bundle])
+    entries = bundle.docs.select(category=arguments.category, tag=arguments.tag)
+    if not entries:
+        raise no_such_documents([bundle], arguments.category, arguments.tag)
+    # Guides come before the generated reference, which can be far longer.
+    entries.sort(key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.id))
+    documents = [
+        ListedDocument(e.id, short(e.title), short(e.summary), e.category or UNCATEGORISED, e.tags, e.path)
+        for e in entries
+    ]
+    categories = dict(Counter(short(d.category, 40) for d in documents).most_common(LISTED_CATEGORIES))
+    if arguments.offset > 1 or len(categories) < 2:
+        categories = {}
+    headed = {id(next(group)) for _, group in groupby(documents, lambda document: document.category)}
+
+    def size(document: ListedDocument) -> int:
+        heading = byte_length(short(document.category)) + 5 if id(document) in headed else 0
+        return byte_length(entry_line(document)) + 1 + heading
+
+    # A page that starts inside a category repeats its heading.
+    room = context.room() - byte_length(_overview(categories)) - 4 * LABEL_CHARACTERS
+    page, notice = page_entries(
+        documents, "documents", offset=arguments.offset, limit=len(documents), room=room, size=size
+    )
+    return Listing(
+        project=bundle.label, documents=page, categories=categories if notice else {}, notice=notice
+    )
+
+
+def require_documents(context: Context, bundles: Sequence[Bundle]) -> None:
+    if not any(bundle.docs.entries for bundle in bundles):
+        raise NotFound(
+            f"{', '.join(bundle.label for bundle in bundles)} has no documents. Search its source with "
+            f"{context.spell('code__grep')}, or run `sourcebook index` on a tree that has its documentation."
+        )
+
+
+def no_such_documents(bundles: Sequence[Bundle], category: str, tag: str, path: str = "") -> NotFound:
+    """Says which filter excludes every document, and what it could be instead."""
+    entries = [entry for bundle in bundles for entry in bundle.docs.entries]
+    choices = {
+        "category": {entry.category or UNCATEGORISED for entry in entries},
+        "tag": {tag for entry in entries for tag in entry.tags},
+        "path": {entry.id.rpartition("/")[0] or entry.id for entry in entries},
+    }
+    for name, value in ("category", category), ("tag", tag), ("path", path):
+        if value and not any(bundle.docs.select(**{name: value}) for bundle in bundles):
+            known = sorted(choices[name])
+            hint = f" Try one of: {', '.join(known[:40])}." if known else " Leave it out."
+            return NotFound(
+                f"no document has the {name} {quoted(value)}.{did_you_mean(value, known) or hint}"
+            )
+    return NotFound("no document passes all of these filters. Leave one out.")
+
+
+def short(label: str, characters: int = LABEL_CHARACTERS) -> str:
+    return label if len(label) <= characters else f"{label[: characters - 1]}…"
+
+
+def entry_line(document: ListedDocument) -> str:
+    return f"- {document.id} — {document.title}" + (f": {document.summary}" if document.summary else "")
+
+
+def _overview(categories: dict[str, int]) -> str:
+    return f"Categories: {', '.join(f'{name} ({count})' for name, count in categories.items())}"
+
+
+def listing_lines(listing: Listing) -> Iterator[str]:
+    if listing.categories:
+        yield from (_overview(listing.categories), "")
+    for number, (category, documents) in enumerate(groupby(listing.documents, lambda d: d.category)):
+        yield from [""] * (number > 0)
+        yield f"## {short(category)}"
+        yield from map(entry_line, documents)
+
+
+LIST_DOCS = Tool(
+    name="docs__list_docs",
+    description="List the documents by category: id, title and summary. Use it for an overview, "
+    "then read one with docs__get_doc.",
+    arguments=ListArguments,
+    run=list_docs,
+    render=lambda listing: "\n".join(listing_lines(listing)),
+)
