@@ -22,6 +22,11 @@ def _private_library(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def long(request):
+    return request.config.getoption("--long")
+
+
+@pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
 

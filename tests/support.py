@@ -1,13 +1,16 @@
 """Drives the product as a user does: the installed command, and a server on a loopback port."""
 
+import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -107,3 +110,35 @@ def serving(*arguments, port=0, env=None, command=SOURCEBOOK, **options):
         finally:
             process.terminate()
             process.wait(30)
+
+
+class Connection:
+    """MCP over one kept-alive socket; a full HTTP client would take longer than the server does."""
+
+    def __init__(self, url):
+        address = urlsplit(url)
+        self._host = address.netloc
+        self._socket = socket.create_connection((address.hostname, address.port))
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._replies = self._socket.makefile("rb")
+
+    def post(self, path, headers, body):
+        payload = json.dumps(body).encode()
+        headers = headers | {
+            "Host": self._host,
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+            "Content-Length": len(payload),
+        }
+        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        self._socket.sendall(f"POST {path} HTTP/1.1\r\n{head}\r\n".encode() + payload)
+        status, length = self._replies.readline(), 0
+        while line := self._replies.readline().strip():
+            if line.lower().startswith(b"content-length:"):
+                length = int(line.partition(b":")[2])
+        reply = self._replies.read(length)
+        assert b" 200 " in status, status + reply
+        return json.loads(reply)
+
+    def call(self, tool, /, **arguments):
+        return self.post("/mcp", *tool_request(tool, arguments))["result"]["content"][0]["text"]

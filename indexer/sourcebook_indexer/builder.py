@@ -131,7 +131,7 @@ def _inputs_digest(project: Project, model: str | None) -> str:
 
 
 def _outwait_clock_tick(project: Project) -> None:
-    """An edit made after a file is read must get a later time than the one recorded, or it would be missed."""
+    """An edit made after a file is read must get a later time than the recorded one, or be missed."""
     latest = max(file.changed_ns for file in project.files)
     tick = FINE_TICK_NS if latest % 1_000_000_000 else COARSE_TICK_NS
     time.sleep(min(max(latest + tick - time.time_ns(), 0), tick) / 1e9)

@@ -1,4 +1,4 @@
-"""Fills a generation. Documents are parsed from the snapshot, so a bundle can be indexed again from itself."""
+"""Fills a generation. Documents are parsed from the snapshot, so a bundle holds all it was made from."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ def write_contents(
     snapshot = Snapshot(open_unsealed(generation))
     reusable = previous.parts if previous else None
     cache = ParseCache(snapshot, reusable, progress)
-    documents = gather_documents(snapshot, project.docs_root, cache)
+    documents = gather_documents(snapshot, project, cache)
     cache.save(generation)
     write_docs(generation, documents, model=model, previous=reusable, progress=progress)
 

@@ -7,13 +7,13 @@ from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.example_config import read_example_config
 from sourcebook_indexer.formats.readers import read_document, strip_extension
 from sourcebook_indexer.parse_cache import ParseCache
-from sourcebook_indexer.project.model import Role
+from sourcebook_indexer.project.model import Project, Role
 from sourcebook_indexer.reference.api import add_api_reference
 
 TOP_CATEGORY = "general"
 
 
-def gather_documents(snapshot: Snapshot, docs_root: str, cache: ParseCache) -> list[Document]:
+def gather_documents(snapshot: Snapshot, project: Project, cache: ParseCache) -> list[Document]:
     pages = cache.parse_all("Reading documents", snapshot.paths(Role.DOCUMENT), read_document, Document)
     settings = [
         document
@@ -21,11 +21,11 @@ def gather_documents(snapshot: Snapshot, docs_root: str, cache: ParseCache) -> l
         for document in read_example_config(path, snapshot.text(path))
     ]
     for page in pages:
-        page.id = strip_extension(page.path).removeprefix(docs_root)
+        page.id = strip_extension(page.path).removeprefix(project.docs_root)
     for document in pages + settings:
         document.category = document.category or _first_folder(document.id)
     _separate_ids(pages, settings)
-    documents = add_api_reference(pages + settings, snapshot, cache)
+    documents = add_api_reference(pages + settings, snapshot, cache, project.name)
     return sorted(documents, key=lambda document: document.id)
 
 

@@ -29,7 +29,6 @@ class ParseCache:
         self._known: dict[str, bytes] = (
             msgspec.msgpack.decode(previous[PARSE_CACHE].read(), type=dict[str, bytes]) if previous else {}
         )
-        self.parsed = 0
 
     def parse_all(
         self, stage: str, paths: Sequence[str], parse: Callable[[str, str], T], kind: type[T]
@@ -44,7 +43,6 @@ class ParseCache:
         for done, outcome in enumerate(map_on_cores(packed, changed, self._snapshot.size)):
             self._known[keys[changed[done]]] = outcome
             self._progress(stage, done + 1, len(changed))
-        self.parsed += len(changed)
         self._kept |= {key: self._known[key] for key in keys.values()}
         decoder = msgspec.msgpack.Decoder(kind)
         return [decoder.decode(zlib.decompress(self._kept[keys[path]])) for path in paths]

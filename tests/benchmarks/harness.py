@@ -1,16 +1,14 @@
 """What the benchmarks share. Each is a module here with a `run(corpora)` that yields rows."""
 
-import json
 import os
 import shutil
-import socket
 import statistics
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from tests.support import REPOSITORY, sourcebook, tool_request
+from tests.support import REPOSITORY, sourcebook
+from tests.support import Connection as Connection
 
 WORK = Path(os.environ.get("SOURCEBOOK_BENCH_WORK", REPOSITORY / ".bench"))
 
@@ -75,35 +73,3 @@ def median_ms(work, *arguments, runs=5, **options):
 
 def percentile(values, share):
     return sorted(values)[min(int(len(values) * share), len(values) - 1)]
-
-
-class Connection:
-    """MCP over one kept-alive socket; a full HTTP client would take longer than the server does."""
-
-    def __init__(self, url):
-        address = urlsplit(url)
-        self._host = address.netloc
-        self._socket = socket.create_connection((address.hostname, address.port))
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._replies = self._socket.makefile("rb")
-
-    def post(self, path, headers, body):
-        payload = json.dumps(body).encode()
-        headers = headers | {
-            "Host": self._host,
-            "Content-Type": "application/json",
-            "Accept": "application/json, text/event-stream",
-            "Content-Length": len(payload),
-        }
-        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-        self._socket.sendall(f"POST {path} HTTP/1.1\r\n{head}\r\n".encode() + payload)
-        status, length = self._replies.readline(), 0
-        while line := self._replies.readline().strip():
-            if line.lower().startswith(b"content-length:"):
-                length = int(line.partition(b":")[2])
-        reply = self._replies.read(length)
-        assert b" 200 " in status, status + reply
-        return json.loads(reply)
-
-    def call(self, tool, /, **arguments):
-        return self.post("/mcp", *tool_request(tool, arguments))["result"]["content"][0]["text"]

@@ -56,7 +56,7 @@ def read_arguments(declared: type[A], given: Mapping[str, object]) -> A:
                 f"unknown argument {quoted(name)}.{did_you_mean(name, fields)} "
                 f"The arguments are: {', '.join(fields)}."
             )
-        if value is not None:
+        if value is not None and (value != "" or fields[name].kind is str):
             values[name] = _coerce(name, fields[name], value)
     for name, field in fields.items():
         if field.required and name not in values:

@@ -63,7 +63,7 @@ class Upstreams(Protocol):
 
     def serves(self, name: str, *, on_mcp: bool) -> bool: ...
 
-    async def call(self, name: str, arguments: Mapping[str, object]) -> Reply: ...
+    async def call(self, name: str, arguments: Mapping[str, object], *, on_mcp: bool) -> Reply: ...
 
 
 class Toolbox:
@@ -99,7 +99,7 @@ class Toolbox:
         if tool := self.tools.get(name):
             reply = await self._call_builtin(tool, arguments)
         elif self._upstreams and self._upstreams.serves(name, on_mcp=on_mcp):
-            reply = await self._upstreams.call(name, arguments)
+            reply = await self._upstreams.call(name, arguments, on_mcp=on_mcp)
         else:
             names = [listing.definition["name"] for listing in self.listings(on_mcp=on_mcp)]
             raise UnknownTool(f"unknown tool {quoted(name)}.{did_you_mean(name, names)}")

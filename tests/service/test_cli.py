@@ -1,0 +1,60 @@
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from tests.support import SOURCEBOOK, sourcebook, write_tree
+
+ESCAPE = "\x1b]0;owned\x07"
+
+
+@pytest.fixture(scope="module")
+def bundle(make_bundle):
+    page = f"# Tea {ESCAPE}\n\nSteep {ESCAPE} thé.\n"
+    return make_bundle({"README.md": page, "pot.py": f"steep = '{ESCAPE}'\n" * 20_000})
+
+
+def on_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
+    with subprocess.Popen([SOURCEBOOK, *map(str, arguments)], stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+    os.close(ours)
+    return shown.decode()
+
+
+@pytest.mark.parametrize(
+    "command", ["search steep", "docs", "get README", "grep Steep", "read README.md", "symbols steep"]
+)
+def test_indexed_text_never_drives_the_terminal(bundle, command):
+    shown = on_terminal(*command.split(), "--index", bundle)
+    assert "owned" in shown
+    assert "\x1b]" not in shown
+
+
+def test_progress_shows_on_a_terminal(tmp_path):
+    project = write_tree(tmp_path / "tea", {"README.md": "# Tea\n"})
+    assert "Reading documents" in on_terminal("index", project, "--out", tmp_path / "out")
+
+
+def test_a_closed_pipe_is_quiet(bundle):
+    command = [SOURCEBOOK, "read", "pot.py", "--index", bundle]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 0
+
+
+def test_output_is_utf8_whatever_the_locale(bundle):
+    assert "thé" in sourcebook("get", "README", "--index", bundle, env={"PYTHONIOENCODING": "ascii"}).stdout
+
+
+def test_a_mistyped_command_is_corrected():
+    assert "Did you mean one of: search" in sourcebook("serach", status=2).stderr

@@ -1,0 +1,75 @@
+import re
+import signal
+import socket
+
+import pytest
+
+from sourcebook_indexer import build
+from tests.support import eventually, serving, sourcebook, tool_request, write_tree
+
+
+@pytest.fixture(scope="module")
+def bundle(make_bundle):
+    return make_bundle({"README.md": "# Teapot\n\nSteep the leaves.\n", "pot.py": "spout = 1\n" * 20_000})
+
+
+def test_metrics_add_up_across_workers_and_the_log_holds_no_arguments(bundle):
+    with serving("--index", bundle, "--workers", 2) as server:
+        for number in range(30):
+            headers, body = tool_request("docs__get_doc", {"id": "README" if number % 3 else "hunter2"})
+            server.http.post("/mcp", headers=headers | {"Connection": "close"}, json=body)
+        headers, body = tool_request("made__up", {})
+        server.http.post("/mcp", headers=headers, json=body)
+        figures = server.http.get("/metrics").text
+        assert 'sourcebook_calls_total{tool="docs__get_doc"} 30.0' in figures
+        assert 'sourcebook_errors_total{tool="docs__get_doc"} 10.0' in figures
+        assert 'sourcebook_call_seconds_count{tool="docs__get_doc"} 30.0' in figures
+        assert "made__up" not in figures
+        assert len(re.findall(r"CALL docs__get_doc (ok|error) [\d.]+ms\n", server.log)) == 30
+        assert "hunter2" not in server.log
+
+
+def test_a_request_under_way_is_answered_before_shutdown(bundle):
+    body = b'{"tool_name": "docs__list_projects"}'
+    head = b"POST /v1/mcp/execute HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    with serving("--index", bundle) as server:
+        address = "127.0.0.1", server.http.base_url.port
+
+        def refuses_connections():
+            with socket.socket() as probe:
+                return probe.connect_ex(address) != 0
+
+        with socket.create_connection(address) as client:
+            client.sendall(head + b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % len(body))
+            assert b"100 Continue" in client.recv(100)
+            server.process.send_signal(signal.SIGTERM)
+            eventually(refuses_connections)
+            client.sendall(body)
+            assert b"teapot@dev" in client.makefile("rb").read()
+
+
+def test_a_server_follows_rebuilds_and_outlives_damage(tmp_path):
+    def rebuild(word):
+        return build(
+            write_tree(tmp_path / "tea", {"pot.py": f"{word} = 1\n" * 20_000}), tmp_path / "out"
+        ).bundle
+
+    rebuild("spout")
+    with serving("--index", tmp_path / "out") as server:
+        largest = max(rebuild("handle").parts.values(), key=lambda part: part.size).path
+        eventually(lambda: "handle" in server.call("code__read", path="pot.py", limit=1))
+        largest.write_bytes(b"")
+        assert f"{largest.name} was truncated" in server.call("code__grep", pattern="handle")
+        assert server.http.get("/healthz").status_code == 503
+        rebuild("lid")
+        eventually(lambda: "lid" in server.call("code__read", path="pot.py", limit=1))
+        assert server.http.get("/healthz").status_code == 200
+
+
+def test_a_port_in_use_is_explained(bundle, own_server):
+    done = sourcebook("serve", "--index", bundle, "--port", own_server.http.base_url.port, status=2)
+    assert "Choose another --port" in done.stderr
+
+
+def test_off_loopback_the_index_must_be_named():
+    assert "--index" in sourcebook("serve", "--host", "0.0.0.0", status=2, timeout=30).stderr
