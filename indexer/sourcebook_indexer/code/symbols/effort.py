@@ -1,0 +1,15 @@
+"""How a look-up tells its caller of work ahead, so that the caller can bound it."""
+
+from collections.abc import Callable
+
+Spend = Callable[[int], None]
+"""Told the cost of each step before it is taken, as bytes to scan. It may raise to end the work."""
+
+PARSE_COST = 100
+"""Of each byte parsed."""
+STEP_COST = 2000
+"""Of handling one stretch or region, however small."""
+
+
+def free(cost: int) -> None:
+    """The `Spend` of a caller with no limits."""

@@ -1,0 +1,123 @@
+"""C and C++, read without a preprocessor."""
+
+import re
+
+from tree_sitter import Node
+
+from sourcebook_indexer.code.symbols.model import Kind
+from sourcebook_indexer.code.symbols.walker import Place, Rule, Walker, containers, named
+
+NAMES = {
+    "identifier",
+    "field_identifier",
+    "type_identifier",
+    "primitive_type",
+    "destructor_name",
+    "operator_name",
+}
+ANNOTATION = re.compile(
+    # Reserved words that are annotations by convention: `static int __init setup(void)`.
+    rb"\b_{2,4}(?:(?:attribute__|declspec|aligned|printf|scanf|section|alloc_size|acquires|releases|must_hold)"
+    rb" ?\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)"
+    rb"|(?:\w*(?:init|exit)(?:data|const|_memblock)?|\w+_(?:inline|unused|check|mostly|aligned|in_smp|layout)|cold|force|iomem"
+    rb"|packed|percpu|pure|rcu|ref|sched|used|user|visible|weak|noreturn|kprobes|bitwise)\b(?! ?\())"
+    rb"|\b(?:asmlinkage|noinline|noinstr|notrace)\b"
+    # Export macros: `class API Widget {`, `API int run(…)`, and `BEGIN_NAMESPACE` alone on a line.
+    rb"|(?:(?<=\bclass )|(?<=\bstruct ))[A-Z][A-Z0-9_]+(?= +(?!final\b)\w+(?: final)?\s*[:{])"
+    rb"|\b(?:[A-Z0-9_]+_)?(?:API|EXPORT|EXTERN|INLINE|NODISCARD|CONSTEXPR\d*|NOEXCEPT|NOTHROW)\b(?![ \t]*[(=,)}])"
+    rb"|^[A-Z_]*(?:BEGIN|END)_[A-Z_]+$|^[ \t]*Q_OBJECT$",
+    re.M,
+)
+
+
+def prepare(source: bytes) -> bytes:
+    """Blanks out the macros that decorate a declaration, which a parser would take for its name."""
+
+    def blank(found: re.Match[bytes]) -> bytes:
+        being_defined = source[max(found.start() - 16, 0) : found.start()].rstrip().endswith(b"define")
+        return found[0] if being_defined else b" " * len(found[0])
+
+    return ANNOTATION.sub(blank, source)
+
+
+def _unwrap(walker: Walker, declarator: Node | None) -> tuple[Node | None, tuple[str, ...], bool]:
+    """The name inside a declarator, what qualifies it, and whether it names a function."""
+    qualifiers, is_function = [], False
+    while declarator and declarator.type not in NAMES:
+        if declarator.type in ("function_declarator", "pointer_declarator", "array_declarator"):
+            is_function = declarator.type == "function_declarator"
+        if scope := declarator.child_by_field_name("scope"):
+            qualifiers.append(walker.text(scope.child_by_field_name("name") or scope))
+        inner = declarator.child_by_field_name("declarator") or declarator.child_by_field_name("name")
+        is_wrapper = declarator.type.endswith("_declarator")
+        declarator = inner or next(iter(declarator.named_children if is_wrapper else ()), None)
+    return (None if not declarator or declarator.is_missing else declarator), tuple(qualifiers), is_function
+
+
+def _declaration(walker: Walker, node: Node, place: Place) -> None:
+    body, type_node = node.child_by_field_name("body"), node.child_by_field_name("type")
+    members = place
+    for declarator in node.children_by_field_name("declarator"):
+        name, qualifiers, is_function = _unwrap(walker, declarator)
+        if not name or (body and not is_function):
+            continue
+        kind: Kind = "function" if is_function else "variable"
+        kind = "type" if node.type == "type_definition" else "method" if is_function and qualifiers else kind
+        is_prototype = is_function and not body and kind != "type"
+        is_extern = walker.source.startswith(b"extern ", node.start_byte) and not body
+        initialisers = next(
+            (child for child in node.children if child.type == "field_initializer_list"), None
+        )
+        inner = place._replace(scope=(*place.scope, *qualifiers))
+        inner = walker.define(name, kind, node, inner, initialisers or body, is_prototype or is_extern)
+        if type_node and not type_node.child_by_field_name("name"):
+            members = inner._replace(inside="type")
+    walker.enter_node(type_node, members)
+    if body and body.has_error:
+        # Braces that only balance after preprocessing make one function swallow those that follow.
+        for child in body.named_children:
+            if child.start_point[1] == 0:
+                walker.enter_node(child, place)
+
+
+def _type(kind: Kind) -> Rule:
+    def rule(walker: Walker, node: Node, place: Place) -> None:
+        body = node.child_by_field_name("body")
+        name, qualifiers, _ = _unwrap(walker, node.child_by_field_name("name"))
+        if body and name:
+            place = walker.define(name, kind, node, place._replace(scope=(*place.scope, *qualifiers)), body)
+        walker.enter(body, place._replace(inside=kind))
+
+    return rule
+
+
+def _namespace(walker: Walker, node: Node, place: Place) -> None:
+    name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+    if name:
+        outer = re.findall(r"\w+", walker.text(name))[:-1]
+        while name.named_child_count:
+            name = name.named_children[-1]
+        # A namespace is opened again in each of its files.
+        place = walker.define(name, "module", node, place._replace(scope=(*place.scope, *outer)), body, True)
+    walker.enter(body, place)
+
+
+def _macro(walker: Walker, node: Node, place: Place) -> None:
+    named("macro")(walker, node, Place(depth=place.depth))
+
+
+RULES: dict[str, Rule] = containers(
+    *("preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"),
+    *("linkage_specification", "declaration_list", "template_declaration", "field_declaration_list"),
+    "enumerator_list",
+) | {
+    **dict.fromkeys(
+        ("function_definition", "declaration", "field_declaration", "type_definition"), _declaration
+    ),
+    **dict.fromkeys(("struct_specifier", "union_specifier", "enum_specifier"), _type("type")),
+    **dict.fromkeys(("alias_declaration", "concept_definition"), named("type")),
+    **dict.fromkeys(("preproc_def", "preproc_function_def"), _macro),
+    "class_specifier": _type("class"),
+    "enumerator": named("member"),
+    "namespace_definition": _namespace,
+}

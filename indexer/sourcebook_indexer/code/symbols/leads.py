@@ -1,0 +1,111 @@
+"""Finds, without parsing, the lines that might define a name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sourcebook_indexer.code.engine import ANYWHERE, Regex, compile_regex
+from sourcebook_indexer.code.snapshot import TEXT, Snapshot
+from sourcebook_indexer.code.symbols.effort import STEP_COST, Spend
+from sourcebook_indexer.code.symbols.languages import BY_EXTENSION, Language, language_by_name
+from sourcebook_indexer.code.symbols.model import Name
+from sourcebook_indexer.code.symbols.ranking import folder_order
+
+KEYWORD = re.compile(rb"\b(?:class|def|define|enum|fn|func|function|interface|struct|trait|type|union)\s+$")
+
+
+class Candidate(NamedTuple):
+    """A file that the prefilter could not rule out."""
+
+    path: str
+    number: int
+    stretches: list[tuple[int, int]]
+    size: int
+    """Of the stretches."""
+
+
+class Lead(NamedTuple):
+    doubt: int
+    """From 0, for a line that reads like a top-level definition."""
+    position: int
+    """Of its file among the candidates."""
+    path: str
+    line_start: int
+
+
+def candidates(snapshot: Snapshot, name: Name, project: str, under: str, spend: Spend) -> list[Candidate]:
+    """The likeliest first."""
+    stretches = defaultdict(list)
+    for number, start, end in snapshot.stretches_containing(name.last):
+        spend(STEP_COST)
+        stretches[number].append((start, end))
+    paths = snapshot.names
+    numbers = [
+        number for number in stretches if language_by_name(paths[number]) and _is_under(paths[number], under)
+    ]
+    in_path: dict[int, int] = defaultdict(int)
+    for qualifier in name.qualifiers:
+        word = qualifier.lower().replace("-", "_").strip("_")
+        named = {
+            number for number in numbers if word in f"{project}/{paths[number]}".lower().replace("-", "_")
+        }
+        mentioning = {number for number, _, _ in snapshot.stretches_containing(qualifier)}
+        numbers = [number for number in numbers if number in named or number in mentioning]
+        for number in named:
+            in_path[number] += 1
+    numbers.sort(key=lambda number: (-in_path[number], folder_order(paths[number].rpartition("/")[0] + "/")))
+    return [
+        Candidate(
+            paths[number], number, stretches[number], sum(end - start for start, end in stretches[number])
+        )
+        for number in numbers
+    ]
+
+
+def _is_under(path: str, under: str) -> bool:
+    return not under or path == under or path.startswith(f"{under}/")
+
+
+class Scanner:
+    def __init__(self, snapshot: Snapshot, word: str) -> None:
+        self._snapshot = snapshot
+        self._word = word
+        self._shapes: dict[str, Regex] = {}
+
+    def leads(self, candidate: Candidate, position: int) -> Iterator[Lead]:
+        part, word = self._snapshot.parts[TEXT], self._word.encode()
+        text, file_start = part.unverified, self._snapshot.starts[candidate.number]
+        for start, end in candidate.stretches:
+            part.verify(start, end)
+            if (last := text.rfind(word, start, end)) < 0:
+                continue
+            search = self._shape(BY_EXTENSION[candidate.path.rpartition(".")[2]]).Match
+            end = text.find(b"\n", last, end)
+            while (found := text.find(word, start, end)) >= 0:
+                start = text.rfind(b"\n", start, found) + 1 or start
+                if (found := search(ANYWHERE, text, start, end)[0][0]) < 0:
+                    break
+                line_start = text.rfind(b"\n", start, found) + 1 or start
+                start = text.find(b"\n", found) + 1
+                yield Lead(
+                    _doubt(text[line_start : start - 1], word),
+                    position,
+                    candidate.path,
+                    line_start - file_start,
+                )
+
+    def _shape(self, language: Language) -> Regex:
+        if language.shape not in self._shapes:
+            # RE2's word boundary knows only ASCII, and not `$` or `#`.
+            before, after = (r"\b" if re.match(r"\w", self._word[at], re.A) else "" for at in (0, -1))
+            name = before + self._word.replace("$", r"\$") + after
+            self._shapes[language.shape] = compile_regex(f"(?m){language.shape.replace('NAME', name)}")
+        return self._shapes[language.shape]
+
+
+def _doubt(line: bytes, word: bytes) -> int:
+    before = line[: line.find(word)]
+    after_keyword = bool(KEYWORD.search(before[-16:]))
+    at_margin = not line[:1].isspace() and not (line.endswith(b");") and b"=" not in line)
+    return 2 - after_keyword - at_margin

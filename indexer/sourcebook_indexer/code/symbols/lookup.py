@@ -1,0 +1,94 @@
+"""Finds a name's definitions, parsing only around the lines that might hold one.
+
+A common name is worked through in rounds, the likeliest files and lines first, and each round's definitions
+are ranked among themselves. Rounds depend only on the snapshot, so every page of an answer sees one order.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.code.symbols.effort import PARSE_COST, STEP_COST, Spend, free
+from sourcebook_indexer.code.symbols.languages import language_of
+from sourcebook_indexer.code.symbols.leads import Scanner, candidates
+from sourcebook_indexer.code.symbols.model import Definition, Name
+from sourcebook_indexer.code.symbols.parsed import parsed
+from sourcebook_indexer.code.symbols.ranking import mismatch, order
+from sourcebook_indexer.code.symbols.regions import Span, region_around
+
+T = TypeVar("T")
+
+ROUND_SCAN_BYTES = 48 << 20
+ROUND_LEADS = 64
+
+
+def find_definitions(
+    snapshot: Snapshot, name: Name, *, project: str = "", under: str = "", spend: Spend = free
+) -> Iterator[Definition]:
+    """Best first. `project` may stand as the name's first qualifier; `under` is a folder or a file."""
+    scanner = Scanner(snapshot, name.last)
+    files = candidates(snapshot, name, project, under, spend)
+    for scanned in _rounds(enumerate(files), lambda file: file[1].size, ROUND_SCAN_BYTES):
+        spend(sum(candidate.size for _, candidate in scanned))
+        leads = [lead for position, candidate in scanned for lead in scanner.leads(candidate, position)]
+        for followed in _rounds(sorted(leads), lambda _: 1, ROUND_LEADS):
+            line_starts = defaultdict(list)
+            for lead in followed:
+                line_starts[lead.path].append(lead.line_start)
+            found = [
+                (looseness, order(definition), definition)
+                for path, starts in line_starts.items()
+                for definition in _definitions_at(snapshot, path, sorted(starts), name.last, spend)
+                if (looseness := mismatch(definition, name, project)) is not None
+            ]
+            yield from (definition for *_, definition in sorted(found, key=lambda entry: entry[:2]))
+
+
+def outline(snapshot: Snapshot, path: str, spend: Spend = free) -> list[Definition]:
+    """All of a file's definitions, in order and without their path. Its language must be a known one."""
+    source = bytes(snapshot.data(path))
+    spend(len(source) * PARSE_COST)
+    return parsed(language_of(path, source), source).definitions
+
+
+def _definitions_at(
+    snapshot: Snapshot, path: str, line_starts: list[int], word: str, spend: Spend
+) -> Iterator[Definition]:
+    spend(snapshot.size(path))
+    source = bytes(snapshot.data(path))
+    language = language_of(path, source)
+
+    def defined_in(region: Span) -> dict[int, list[Definition]]:
+        start, end = region
+        spend((end - start) * PARSE_COST + STEP_COST)
+        piece = parsed(language, source[start:end])
+        # Macros make errors usual in C. Elsewhere one suggests a bad cut.
+        if piece.has_error and language.rules != "c" and end - start < len(source):
+            return defined_in((0, len(source)))
+        lines_before, by_line = source.count(b"\n", 0, start), defaultdict(list)
+        for definition in piece.definitions:
+            if definition.name == word:
+                by_line[line := definition.line + lines_before].append(
+                    replace(definition, path=path, line=line)
+                )
+        return by_line
+
+    region, defined, line, counted = (0, 0), {}, 1, 0
+    for line_start in line_starts:
+        if line_start >= region[1]:
+            defined = defined_in(region := region_around(language, source, line_start))
+        line, counted = line + source.count(b"\n", counted, line_start), line_start
+        yield from defined.get(line, ())
+
+
+def _rounds(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    taken, filled = [], 0
+    for item in items:
+        taken.append(item)
+        if (filled := filled + size(item)) >= limit:
+            yield taken
+            taken, filled = [], 0
+    yield taken

@@ -1,0 +1,41 @@
+"""Cuts out the top-level items around a line, so that one definition does not cost a whole file's parse."""
+
+import re
+
+from sourcebook_indexer.code.symbols.languages import Language
+
+Span = tuple[int, int]
+
+LOOK_BACK_BYTES = 2048
+DEFINE = re.compile(rb"[ \t]*#[ \t]*define\b(?:.*\\\n)*.*\n?")
+
+
+def region_around(language: Language, source: bytes, line_start: int) -> Span:
+    """The whole file when a cut might fall inside a comment or a string."""
+    if language.rules == "c" and (macro := DEFINE.match(source, line_start)):
+        start, end = macro.span()
+    elif language.cut:
+        following = language.cut.search(source, line_start)
+        start, end = (
+            _last_cut(language.cut, source, line_start),
+            following.end() if following else len(source),
+        )
+    else:
+        return 0, len(source)
+    return (0, len(source)) if _is_inside_text(language, source, start) else (start, end)
+
+
+def _last_cut(cut: re.Pattern[bytes], source: bytes, position: int) -> int:
+    reach, line_end = LOOK_BACK_BYTES, source.find(b"\n", position) + 1 or len(source)
+    while True:
+        ends = [found.end() for found in cut.finditer(source, max(position - reach, 0), line_end)]
+        if (last := max((end for end in ends if end <= position), default=0)) or reach >= position:
+            return last
+        reach *= 8
+
+
+def _is_inside_text(language: Language, source: bytes, position: int) -> bool:
+    return any(source.count(quote, 0, position) % 2 for quote in language.quotes) or any(
+        source.rfind(opening, 0, position) > source.rfind(closing, 0, position)
+        for opening, closing in language.brackets
+    )

@@ -1,0 +1,56 @@
+"""Names that are defined, and near to one that is not."""
+
+import re
+from collections import Counter
+from itertools import islice
+
+from rapidfuzz import fuzz, process
+
+from sourcebook_indexer.code.snapshot import TEXT, Snapshot
+from sourcebook_indexer.code.symbols.effort import Spend
+from sourcebook_indexer.code.symbols.lookup import find_definitions
+from sourcebook_indexer.code.symbols.model import Name
+
+SUGGESTIONS = 3
+WORDS_TRIED = 6
+STRETCHES_SAMPLED = 60
+MIN_SIMILARITY = 70
+
+
+def similar_names(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
+    """The same name under other owners, or else other spellings."""
+    if name.qualifiers:
+        same = islice(find_definitions(snapshot, Name((), name.last), spend=spend), 50)
+        owned = [definition.qualified_name for definition in same]
+        if ranked := process.extract(
+            str(name), list(dict.fromkeys(owned)), scorer=fuzz.ratio, limit=SUGGESTIONS
+        ):
+            return [choice for choice, _, _ in ranked]
+    names = []
+    for word in _similar_words(snapshot, name.last, spend):
+        for qualifiers in dict.fromkeys([name.qualifiers, ()]):
+            if next(find_definitions(snapshot, Name(qualifiers, word), spend=spend), None):
+                names.append(str(Name(qualifiers, word)))
+                break
+    return names[:SUGGESTIONS]
+
+
+def _similar_words(snapshot: Snapshot, word: str, spend: Spend) -> list[str]:
+    """No list of names is stored. But a slip leaves one end of a name whole, and the prefilter finds that."""
+    words: Counter[str] = Counter()
+    half = max((len(word) - 1) // 2, 3)
+    for piece in dict.fromkeys([word, word[:half], word[-half:]]):
+        holder = re.compile(rb"(?<![\w$])[\w$]{0,80}?" + re.escape(piece.encode()) + rb"[\w$]{0,80}", re.I)
+        for _, start, end in islice(snapshot.stretches_containing(piece), STRETCHES_SAMPLED):
+            spend(10 * (end - start))
+            found = holder.findall(snapshot.parts[TEXT].read(start, end))
+            words.update(bytes(text).decode(errors="ignore") for text in found)
+    choices = [choice for choice, _ in words.most_common() if choice != word and not choice[0].isdigit()]
+    ranked = process.extract(
+        word, choices, scorer=fuzz.ratio, processor=_folded, limit=WORDS_TRIED, score_cutoff=MIN_SIMILARITY
+    )
+    return [choice for choice, _, _ in ranked]
+
+
+def _folded(word: str) -> str:
+    return word.lower().replace("_", "")

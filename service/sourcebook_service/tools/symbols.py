@@ -1,0 +1,226 @@
+"""`code__symbols`: where a name is defined, or what a file defines."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Annotated, Any
+
+import msgspec
+
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.code.symbols import Definition, Name, find_definitions, outline
+from sourcebook_indexer.code.symbols.languages import SUPPORTED, language_by_name
+from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_service.tools.code import source_of
+from sourcebook_service.tools.paging import Offset, byte_length, page_entries
+from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
+
+__all__ = ["SYMBOLS", "TOOLS", "Definition", "definitions_for_query"]
+
+DEFAULT_LIMIT = 20
+TIME_LIMIT_SECONDS = 5.0
+EVENT_LOOP_COST = 2_000_000
+"""A few milliseconds of work."""
+SUGGESTING_COST = 200_000_000
+SEARCH_COST = 8_000_000
+DEFINITIONS_IN_SEARCH = 3
+LOOKS_LIKE_CODE = re.compile(r"[_`]|\w[A-Z]|\w(?:\.|::)\w|\(\)")
+
+
+class SymbolsArguments(ProjectArguments, frozen=True, kw_only=True):
+    name: Annotated[str, msgspec.Meta(max_length=256, description="get, Client.get or Foo::bar")] = ""
+    path: Annotated[str, msgspec.Meta(description="File to outline; with name, where to look")] = ""
+    limit: Annotated[int, msgspec.Meta(le=1000, description=f"Default {DEFAULT_LIMIT} for a name")] = 0
+    offset: Offset = 1
+
+
+class Explanation(msgspec.Struct, frozen=True):
+    id: str
+    anchor: str
+    line: int
+    title: str
+
+    def __str__(self) -> str:
+        return f"{self.id}#{self.anchor}".removesuffix("#") + f" (line {self.line}) — {self.title}"
+
+
+class Symbols(Result, kw_only=True):
+    definitions: list[Definition]
+    outlined: str = ""
+    """The file, when the definitions are its outline."""
+    documents: list[Explanation] = []
+
+
+class _Exhausted(Exception):
+    """A look-up has used up its allowance."""
+
+
+class _Allowance:
+    """Moves a look-up off the event loop once it proves long, and ends it at a cost or a time."""
+
+    def __init__(self, context: Context, cost: float = float("inf")) -> None:
+        self._context = context
+        self._cost = cost
+        self._spent = 0
+        self._deadline = time.monotonic() + (TIME_LIMIT_SECONDS if context.capped else float("inf"))
+
+    def __call__(self, cost: int) -> None:
+        self._spent += cost
+        if self._spent > self._cost:
+            raise _Exhausted
+        if self._spent > EVENT_LOOP_COST:
+            self._context.leave_event_loop()
+            cancelled = self._context.cancelled
+            if time.monotonic() > self._deadline or (cancelled and cancelled.is_set()):
+                raise _Exhausted
+
+
+def definitions_for_query(
+    context: Context, bundle: Bundle, query: str, *, any_word: bool = False
+) -> list[Definition]:
+    """For a docs search. Only a query that looks like code is looked up, unless `any_word`, and briefly."""
+    if not (any_word or LOOKS_LIKE_CODE.search(query)) or not (name := Name.read(query)):
+        return []
+    snapshot = bundle.snapshot.without(context.private_files)
+    found = find_definitions(
+        snapshot, name, project=bundle.manifest.name, spend=_Allowance(context, SEARCH_COST)
+    )
+    return _take(found, DEFINITIONS_IN_SEARCH)[0]
+
+
+def _take(found: Iterator[Definition], count: int) -> tuple[list[Definition], bool]:
+    """Up to `count`, and whether the allowance lasted."""
+    taken = []
+    with suppress(_Exhausted):
+        for definition in islice(found, count):
+            taken.append(definition)
+        return taken, True
+    return taken, False
+
+
+def _run(context: Context, arguments: SymbolsArguments) -> Symbols:
+    if not arguments.name.strip() and not arguments.path:
+        raise SourcebookError("give a name to find its definitions, or a file's path for its outline.")
+    bundle, snapshot = source_of(context, arguments.project)
+    path = arguments.path.removeprefix("./").strip("/")
+    if arguments.name.strip() and (path or arguments.name not in snapshot):
+        return _look_up(context, arguments, bundle, snapshot, "" if path == "." else path)
+    return _outline(context, arguments, bundle, snapshot, path or arguments.name)
+
+
+def _look_up(
+    context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: Snapshot, under: str
+) -> Symbols:
+    if not (name := Name.read(arguments.name)):
+        raise SourcebookError(
+            f"{quoted(arguments.name)} is not a name such as get, Client.get or Foo::bar. "
+            f"For a pattern use {context.spell('code__grep')}, and for words {context.spell('docs__search_docs')}."
+        )
+    limit, offset = arguments.limit or DEFAULT_LIMIT, arguments.offset
+    found = find_definitions(
+        snapshot, name, project=bundle.manifest.name, under=under, spend=_Allowance(context)
+    )
+    definitions, in_time = _take(found, offset + limit)
+    narrow = f"Qualify the name, or set {context.spell('path')} to a folder"
+    if not in_time and len(definitions) < offset:
+        raise SourcebookError(f"time ran out before every use of {quoted(name)} was looked at. {narrow}.")
+    if not definitions:
+        raise _undefined(context, bundle, snapshot, name, under)
+    documents = _explanations(bundle, name, definitions[0]) if offset == 1 else []
+    room = context.room() - sum(byte_length(f"- {document}\n") for document in documents)
+    page, notice = page_entries(definitions, "definitions", offset=offset, limit=limit, room=room, size=_size)
+    if notice and (len(definitions) == offset + limit or not in_time):
+        notice = Notice(
+            f"Showing definitions {offset}-{offset + len(page) - 1}; there are more", notice.resume
+        )
+    elif not in_time:
+        notice = Notice(f"Time ran out, so there may be more. {narrow}")
+    return Symbols(project=bundle.label, definitions=page, documents=documents, notice=notice)
+
+
+def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanation]:
+    hits = bundle.docs.explaining(str(name))
+    if not hits and name.qualifiers and best.qualified_name != str(name):
+        hits = bundle.docs.explaining(best.qualified_name)
+    titles = (" › ".join(dict.fromkeys(filter(None, (hit.entry.title, hit.heading)))) for hit in hits)
+    return [
+        Explanation(hit.entry.id, hit.anchor, hit.line, title[:200])
+        for hit, title in zip(hits, titles, strict=True)
+    ]
+
+
+def _undefined(context: Context, bundle: Bundle, snapshot: Snapshot, name: Name, under: str) -> NotFound:
+    context.leave_event_loop()
+    from sourcebook_indexer.code.symbols.suggestions import similar_names
+
+    if under and not any(path == under or path.startswith(f"{under}/") for path in snapshot.paths()):
+        return NotFound(
+            f"no file or folder {quoted(under)}. {context.spell('code__ls')} lists what there is."
+        )
+    message = f"no definition of {quoted(name)}" + (f" in {quoted(under)}." if under else ".")
+    with suppress(_Exhausted):
+        if not under and (near := similar_names(snapshot, name, _Allowance(context, SUGGESTING_COST))):
+            message += f" Did you mean one of: {', '.join(near)}?"
+    if hits := bundle.docs.explaining(str(name)):
+        message += f" The document {quoted(hits[0].entry.id)} mentions it."
+    return NotFound(
+        f"{message} {context.spell('code__grep')} finds any text, including names that are generated, "
+        f"imported, or in a language other than {SUPPORTED}."
+    )
+
+
+def _outline(
+    context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: Snapshot, path: str
+) -> Symbols:
+    if path not in snapshot:
+        context.leave_event_loop()
+        hint = did_you_mean(path, snapshot.paths()) or f" {context.spell('code__find')} finds files by name."
+        raise NotFound(f"no file {quoted(path)} to outline.{hint}")
+    read = f"{context.spell('code__read')} shows the file."
+    if not language_by_name(path):
+        raise SourcebookError(f"{quoted(path)} has no outline: only {SUPPORTED} are parsed. {read}")
+    if not (definitions := outline(snapshot, path, _Allowance(context))):
+        raise NotFound(f"{quoted(path)} defines nothing. {read}")
+    page, notice = page_entries(
+        definitions,
+        "definitions",
+        offset=arguments.offset,
+        limit=arguments.limit or len(definitions),
+        room=context.room() - byte_length(path),
+        size=lambda definition: byte_length(outline_row(definition)) + 1,
+    )
+    page = [msgspec.structs.replace(definition, path=path) for definition in page]
+    return Symbols(project=bundle.label, definitions=page, outlined=path, notice=notice)
+
+
+def _size(definition: Definition) -> int:
+    return byte_length(str(definition)) + 1
+
+
+def outline_row(definition: Definition) -> str:
+    return f"L{definition.line}: {'  ' * min(definition.depth, 8)}{definition.signature}"
+
+
+def _render(symbols: Symbols) -> str:
+    if symbols.outlined:
+        return "\n".join([symbols.outlined, *map(outline_row, symbols.definitions)])
+    documents = [f"- {document}" for document in symbols.documents]
+    return "\n".join(
+        [*map(str, symbols.definitions), *(["", "Explained in:", *documents] if documents else [])]
+    )
+
+
+SYMBOLS = Tool(
+    name="code__symbols",
+    description=(
+        "Find where a function, class, type or constant is defined, and the docs that explain it; "
+        "or outline a file. Prefer it to grep for definitions, then code__read the line."
+    ),
+    arguments=SymbolsArguments,
+    run=_run,
+    render=_render,
+)
+TOOLS: list[Tool[Any, Any]] = [SYMBOLS]
