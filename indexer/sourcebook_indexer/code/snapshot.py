@@ -10,20 +10,28 @@ Three parts hold them. Every number is a little-endian 64-bit integer.
 """
 
 import copy
+import heapq
 import os
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby, pairwise
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sourcebook_indexer.bundle.parts import Parts
 from sourcebook_indexer.code.tables import read_columns
 from sourcebook_indexer.errors import NotFound, quoted
 from sourcebook_indexer.project.model import Role
 
+if TYPE_CHECKING:
+    from sourcebook_indexer.code.signatures import Signatures
+
 TEXT, PATHS, FILES = "code/text", "code/paths", "code/files"
+AFTER_SLASH = chr(ord("/") + 1)
 
 
 class Snapshot:
@@ -31,24 +39,59 @@ class Snapshot:
 
     def __init__(self, parts: Parts) -> None:
         self.parts = parts
-        self.starts, self._sizes, self._roles = read_columns(parts[FILES], 3)
+        starts, self._sizes, self._roles = read_columns(parts[FILES], 3)
+        self.starts = np.append(starts, parts[TEXT].size).data
+        """Where each file starts in the text, and then where the last one ends."""
         self.source_files = int(np.count_nonzero(np.asarray(self._roles) == Role.SOURCE))
         self.hidden: frozenset[int] = frozenset()
+        self._hiding: tuple[tuple[Path, ...], Snapshot | None] = (), None
 
     @cached_property
     def names(self) -> list[str]:
+        """Every path, hidden or not, by number."""
         return str(self.parts[PATHS].read(), "utf-8").split("\n")[:-1]
+
+    @cached_property
+    def name_starts(self) -> memoryview:
+        """As `starts`, for the paths."""
+        line_ends = np.flatnonzero(np.frombuffer(self.parts[PATHS].read(), np.uint8) == ord("\n"))
+        return np.append(0, line_ends + 1).data
+
+    @cached_property
+    def signatures(self) -> "Signatures":
+        from sourcebook_indexer.code.signatures import Signatures
+
+        return Signatures(self.parts)
 
     def __contains__(self, path: str) -> bool:
         return self.number(path) is not None
 
     def number(self, path: str) -> int | None:
-        names = self.names
-        for low, high in (0, self.source_files), (self.source_files, len(names)):
-            number = bisect_left(names, path, low, high)
-            if number < high and names[number] == path and number not in self.hidden:
-                return number
-        return None
+        return next((files.start for files in self._between(path, path + "\0")), None)
+
+    def file_at(self, position: int) -> int:
+        return bisect_right(self.starts, position) - 1
+
+    def ranges(self, path: str = "") -> list[range]:
+        """The numbers of a file, or of a folder's files at any depth; the root is the empty path."""
+        if not path:
+            return self._visible(self._halves())
+        return self._between(path, path + "\0") or self._between(f"{path}/", f"{path}{AFTER_SLASH}")
+
+    def entries(self, folder: str) -> Iterator[str]:
+        """The names in a folder, in order, those of folders with a trailing `/`."""
+        prefix = f"{folder}/" if folder else ""
+        merged = heapq.merge(*(self._entries(files, prefix) for files in self.ranges(folder)))
+        return (name for name, _ in groupby(merged))
+
+    def _entries(self, files: range, prefix: str) -> Iterator[str]:
+        names, number = self.names, files.start
+        while number < files.stop:
+            name, slash, _ = names[number][len(prefix) :].partition("/")
+            yield name + slash
+            number = (
+                bisect_left(names, prefix + name + AFTER_SLASH, number, files.stop) if slash else number + 1
+            )
 
     def paths(self, role: Role | None = None) -> list[str]:
         names = self.names
@@ -70,28 +113,61 @@ class Snapshot:
     def role(self, path: str) -> Role:
         return Role(self._roles[self._existing(path)])
 
-    def files_containing(self, literal: str) -> Iterator[str]:
-        wanted, text = literal.encode(), self.parts[TEXT]
-        for number, start in enumerate(self.starts):
-            text.verify(start, end := start + self._sizes[number])
-            if number not in self.hidden and text.unverified.find(wanted, start, end) >= 0:
-                yield self.names[number]
+    def stretches_containing(self, literal: str) -> NDArray[np.int64]:
+        """Where the literal may be, unread: rows of a file's number, a start and an end of whole lines."""
+        starts, (chunk_starts, chunk_ends) = (
+            np.asarray(self.starts),
+            self.signatures.chunks_containing(literal),
+        )
+        first = starts.searchsorted(chunk_starts, "right") - 1
+        counts = starts.searchsorted(chunk_ends) - first
+        numbers = np.repeat(first - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+        begins = np.maximum(starts[numbers], chunk_starts.repeat(counts))
+        ends = np.minimum(starts[numbers + 1], chunk_ends.repeat(counts))
+        kept = begins < ends
+        for number in self.hidden:
+            kept &= numbers != number
+        return np.column_stack([numbers, begins, ends]).compress(kept, axis=0)
 
     def without(self, private_files: Sequence[Path]) -> "Snapshot":
-        spellings = [
-            PurePath(spell(file)).parts
-            for file in private_files
-            for spell in (os.path.abspath, os.path.realpath)
-        ]
-        tails = ("/".join(parts[start:]) for parts in spellings for start in range(1, len(parts)))
-        hidden = {number for tail in tails if (number := self.number(tail)) is not None}
-        if not hidden:
-            return self
-        view = copy.copy(self)
-        view.hidden = self.hidden | hidden
-        return view
+        """Hides each file whose path is a tail of a private one's, since it may be a copy of that file."""
+        files, view = self._hiding
+        if files != (wanted := tuple(private_files)):
+            view = None
+            if hidden := {number for tail in _tails(wanted) if (number := self.number(tail)) is not None}:
+                view = copy.copy(self)
+                view.hidden, view._hiding = self.hidden | hidden, ((), None)
+            self._hiding = wanted, view
+        return view or self
+
+    def _halves(self) -> tuple[range, range]:
+        return range(self.source_files), range(self.source_files, len(self._sizes))
+
+    def _between(self, first: str, stop: str) -> list[range]:
+        names = self.names
+        return self._visible(
+            range(
+                bisect_left(names, first, half.start, half.stop),
+                bisect_left(names, stop, half.start, half.stop),
+            )
+            for half in self._halves()
+        )
+
+    def _visible(self, ranges: Iterable[range]) -> list[range]:
+        pieces = []
+        for files in ranges:
+            cuts = [files.start - 1, *sorted(number for number in self.hidden if number in files), files.stop]
+            pieces += [range(left + 1, right) for left, right in pairwise(cuts) if left + 1 < right]
+        return pieces
 
     def _existing(self, path: str) -> int:
         if (number := self.number(path)) is None:
             raise NotFound(f"no file {quoted(path)} in the snapshot.")
         return number
+
+
+def _tails(files: Iterable[Path]) -> Iterator[str]:
+    for file in files:
+        for spelling in os.path.abspath(file), os.path.realpath(file):
+            parts = PurePath(spelling).parts
+            yield from ("/".join(parts[start:]) for start in range(1, len(parts)))

@@ -1,0 +1,182 @@
+"""Works out what a line must hold to match a pattern. It may ask for too little, never for too much.
+
+A pattern becomes a few alternatives, each a flat sequence of nodes. Each alternative gives the signatures
+something to look up, and has a needle: its tail from a rare character on, which RE2 finds with `memchr`.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import msgspec
+
+from sourcebook_indexer.code.engine import compile_regex, is_found
+from sourcebook_indexer.code.syntax import (
+    ASCII_TWINS,
+    LINE_ANCHORS,
+    Anchor,
+    CharacterSet,
+    Group,
+    Literal,
+    Node,
+    Repeat,
+    has_no_case,
+)
+
+MAX_ALTERNATIVES = 16
+MAX_DEPTH = 8
+MAX_COPIES = 256
+"""Of a repeated character. Fewer copies ask for less, which is safe."""
+MAX_NEEDLE_STARTS = 32
+
+COMMONEST_FIRST = (
+    " etrs0noi\talcx,d_fuph)(m:b.g-*=/;\"1ykvEw2>8T{}S34CAR9FINL65D7\\O`PB&qUMz'[]H+!G%j<W|XK#VY"
+)
+SHARES = {character: 0.05 * 0.945**rank for rank, character in enumerate(COMMONEST_FIRST)}
+"""Roughly how much of C, Go, Python and prose each character makes up."""
+RARE_SHARE = 0.0003
+IGNORING_CASE_COST = 0.025
+"""RE2 skips to a literal in either case about as fast as to a character with this share."""
+FALSE_ALARM_COST = 200
+"""A return to Python, in stops of `memchr`."""
+CHANCE_OF_NEXT = 0.25
+"""That one more character of a needle matches, in text that passed the signatures."""
+
+ALL_ASCII = bytes(range(128))
+BEYOND_ASCII = bytes(range(128, 256))
+ANY_CHARACTER = bytes(range(256)).replace(b"\n", b"")
+"""May stand for several bytes: it tells nothing but that the line goes on."""
+LINE_ENDS = {LINE_ANCHORS["^"]: [None, b"\n"], LINE_ANCHORS["$"]: [b"\n", None]}
+
+Chain = list[bytes]
+"""Adjacent bytes of a match, each given as all that it can be."""
+
+
+class Requirement(msgspec.Struct, frozen=True):
+    """Met by a text that holds every chain and meets one requirement of every choice."""
+
+    chains: list[Chain]
+    choices: list[list["Requirement"]] = []
+
+
+class Alternative(msgspec.Struct, frozen=True):
+    requirement: Requirement
+    needle: str | None
+
+
+def plan(pattern: Group) -> list[Alternative]:
+    """Every match of the pattern meets one alternative's requirement, and holds that one's needle."""
+    sequences = _expand(pattern, 0) or [[pattern]]
+    return [Alternative(_requirement(nodes, 0), _needle(nodes)) for nodes in sequences]
+
+
+def _expand(node: Node, depth: int) -> list[list[Node]] | None:
+    """The node as alternative sequences, or None if there would be too many."""
+    if (
+        isinstance(node, Repeat)
+        and node.most == 1
+        and not node.least
+        and isinstance(node.node, Group | Literal)
+    ):
+        present = _expand(node.node, depth + 1)
+        return present and [*present, []]
+    if not isinstance(node, Group):
+        return [[node]]
+    if depth > MAX_DEPTH or len(node.branches) > MAX_ALTERNATIVES:
+        return None
+    allowed = MAX_ALTERNATIVES // len(node.branches)
+    return [sequence for branch in node.branches for sequence in _multiply(branch, allowed, depth)]
+
+
+def _multiply(branch: list[Node], allowed: int, depth: int) -> list[list[Node]]:
+    sequences: list[list[Node]] = [[]]
+    for node in branch:
+        endings = _expand(node, depth + 1)
+        if not endings or len(endings) * len(sequences) > allowed:
+            endings = [[node]]
+        sequences = [_joined(start, ending) for start in sequences for ending in endings]
+    return sequences
+
+
+def _joined(start: list[Node], ending: list[Node]) -> list[Node]:
+    match start[-1:] + ending[:1]:
+        case [Literal() as left, Literal() as right] if left.ignore_case == right.ignore_case:
+            return [*start[:-1], Literal(left.text + right.text, left.ignore_case), *ending[1:]]
+    return start + ending
+
+
+def _requirement(nodes: list[Node], depth: int) -> Requirement:
+    chains: list[Chain] = [[]]
+    choices = []
+    for node in nodes:
+        for options in _bytes(node):
+            if options:
+                chains[-1].append(options)
+            elif chains[-1]:
+                chains.append([])
+        while isinstance(node, Repeat) and node.least:
+            node = node.node
+        if isinstance(node, Group) and depth < MAX_DEPTH:
+            choices.append([_requirement(branch, depth + 1) for branch in node.branches])
+    return Requirement(chains, choices)
+
+
+def _bytes(node: Node) -> Sequence[bytes | None]:
+    """What each byte of the node's match can be; None stands for any text of any length."""
+    if isinstance(node, Literal):
+        return [options for character in node.text for options in _spellings(character, node.ignore_case)]
+    if isinstance(node, CharacterSet):
+        return [node.members.encode()] if node.members else _open_set(node.source)
+    if isinstance(node, Anchor):
+        return LINE_ENDS.get(node.source, [])
+    if isinstance(node, Repeat) and isinstance(node.node, Literal | CharacterSet):
+        copies = [*_bytes(node.node)] * min(node.least, MAX_COPIES)
+        return copies if node.most == node.least <= MAX_COPIES else [*copies, None, *copies[-3:]]
+    return [None]
+
+
+@lru_cache(1024)
+def _spellings(character: str, ignore_case: bool) -> Sequence[bytes | None]:
+    character = ASCII_TWINS.get(character, character)
+    if not ignore_case or has_no_case(character):
+        return [bytes([byte]) for byte in character.encode(errors="surrogatepass")]
+    return [(character + character.swapcase()).encode()] if character.isascii() else [BEYOND_ASCII, None]
+
+
+@lru_cache(256)
+def _open_set(source: str) -> Sequence[bytes | None]:
+    """The bytes of a set whose members are not listed."""
+    return [ANY_CHARACTER] if is_found(compile_regex(source), ALL_ASCII) else [BEYOND_ASCII, None]
+
+
+def _needle(nodes: list[Node]) -> str | None:
+    best, cheapest, weight = None, float("inf"), 0.0
+    for index in reversed(range(len(nodes))):
+        node = nodes[index]
+        if not isinstance(node, Literal):
+            weight += _weight(node)
+            continue
+        for start, character in enumerate(node.text[:MAX_NEEDLE_STARTS]):
+            share = SHARES.get(character.lower() if node.ignore_case else character, RARE_SHARE)
+            cost = share * FALSE_ALARM_COST * CHANCE_OF_NEXT ** (weight + len(node.text) - start - 1)
+            cost += _skipping_cost(node.text[start : start + 3], share) if node.ignore_case else share
+            if cost < cheapest:
+                best, cheapest = (index, Literal(node.text[start:], node.ignore_case)), cost
+        weight += len(node.text)
+    return best and "".join(node.source for node in (best[1], *nodes[best[0] + 1 :]))
+
+
+def _weight(node: Node) -> float:
+    """How many literal characters would rule out as much text."""
+    if isinstance(node, Repeat):
+        return node.least / 2
+    return 1.0 if isinstance(node, Group) else 0.5
+
+
+def _skipping_cost(start: str, share: float) -> float:
+    """RE2 skips to a prefix of two-case letters. One with a twin is a set to it, and ends that prefix."""
+    if not start[0].isalpha():
+        return max(share, IGNORING_CASE_COST / 2)
+    for length, character in enumerate(start.lower()):
+        if character in "ks" or not character.isascii():
+            return IGNORING_CASE_COST + 0.2 * CHANCE_OF_NEXT**length
+    return IGNORING_CASE_COST

@@ -1,0 +1,161 @@
+"""`code__read`, `code__find` and `code__ls`."""
+
+import posixpath
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from sourcebook_indexer.code.selection import Selection
+from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
+from sourcebook_service.tools.paging import Column, Line, LineOffset, Offset, byte_length, page_lines
+from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
+
+MAX_GLOB_CHARACTERS = 1000
+LONG_GLOB_CHARACTERS = 100
+FAR_OFFSET = 1000
+LARGE_FILE_BYTES = 1024 * 1024
+LINK_FRAGMENT_BYTES = 40
+
+Folder = Annotated[str, Meta(description="Folder; default: the root")]
+PathLimit = Annotated[int, Meta(ge=1, le=1000, description="Most entries")]
+
+
+class ReadArguments(ProjectArguments, frozen=True, kw_only=True):
+    path: Annotated[str, Meta(description="File path from the project's root")]
+    offset: LineOffset = 1
+    limit: Annotated[int, Meta(ge=1, description="Most lines")] = 400
+    column: Column = 1
+
+
+class FileLines(Result):
+    path: str
+    link: str
+    total_lines: int
+    lines: list[Line]
+
+
+def read(context: Context, arguments: ReadArguments) -> FileLines:
+    bundle, snapshot = source_of(context, arguments.project)
+    path = existing_file(context, bundle, snapshot, arguments.path)
+    if snapshot.size(path) > LARGE_FILE_BYTES:
+        context.leave_event_loop()
+    data = snapshot.data(path)
+    # The last byte is left out, since a line end there starts no line.
+    starts = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1)
+    total = len(starts) if data else 0
+    if arguments.offset > len(starts):
+        raise SourcebookError(f"offset {arguments.offset} is past the end: {path} has {total} lines.")
+    bounds = np.append(starts, len(data)).data
+    lines, notice = page_lines(
+        (
+            Line(
+                number, str(data[bounds[number - 1] : bounds[number]], "utf-8", "replace").removesuffix("\n")
+            )
+            for number in range(arguments.offset, total + 1)
+        ),
+        last_line=total,
+        column=arguments.column,
+        limit=arguments.limit,
+        room=context.room() - byte_length(bundle.links.source(path) or path) - LINK_FRAGMENT_BYTES,
+        margin=len(f"L{total}: \n"),
+    )
+    link = (
+        bundle.links.source(path, lines[0].number, lines[-1].number) if lines else bundle.links.source(path)
+    )
+    return FileLines(path, link, total, lines, project=bundle.label, notice=notice)
+
+
+def _render_lines(result: FileLines) -> str:
+    lines = [f"L{line.number}: {line.text}" for line in result.lines] or ["[The file is empty.]"]
+    return "\n".join([result.link or result.path, *lines])
+
+
+class FindArguments(ProjectArguments, frozen=True, kw_only=True):
+    pattern: Annotated[str, Meta(max_length=MAX_GLOB_CHARACTERS, description="Glob: * ** ? [ab] {a,b}")]
+    path: Folder = ""
+    limit: PathLimit = 100
+    offset: Offset = 1
+
+
+class Listing(Result):
+    entries: list[str]
+
+
+def find(context: Context, arguments: FindArguments) -> Listing:
+    bundle, snapshot = source_of(context, arguments.project)
+    folder, glob = existing_path(context, bundle, snapshot, arguments.path), arguments.pattern or "*"
+    if len(glob) > LONG_GLOB_CHARACTERS or arguments.offset > FAR_OFFSET or glob.startswith("!"):
+        context.leave_event_loop()
+    listing = _listing(context, arguments, Selection(snapshot, folder, [glob]).paths(), "paths", bundle.label)
+    if listing.entries:
+        return listing
+    hint = " A glob matches a whole name; put * around a part of one."
+    if not any(wildcard in glob for wildcard in "*?[{"):
+        context.leave_event_loop()
+        names = dict.fromkeys(map(posixpath.basename, Selection(snapshot, folder).paths()))
+        hint = did_you_mean(posixpath.basename(glob), names) + hint
+    where = f" in {quoted(folder)}" if folder else ""
+    raise NotFound(f"no file{where} matches {quoted(glob)}.{hint}{lack_of_source(snapshot)}")
+
+
+class LsArguments(ProjectArguments, frozen=True, kw_only=True):
+    path: Folder = ""
+    limit: PathLimit = 200
+    offset: Offset = 1
+
+
+def ls(context: Context, arguments: LsArguments) -> Listing:
+    bundle, snapshot = source_of(context, arguments.project)
+    path = existing_path(context, bundle, snapshot, arguments.path)
+    entries = iter([path]) if path in snapshot else snapshot.entries(path)
+    return _listing(context, arguments, entries, "entries", bundle.label)
+
+
+def _listing(
+    context: Context, arguments: FindArguments | LsArguments, entries: Iterator[str], noun: str, project: str
+) -> Listing:
+    """Reads no further than the page needs, so the notice gives no total."""
+    offset, room = arguments.offset, context.room()
+    skipped = sum(1 for _ in islice(entries, offset - 1))
+    page: list[str] = []
+    for entry in entries:
+        room -= byte_length(entry) + 1
+        if len(page) == arguments.limit or room < 0:
+            following = offset + len(page)
+            notice = Notice(f"Showing {noun} {offset}-{following - 1}; more follow", {"offset": following})
+            return Listing(page, project=project, notice=notice)
+        page.append(entry)
+    if skipped and not page:
+        raise SourcebookError(f"offset {offset} is past the end: there are {skipped} {noun}.")
+    return Listing(page, project=project)
+
+
+def _render_listing(result: Listing) -> str:
+    return "\n".join(result.entries)
+
+
+READ = Tool(
+    name="code__read",
+    description="Read a file's lines, with a link to cite. Set offset near a line from code__grep.",
+    arguments=ReadArguments,
+    run=read,
+    render=_render_lines,
+)
+FIND = Tool(
+    name="code__find",
+    description="Find files by glob, then use code__read. A glob without / matches the name at any depth.",
+    arguments=FindArguments,
+    run=find,
+    render=_render_listing,
+)
+LS = Tool(
+    name="code__ls",
+    description="List a folder, to learn the project's layout. Folders end in /.",
+    arguments=LsArguments,
+    run=ls,
+    render=_render_listing,
+)

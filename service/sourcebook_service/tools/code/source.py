@@ -1,0 +1,79 @@
+"""What the code tools share: the snapshot that a caller may see, and what to say of a path it lacks."""
+
+import posixpath
+
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_service.tools.tool import Context
+
+
+def source_of(context: Context, project: str) -> tuple[Bundle, Snapshot]:
+    bundle = context.projects.pick(project)
+    return bundle, bundle.snapshot.without(context.private_files)
+
+
+def existing_path(context: Context, bundle: Bundle, snapshot: Snapshot, typed: str) -> str:
+    """A file or a folder, as the snapshot spells it; the root is the empty path."""
+    path = posixpath.normpath(typed).lstrip("/")
+    if path in ("", "."):
+        return ""
+    if snapshot.ranges(path):
+        return path
+    context.leave_event_loop()
+    if typed.startswith("/") or path.partition("/")[0] == "..":
+        raise SourcebookError(
+            f"{quoted(typed)} is outside the snapshot. Paths start at the project's root."
+            + _near(context, snapshot, path)
+        )
+    raise NotFound(
+        _why_left_out(bundle, path)
+        or f"no file or folder {quoted(typed)}.{_near(context, snapshot, path)}{lack_of_source(snapshot)}"
+    )
+
+
+def existing_file(context: Context, bundle: Bundle, snapshot: Snapshot, typed: str) -> str:
+    if (path := existing_path(context, bundle, snapshot, typed)) not in snapshot:
+        raise SourcebookError(
+            f"{quoted(typed or '.')} is a folder. List it with {context.spell('code__ls')}."
+        )
+    return path
+
+
+def lack_of_source(snapshot: Snapshot) -> str:
+    """A sentence with a space before it, or nothing if there is source."""
+    if snapshot.source_files:
+        return ""
+    return (
+        " This bundle has documents but no source code. To get one that has, run `sourcebook index` on the"
+        " project's repository or on python:DIST."
+    )
+
+
+def _why_left_out(bundle: Bundle, path: str) -> str:
+    for omission in bundle.omissions():
+        if omission.path == path or (omission.path.endswith("/") and f"{path}/".startswith(omission.path)):
+            return (
+                f"{quoted(omission.path)} was left out of the bundle: {omission.reason}. "
+                "`sourcebook info` lists what else was, and `sourcebook index` takes --tests and "
+                "sourcebook.yaml's code.include to add files."
+            )
+    return ""
+
+
+def _near(context: Context, snapshot: Snapshot, path: str) -> str:
+    files = snapshot.paths()
+    folders = {file.rpartition("/")[0] for file in files}
+    for folder in list(folders):
+        while (folder := folder.rpartition("/")[0]) not in folders:
+            folders.add(folder)
+    choices = [*files, *sorted(folders - {""})]
+    ending = f"/{posixpath.basename(path)}"
+    namesakes = [choice for choice in choices if choice.endswith(ending) or f"/{path}".endswith(f"/{choice}")]
+    tails = [choice for choice in namesakes if path.endswith(choice)]
+    return (
+        (tails and f" Did you mean one of: {max(tails, key=len)}?")
+        or did_you_mean(path, namesakes)
+        or did_you_mean(path, choices)
+        or f" Look for it with {context.spell('code__find')} or {context.spell('code__ls')}."
+    )
