@@ -20,13 +20,14 @@ def add_api_reference(
     if not (paths := importable(snapshot.paths(Role.SOURCE))):
         return documents
     from sourcebook_indexer.reference.python_source import read_source_file
+    from sourcebook_indexer.reference.stubs import fill_stubs
 
     files = dict(
         zip(paths, cache.parse_all("Reading docstrings", paths, read_source_file, SourceFile), strict=True)
     )
     interface = Interface(Namespace(files, module_names(files, project_name)))
     shown: set[int] = set()
-    documents = list(documents)
+    documents = [fill_stubs(document, interface.namespace, shown) for document in documents]
     taken = {document.id for document in documents}
     for path in paths:
         if document := module_document(interface, path, shown):

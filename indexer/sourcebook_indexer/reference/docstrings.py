@@ -1,4 +1,4 @@
-"""Makes a docstring, in whichever style, fit inside a Markdown section."""
+"""Makes a docstring, in whichever style, fit inside a section of a page."""
 
 import re
 from collections.abc import Iterator
@@ -42,6 +42,14 @@ def markdown_rows(member: Member) -> Iterator[Row]:
             yield Row(f"**{heading.strip()}**" if heading else text, line, "prose")
     if fence:
         yield Row(fence, line)
+
+
+def rst_texts(member: Member) -> list[str]:
+    """Headings become rubrics, since a directive cannot hold sections."""
+    doc = member.doc
+    if member.kind != "module":
+        doc = re.sub(r"(?m)^(?:[-=~^*]{3,}\n)?(\S.*)\n([-=~^*])\2{2,}[ \t]*$", r".. rubric:: \1\n", doc)
+    return doc.split("\n")
 
 
 def plain(text: str) -> str:

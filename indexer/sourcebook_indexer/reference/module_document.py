@@ -19,7 +19,7 @@ def module_document(interface: Interface, path: str, shown: Container[int]) -> D
     is_public = name in interface.modules
     has_introduction = is_public and module.doc and id(module) not in shown
     writer = _Writer(shown)
-    writer.add_section([name], 1, [Row("", 1), *markdown_rows(module)] if has_introduction else [], 1)
+    writer.add_section([name], 1, body_rows(module) if has_introduction else [], 1)
     for member in sorted(module.members.values(), key=lambda member: member.line):
         if (names := interface.names(Found(path, member))) and (member.kind != "attribute" or member.doc):
             writer.add_object(member, names, 2)
@@ -62,6 +62,8 @@ def is_plain_field(member: Member) -> bool:
 
 def body_rows(member: Member) -> list[Row]:
     """What stands under an object's heading."""
+    if member.kind == "module":
+        return [Row("", 1), *markdown_rows(member)]
     line = min(member.line, member.doc_line or member.line)
     code = [Row(text, line, "code") for text in declaration(member).split("\n")]
     rows = [Row("", line), Row("```python", line), *code, Row("```", line)]

@@ -58,3 +58,17 @@ def public_members(cls: Member) -> Iterator[Member]:
         special = member.name.startswith("__") and member.name.endswith("__") and member.kind == "function"
         if not is_private(member.name) or (special and member.doc):
             yield member
+
+
+def members_of(namespace: Namespace, owner: Found, *, inherited: bool = False) -> dict[str, Found]:
+    """What a page can list under a module or a class, private or not, by name."""
+    if owner.member.kind == "module":
+        file, module = namespace.files[owner.path], namespace.names[owner.path]
+        names = [*namespace.exports(module), *(() if file.exported else owner.member.members)]
+        exported = {name: namespace.attribute(owner, name) for name in names}
+        return {name: found for name, found in exported.items() if found and found.member.kind != "module"}
+    members: dict[str, Found] = {}
+    for cls in namespace.lineage(owner) if inherited else [owner]:
+        for name, member in own_members(cls.member).items() if cls.member.kind == "class" else ():
+            members.setdefault(name, Found(cls.path, member))
+    return members

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Annotated, Any
@@ -51,7 +51,7 @@ class Symbols(Result, kw_only=True):
     definitions: list[Definition]
     outlined: str = ""
     """The file, when the definitions are its outline."""
-    documents: list[Explanation] = []
+    documents: Sequence[Explanation] = ()
 
 
 class _Exhausted(Exception):

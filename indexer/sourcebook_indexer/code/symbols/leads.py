@@ -37,8 +37,9 @@ class Lead(NamedTuple):
 def candidates(snapshot: Snapshot, name: Name, project: str, under: str, spend: Spend) -> list[Candidate]:
     """The likeliest first."""
     stretches = defaultdict(list)
-    for number, start, end in snapshot.stretches_containing(name.last):
-        spend(STEP_COST)
+    rows = snapshot.stretches_containing(name.last)
+    spend(len(rows) * STEP_COST)
+    for number, start, end in rows.tolist():
         stretches[number].append((start, end))
     paths = snapshot.names
     numbers = [
@@ -50,7 +51,7 @@ def candidates(snapshot: Snapshot, name: Name, project: str, under: str, spend: 
         named = {
             number for number in numbers if word in f"{project}/{paths[number]}".lower().replace("-", "_")
         }
-        mentioning = {number for number, _, _ in snapshot.stretches_containing(qualifier)}
+        mentioning = set(snapshot.stretches_containing(qualifier)[:, 0].tolist())
         numbers = [number for number in numbers if number in named or number in mentioning]
         for number in named:
             in_path[number] += 1

@@ -41,7 +41,7 @@ def _similar_words(snapshot: Snapshot, word: str, spend: Spend) -> list[str]:
     half = max((len(word) - 1) // 2, 3)
     for piece in dict.fromkeys([word, word[:half], word[-half:]]):
         holder = re.compile(rb"(?<![\w$])[\w$]{0,80}?" + re.escape(piece.encode()) + rb"[\w$]{0,80}", re.I)
-        for _, start, end in islice(snapshot.stretches_containing(piece), STRETCHES_SAMPLED):
+        for _, start, end in snapshot.stretches_containing(piece)[:STRETCHES_SAMPLED].tolist():
             spend(10 * (end - start))
             found = holder.findall(snapshot.parts[TEXT].read(start, end))
             words.update(bytes(text).decode(errors="ignore") for text in found)
