@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from sourcebook_service import llms
-from sourcebook_service.gateway.status import ServerStatus
+from sourcebook_service.gateway.upstream import ServerStatus
 from sourcebook_service.http import CLIENT_GONE, JsonResponse, read_json, while_connected
 from sourcebook_service.tools.toolbox import Reply, UnknownTool
 from sourcebook_service.wire import UnreadableJson

@@ -1,0 +1,98 @@
+"""Opens the SDK's transports, and keeps the evidence of a failure that the SDK discards."""
+
+import os
+import re
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import anyio
+import httpx2
+from mcp import StdioServerParameters
+from mcp.client._transport import TransportStreams
+from mcp.client.sse import sse_client
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from sourcebook_service.gateway.entries import Entry
+
+MAX_EVENT_BYTES = 64 * 1024 * 1024
+MAX_LOG_LINE = 16 * 1024
+LAST_LINE_SECONDS = 0.2
+ERROR_LINE = re.compile(r"(?:error|exception|fatal|panic)\b[^(]{0,30}:", re.IGNORECASE)
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.status = 0
+        """Of the last HTTP response to a request, if that was an error."""
+        self.complaint = ""
+        """The last line of a child's standard error; one that names an error, if any did."""
+
+
+@asynccontextmanager
+async def child_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[TransportStreams]:
+    parameters = StdioServerParameters(command=entry.command, args=entry.args, env=entry.env, cwd=entry.cwd)
+    # A child may print its secrets, so its standard error is not ours.
+    reading, writing = os.pipe()
+    listener = threading.Thread(target=_listen, args=[reading, evidence], daemon=True)
+    listener.start()
+    try:
+        with open(writing, "w") as log:
+            async with stdio_client(parameters, log) as streams:
+                yield streams
+    finally:
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(listener.join, LAST_LINE_SECONDS)
+
+
+def _listen(descriptor: int, evidence: Evidence) -> None:
+    with open(descriptor, encoding="utf-8", errors="replace") as log:
+        was_whole = True
+        while line := log.readline(MAX_LOG_LINE):
+            # A secret that is cut in two would not be recognised.
+            is_whole = len(line) < MAX_LOG_LINE
+            if (
+                was_whole
+                and is_whole
+                and line.strip()
+                and _names_error(line) >= _names_error(evidence.complaint)
+            ):
+                evidence.complaint = line.strip()
+            was_whole = is_whole
+
+
+def _names_error(line: str) -> bool:
+    return ERROR_LINE.search(line) is not None
+
+
+@asynccontextmanager
+async def http_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[TransportStreams]:
+    async with (
+        _http_client(entry, evidence, "POST") as client,
+        streamable_http_client(
+            entry.url, http_client=client, max_sse_event_size=MAX_EVENT_BYTES, keep_open_on_network_error=True
+        ) as streams,
+    ):
+        yield streams
+
+
+@asynccontextmanager
+async def sse_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[TransportStreams]:
+    def client(*_: object, **__: object) -> httpx2.AsyncClient:
+        return _http_client(entry, evidence, "GET", "POST")
+
+    async with sse_client(
+        entry.url, httpx_client_factory=client, max_sse_event_size=MAX_EVENT_BYTES
+    ) as streams:
+        yield streams
+
+
+def _http_client(entry: Entry, evidence: Evidence, *watched_methods: str) -> httpx2.AsyncClient:
+    async def note(response: httpx2.Response) -> None:
+        if response.request.method in watched_methods:
+            evidence.status = response.status_code if response.is_error else 0
+
+    # Each request has its own deadline, and a stream may rightly stay silent.
+    timeout = httpx2.Timeout(entry.timeout, read=None)
+    return httpx2.AsyncClient(headers=entry.headers, timeout=timeout, event_hooks={"response": [note]})
