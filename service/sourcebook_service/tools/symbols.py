@@ -13,8 +13,8 @@ from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.code.snapshot import Snapshot
 from sourcebook_indexer.code.symbols import Definition, Name, find_definitions, outline
 from sourcebook_indexer.code.symbols.languages import SUPPORTED, language_by_name
-from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
-from sourcebook_service.tools.code import source_of
+from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
+from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
 from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
 
@@ -105,10 +105,17 @@ def _run(context: Context, arguments: SymbolsArguments) -> Symbols:
     if not arguments.name.strip() and not arguments.path:
         raise SourcebookError("give a name to find its definitions, or a file's path for its outline.")
     bundle, snapshot = source_of(context, arguments.project)
-    path = arguments.path.removeprefix("./").strip("/")
-    if arguments.name.strip() and (path or arguments.name not in snapshot):
-        return _look_up(context, arguments, bundle, snapshot, "" if path == "." else path)
-    return _outline(context, arguments, bundle, snapshot, path or arguments.name)
+    if not arguments.name.strip() or (not arguments.path and _is_path(arguments.name, snapshot)):
+        path = existing_file(context, bundle, snapshot, arguments.path or arguments.name)
+        return _outline(context, arguments, bundle, snapshot, path)
+    return _look_up(
+        context, arguments, bundle, snapshot, existing_path(context, bundle, snapshot, arguments.path)
+    )
+
+
+def _is_path(typed: str, snapshot: Snapshot) -> bool:
+    """`net/http.Get` and `Point.h` can be names; `net/http/client.go` cannot."""
+    return typed in snapshot or ("/" in typed and bool(language_by_name(typed)))
 
 
 def _look_up(
@@ -156,10 +163,8 @@ def _undefined(context: Context, bundle: Bundle, snapshot: Snapshot, name: Name,
     context.leave_event_loop()
     from sourcebook_indexer.code.symbols.suggestions import similar_names
 
-    if under and not any(path == under or path.startswith(f"{under}/") for path in snapshot.paths()):
-        return NotFound(
-            f"no file or folder {quoted(under)}. {context.spell('code__ls')} lists what there is."
-        )
+    if lack := lack_of_source(snapshot):
+        return NotFound(f"no definition of {quoted(name)}.{lack}")
     message = f"no definition of {quoted(name)}" + (f" in {quoted(under)}." if under else ".")
     with suppress(_Exhausted):
         if not under and (near := similar_names(snapshot, name, _Allowance(context, SUGGESTING_COST))):
@@ -175,10 +180,6 @@ def _undefined(context: Context, bundle: Bundle, snapshot: Snapshot, name: Name,
 def _outline(
     context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: Snapshot, path: str
 ) -> Symbols:
-    if path not in snapshot:
-        context.leave_event_loop()
-        hint = did_you_mean(path, snapshot.paths()) or f" {context.spell('code__find')} finds files by name."
-        raise NotFound(f"no file {quoted(path)} to outline.{hint}")
     read = f"{context.spell('code__read')} shows the file."
     if not language_by_name(path):
         raise SourcebookError(f"{quoted(path)} has no outline: only {SUPPORTED} are parsed. {read}")

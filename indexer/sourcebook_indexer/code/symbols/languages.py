@@ -8,10 +8,10 @@ class Language(NamedTuple):
     grammar: str
     rules: str
     """A module of `grammars`."""
-    shape: str
-    """RE2 for any line that might define `NAME`. A false match costs a parse; a miss loses a definition."""
+    shapes: tuple[str, ...]
+    """RE2 for the lines that might define `NAME`. A false match costs a parse; a miss loses a definition."""
     cut: re.Pattern[bytes] | None = None
-    """Matches, from a line end, up to a point between two top-level items. None where nothing stands alone."""
+    """Its matches end between two top-level items. None where an item makes no sense by itself."""
     quotes: tuple[bytes, ...] = ()
     """Each opens and closes text that can span lines."""
     brackets: tuple[tuple[bytes, bytes], ...] = ((b"/*", b"*/"),)
@@ -23,55 +23,81 @@ CLOSING_BRACE = re.compile(rb"\n\}[^{(,\n]*\n")
 PYTHON = Language(
     "python",
     "python",
-    r"\b(?:def|class|type)[ \t]+NAME|(?:^|[=;:] *|, *)[ \t(\[]*(?:self\.)?NAME(?:,[\w., ]*[)\]]?)? *(?::|=[^=])",
-    re.compile(rb"\n(?=(?:async def|def|class) )"),
-    (b'"""', b"'''"),
-    (),
+    shapes=(
+        r"\b(?:def|class|type)\s+NAME",
+        r"(?:^|[=;:,])[\s(\[]*(?:self\.)?NAME(?:,[\w.,* ]*)?[)\]]?\s*(?::|=[^=])",  # assigned
+    ),
+    cut=re.compile(rb"\n(?=(?:async def|def|class) )"),
+    quotes=(b'"""', b"'''"),
+    brackets=(),
 )
 GO = Language(
     "go",
     "go",
-    r"^func[ \t]*(?:\(.*\) *)?NAME|^(?:type|var|const)\b[^=\n]*NAME"
-    r"|^[ \t]+(?:/\*.*\*/ *)?(?:\w+, *)*NAME(?:, *\w+)*(?:[ \t]+[^: \t\n]|[(\[=]|,?$)|(?:struct|interface) ?\{.*NAME",
-    re.compile(rb"\n[})]\n"),
-    (b"`",),
+    shapes=(
+        r"^\s*func\s*(?:\(.*\)\s*)?NAME",
+        r"^(?:type|var|const)\b[^=]*NAME",
+        r"^\s+(?:/\*.*\*/ *)?(?:\w+, *)*NAME(?:, *\w+)*(?:\s+[^:\s]|[(\[=]|,?$)",  # in a group or a type
+        r"(?:struct|interface) ?\{.*NAME",
+    ),
+    cut=re.compile(rb"\n[})]\n"),
+    quotes=(b"`",),
 )
 JAVASCRIPT = Language(
     "javascript",
     "javascript",
-    r"\b(?:function|class|const|let|var|interface|type|enum|namespace|module)[ \t*]+(?:[\w$]+\.)*NAME"
-    r"|(?:^|[{};,(])[ \t]*(?:(?:@\w+(?:\(.*\))?|[a-z]+)[ \t]+)*[*'\"]*NAME['\"]?[?!]? *(?:[(<:=;]|,?[ \t]*(?:$|/[/*]))"
-    r"|\.NAME *=[^=]|\b(?:enum|export|var|let|readonly|private|public|protected) .*NAME",
-    CLOSING_BRACE,
-    (b"`",),
+    shapes=(
+        r"\b(?:function|class|const|let|var|interface|type|enum|namespace|module)[\s*'\"]+(?:[\w$]+\.)*NAME",
+        r"(?:^|[{};,(/|])\s*(?:(?:@\w+(?:\(.*\))?|[a-z]+)\s+)*[*#'\" ]*NAME['\"]?[?!]?\s*(?:[(<:=;]|,?\s*(?:$|/[/*]))",
+        r"\.#?NAME\s*=(?:[^=]|$)",
+        r"\b(?:enum|export (?:const|let)|var|let) .*NAME",  # one of several on a line
+    ),
+    cut=CLOSING_BRACE,
+    quotes=(b"`",),
 )
 RUST = Language(
     "rust",
     "rust",
-    r"\b(?:fn|struct|enum|union|trait|type|const|static|mut|mod|macro_rules!)[ \t]*NAME"
-    r"|^[ \t]+(?:#\[.*\] *)?(?:pub(?:\(.*\))? +)?NAME *(?:[,({=/]|:[^:]|$)|[{,] *(?:pub +)?NAME *:[^:]|\benum .*NAME",
-    CLOSING_BRACE,
+    shapes=(
+        r"\b(?:fn|struct|enum|union|trait|type|const|static(?: mut)?|mod|macro_rules!)\s*NAME",
+        r"^\s+(?:#\[.*\] *)?(?:pub(?:\(.*\))? +)?NAME *(?:[,({=/]|:[^:]|:?$)",  # a field or a variant
+        r"\{(?:.*,)? *(?:pub +)?NAME *:[^:]|\benum .*NAME",  # the same, on its owner's line
+    ),
+    cut=CLOSING_BRACE,
     brackets=((b"/*", b"*/"), (b'r#"', b'"#'), (b'r"\n', b'"')),
 )
 JAVA = Language(
     "java",
     "java",
-    r"\b(?:class|interface|enum|record)[ \t]+NAME|[\w>\],][ \t]+NAME *[(=;,)\[{]|^[ \t]*NAME *(?:[(,;{=/]|$)|\benum .*NAME",
+    shapes=(
+        r"\b(?:class|interface|record)\s+NAME|\benum .*NAME",
+        r"[\w>\],/]\s+NAME\s*(?:[(=;,)\[{/]|$)|[>\]]NAME",  # after its type
+        r"^\s*(?:\w+,\s*)*NAME\s*(?:[(,;{=/]|$)",  # a constructor or an enumeration's constant
+    ),
 )
 C = Language(
     "c",
     "c",
-    r"#[ \t]*define[ \t]+NAME|\b(?:struct|union|enum)\b[^(;\n]*NAME[ \t]*(?:[{/]|$)|^NAME|\benum\b.*\{.*NAME"
-    r"|^[\w}][^=(\n]*NAME(?:[ \t]+__\w+)*[ \t]*(?:[(=;,\[:)]|$)|\([ \t]*\*[\w \t*]*NAME[ \t]*[)\[]|^typedef.*NAME"
-    r"|^[ \t]+(?:\w+, *)*NAME[ \t]*(?:[,=/]|:[ \t]*\d|$)|^[ \t]+(?:\}|\w+[ \t*])[\w \t*,:\[\]]*NAME(?:[ \t]+__\w+)*[ \t]*[;,:\[]",
-    CLOSING_BRACE,
+    shapes=(
+        r"#\s*define\s+NAME|^NAME|^typedef.*NAME|\benum\b.*\{.*NAME",
+        r"\b(?:struct|union|enum)\b[^(;]*NAME\s*(?:[{/]|$)",
+        r"^[\w}](?:[^=(]|\(\(.*\)\)|\(\d[\d, ]*\))*NAME(?:\s+__\w+)*\s*(?:[(=;,\[:)]|$)",  # at the margin
+        r"^(?:static )?(?:DEFINE_\w+|DECLARE_\w+|\w*LIST_HEAD)\(NAME",
+        r"\(\s*\*[\w\s*]*NAME\s*[)\[]",  # a pointer to a function
+        r"^\s+(?:\w+, *)*NAME\s*(?:[,=/]|:\s*\d|$)",  # an enumerator
+        r"^\s+(?:\}|\w+[\s*])[\w\s*,:\[\]]*NAME(?:\s+__\w+)*\s*[;,:\[]",  # a field
+    ),
+    cut=CLOSING_BRACE,
 )
 CPP = Language(
     "cpp",
     "c",
-    C.shape
-    + r"|\b(?:class|struct|namespace|using|concept|typedef)\b[^(;\n]*NAME|[\w>*&][ \t*&]+NAME[ \t]*[({=;\[]"
-    r"|^[^=(\n]*::NAME *[(=<]|^[ \t]*NAME *\(",
+    shapes=(
+        *C.shapes,
+        r"\b(?:class|struct|namespace|using|concept|typedef)\b[^(;]*NAME",
+        r"[\w>*&][\s*&]+NAME\s*(?:[({=;\[<]|[A-Z_]+\(|$)",  # after its type
+        r"^[^=(]*::NAME\s*[(=<;\[]|^\s*NAME\s*[(;<]",
+    ),
 )
 
 BY_EXTENSION = {

@@ -72,7 +72,7 @@ class Scanner:
     def __init__(self, snapshot: Snapshot, word: str) -> None:
         self._snapshot = snapshot
         self._word = word
-        self._shapes: dict[str, Regex] = {}
+        self._shapes: dict[tuple[str, ...], Regex] = {}
 
     def leads(self, candidate: Candidate, position: int) -> Iterator[Lead]:
         part, word = self._snapshot.parts[TEXT], self._word.encode()
@@ -97,12 +97,14 @@ class Scanner:
                 )
 
     def _shape(self, language: Language) -> Regex:
-        if language.shape not in self._shapes:
-            # RE2's word boundary knows only ASCII, and not `$` or `#`.
+        if language.shapes not in self._shapes:
+            # RE2's word boundary knows only ASCII, and not `$` or `~`.
             before, after = (r"\b" if re.match(r"\w", self._word[at], re.A) else "" for at in (0, -1))
             name = before + self._word.replace("$", r"\$") + after
-            self._shapes[language.shape] = compile_regex(f"(?m){language.shape.replace('NAME', name)}")
-        return self._shapes[language.shape]
+            self._shapes[language.shapes] = compile_regex(
+                "(?m)" + "|".join(language.shapes).replace("NAME", name)
+            )
+        return self._shapes[language.shapes]
 
 
 def _doubt(line: bytes, word: bytes) -> int:

@@ -10,8 +10,8 @@ Kind = Literal[
 ]
 """`member` is one value of an enumeration."""
 
-IDENTIFIER = r"[~#]?(?:[^\W\d]|\$)[\w$]*"
-SEPARATOR = re.compile(r"::|->|[./]|(?<=\w)#")
+IDENTIFIER = r"~?(?:[^\W\d]|\$)[\w$]*"
+SEPARATOR = re.compile(r"::|->|\.#?|[/#]")
 
 
 class Definition(msgspec.Struct, frozen=True, gc=False, kw_only=True):
@@ -58,7 +58,7 @@ class Name(msgspec.Struct, frozen=True):
         )
         text = re.sub(r"\(\*?(\w+)\)(?=\.)", r"\1", text)
         text = re.sub(r"<[^<>]*>|\(.*\)$|!$", "", text, count=8)
-        *qualifiers, last = SEPARATOR.split(text.removeprefix("::"))
+        *qualifiers, last = SEPARATOR.split(text.lstrip(":#"))
         if not re.fullmatch(IDENTIFIER, last) or not all(
             re.fullmatch(r"[\w$@-]+", part) for part in qualifiers
         ):

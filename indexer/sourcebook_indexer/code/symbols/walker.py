@@ -61,7 +61,7 @@ class Walker:
             kind = "method" if kind == "function" else "field" if kind == "variable" else kind
         definition = Definition(
             line=name.start_point[0] + 1,
-            name=self.text(name).strip("\"'"),
+            name=self.text(name).strip("\"'#"),
             scope=place.scope,
             kind=kind,
             signature=self._signature(node, name, body),

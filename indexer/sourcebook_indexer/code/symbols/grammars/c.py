@@ -4,8 +4,11 @@ import re
 
 from tree_sitter import Node
 
+from sourcebook_indexer.code.symbols.grammars.c_macros import prepare
 from sourcebook_indexer.code.symbols.model import Kind
 from sourcebook_indexer.code.symbols.walker import Place, Rule, Walker, containers, named
+
+__all__ = ["RULES", "prepare"]
 
 NAMES = {
     "identifier",
@@ -15,29 +18,6 @@ NAMES = {
     "destructor_name",
     "operator_name",
 }
-ANNOTATION = re.compile(
-    # Reserved words that are annotations by convention: `static int __init setup(void)`.
-    rb"\b_{2,4}(?:(?:attribute__|declspec|aligned|printf|scanf|section|alloc_size|acquires|releases|must_hold)"
-    rb" ?\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)"
-    rb"|(?:\w*(?:init|exit)(?:data|const|_memblock)?|\w+_(?:inline|unused|check|mostly|aligned|in_smp|layout)|cold|force|iomem"
-    rb"|packed|percpu|pure|rcu|ref|sched|used|user|visible|weak|noreturn|kprobes|bitwise)\b(?! ?\())"
-    rb"|\b(?:asmlinkage|noinline|noinstr|notrace)\b"
-    # Export macros: `class API Widget {`, `API int run(…)`, and `BEGIN_NAMESPACE` alone on a line.
-    rb"|(?:(?<=\bclass )|(?<=\bstruct ))[A-Z][A-Z0-9_]+(?= +(?!final\b)\w+(?: final)?\s*[:{])"
-    rb"|\b(?:[A-Z0-9_]+_)?(?:API|EXPORT|EXTERN|INLINE|NODISCARD|CONSTEXPR\d*|NOEXCEPT|NOTHROW)\b(?![ \t]*[(=,)}])"
-    rb"|^[A-Z_]*(?:BEGIN|END)_[A-Z_]+$|^[ \t]*Q_OBJECT$",
-    re.M,
-)
-
-
-def prepare(source: bytes) -> bytes:
-    """Blanks out the macros that decorate a declaration, which a parser would take for its name."""
-
-    def blank(found: re.Match[bytes]) -> bytes:
-        being_defined = source[max(found.start() - 16, 0) : found.start()].rstrip().endswith(b"define")
-        return found[0] if being_defined else b" " * len(found[0])
-
-    return ANNOTATION.sub(blank, source)
 
 
 def _unwrap(walker: Walker, declarator: Node | None) -> tuple[Node | None, tuple[str, ...], bool]:
@@ -63,6 +43,8 @@ def _declaration(walker: Walker, node: Node, place: Place) -> None:
             continue
         kind: Kind = "function" if is_function else "variable"
         kind = "type" if node.type == "type_definition" else "method" if is_function and qualifiers else kind
+        if kind == "variable" and place.depth == 0 and place.inside == "module" and node.start_point[1]:
+            continue  # A local variable of a function that could not be parsed.
         is_prototype = is_function and not body and kind != "type"
         is_extern = walker.source.startswith(b"extern ", node.start_byte) and not body
         initialisers = next(
@@ -102,6 +84,15 @@ def _namespace(walker: Walker, node: Node, place: Place) -> None:
     walker.enter(body, place)
 
 
+def _defined_by_macro(walker: Walker, node: Node, place: Place) -> None:
+    """`DEFINE_MUTEX(lock);` reads as a call."""
+    if found := re.match(
+        rb"(?:DEFINE_\w+|\w*LIST_HEAD)\((\w+)\);", walker.source[node.start_byte : node.end_byte]
+    ):
+        name = node.descendant_for_byte_range(*(node.start_byte + offset for offset in found.span(1)))
+        walker.define(name or node, "variable", node, place)
+
+
 def _macro(walker: Walker, node: Node, place: Place) -> None:
     named("macro")(walker, node, Place(depth=place.depth))
 
@@ -117,6 +108,7 @@ RULES: dict[str, Rule] = containers(
     **dict.fromkeys(("struct_specifier", "union_specifier", "enum_specifier"), _type("type")),
     **dict.fromkeys(("alias_declaration", "concept_definition"), named("type")),
     **dict.fromkeys(("preproc_def", "preproc_function_def"), _macro),
+    "expression_statement": _defined_by_macro,
     "class_specifier": _type("class"),
     "enumerator": named("member"),
     "namespace_definition": _namespace,

@@ -6,20 +6,13 @@ from tree_sitter import Node
 
 from sourcebook_indexer.code.symbols.walker import Place, Rule, Walker, containers, named
 
-WRAPPING_MACRO = re.compile(
-    rb"^[ \t]*(?!macro_rules)([\w:]+!\s*)(?=\{\s*(?:#\[|//|pub\b|(?:async|const|enum|fn|impl|mod|struct|trait|unsafe|use) ))",
-    re.M,
-)
+ITEM_START = rb"#\[|//|pub\b|(?:async|const|enum|fn|impl|mod|struct|trait|unsafe|use) "
+WRAPPING_MACRO = re.compile(rb"(?m)^[ \t]*[\w:]{5,}! ?(?=\{\s*(?:%s))" % ITEM_START)
 
 
 def prepare(source: bytes) -> bytes:
     """Rewrites `cfg_rt! { items }` as `extern  { items }`, since a macro's tokens are not parsed."""
-    return WRAPPING_MACRO.sub(
-        lambda found: (
-            b"extern".ljust(len(found[0])) if len(found[0]) > 6 and b"\n" not in found[0] else found[0]
-        ),
-        source,
-    )
+    return WRAPPING_MACRO.sub(lambda found: b"extern".ljust(len(found[0])), source)
 
 
 def _implementation(walker: Walker, node: Node, place: Place) -> None:
