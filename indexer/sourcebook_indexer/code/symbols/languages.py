@@ -48,7 +48,8 @@ JAVASCRIPT = Language(
     "javascript",
     shapes=(
         r"\b(?:function|class|const|let|var|interface|type|enum|namespace|module)[\s*'\"]+(?:[\w$]+\.)*NAME",
-        r"(?:^|[{};,(/|])\s*(?:(?:@\w+(?:\(.*\))?|[a-z]+)\s+)*[*#'\" ]*NAME['\"]?[?!]?\s*(?:[(<:=;]|,?\s*(?:$|/[/*]))",
+        r"(?:^|[{};,(/|])\s*(?:(?:@\w+(?:\(.*\))?|[a-z]+)\s+)*"  # a member, after its modifiers
+        r"[*#'\" ]*NAME['\"]?[?!]?\s*(?:[(<:=;]|,?\s*(?:$|/[/*]))",
         r"\.#?NAME\s*=(?:[^=]|$)",
         r"\b(?:enum|export (?:const|let)|var|let) .*NAME",  # one of several on a line
     ),

@@ -11,17 +11,19 @@ DECORATION = re.compile(
         # Compilers' and the Linux kernel's: `static int __init setup(void)`.
         _{2,4} (?: attribute__ | declspec | aligned | printf | scanf | section | alloc_size
                  | acquires | releases | must_hold ) ARGUMENTS
-      | _{2,4} (?: \w*(?:init|exit)(?:data|const|_memblock)? | \w+_(?:inline|unused|check|mostly|aligned|in_smp|layout)
+      | _{2,4} (?: \w*(?:init|exit)(?:data|const|_memblock)?
+                 | \w+_(?:inline|unused|check|mostly|aligned|in_smp|layout)
                  | cold | force | iomem | packed | percpu | pure | rcu | ref | sched | used | user | visible
                  | weak | noreturn | kprobes | bitwise )\b (?!\ ?\()
       | (?: asmlinkage | noinline | noinstr | notrace )\b
-        # `ZLIB_API int inflate(…)`
-      | (?:[A-Z0-9_]+_)? (?: API | EXPORT | EXTERN | INLINE | NODISCARD | CONSTEXPR\d* | NOEXCEPT | FINAL )\b (?=\s+[\w:{;~])
+        # `ZLIB_API int inflate(void)`
+      | (?:[A-Z0-9_]+_)? (?: API | EXPORT | EXTERN | INLINE | NODISCARD | CONSTEXPR\d* | NOEXCEPT | FINAL )\b
+        (?=\s+[\w:{;~])
         # `class VISIBLE Widget {`
       | (?: (?<=\bclass\ ) | (?<=\bstruct\ ) ) [A-Z][A-Z0-9_]+ (?=\ +(?!final\b)\w+(?:\ \w+)?\s*[:{])
         # `DEPRECATED_IN(2) static int size();`
-      | CAPITALS (?:ARGUMENTS)? (?=\s+(?:static|inline|constexpr|explicit|virtual|void|int|bool|template|namespace
-                                        |class|struct|public|protected|private)\b)
+      | CAPITALS (?:ARGUMENTS)? (?=\s+(?:static|inline|constexpr|explicit|virtual|void|int|bool
+                                        |template|namespace|class|struct|public|protected|private)\b)
         # `void lock() const LOCKS_EXCLUDED(mutex) {`
       | (?: (?<=\)\ ) | (?<=\)\ const\ ) ) CAPITALS (?:ARGUMENTS)? (?=\s*[{;])
         # `BEGIN_NAMESPACE`, alone on its line.
