@@ -23,7 +23,8 @@ TOKEN = re.compile(
     |(?P<bar>\|)
     |(?P<repeat>(?:[*+?]|\{{(?:{COUNT})(?:,(?:{COUNT})?)?\}})\??)
     |(?P<anchor>[$^]|\\[AzbB])
-    |(?P<set>\[\^?+(?>{MEMBER.pattern})(?:(?!\])(?>{MEMBER.pattern}))*+\]|\.|\\[dDsSwWC]|\\[pP](?:\{{[^}}]*\}}|.))
+    |(?P<set>\[\^?(?:{MEMBER.pattern})(?:(?!\])(?:{MEMBER.pattern}))*\]
+        |\.|\\[dDsSwWC]|\\[pP](?:\{{[^}}]*\}}|.))
     |(?P<character>{ESCAPE}|.)""",
     re.S | re.X,
 )

@@ -1,0 +1,43 @@
+"""What the code benchmarks share: a tree with exactly a bundle's files, for the peers to read."""
+
+import os
+import shutil
+import subprocess
+
+from sourcebook_indexer import open_bundle
+from tests.benchmarks.harness import WORK, program
+
+
+def exported(bundle_folder):
+    bundle = open_bundle(bundle_folder)
+    tree = WORK / f"{bundle_folder.name}-files"
+    stamp, contents = (
+        tree.with_suffix(".stamp"),
+        repr(sorted(part for part in bundle.manifest.parts.items() if part[0].startswith("code/"))),
+    )
+    if not stamp.exists() or stamp.read_text() != contents:
+        shutil.rmtree(tree, ignore_errors=True)
+        tree.with_suffix(".csearch").unlink(missing_ok=True)
+        for path in bundle.snapshot.paths():
+            (tree / path).parent.mkdir(parents=True, exist_ok=True)
+            (tree / path).write_bytes(bundle.snapshot.data(path))
+        stamp.write_text(contents)
+    return tree
+
+
+def csearch_environment(tree):
+    return os.environ | {"CSEARCHINDEX": str(tree.with_suffix(".csearch"))}
+
+
+def cindex(tree):
+    subprocess.run(
+        [program("cindex"), "-reset", tree], env=csearch_environment(tree), capture_output=True, check=True
+    )
+
+
+def first_lines(command, count, **options):
+    """Runs a peer as `| head` would, but stops it without waiting for its next write."""
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, **options) as process:
+        lines = [line for _, line in zip(range(count), process.stdout, strict=False)]
+        process.kill()
+    return lines
