@@ -28,7 +28,7 @@ class Gateway:
     def listings(self) -> list[ToolListing]:
         return [listing for upstream in self._upstreams.values() for listing in upstream.listings()]
 
-    def serves(self, name: str, *, on_mcp: bool = True) -> bool:
+    def serves(self, name: str) -> bool:
         server, separator, _ = name.partition("__")
         return bool(separator) and server in self._upstreams
 

@@ -5,17 +5,18 @@ No message here quotes a value from the file, since any of them may be a secret.
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from sourcebook_indexer.errors import SourcebookError, quoted
+from sourcebook_service.config.files import blaming, parse, read_bytes
 from sourcebook_service.gateway.variables import Variables
 
 BUILTIN_SERVERS = ("docs", "code", "config", "sys")
-MAX_FILE_BYTES = 1024 * 1024
 TRANSPORTS = {"stdio": "stdio", "sse": "sse", "http": "streamable-http", "streamablehttp": "streamable-http"}
 
+T = TypeVar("T")
 Scalar = str | int | float | bool
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=10**9)]
 
@@ -54,46 +55,30 @@ class _Written(msgspec.Struct, rename="camel"):
 
 
 class _File(msgspec.Struct):
-    servers: dict[Any, dict[str, Any]] | None = None
-    mcp_servers: dict[Any, dict[str, Any]] | None = msgspec.field(name="mcpServers", default=None)
+    servers: dict[str, dict[str, Any]] | None = None
+    mcp_servers: dict[str, dict[str, Any]] | None = msgspec.field(name="mcpServers", default=None)
     default_timeout: Seconds = 30
 
 
 def read_entries(path: Path) -> list[Entry]:
-    try:
-        file = msgspec.convert(_parse(path), _File, strict=False)
+    entries: dict[str, Entry] = {}
+    with blaming(path):
+        file = _convert(parse(read_bytes(path), path.suffix), _File, "")
         if file.servers is None and file.mcp_servers is None:
             raise SourcebookError('it has no "mcpServers" or "servers". Put the servers under one of them.')
-        entries: dict[str, Entry] = {}
         for given, fields in [*(file.mcp_servers or {}).items(), *(file.servers or {}).items()]:
-            name = _prefix(str(given), entries)
-            entries[name] = _entry(name, fields, file.default_timeout, path)
-    except (SourcebookError, msgspec.ValidationError) as error:
-        raise SourcebookError(f"cannot use {path}: {error}") from None
+            name = _prefix(given, entries)
+            present = {key: value for key, value in fields.items() if value is not None}
+            written = _convert(present, _Written, f"in the server {name}: ")
+            entries[name] = _entry(name, written, file.default_timeout, Variables(path))
     return list(entries.values())
 
 
-def _parse(path: Path) -> object:
-    import json5
-    import yaml
-
-    from sourcebook_indexer.text import decode
-
+def _convert(value: object, shape: type[T], place: str) -> T:
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise SourcebookError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-        text = decode(data)
-        is_json = path.suffix not in (".yaml", ".yml") and text.lstrip().startswith(("{", "/"))
-        return json5.loads(text) if is_json else yaml.safe_load(text)
-    except OSError as error:
-        raise SourcebookError(f"{error.strerror}.") from None
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
-        lines = re.findall(r"(?:^<string>:|, line )(\d+)", str(error))
-        raise SourcebookError(
-            f"it is not JSON or YAML.{f' See line {lines[-1]}.' if lines else ''}"
-        ) from None
+        return msgspec.convert(value, shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise SourcebookError(f"{place}{error}.") from None
 
 
 def _prefix(given: str, taken: dict[str, Entry]) -> str:
@@ -110,13 +95,7 @@ def _prefix(given: str, taken: dict[str, Entry]) -> str:
     raise SourcebookError(f"the server name {quoted(given)} {fault}. Rename it.")
 
 
-def _entry(name: str, fields: dict[str, Any], default_timeout: float, path: Path) -> Entry:
-    try:
-        present = {key: value for key, value in fields.items() if value is not None}
-        written = msgspec.convert(present, _Written, strict=False)
-    except msgspec.ValidationError as error:
-        raise SourcebookError(f"in the server {name}: {error}.") from None
-    variables = Variables(path)
+def _entry(name: str, written: _Written, default_timeout: float, variables: Variables) -> Entry:
     env = variables.expand_values(written.env)
     variables.known |= env
     declared = written.type or written.transport or ("stdio" if written.command else "http")
@@ -141,6 +120,7 @@ def _entry(name: str, fields: dict[str, Any], default_timeout: float, path: Path
 def _problem(transport: str, command: str, url: str) -> str:
     if transport == "unknown":
         return "its type is not supported. Use stdio, http or sse."
-    if not command if transport == "stdio" else not url.lower().startswith(("http://", "https://")):
+    has_target = command if transport == "stdio" else url.lower().startswith(("http://", "https://"))
+    if not has_target:
         return 'it needs a "command" for stdio, or a "url" that starts with http:// or https://.'
     return ""

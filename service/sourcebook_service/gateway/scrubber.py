@@ -6,12 +6,14 @@ Nothing marks a value as secret, so every one counts, apart from flags and paths
 import json
 import os
 import re
+from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 from sourcebook_indexer.secrets import mask_secrets
 from sourcebook_service.gateway.entries import Entry
 
 SEPARATORS = re.compile(r"""[\s=:@&?#,;/"'{}\[\]]+""")
+ASSIGNED = re.compile(r"[\s=:](?=([^\s&@]{1,4096}))")
 FLAG = re.compile(r"--?[a-z][a-z-]*")
 SHORTEST = 4
 SHORTEST_INSIDE_A_WORD = 8
@@ -25,18 +27,8 @@ class Scrubber:
         _, _, line = entry.command.partition(" ")
         values = [*entry.env.values(), *entry.headers.values(), *arguments, line, entry.url]
         values = [value for value in values if not (os.path.isabs(value) and os.path.exists(value))]
-        pieces = {piece for value in values for piece in (value, *SEPARATORS.split(value))}
-        spellings = {
-            spelling
-            for piece in pieces - SYNTAX
-            if len(piece) >= SHORTEST
-            for spelling in (
-                piece,
-                unquote(piece),
-                quote(piece, "", errors="replace"),
-                json.dumps(piece)[1:-1],
-            )
-        }
+        pieces = {piece for value in values for piece in _pieces(value) if len(piece) >= SHORTEST} - SYNTAX
+        spellings = {spelling for piece in pieces for spelling in _spellings(piece)}
         patterns = (
             re.escape(spelling)
             if len(spelling) >= SHORTEST_INSIDE_A_WORD
@@ -47,3 +39,13 @@ class Scrubber:
 
     def __call__(self, text: str) -> str:
         return mask_secrets(self._values.sub("[REDACTED]", text).encode(errors="replace")).decode()
+
+
+def _pieces(value: str) -> list[str]:
+    """A secret may be only part of a value, as in `Bearer …`, `--key=…` or a URL."""
+    return [value, *ASSIGNED.findall(value), *SEPARATORS.split(value)]
+
+
+def _spellings(piece: str) -> Iterator[str]:
+    for text in (piece, unquote(piece)):
+        yield from (text, quote(text, safe="", errors="replace"), json.dumps(text)[1:-1])

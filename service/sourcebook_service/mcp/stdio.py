@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -26,11 +27,11 @@ UPSTREAM_GRACE_SECONDS = 3
 
 
 async def serve_stdio(service: "Service") -> None:
-    """Returns when the input has ended and all of it is answered, or when the client stops reading."""
+    """Returns when the input has ended and all of it is answered, or when the client has gone."""
     output = os.dup(1)
     # Whatever else prints must not end up among the messages.
     os.dup2(2, 1)
-    with suppress(ConnectionError), open(output, "wb") as stream:
+    with suppress(ConnectionError, TimeoutError), open(output, "wb") as stream:
         await Connection(service, stream).serve()
 
 
@@ -49,12 +50,21 @@ class Connection:
         threading.Thread(target=self._read, daemon=True).start()
         workers = [asyncio.create_task(self._work()) for _ in range(WORKERS)]
         try:
-            await asyncio.gather(*workers)
+            async with asyncio.timeout(None) as deadline:
+                if self._gateway and os.name == "posix":
+                    # Dying of the signal would leave the gateway's children behind.
+                    self._loop.add_signal_handler(signal.SIGTERM, self._stop, deadline)
+                await asyncio.gather(*workers)
         finally:
             if self._gateway:
                 self._gateway.on_change = None
             for worker in workers:
                 worker.cancel()
+
+    def _stop(self, deadline: asyncio.Timeout) -> None:
+        # The signal may come when serving has already ended.
+        with suppress(RuntimeError):
+            deadline.reschedule(0)
 
     def _read(self) -> None:
         # The loop may have stopped by the time a line arrives.

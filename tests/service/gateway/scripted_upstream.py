@@ -1,0 +1,80 @@
+"""A legacy stdio server without an SDK, so that it starts at once and can misbehave.
+
+Like some real ones, it exits if its first message is not `initialize`.
+"""
+
+import json
+import os
+import signal
+import sys
+import time
+
+READ_ONLY = {"readOnlyHint": True}
+SCHEMA = {"type": "object", "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}}
+PICTURE = {"type": "image", "data": "dGVh", "mimeType": "image/png"}
+tools = ["facts", "picture", "hang", "die", "complain", "refuse", "grow", "write"]
+cancelled = []
+
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+def text(value, **more):
+    return {"content": [{"type": "text", "text": value}], **more}
+
+
+def list_tools(cursor=0, **_):
+    start = int(cursor)
+    page = [
+        {"name": name, "inputSchema": SCHEMA} | ({} if name == "write" else {"annotations": READ_ONLY})
+        for name in tools[start : start + 3]
+    ]
+    return {"tools": page} | ({"nextCursor": str(start + 3)} if start + 3 < len(tools) else {})
+
+
+def call(id, name):
+    secret = os.environ.get("TOKEN")
+    if name == "facts":
+        facts = {"pid": os.getpid(), "cwd": os.getcwd(), "env": dict(os.environ), "cancelled": len(cancelled)}
+        send(id=id, result=text(json.dumps(facts), structuredContent={"cups": None}))
+    elif name == "picture":
+        send(id=id, result={"content": [PICTURE]})
+    elif name == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    elif name == "complain":
+        send(id=id, result=text(f"the key {secret} has expired", isError=True))
+    elif name == "refuse":
+        send(id=id, error={"code": -32603, "message": f"the key {secret} is refused"})
+    elif name != "hang":
+        if name == "grow":
+            tools.append("grown")
+            send(method="notifications/tools/list_changed")
+        send(id=id, result=text("done"))
+
+
+def serve():
+    print("Starting with", os.environ.get("TOKEN"), flush=True)
+    for number, request in enumerate(map(json.loads, sys.stdin)):
+        method, params = request["method"], request.get("params", {})
+        if method == "initialize":
+            about = {"protocolVersion": "2025-06-18", "serverInfo": {"name": "scripted", "version": "1"}}
+            send(id=request["id"], result=about | {"capabilities": {"tools": {}}})
+        elif number == 0:
+            return
+        elif method == "tools/list":
+            send(id=request["id"], result=list_tools(**params))
+        elif method == "tools/call":
+            call(request["id"], params["name"])
+        elif method == "notifications/cancelled":
+            cancelled.append(params)
+    if "--linger" in sys.argv:
+        time.sleep(60)
+
+
+if "--crash" in sys.argv:
+    sys.exit(f"Error: cannot sign in with {os.environ['TOKEN']} or {sys.argv[2:]}\n    at main (index.js:1)")
+elif "--silent" in sys.argv:
+    sys.stdin.read()
+else:
+    serve()

@@ -1,0 +1,85 @@
+import json
+import os
+import subprocess
+
+from tests.service.mcp.teapot import META, VERSION_KEY, message
+from tests.support import SOURCEBOOK, sourcebook
+
+
+def lines(*messages):
+    return "".join(f"{m if isinstance(m, str) else json.dumps(m, ensure_ascii=False)}\r\n" for m in messages)
+
+
+def answers(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def test_utf8_both_ways_whatever_python_is_told(teapot):
+    call = message("tools/call", "é→", name="docs__search_docs", arguments={"query": "thé →"})
+    done = sourcebook(
+        "serve", "--stdio", "--index", teapot, input=lines(call), env={"PYTHONIOENCODING": "cp1252"}
+    )
+    (answer,) = answers(done.stdout)
+    assert answer["id"] == "é→"
+    assert "Le thé → la tasse." in answer["result"]["content"][0]["text"]
+
+
+def test_a_file_of_requests_is_answered_whole(teapot, tmp_path):
+    reads = (message("resources/read", id, uri="sourcebook://docs/teapot/guides/ttl") for id in range(300))
+    (tmp_path / "in").write_text(lines(*reads).rstrip(), encoding="utf-8-sig")
+    with open(tmp_path / "in") as source, open(tmp_path / "out", "w") as sink:
+        subprocess.run(
+            [SOURCEBOOK, "serve", "--stdio", "--index", teapot], stdin=source, stdout=sink, check=True
+        )
+    found = answers((tmp_path / "out").read_text())
+    assert sorted(answer["id"] for answer in found if "result" in answer) == list(range(300))
+
+
+def test_each_bad_line_gets_one_error_and_the_next_is_served(teapot):
+    sent = lines(
+        "",
+        "tea?",
+        "x" * 3_000_000,
+        [message("ping")],
+        {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": [1]}},
+        message("server/discover"),
+        message("tools/list", _meta=META | {VERSION_KEY: "2099-01-01"}),
+        message("ping", _meta=META),
+        message("ping"),
+    )
+    *errors, last = answers(sourcebook("serve", "--stdio", "--index", teapot, input=sent).stdout)
+    assert [answer["error"]["code"] for answer in errors] == [-32700, -32700, -32600, -32602, -32022, -32601]
+    assert "1,048,576 bytes" in errors[1]["error"]["message"]
+    assert last == {"jsonrpc": "2.0", "id": 1, "result": {}}
+
+
+def test_a_cancelled_call_is_never_answered_and_holds_nothing_up(teapot):
+    sent = lines(
+        message("tools/call", 1, name="config__get_config", arguments={"query": "def f: f; f"}),
+        message("ping", 2),
+        {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}},
+        message("ping", 3),
+    )
+    done = sourcebook("serve", "--stdio", "--index", teapot, input=sent)
+    assert [answer["id"] for answer in answers(done.stdout)] == [2, 3]
+
+
+def test_a_client_that_stops_reading_ends_it_quietly(teapot):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [SOURCEBOOK, "serve", "--stdio", "--index", teapot]
+    done = subprocess.run(
+        command, input=lines(message("ping")).encode(), stdout=writing, stderr=subprocess.PIPE
+    )
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_the_tool_list_waits_for_no_heavy_library(teapot):
+    sent, report_imports = lines(message("tools/list")), {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = sourcebook("serve", "--stdio", "--index", teapot, input=sent, env=report_imports)
+    # Later imports are the background warm-up's, which a slow machine gives time to start.
+    before_serving = done.stderr.partition("sourcebook_service.mcp.stdio\n")[0]
+    imported = {line.rpartition("|")[2].strip() for line in before_serving.splitlines()}
+    assert "msgspec" in imported
+    assert not imported & {"starlette", "uvicorn", "numpy", "whoosh", "mcp"}
