@@ -124,7 +124,7 @@ def _look_up(
     if not (name := Name.read(arguments.name)):
         raise SourcebookError(
             f"{quoted(arguments.name)} is not a name such as get, Client.get or Foo::bar. "
-            f"Use {context.spell('code__grep')} for a pattern, {context.spell('docs__search_docs')} for words."
+            f"Use {context.spell('code__grep')} for patterns, {context.spell('docs__search_docs')} for words."
         )
     limit, offset = arguments.limit or DEFAULT_LIMIT, arguments.offset
     found = find_definitions(

@@ -16,6 +16,8 @@ class Language(NamedTuple):
     """Each opens and closes text that can span lines."""
     brackets: tuple[tuple[bytes, bytes], ...] = ((b"/*", b"*/"),)
     """The same, where the two ends differ."""
+    function_start: re.Pattern[bytes] | None = None
+    """Opens a body that defines nothing, and that ends at the next `}` in the margin."""
 
 
 CLOSING_BRACE = re.compile(rb"\n\}[^{(,\n]*\n")
@@ -41,6 +43,7 @@ GO = Language(
         r"(?:struct|interface) ?\{.*NAME",
     ),
     cut=re.compile(rb"\n[})]\n"),
+    function_start=re.compile(rb"\nfunc [^/\n]*\{\n"),
     quotes=(b"`",),
 )
 JAVASCRIPT = Language(
@@ -85,10 +88,11 @@ C = Language(
         r"^[\w}](?:[^=(]|\(\(.*\)\)|\(\d[\d, ]*\))*NAME(?:\s+__\w+)*\s*(?:[(=;,\[:)]|$)",  # at the margin
         r"^(?:static )?(?:DEFINE_\w+|DECLARE_\w+|\w*LIST_HEAD)\(NAME",
         r"\(\s*\*[\w\s*]*NAME\s*[)\[]",  # a pointer to a function
-        r"^\s+(?:\w+, *)*NAME\s*(?:[,=/]|:\s*\d|$)",  # an enumerator
+        r"^\s+(?:\w+(?: = \w+)?, *)*NAME\s*(?:[,=/]|:\s*\d|$)",  # an enumerator
         r"^\s+(?:\}|\w+[\s*])[\w\s*,:\[\]]*NAME(?:\s+__\w+)*\s*[;,:\[]",  # a field
     ),
     cut=CLOSING_BRACE,
+    function_start=re.compile(rb"\)\n\{\n"),
 )
 CPP = Language(
     "cpp",
@@ -99,6 +103,7 @@ CPP = Language(
         r"[\w>*&][\s*&]+NAME\s*(?:[({=;\[<]|[A-Z_]+\(|$)",  # after its type
         r"^[^=(]*::NAME\s*[(=<;\[]|^\s*NAME\s*[(;<]",
     ),
+    function_start=C.function_start,
 )
 
 BY_EXTENSION = {

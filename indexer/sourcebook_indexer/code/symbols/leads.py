@@ -1,5 +1,6 @@
 """Finds, without parsing, the lines that might define a name."""
 
+import mmap
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,6 +13,11 @@ from sourcebook_indexer.code.symbols.languages import BY_EXTENSION, Language, la
 from sourcebook_indexer.code.symbols.model import Name
 from sourcebook_indexer.code.symbols.ranking import folder_order
 
+Text = bytes | mmap.mmap
+
+LOOK_BACK_BYTES = 8192
+WINDOW_BYTES = 256
+"""How far past the name a shape is sought. Beyond that it is quicker to jump to the name's next use."""
 KEYWORD = re.compile(rb"\b(?:class|def|define|enum|fn|func|function|interface|struct|trait|type|union)\s+$")
 
 
@@ -77,24 +83,28 @@ class Scanner:
     def leads(self, candidate: Candidate, position: int) -> Iterator[Lead]:
         part, word = self._snapshot.parts[TEXT], self._word.encode()
         text, file_start = part.unverified, self._snapshot.starts[candidate.number]
+        language = BY_EXTENSION[candidate.path.rpartition(".")[2]]
         for start, end in candidate.stretches:
-            part.verify(start, end)
-            if (last := text.rfind(word, start, end)) < 0:
-                continue
-            search = self._shape(BY_EXTENSION[candidate.path.rpartition(".")[2]]).Match
-            end = text.find(b"\n", last, end)
-            while (found := text.find(word, start, end)) >= 0:
-                start = text.rfind(b"\n", start, found) + 1 or start
-                if (found := search(ANYWHERE, text, start, end)[0][0]) < 0:
-                    break
-                line_start = text.rfind(b"\n", start, found) + 1 or start
-                start = text.find(b"\n", found) + 1
-                yield Lead(
-                    _doubt(text[line_start : start - 1], word),
-                    position,
-                    candidate.path,
-                    line_start - file_start,
-                )
+            earliest = max(start - LOOK_BACK_BYTES, file_start)
+            part.verify(earliest, end)
+            for line_start, line_end in self._shaped_lines(language, text, start, end):
+                line = text[line_start:line_end]
+                if not _is_local(
+                    language, line, text, max(line_start - LOOK_BACK_BYTES, earliest), line_start
+                ):
+                    yield Lead(_doubt(line, word), position, candidate.path, line_start - file_start)
+
+    def _shaped_lines(
+        self, language: Language, text: Text, start: int, end: int
+    ) -> Iterator[tuple[int, int]]:
+        word = self._word.encode()
+        while (found := text.find(word, start, end)) >= 0:
+            start = text.rfind(b"\n", start, found) + 1 or start
+            stop = text.find(b"\n", min(found + WINDOW_BYTES, end - 1), end)
+            if (found := self._shape(language).Match(ANYWHERE, text, start, stop)[0][0]) >= 0:
+                stop = text.find(b"\n", found, end)
+                yield text.rfind(b"\n", start, found) + 1 or start, stop
+            start = stop + 1
 
     def _shape(self, language: Language) -> Regex:
         if language.shapes not in self._shapes:
@@ -105,6 +115,13 @@ class Scanner:
                 "(?m)" + "|".join(language.shapes).replace("NAME", name)
             )
         return self._shapes[language.shapes]
+
+
+def _is_local(language: Language, line: bytes, text: Text, earliest: int, line_start: int) -> bool:
+    if not language.function_start or not line[:1].isspace() or line.lstrip().startswith(b"#"):
+        return False
+    last_closing = max(text.rfind(b"\n}", earliest, line_start), earliest)
+    return bool(language.function_start.search(text, last_closing, line_start))
 
 
 def _doubt(line: bytes, word: bytes) -> int:

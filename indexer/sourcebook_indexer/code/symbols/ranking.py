@@ -19,12 +19,14 @@ KIND_ORDER: dict[Kind, int] = {
     "field": 4,
 }
 DECLARATION_ORDER = 3
+PUBLIC_HEADERS_BONUS = 2
 
 
 @lru_cache(1 << 14)
 def folder_order(folder: str) -> tuple[int, int]:
     """A project's main code first, and in it the folders nearest the top."""
-    return 2 if PERIPHERAL.search(folder) else bool(INTERNAL.search(folder)), folder.count("/")
+    standing = 2 if PERIPHERAL.search(folder) else bool(INTERNAL.search(folder))
+    return standing, folder.count("/") - (PUBLIC_HEADERS_BONUS if folder.startswith("include/") else 0)
 
 
 def path_words(path: str) -> list[str]:
@@ -60,7 +62,7 @@ def order(definition: Definition) -> tuple[object, ...]:
     standing, depth = folder_order(f"{folder}/")
     kind = max(KIND_ORDER[definition.kind], DECLARATION_ORDER if definition.declaration else 0)
     is_local = definition.kind == "function" and bool(definition.scope)
-    is_static = definition.signature.startswith("static ") and not file.endswith(".h")
+    is_static = definition.signature.startswith(("static ", "#")) and file.endswith((".c", ".cc", ".cpp"))
     peripheral = standing == 2 or bool(PERIPHERAL.search(file))
     return peripheral, kind, standing, is_local or is_static, depth, definition.path, definition.line
 

@@ -80,9 +80,9 @@ class Walker:
         else:
             # A long value is cut at the end of the name's line; parameters are not.
             line_end = self.source.find(b"\n", name.end_byte, node.end_byte)
-            has_parameters = self.source.startswith((b"(", b"<"), name.end_byte)
+            has_parameters = self.source.startswith((b"(", b"<", b")"), name.end_byte)
             text = one_line(self.source, node, node.end_byte if line_end < 0 or has_parameters else line_end)
-        text = " ".join(text.rstrip(" ;,{\\").split())
+        text = " ".join(text.rstrip(" ;,\\" if "=" in text else " ;,{\\").split())
         return text if len(text) <= MAX_SIGNATURE_CHARACTERS else text[:MAX_SIGNATURE_CHARACTERS] + "…"
 
 

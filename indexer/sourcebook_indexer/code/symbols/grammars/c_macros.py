@@ -26,8 +26,8 @@ DECORATION = re.compile(
                                         |template|namespace|class|struct|public|protected|private)\b)
         # `void lock() const LOCKS_EXCLUDED(mutex) {`
       | (?: (?<=\)\ ) | (?<=\)\ const\ ) ) CAPITALS (?:ARGUMENTS)? (?=\s*[{;])
-        # `BEGIN_NAMESPACE`, alone on its line.
-      | (?<=\n) CAPITALS (?=\n\s*(?:\n|//|\#[ie]\w+\ .*\n\s*[^\s}]))
+        # `BEGIN_NAMESPACE`, alone on its line, but not a type above its function's name.
+      | (?<=[^,\\=(]\n) CAPITALS (?=\n(?![a-z*]\w*\ ?\(|\s*[}=;,]))
     )
     """.replace(b"ARGUMENTS", ARGUMENTS).replace(b"CAPITALS", CAPITALS),
     re.VERBOSE,
