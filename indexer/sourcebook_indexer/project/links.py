@@ -1,37 +1,43 @@
 """Web addresses for a project's files and pages. A bundle stores a `Links`, so it needs no git to answer."""
 
 import posixpath
+import re
 from typing import Literal
 from urllib.parse import quote
 
 import msgspec
 
 Forge = Literal["github", "gitlab", "gitea"]
-SiteStyle = Literal["folders", "html", "docusaurus", "hugo", "bare"]
+SiteStyle = Literal["folders", "html", "docusaurus", "hugo", "plain"]
+"""Where `guide/tea.md` is published: `guide/tea/`, `guide/tea.html`, a generator's way, or `guide/tea`."""
 
 # Forges show these rendered, and without line anchors, unless asked for their source.
-_RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".ipynb")
-_FOLDER_PAGES = ("index", "_index", "readme")
+_RENDERED = (".md", ".markdown", ".mdx", ".rst", ".rest", ".adoc", ".asciidoc", ".ipynb")
+# Docusaurus drops the number in `02-brewing`, unless it starts a date or a version.
+_ORDERING_PREFIX = r"(?<![^/])(?!\d+[-_.]\d)\d+ *[-_.]+ *(?=[^-_. /])"
+# It also takes `tea/tea` for the folder's own page.
+_NAMED_AS_FOLDER = r"(?i)(?<![^/])([^/]+)/\1$"
 
 
 class Links(msgspec.Struct, frozen=True, kw_only=True):
     files_url: str = ""
     """The project's root on its forge at one ref, ready for a path to be added."""
     forge: Forge = "github"
+    compared: bool = True
+    """Whether the files were compared with that ref's. If not, no line number can be trusted."""
     modified: list[str] = []
-    """Files whose lines may differ from that ref's."""
     unpublished: list[str] = []
     """Files that the ref lacks."""
     site_url: str = ""
     """Where the documents under `site_root` are published, with a trailing `/`."""
     site_root: str = ""
-    site_style: SiteStyle = "bare"
+    site_style: SiteStyle = "plain"
 
     def source(self, path: str, first_line: int = 0, last_line: int = 0) -> str:
         if not self.files_url or path in self.unpublished:
             return ""
         url = self.files_url + quote(path)
-        if not first_line or path in self.modified:
+        if not first_line or not self.compared or path in self.modified:
             return url
         if path.lower().endswith(_RENDERED):
             url += "?display=source" if self.forge == "gitea" else "?plain=1"
@@ -41,19 +47,38 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
 
     def document(self, path: str, id: str, slug: str, anchor: str, line: int) -> str:
         """The published page if there is one, else the file on its forge."""
-        # The ids of configuration keys and API entries are not their files' paths; no site has those pages.
-        is_page = path.startswith(self.site_root) and (
-            id == path or path.startswith(f"{self.site_root}{id}.")
+        # The id of a configuration key or an API entry is not its file's path, and no site has such a page.
+        is_page = path.startswith(f"{self.site_root}{id}.") or (
+            id == path and path.startswith(self.site_root)
         )
         if not (self.site_url and is_page):
             return self.source(path, line)
-        page = posixpath.splitext(path.removeprefix(self.site_root))[0] if id == path else id
-        if path.endswith((".html", ".htm")):
-            url = self.site_url + quote(path.removeprefix(self.site_root))
-        else:
-            url = self.site_url + quote(self._address(page, slug))
+        url = self.site_url + quote(self._address(path.removeprefix(self.site_root), slug))
         return f"{url}#{quote(anchor)}" if anchor else url
 
-    def _address(self, page: str, slug: str) -> str:
-        folder, name = posixpath.split(page)
-        return posixpath.join(folder, "" if name.lower() in _FOLDER_PAGES else name)
+    def _address(self, file: str, slug: str) -> str:
+        page, extension = posixpath.splitext(file.replace(".rst.txt", ".rst"))
+        if extension in (".html", ".htm"):
+            return file
+        match self.site_style:
+            case "html":
+                return f"{page}.html"
+            case "folders":
+                return posixpath.join(_without_index(page), "")
+            case "hugo":
+                page = _without_index(page).rstrip("/").lower().replace(" ", "-")
+                return posixpath.join(_moved(page, slug), "")
+            case "docusaurus":
+                page = re.sub(_ORDERING_PREFIX, "", page)
+                return _moved(page, slug) if slug else _without_index(re.sub(_NAMED_AS_FOLDER, r"\1/", page))
+            case "plain":
+                return _moved(page, slug) if slug else _without_index(page)
+
+
+def _without_index(page: str) -> str:
+    return re.sub(r"(?i)(?<![^/])(?:_?index|readme)$", "", page)
+
+
+def _moved(page: str, slug: str) -> str:
+    """A slug starts at the site's root, or else takes the place of the page's name."""
+    return posixpath.join(posixpath.dirname(page), slug).lstrip("/") if slug else page

@@ -9,6 +9,8 @@ import msgspec
 if TYPE_CHECKING:
     from sourcebook_indexer.project.links import Links
 
+MAX_FILE_BYTES = 4 * 1024 * 1024
+
 
 class Role(IntEnum):
     """Why a file is in the snapshot. Bundles store the numbers."""
@@ -17,6 +19,30 @@ class Role(IntEnum):
     DOCUMENT = 1
     EXAMPLE_CONFIG = 2
     SCHEMA = 3
+
+
+class Reason:
+    """Why a file is left out. Bundles store the phrases."""
+
+    IGNORED = "ignored by git"
+    EXCLUDED = "excluded in sourcebook.yaml"
+    TEST = "test"
+    VENDORED = "vendored"
+    GENERATED = "generated"
+    TOOL_STATE = "version control or cache"
+    ENVIRONMENT = "virtual environment"
+    BUNDLE = "another bundle"
+    SUBMODULE = "submodule not checked out"
+    DATA = "data or configuration"
+    KEY = "key or credentials"
+    BINARY = "binary"
+    OTHER = "neither source nor a document"
+    TOO_LARGE = "over 4 MiB"
+    LINK_OUTSIDE = "link that leads out of the tree"
+    LINK_INSIDE = "link within the tree"
+    SPECIAL = "not a regular file"
+    BAD_NAME = "unprintable name"
+    UNREADABLE = "unreadable"
 
 
 class ProjectFile(msgspec.Struct, frozen=True, gc=False):
@@ -34,7 +60,7 @@ class Omission(msgspec.Struct, frozen=True, gc=False):
     path: str
     """A file, or a whole folder with a trailing `/`."""
     reason: str
-    """One of a few fixed phrases, so that a summary can count them."""
+    """One of `Reason`'s phrases, so that a summary can count them."""
 
 
 class Project(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,17 +1,49 @@
 """Reads a file into the one form that a bundle stores: UTF-8, `\\n` line ends, secrets masked."""
 
-from sourcebook_indexer.project.model import Omission, ProjectFile
-from sourcebook_indexer.secrets import mask_secrets
+import os
+from pathlib import Path
+
+from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, ProjectFile, Reason
+
+# A file may have been swapped for a link or a pipe since it was listed.
+_PLAIN_FILES_ONLY = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
 def read_file(file: ProjectFile) -> bytes | Omission:
-    from sourcebook_indexer.text import decode  # slow to import, and an unchanged project reads nothing
+    # Both are slow to import, and an unchanged project reads nothing.
+    from sourcebook_indexer.secrets import mask_secrets
+    from sourcebook_indexer.text import decode
 
     try:
-        with open(file.location, "rb", buffering=0) as stream:
-            text = decode(stream.read())
+        data = _read(file.location, -1)
     except OSError:
-        return Omission(file.path, "unreadable")
+        return Omission(file.path, Reason.UNREADABLE)
+    if len(data) > MAX_FILE_BYTES:
+        return Omission(file.path, Reason.TOO_LARGE)
+    text = decode(data)
     if "\0" in text:
-        return Omission(file.path, "binary")
+        return Omission(file.path, Reason.BINARY)
     return mask_secrets(text.encode(errors="replace"))
+
+
+def peek(location: str | Path, size: int = MAX_FILE_BYTES) -> bytes:
+    """The start of a file that discovery wants to look at; empty unless it is a plain, readable file."""
+    try:
+        return _read(location, size)
+    except OSError:
+        return b""
+
+
+def peek_text(location: str | Path, size: int = MAX_FILE_BYTES) -> str:
+    if not (data := peek(location, size)):
+        return ""
+    from sourcebook_indexer.text import decode
+
+    return decode(data)
+
+
+def _read(location: str | Path, size: int) -> bytes:
+    with open(
+        location, "rb", 0, opener=lambda path, flags: os.open(path, flags | _PLAIN_FILES_ONLY)
+    ) as stream:
+        return stream.read(size) or b""

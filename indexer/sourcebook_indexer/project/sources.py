@@ -1,13 +1,22 @@
-"""Opens what `sourcebook index` was given as a project."""
+"""Opens what `sourcebook index` was given: a folder, a git URL or `python:DIST`.
+
+Each kind's modules are imported on use, so that an unchanged folder is passed over quickly.
+"""
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from sourcebook_indexer.errors import SourcebookError
-from sourcebook_indexer.project.links import Links
-from sourcebook_indexer.project.model import Project, ProjectFile, Role
+from msgspec.structs import replace
+
+from sourcebook_indexer.errors import SourcebookError, quoted
+from sourcebook_indexer.project.folder import describe_folder
+from sourcebook_indexer.project.model import Project
+from sourcebook_indexer.project.remotes import parse_remote, without_credentials
+
+DISTRIBUTION = "python:"
 
 
 @contextmanager
@@ -21,31 +30,63 @@ def open_source(
     python: str | None = None,
     skip: Sequence[Path] = (),
 ) -> Iterator[Project]:
-    root = Path(source).resolve()
-    if not root.is_dir():
-        raise SourcebookError(f"no folder at {source}. Give a folder, a git URL or python:DIST.")
-    files = []
-    for folder, folders, names in os.walk(root):
-        folders[:] = [
-            n for n in folders if n[0] != "." and n != "__pycache__" and Path(folder, n) not in skip
-        ]
-        for location in (Path(folder, name) for name in names):
-            path, status = location.relative_to(root).as_posix(), location.stat()
-            role = (
-                Role.DOCUMENT if path.endswith((".md", ".mdx", ".rst", ".rst.txt", ".adoc")) else Role.SOURCE
-            )
-            role = {"config.example.yaml": Role.EXAMPLE_CONFIG, "config-schema.json": Role.SCHEMA}.get(
-                location.name, role
-            )
-            files.append(ProjectFile(path, role, str(location), status.st_size, status.st_ctime_ns))
-    yield Project(
-        root=root,
-        name=name or root.name,
-        version=version or "dev",
-        origin=str(root),
-        docs_root=next((f"{n}/" for n in ("docs", "doc", "corpus") if (root / n).is_dir()), ""),
-        links=Links(),
-        files=sorted(files, key=lambda file: file.path),
-        omissions=[],
-        notes=[],
-    )
+    """The project's files can be read until the context ends. `skip` holds the build's own output."""
+    folder = Path(os.path.realpath(os.path.expanduser(source)))
+    is_folder = bool(source) and os.path.isdir(folder)
+    with ExitStack() as cleanup:
+        if is_folder and ref is None:
+            project = describe_folder(folder, tests=tests, skip=skip)
+        else:
+            scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sourcebook-"))).resolve()
+            if source.startswith(DISTRIBUTION) and not is_folder:
+                project = _open_distribution(source, ref, python, scratch, tests, skip)
+            else:
+                project = _open_url(folder.as_uri() if is_folder else source, ref, scratch, tests)
+        yield replace(
+            project,
+            name=_checked("name", project.name, name),
+            version=_checked("version", project.version, version),
+            origin=os.fsencode(project.origin).decode(errors="replace"),
+        )
+
+
+def direct_dependencies(folder: Path, python: str | None) -> list[str]:
+    """As sources. One that is not installed is listed too, and fails on its own when it is opened."""
+    from sourcebook_indexer.project.dependencies import dependency_names
+    from sourcebook_indexer.project.environment import find_environment
+
+    return [DISTRIBUTION + name for name in dependency_names(folder, find_environment(python).python_version)]
+
+
+def _open_distribution(
+    source: str, ref: str | None, python: str | None, scratch: Path, tests: bool, skip: Sequence[Path]
+) -> Project:
+    from sourcebook_indexer.project.distribution import describe_distribution
+    from sourcebook_indexer.project.environment import find_environment
+
+    if ref is not None:
+        raise SourcebookError(f"--ref is for git repositories; {source} is read at its installed version.")
+    wanted = source.removeprefix(DISTRIBUTION)
+    return describe_distribution(wanted, find_environment(python), scratch, tests=tests, skip=skip)
+
+
+def _open_url(url: str, ref: str | None, scratch: Path, tests: bool) -> Project:
+    from sourcebook_indexer.project.fetch import check_out
+
+    url = url.removeprefix("git+")
+    if url.startswith("-") or parse_remote(url) is None:
+        problem = "is a file" if os.path.isfile(url) else "does not exist"
+        raise SourcebookError(
+            f"{quoted(without_credentials(url))} {problem}. Give a folder, a git URL or python:DIST."
+        )
+    commit_ns = check_out(url, ref, scratch)
+    project = describe_folder(scratch, tests=tests, skip=())
+    # The files were written just now. With the commit's time, a second build sees that nothing has changed.
+    return replace(project, files=[replace(file, changed_ns=commit_ns) for file in project.files])
+
+
+def _checked(what: str, found: str, given: str | None) -> str:
+    text = (found if given is None else given).strip()
+    if not text or not text.isprintable():
+        raise SourcebookError(f"the {what} {text!r} is empty or unprintable. Set another with --{what}.")
+    return text

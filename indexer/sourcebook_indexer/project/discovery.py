@@ -1,0 +1,145 @@
+"""Walks a tree, and sorts what it meets into the project's files and the omissions. No link is followed."""
+
+import os
+import re
+from collections.abc import Collection, Container, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.project import conventions
+from sourcebook_indexer.project.git import Repository
+from sourcebook_indexer.project.ignore import Ignores
+from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, ProjectFile, Reason, Role
+from sourcebook_indexer.project.selection import Place, Selection
+
+# Control characters, line separators, and the stand-ins for bytes that are not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+Entries = dict[str, os.DirEntry[str]]
+
+
+class _Folder(NamedTuple):
+    path: str
+    entries: Entries
+    place: Place
+    ignores: Ignores
+
+
+def discover(
+    root: Path,
+    selection: Selection,
+    ignores: Ignores,
+    skip: Sequence[Path] = (),
+    only: Container[str] | None = None,
+) -> tuple[list[ProjectFile], list[Omission]]:
+    """Both in path order. Folders in `skip`, and paths outside `only`, are passed over without a record."""
+    try:
+        entries = _list(str(root))
+    except OSError as error:
+        raise SourcebookError(f"cannot read {root}: {error.strerror}.") from None
+    is_all_docs = root.name.lower() in conventions.DOCS_FOLDERS or conventions.is_manual(entries)
+    sphinx = conventions.is_sphinx_tree(entries)
+    walk = _Walk(root, selection, {os.path.realpath(folder) for folder in skip}, only)
+    walk.waiting.append(_Folder("", entries, Place(is_all_docs or sphinx, sphinx), ignores))
+    while walk.waiting:
+        walk.visit(walk.waiting.pop())
+    return sorted(walk.files, key=lambda file: file.path), sorted(walk.omissions, key=lambda left: left.path)
+
+
+class _Walk:
+    def __init__(self, root: Path, selection: Selection, skip: set[str], only: Container[str] | None) -> None:
+        self._root, self._selection, self._skip, self._only = root, selection, skip, only
+        self.waiting: list[_Folder] = []
+        self.files: list[ProjectFile] = []
+        self.omissions: list[Omission] = []
+
+    def visit(self, folder: _Folder) -> None:
+        if ".gitignore" in folder.entries and self._only is None:
+            folder = folder._replace(ignores=folder.ignores.with_file(folder.entries[".gitignore"].path))
+        for name, entry in folder.entries.items():
+            is_folder = entry.is_dir(follow_symlinks=False)
+            spelt = f"{name}/" if is_folder else name
+            path = folder.path + spelt
+            if (self._only is not None and path not in self._only) or entry.path in self._skip:
+                continue
+            try:
+                if not name.isprintable() and _UNPRINTABLE.search(name):
+                    path, reason = _UNPRINTABLE.sub("\ufffd", path), Reason.BAD_NAME
+                elif folder.ignores.leave_out(spelt):
+                    reason = Reason.IGNORED
+                else:
+                    reason = (self._enter if is_folder else self._take)(path, entry, folder)
+            except OSError:
+                reason = Reason.UNREADABLE
+            if reason:
+                self.omissions.append(Omission(path, reason))
+
+    def _take(self, path: str, entry: os.DirEntry[str], folder: _Folder) -> str:
+        """Adds a file, or says why not."""
+        if entry.is_symlink():
+            is_inside = Path(os.path.realpath(entry.path)).is_relative_to(self._root)
+            return Reason.LINK_INSIDE if is_inside else Reason.LINK_OUTSIDE
+        if not entry.is_file():
+            return Reason.SPECIAL
+        role = self._selection.judge(path, entry.name, entry.path, folder.place)
+        if not isinstance(role, Role):
+            return role
+        status = entry.stat()
+        if status.st_size > MAX_FILE_BYTES:
+            return Reason.TOO_LARGE
+        changed_ns = max(status.st_mtime_ns, status.st_ctime_ns)
+        self.files.append(ProjectFile(path, role, entry.path, status.st_size, changed_ns))
+        return ""
+
+    def _enter(self, path: str, entry: os.DirEntry[str], parent: _Folder) -> str:
+        """Queues a folder, or says why not."""
+        entries = _list(entry.path)
+        place = self._place(path, entry.name, entries, parent)
+        reason = self._reason_to_leave(entry.name, entries, place, parent)
+        if reason and (reason in (Reason.KEY, Reason.BUNDLE) or not self._selection.reaches_into(path)):
+            return reason
+        if not entries and parent.ignores.tracks(entry.name):
+            return Reason.SUBMODULE
+        if path != self._selection.docs_root:
+            place = replace(place, left_out=reason or parent.place.left_out)
+        if ".git" in entries:
+            ignores = Ignores.at_top(Repository(Path(entry.path)))
+        else:
+            ignores = parent.ignores.inside(f"{entry.name}/")
+        self.waiting.append(_Folder(path, entries, place, ignores))
+        return ""
+
+    def _place(self, path: str, name: str, names: Collection[str], parent: _Folder) -> Place:
+        above = parent.place
+        sphinx = above.sphinx or conventions.is_sphinx_tree(names)
+        docs = (
+            above.docs
+            or sphinx
+            or path == self._selection.docs_root
+            or name.lower() in conventions.DOCS_FOLDERS
+        )
+        # In a manual, `templates` is as likely to be a chapter.
+        templates = above.templates or (name in conventions.TEMPLATE_FOLDERS and (not docs or name[0] == "_"))
+        return Place(
+            docs, sphinx, templates, above.tests or conventions.is_test_folder(path, names, parent.entries)
+        )
+
+    def _reason_to_leave(
+        self, name: str, names: Collection[str], place: Place, parent: _Folder
+    ) -> str | None:
+        if reason := conventions.reason_by_name(name, parent.entries) or conventions.reason_by_contents(
+            names
+        ):
+            return reason
+        if conventions.is_vendored(name, place.docs):
+            return Reason.VENDORED
+        starts_tests = place.tests and not parent.place.tests
+        return Reason.TEST if starts_tests and not place.docs and not self._selection.keeps_tests else None
+
+
+def _list(location: str) -> Entries:
+    with os.scandir(location) as entries:
+        return {entry.name: entry for entry in entries}

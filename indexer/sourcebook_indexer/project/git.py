@@ -1,0 +1,147 @@
+"""Runs git, and asks a work tree about itself without letting its `.git/config` run any program."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from sourcebook_indexer.project.remotes import Ref, Remote, parse_remote
+
+LOCAL_TIMEOUT_SECONDS = 120
+
+# Git sets these for its hooks, and they would point every command at the hook's repository.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_NO_PROGRAMS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+# A partial clone would fetch what it lacks, through a transport that its configuration names.
+_LOOK_ONLY = {"GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0", "NOTHING": "", "NO": "false"}
+
+
+def run_git(
+    folder: Path, *arguments: str, variables: Mapping[str, str], timeout: float | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    return subprocess.run(
+        ["git", "-C", str(folder), *_NO_PROGRAMS, *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        env={**environment, **variables},
+        timeout=timeout,
+    )
+
+
+class Repository:
+    """A work tree. Without git, or when git refuses the tree, every answer is empty."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+
+    @classmethod
+    def around(cls, folder: Path) -> "Repository | None":
+        top = next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
+        return cls(top) if top else None
+
+    @property
+    def readable(self) -> bool:
+        return bool(self._exclude_file)
+
+    @cached_property
+    def tracked(self) -> dict[str, str]:
+        """Each path in the index, with the letter that `git ls-files -v` gives it."""
+        return {entry[2:]: entry[0] for entry in self._list("ls-files", "-z", "-v")}
+
+    @property
+    def exclude_files(self) -> list[Path]:
+        """The user's and the repository's own ignore files, the weaker first."""
+        home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+        users = os.path.expanduser(self._config.get("core.excludesfile", f"{home}/git/ignore"))
+        return [self.top / users, self.top / (self._exclude_file or ".git/info/exclude")]
+
+    @property
+    def ignores_case(self) -> bool:
+        return self._config.get("core.ignorecase") == "true"
+
+    @cached_property
+    def remote(self) -> Remote | None:
+        address = self._config.get(f"remote.{self._remote_name}.url", "")
+        if not (remote := parse_remote(address)) or "." not in remote.web:
+            # It may be a shorthand that `url.<base>.insteadOf` spells out.
+            remote = (
+                parse_remote(self._ask("remote", "get-url", "--", self._remote_name)) if address else None
+            )
+        return remote
+
+    @cached_property
+    def tag(self) -> str:
+        """The tag at HEAD; of several, the highest that has a number in it."""
+        tags = self._refs("--points-at=HEAD", "--sort=-version:refname", "refs/tags")
+        return best_tag([tag.removeprefix("refs/tags/") for tag in tags])
+
+    def published(self) -> tuple[Ref, str] | None:
+        """The ref on the remote that is nearest to this tree, and the local name of its contents."""
+        if self.tag:
+            return Ref("tag", self.tag), "HEAD"
+        remote = f"refs/remotes/{self._remote_name}/"
+        if self._refs("--contains=HEAD", "--count=1", remote):
+            return Ref("commit", self._ask("rev-parse", "HEAD")), "HEAD"
+        usual = [place + name for place in (remote, "refs/heads/") for name in ("main", "master")]
+        candidates = [self._ask("symbolic-ref", f"{remote}HEAD"), *usual, self._ask("symbolic-ref", "HEAD")]
+        known = self._refs(remote, "refs/heads/")
+        if branch := next((name for name in candidates if name in known), None):
+            return Ref("branch", branch.removeprefix(remote).removeprefix("refs/heads/")), branch
+        return None
+
+    def files_at(self, revision: str) -> set[str]:
+        return set(self._list("ls-tree", "-r", "-z", "--name-only", revision))
+
+    def changed_since(self, revision: str) -> set[str] | None:
+        """The tracked files whose contents on disk may differ from a revision's; None if git cannot tell."""
+        # Comparing contents would run the filters that the configuration names.
+        filters = {key.rpartition(".")[0] for key in self._config if key.startswith("filter.")}
+        settings = ("clean=NOTHING", "process=NOTHING", "required=NO")
+        disarmed = [f"--config-env={name}.{setting}" for name in filters for setting in settings]
+        plain = ("-z", "--no-renames", "--ignore-submodules=all")
+        uncommitted = self._run(*disarmed, "status", "--porcelain", "--untracked-files=no", *plain)
+        committed = self._run("diff-tree", "-r", "--name-only", *plain, revision, "HEAD", "--")
+        if uncommitted is None or committed is None:
+            return None
+        unwatched = {path for path, letter in self.tracked.items() if letter != "H"}
+        return {entry[3:] for entry in uncommitted.split("\0")} | set(committed.split("\0")) | unwatched
+
+    @cached_property
+    def _exclude_file(self) -> str:
+        return self._ask("rev-parse", "--git-path", "info/exclude")
+
+    @cached_property
+    def _config(self) -> dict[str, str]:
+        entries = (entry.partition("\n") for entry in self._list("config", "-z", "--list"))
+        return {key: value for key, _, value in entries}
+
+    @cached_property
+    def _remote_name(self) -> str:
+        urls = [key for key in self._config if key.startswith("remote.") and key.endswith(".url")]
+        names = [key.removeprefix("remote.").removesuffix(".url") for key in urls]
+        return "origin" if "origin" in names or not names else names[0]
+
+    def _refs(self, *arguments: str) -> list[str]:
+        return self._ask("for-each-ref", "--format=%(refname)", *arguments).splitlines()
+
+    def _list(self, *arguments: str) -> list[str]:
+        return (self._run(*arguments) or "").split("\0")[:-1]
+
+    def _ask(self, *arguments: str) -> str:
+        return (self._run(*arguments) or "").strip()
+
+    def _run(self, *arguments: str) -> str | None:
+        # The ceiling keeps git from answering for an outer repository when this one is broken.
+        variables = _LOOK_ONLY | {"GIT_CEILING_DIRECTORIES": str(self.top.parent)}
+        try:
+            done = run_git(self.top, *arguments, variables=variables, timeout=LOCAL_TIMEOUT_SECONDS)
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        return None if done.returncode else os.fsdecode(done.stdout)
+
+
+def best_tag(highest_first: list[str]) -> str:
+    numbered = [tag for tag in highest_first if any(map(str.isdigit, tag))]
+    return next(iter(numbered or highest_first), "")

@@ -1,0 +1,113 @@
+"""What a file is, as far as its name tells."""
+
+import re
+from enum import Enum, auto
+
+from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS
+
+
+class Kind(Enum):
+    SOURCE = auto()
+    MANIFEST = auto()
+    DOCUMENT = auto()
+    TEXT = auto()
+    """A document or a stray file, by where it is and how it starts."""
+    HTML = auto()
+    """A page or a template."""
+    BARE = auto()
+    """It has no extension, and may be a script."""
+    DATA = auto()
+    KEY = auto()
+    MINIFIED = auto()
+    BINARY = auto()
+    OTHER = auto()
+
+
+_SOURCE_EXTENSIONS = """
+    c h cc cpp cxx c++ hh hpp hxx h++ inl ipp tcc inc cppm ixx cu cuh m mm s asm ld lds dts dtsi dtso asn1
+    py pyi pyw pyx pxd pxi go rs zig nim d v odin cr mojo java kt kts scala sc sbt groovy gradle clj cljs cljc
+    cs fs fsi fsx vb swift dart js jsx mjs cjs ts tsx mts cts vue svelte astro coffee elm res purs
+    rb rake php phtml pl pm raku lua luau tcl r rmd qmd jl hs lhs ml mli ex exs erl hrl gleam lean agda idr
+    lisp cl el scm rkt f for f77 f90 f95 f03 pas pp ada adb ads cob cbl sol move hx gd vala
+    sh bash zsh fish ksh csh nu ps1 psm1 bat cmd awk sed vim nix cocci
+    sql psql prisma graphql gql proto thrift capnp fbs idl wit smithy y yy l ll g4 peg pest lark
+    css scss sass less styl j2 jinja jinja2 tmpl tpl gotmpl hbs mustache ejs erb haml slim pug njk liquid twig
+    jsp cshtml razor xaml heex eex xsl xslt qml glsl hlsl wgsl vert frag metal sv svh vh vhd vhdl wat
+    tf bicep rego cue jsonnet libsonnet dhall cmake mk mak am ac m4 bzl star bazel ninja just dockerfile
+"""
+_MANIFEST_EXTENSIONS = "gemspec podspec rockspec cabal opam nimble csproj fsproj vbproj vcxproj sln"
+_DATA_EXTENSIONS = """
+    yaml yml json jsonc json5 jsonl ndjson toml ini cfg conf config cnf env properties xml plist hcl tfvars
+    tfstate csv tsv lock sum log
+"""
+_KEY_EXTENSIONS = "pem key p8 p12 pfx pkcs12 jks keystore ppk gpg pgp kdbx keytab ovpn"
+_BINARY_EXTENSIONS = """
+    png jpg jpeg gif webp avif ico icns bmp tif tiff psd pdf doc docx xls xlsx ppt pptx mp3 mp4 mov webm
+    wav ogg ttf otf woff woff2 eot zip gz bz2 xz zst tar tgz 7z rar jar war whl egg so dylib dll exe a o obj
+    lib syso class pyc pyo pyd wasm bin dat db sqlite sqlite3 mo npy npz pkl pt onnx safetensors gguf parquet
+"""
+_BY_EXTENSION = {
+    extension: kind
+    for kind, extensions in {
+        Kind.SOURCE: _SOURCE_EXTENSIONS,
+        Kind.MANIFEST: _MANIFEST_EXTENSIONS,
+        Kind.DOCUMENT: " ".join(extension.rpartition(".")[2] for extension in DOCUMENT_EXTENSIONS),
+        Kind.TEXT: "txt",
+        Kind.HTML: "html htm",
+        Kind.DATA: _DATA_EXTENSIONS,
+        Kind.KEY: _KEY_EXTENSIONS,
+        Kind.BINARY: _BINARY_EXTENSIONS,
+    }.items()
+    for extension in extensions.split()
+}
+
+_MANIFESTS = """
+    pyproject.toml setup.py setup.cfg pipfile manifest.in package.json deno.json tsconfig.json jsconfig.json
+    cargo.toml go.mod go.work pom.xml build.xml build.gradle build.gradle.kts build.sbt project.clj deps.edn
+    gemfile rakefile podfile composer.json mix.exs rebar.config gleam.toml pubspec.yaml package.swift
+    package.yaml stack.yaml dune dune-project project.toml build.zig build.zig.zon vcpkg.json conanfile.txt
+    makefile gnumakefile cmakelists.txt meson.build meson_options.txt sconstruct sconscript kbuild kconfig
+    build workspace justfile dockerfile containerfile jenkinsfile vagrantfile
+"""
+_KEY_FILES = """
+    .netrc _netrc .pgpass .git-credentials .htpasswd .npmrc .pypirc credentials credentials.json kubeconfig
+"""
+_BY_NAME = dict.fromkeys(_MANIFESTS.split(), Kind.MANIFEST) | dict.fromkeys(_KEY_FILES.split(), Kind.KEY)
+
+_WELL_KNOWN_PAGES = (
+    "readme|changelog|changes|history|news|release[-_]?notes|install|installation|contributing|hacking|faq|"
+    "usage|guide|user[-_]?guide|manual|tutorial|howto|quickstart|getting[-_]started|upgrading|doc"
+)
+# For names whose extension says too little.
+_BY_PATTERN = re.compile(
+    r"(?P<KEY>id_(?:rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*|ssh_host_\w+_key)"
+    rf"|(?P<DOCUMENT>.*\.rst\.txt|(?:{_WELL_KNOWN_PAGES})(?:\.txt)?)"
+    r"|(?P<MANIFEST>(?:.*[-_])?(?:requirements|constraints)(?:[-_.].*)?\.(?:txt|in))"
+    r"|(?P<SOURCE>(?:makefile|dockerfile|containerfile|kconfig|kbuild)[.-].*|.*\.(?:h|c|py|cmake)\.in"
+    r"|(?:licen[cs]e|copying|notice)(?:[-_.].*)?)"
+)
+
+EXAMPLE_CONFIG = re.compile(
+    r"config[-_.](?:example|sample|template|dist)\.ya?ml|(?:example|sample)[-_.]config\.ya?ml"
+    r"|config\.ya?ml[-_.](?:example|sample|template|dist)"
+)
+CONFIG_SCHEMA = re.compile(r"config[-_.]schema\.json")
+
+
+def is_env_file(name: str) -> bool:
+    return name.startswith(".env") or name.endswith(".env")
+
+
+def kind_of(name: str) -> Kind:
+    name = name.lower()
+    if kind := _BY_NAME.get(name):
+        return kind
+    stem, _, extension = name.rpartition(".")
+    kind = _BY_EXTENSION.get(extension, Kind.OTHER) if stem else Kind.OTHER if name[0] == "." else Kind.BARE
+    if is_env_file(name) and kind not in (Kind.KEY, Kind.DOCUMENT):
+        return Kind.DATA
+    if kind is Kind.SOURCE:
+        return Kind.MINIFIED if stem.endswith((".min", "-min")) and extension in ("js", "css") else kind
+    if kind in (Kind.TEXT, Kind.BARE, Kind.OTHER) and (named := _BY_PATTERN.fullmatch(name)):
+        return Kind[str(named.lastgroup)]
+    return kind

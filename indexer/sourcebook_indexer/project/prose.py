@@ -1,0 +1,44 @@
+"""Tells documents from the other `.txt` and `.html` files, by their names and how they start."""
+
+import re
+
+from sourcebook_indexer.project.reading import peek
+
+_CREDENTIALS = re.compile(
+    r"(?i)(?:.*[-_.])?(?:secrets?|passwords?|passwd|credentials?|creds|tokens?"
+    r"|(?:api|access|secret|private|ssh)[-_]?keys?|(?:recovery|backup)[-_]codes)(?:[-_.].*)?\.txt|keys?\.txt"
+)
+_LISTS = re.compile(r"(?i)(?:robots|llms(?:-full)?|runtime|version|.*word_?list|spelling.*|.*ignore)\.txt")
+_TITLE = re.compile(rb"(?m)^[^\n]*\w[^\n]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$")
+
+_SHOWN_AS_WRITTEN = re.compile(rb"(?is)<(pre|code|script|style|textarea)\b.*?(?:</\1|\Z)")
+_TEMPLATE_SYNTAX = re.compile(rb"\{%|\{\{|<%|<\?php|\bth:text=|\*ng(?:If|For)=")
+_CONTENT = re.compile(rb"(?i)<(?:h[1-6]|p|article|pre|dl)[\s>]")
+
+TEXT_SAMPLE, HTML_SAMPLE = 1024, 32 * 1024
+
+
+def names_credentials(name: str) -> bool:
+    return _CREDENTIALS.fullmatch(name) is not None
+
+
+def names_a_list(name: str) -> bool:
+    return _LISTS.fullmatch(name) is not None
+
+
+def has_title(location: str) -> bool:
+    return _TITLE.search(_sample(location, TEXT_SAMPLE)) is not None
+
+
+def is_page(location: str) -> bool:
+    """Whether HTML is there to be read, unlike a template or the empty shell of an application."""
+    sample = _sample(location, HTML_SAMPLE)
+    if _TEMPLATE_SYNTAX.search(_SHOWN_AS_WRITTEN.sub(b"", sample)):
+        return False
+    # A long menu can fill the whole sample.
+    return _CONTENT.search(sample) is not None or len(sample) == HTML_SAMPLE
+
+
+def _sample(location: str, size: int) -> bytes:
+    # The patterns look for ASCII, which UTF-16 pads with zeros.
+    return peek(location, size).replace(b"\0", b"")

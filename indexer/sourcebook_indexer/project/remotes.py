@@ -1,0 +1,71 @@
+"""A git remote's address, without its credentials, and where its forge shows files."""
+
+import re
+from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote
+
+from sourcebook_indexer.project.links import Forge
+
+_URL = re.compile(
+    r"(?P<scheme>[a-z+]+)://(?:.*@)?(?P<host>[^/@]*?)(?P<port>:\d*)?(?P<path>/[^?#]*)?(?:[?#].*)?", re.I
+)
+_SCP = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!:)(?P<path>.+)")
+_FORGES: dict[str, Forge] = {
+    "github": "github",
+    "gitlab": "gitlab",
+    "gitea": "gitea",
+    "forgejo": "gitea",
+    "codeberg": "gitea",
+}
+# Hosts that exist only for SSH, and the aliases people give a host to hold two accounts.
+_SSH_NAME = re.compile(r"(?:ssh\.|altssh\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?")
+
+
+class Ref(NamedTuple):
+    kind: Literal["tag", "commit", "branch"]
+    name: str
+
+
+class Remote(NamedTuple):
+    web: str
+    """The scheme and host of its web pages; empty for a repository on this machine."""
+    path: str
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def origin(self) -> str:
+        """The same however the repository is reached."""
+        return f"{self.web.partition('://')[2]}/{self.path}".lower() if self.web else f"/{self.path}"
+
+    @property
+    def forge(self) -> Forge | None:
+        return next((forge for word, forge in _FORGES.items() if word in self.web), None)
+
+    def files_url(self, ref: Ref, folder: str) -> str:
+        view = {"gitlab": "-/blob", "gitea": f"src/{ref.kind}"}.get(self.forge or "", "blob")
+        return f"{self.web}/{quote(self.path)}/{view}/{quote(ref.name)}/{quote(folder)}"
+
+
+def parse_remote(address: str) -> Remote | None:
+    """From a URL or scp's `host:path`; None for anything else, such as a folder."""
+    found = _URL.fullmatch(address) if "://" in address else _SCP.fullmatch(address)
+    if not found:
+        return None
+    parts = found.groupdict("")
+    scheme, host = parts.get("scheme", "ssh").lower().removeprefix("git+"), parts["host"].lower()
+    path = unquote(parts["path"]).strip("/").removesuffix(".git").rstrip("/")
+    if scheme == "file":
+        return Remote("", unquote(address.partition("://")[2]).strip("/").removesuffix(".git").rstrip("/"))
+    if scheme in ("http", "https"):
+        return Remote(f"{scheme}://{host}{parts['port']}", path)
+    alias = _SSH_NAME.fullmatch(host)
+    return Remote(f"https://{alias[1]}.com" if alias else f"https://{host}", path)
+
+
+def without_credentials(text: str) -> str:
+    """For a message: `text` with the user, password and query of each address in it dropped."""
+    text = re.sub(r"(?<=://)\S*@|(?<!\S)[^\s/:]+:(?!//)\S*@", "", text)
+    return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", text)

@@ -1,0 +1,150 @@
+"""Gives each file its role in the bundle, or the reason why it has none."""
+
+import os
+import re
+from pathlib import Path
+
+import msgspec
+
+from sourcebook_indexer.errors import SourcebookError, quoted
+from sourcebook_indexer.project import prose
+from sourcebook_indexer.project.conventions import is_test_file
+from sourcebook_indexer.project.kinds import CONFIG_SCHEMA, EXAMPLE_CONFIG, Kind, is_env_file, kind_of
+from sourcebook_indexer.project.model import Reason, Role
+from sourcebook_indexer.project.patterns import Patterns
+from sourcebook_indexer.project.reading import peek
+from sourcebook_indexer.project.settings import Settings
+
+MAX_PATTERNS = 2000
+
+_CONFIG_FOLDERS = ("config/", "configs/", "conf/", "etc/", "examples/", "example/", "schema/", "schemas/")
+_REASONS = {Kind.DATA: Reason.DATA, Kind.MINIFIED: Reason.GENERATED, Kind.BINARY: Reason.BINARY}
+_MAY_BE_PROSE = (Kind.DOCUMENT, Kind.TEXT, Kind.HTML, Kind.BARE, Kind.OTHER)
+
+
+class Place(msgspec.Struct, frozen=True):
+    """What a folder, and those above it, say about its files."""
+
+    docs: bool = False
+    sphinx: bool = False
+    templates: bool = False
+    tests: bool = False
+    """A folder of tests inside the documentation. Its pages are about testing, and stay."""
+    left_out: str | None = None
+    """The folder is entered only because an include pattern spells it out."""
+
+
+class Selection:
+    def __init__(self, root: Path, settings: Settings, *, tests: bool) -> None:
+        self.keeps_tests = tests
+        self.docs_root = _docs_root(root, settings)
+        self._settings = settings
+        self._docs_include, self._docs_exclude = (
+            _compile(settings.docs.include),
+            _compile(settings.docs.exclude),
+        )
+        self._code_include, self._code_exclude = (
+            _compile(settings.code.include),
+            _compile(settings.code.exclude),
+        )
+        # `src/**` is not meant to name `src/.env`.
+        self._env_include = _compile([pattern for pattern in settings.code.include if "env" in pattern])
+        folders = ("", self.docs_root, *_CONFIG_FOLDERS)
+        self._special = {
+            settings.config.example or _find(root, folders, EXAMPLE_CONFIG): Role.EXAMPLE_CONFIG,
+            settings.config.schema or _find(root, folders, CONFIG_SCHEMA): Role.SCHEMA,
+        }
+
+    def reaches_into(self, folder: str) -> bool:
+        """Whether the settings spell out this folder, or something in it."""
+        settings = self._settings
+        named = [*settings.docs.include, *settings.code.include, *self._special, self.docs_root]
+        return any(f"{path.lstrip('/')}/".startswith(folder) for path in named)
+
+    def judge(self, path: str, name: str, location: str, place: Place) -> Role | str:
+        kind = kind_of(name)
+        verdict = Reason.KEY if kind is Kind.KEY else self._by_settings(path, name, location, kind, place)
+        if isinstance(verdict, str):
+            return verdict
+        exclude = self._code_exclude if verdict is Role.SOURCE else self._docs_exclude
+        return Reason.EXCLUDED if _covers(exclude, path) else verdict
+
+    def _by_settings(self, path: str, name: str, location: str, kind: Kind, place: Place) -> Role | str:
+        if path in self._special:
+            return self._special[path]
+        verdict = _by_default(name, location, kind, place)
+        if verdict == Reason.KEY:
+            return verdict
+        if _covers(self._docs_include, path) and kind in _MAY_BE_PROSE:
+            return Role.DOCUMENT
+        included = _covers(self._env_include if is_env_file(name) else self._code_include, path)
+        if place.left_out:
+            return Role.SOURCE if included else place.left_out
+        if included and verdict in (Reason.DATA, Reason.GENERATED, Reason.OTHER):
+            verdict = Role.SOURCE
+        is_test = verdict is Role.SOURCE and (place.tests or is_test_file(name))
+        return Reason.TEST if is_test and not self.keeps_tests else verdict
+
+
+def _by_default(name: str, location: str, kind: Kind, place: Place) -> Role | str:
+    if kind is Kind.SOURCE:
+        return Role.SOURCE
+    if name.lower().endswith(".txt") and kind is not Kind.DOCUMENT:
+        return _judge_text(name, location, kind, place)
+    if kind is Kind.HTML:
+        return Role.DOCUMENT if not place.templates and prose.is_page(location) else Role.SOURCE
+    if kind is Kind.MANIFEST or ("." not in name and peek(location, 2) == b"#!"):
+        return Role.SOURCE
+    return Role.DOCUMENT if kind is Kind.DOCUMENT else _REASONS.get(kind, Reason.OTHER)
+
+
+def _judge_text(name: str, location: str, kind: Kind, place: Place) -> Role | str:
+    if kind is Kind.MANIFEST or prose.names_credentials(name):
+        # Django's manual has a page named passwords.txt.
+        if place.sphinx and prose.has_title(location):
+            return Role.DOCUMENT
+        return Role.SOURCE if kind is Kind.MANIFEST else Reason.KEY
+    if place.templates:
+        return Role.SOURCE
+    if kind is not Kind.TEXT or prose.names_a_list(name):
+        return Reason.DATA
+    return Role.DOCUMENT if place.docs or prose.has_title(location) else Reason.OTHER
+
+
+def _docs_root(root: Path, settings: Settings) -> str:
+    if settings.docs.root:
+        return "" if settings.docs.root == "." else f"{settings.docs.root}/"
+    usual = (root / "docs", root / "doc")
+    return next(
+        (f"{folder.name}/" for folder in usual if os.path.isdir(folder) and not folder.is_symlink()), ""
+    )
+
+
+def _find(root: Path, folders: tuple[str, ...], usual_names: re.Pattern[str]) -> str:
+    for folder in folders:
+        names = sorted(path.name for path in (root / folder).glob("*config*") if not path.is_symlink())
+        if name := next(filter(usual_names.fullmatch, names), None):
+            return folder + name
+    return ""
+
+
+def _compile(patterns: list[str]) -> Patterns | None:
+    """Gitignore's syntax, with `{a,b}` as in every other glob that Sourcebook takes."""
+    lines, waiting = [], patterns[::-1]
+    while waiting:
+        pattern = waiting.pop()
+        if braces := re.search(r"\{([^{}]*)\}", pattern):
+            before, after = pattern[: braces.start()], pattern[braces.end() :]
+            waiting += [before + choice + after for choice in braces[1].split(",")]
+        else:
+            lines.append(pattern.encode())
+        if len(lines) > MAX_PATTERNS:
+            raise SourcebookError(
+                f"sourcebook.yaml has over {MAX_PATTERNS} patterns in one list, at {quoted(pattern)}. "
+                "Use wider ones."
+            )
+    return Patterns(lines) if lines else None
+
+
+def _covers(patterns: Patterns | None, path: str) -> bool:
+    return patterns is not None and patterns.cover(path)
