@@ -1,13 +1,14 @@
 """The ASGI application: every route, behind one guard."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_service import rest, web
@@ -17,6 +18,8 @@ from sourcebook_service.metrics import Metrics
 from sourcebook_service.service import Service
 
 StrPath = str | os.PathLike[str]
+
+PATH_PREFIX = re.compile(rb"((?:/[\w~-][\w.~-]*)+)/?")
 
 
 def create_app(
@@ -54,7 +57,21 @@ def application(service: Service) -> ASGIApp:
         Route("/metrics", figures),
         *web.routes(service),
     ]
-    return Guard(Router(routes, redirect_slashes=False, lifespan=lambda _: service.running()), service.config)
+    router = Router(routes, redirect_slashes=False, lifespan=lambda _: service.running())
+    return _under_forwarded_prefix(Guard(router, service.config))
+
+
+def _under_forwarded_prefix(app: ASGIApp) -> ASGIApp:
+    """Puts back the path prefix that a proxy stripped, so that links lead through the proxy."""
+
+    async def prefixed(scope: Scope, receive: Receive, send: Send) -> None:
+        for name, value in scope.get("headers", ()):
+            if name == b"x-forwarded-prefix" and (found := PATH_PREFIX.fullmatch(value)):
+                prefix = found[1].decode()
+                scope = {**scope, **{key: prefix + scope.get(key, "") for key in ("root_path", "path")}}
+        await app(scope, receive, send)
+
+    return prefixed
 
 
 def _is_ready(service: Service) -> bool:

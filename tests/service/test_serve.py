@@ -66,6 +66,12 @@ def test_a_server_follows_rebuilds_and_outlives_damage(tmp_path):
         assert server.http.get("/healthz").status_code == 200
 
 
+@pytest.mark.parametrize(("sent", "used"), [("/docs/", "/docs"), ("//elsewhere", ""), ('/"><b>', "")])
+def test_links_keep_a_prefix_that_the_proxy_stripped(own_server, sent, used):
+    listing = own_server.http.get("/llms.txt", headers={"X-Forwarded-Prefix": sent}).text
+    assert f"({own_server.url}{used}/llms/" in listing
+
+
 def test_a_port_in_use_is_explained(bundle, own_server):
     done = sourcebook("serve", "--index", bundle, "--port", own_server.http.base_url.port, status=2)
     assert "Choose another --port" in done.stderr

@@ -61,7 +61,7 @@ class UnknownTool(SourcebookError):
 class Upstreams(Protocol):
     def listings(self) -> Sequence[ToolListing]: ...
 
-    def serves(self, name: str, *, on_mcp: bool) -> bool: ...
+    def serves(self, name: str) -> bool: ...
 
     async def call(self, name: str, arguments: Mapping[str, object], *, on_mcp: bool) -> Reply: ...
 
@@ -98,7 +98,7 @@ class Toolbox:
         started = time.perf_counter()
         if tool := self.tools.get(name):
             reply = await self._call_builtin(tool, arguments)
-        elif self._upstreams and self._upstreams.serves(name, on_mcp=on_mcp):
+        elif self._upstreams and self._upstreams.serves(name):
             reply = await self._upstreams.call(name, arguments, on_mcp=on_mcp)
         else:
             names = [listing.definition["name"] for listing in self.listings(on_mcp=on_mcp)]
