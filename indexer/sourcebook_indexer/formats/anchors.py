@@ -51,6 +51,22 @@ VITEPRESS = Style(vitepress_slug, "{}-{}")
 SPHINX = Style(docutils_slug, "id{1}")
 JUPYTER = Style(jupyter_slug, "{}-{}")
 
+_MKDOCS_SYNTAX = re.compile(r'\n *+(?:!!! ?[a-z]|\?\?\?\+? [a-z]|=== "|--8<-- )')
+_VITEPRESS_SYNTAX = re.compile(
+    r"\n(?:::: (?:tip|info|warning|danger|details|code-group)\b|<script setup|<<< @)"
+)
+
+
+def style_for(markup: str, text: str, site: str) -> Style:
+    """A Markdown page whose site is not known may still give it away by its syntax."""
+    if markup == "rst":
+        return SPHINX
+    if markup == "markdown" and (site == "mkdocs" or (not site and _MKDOCS_SYNTAX.search(text))):
+        return MKDOCS
+    if markup == "markdown" and (site == "vitepress" or (not site and _VITEPRESS_SYNTAX.search(text))):
+        return VITEPRESS
+    return GITHUB
+
 
 class Anchors:
     """Hands out each anchor once."""
@@ -60,8 +76,10 @@ class Anchors:
         self._taken: set[str] = set()
         self._numbers: dict[str, Iterator[int]] = {}
 
-    def for_heading(self, heading: str) -> str:
-        return self.unique(self._style.slug(heading) or github_slug(heading).strip("-") or "section")
+    def for_heading(self, heading: str, label: str = "") -> str:
+        """A repeated heading takes its `label`, if it has one, which is surer than a number."""
+        slug = self._style.slug(heading) or label or github_slug(heading).strip("-") or "section"
+        return self.unique(label if label and slug in self._taken else slug)
 
     def unique(self, wanted: str) -> str:
         anchor, repeat = wanted, self._style.repeat

@@ -62,6 +62,8 @@ class Table(Struct, gc=False):
     row: int
     cells: list[list[str]]
     has_header: bool = True
+    rows: list[int] = []
+    """The row of each list of cells, where the scanner knows it."""
 
 
 class Rule(Struct, gc=False):
@@ -80,6 +82,8 @@ class Item(Struct, gc=False):
 
     row: int
     marker: str = "-"
+    term: str = ""
+    """The code that opens the item, when the rest describes it."""
 
 
 class Close(Struct, gc=False):
@@ -88,6 +92,17 @@ class Close(Struct, gc=False):
 
 CLOSE = Close()
 Block = Heading | Entry | Label | Paragraph | Caption | Code | Table | Rule | Quote | Item | Close
+
+
+ADMONITIONS = {
+    **dict.fromkeys(("note", "info", "information", "seealso", "abstract", "summary", "todo"), "NOTE"),
+    **dict.fromkeys(("admonition", "callout", "notice", "alert", "aside", "question", "faq"), "NOTE"),
+    **dict.fromkeys(("tip", "hint", "success", "check"), "TIP"),
+    **dict.fromkeys(("important", "attention"), "IMPORTANT"),
+    **dict.fromkeys(("warning", "warn", "deprecated"), "WARNING"),
+    **dict.fromkeys(("caution", "danger", "error", "failure", "bug"), "CAUTION"),
+}
+"""What formats call their admonitions, and the nearest of GitHub's five."""
 
 
 class Inline(Protocol):

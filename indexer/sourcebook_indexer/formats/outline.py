@@ -115,7 +115,7 @@ class _Sections:
             section.prose = "\n".join(filter(None, draft.prose)).strip()
             section.code = "\n".join(draft.code)
             section.defines = list(dict.fromkeys(section.defines))
-            section.aliases = [alias for alias in dict.fromkeys(section.aliases) if alias != section.anchor]
+            section.aliases = list(dict.fromkeys(section.aliases))
         opening, *rest = (draft.section for draft in self._drafts)
         if rest and not (opening.prose or opening.code):
             # Labels, imports and comments above the title are not worth a section.
@@ -135,6 +135,8 @@ class _Sections:
             return
         elif isinstance(block, Item | Quote):
             self._open.append(False)
+            if type(block) is Item and block.term:
+                self._drafts[-1].section.defines += defined_names(block.term, self._plain(block.term))
         elif type(block) is Code:
             self._drafts[-1].code.append(block.text)
         elif type(block) is Heading:
@@ -155,7 +157,8 @@ class _Sections:
             return
         self._heading_level = heading.level
         anchor = self._anchors.unique(heading.anchor) if heading.anchor else ""
-        anchor = anchor or self._anchors.for_heading(words[:HEADING_CHARACTERS])
+        label = self._labels[-1].anchor if self._labels else ""
+        anchor = anchor or self._anchors.for_heading(words[:HEADING_CHARACTERS], label)
         self._start(heading.row, heading.level, words, anchor, defined_names(heading.text, words))
 
     def _add_entry(self, entry: Entry) -> None:

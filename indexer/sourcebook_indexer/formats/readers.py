@@ -1,11 +1,13 @@
 """Picks the reader for a file. Readers are imported on use, so that this module stays light."""
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.formats.document import Document
+    from sourcebook_indexer.formats.blocks import Page
+    from sourcebook_indexer.formats.document import Document, Markup
 
-_FORMATS = {
+_MARKUPS: "dict[str, Markup]" = {
     ".rst.txt": "rst",
     ".md": "markdown",
     ".markdown": "markdown",
@@ -14,26 +16,57 @@ _FORMATS = {
     ".rest": "rst",
     ".adoc": "asciidoc",
     ".asciidoc": "asciidoc",
-    ".html": "html",
-    ".htm": "html",
-    ".ipynb": "notebook",
-    ".txt": "text",
+    ".txt": "plain",
 }
-DOCUMENT_EXTENSIONS = tuple(_FORMATS)
+DOCUMENT_EXTENSIONS = (*_MARKUPS, ".html", ".htm", ".ipynb")
+
+_SPHINX_MARKUP = (
+    r"(?m)^\.\. (?:[\w:-]{1,40}::|_.{1,100}:$)|:(?:ref|doc|class|func|meth|mod):`|::\n\n  |\s``\w"
+)
 
 
 def strip_extension(path: str) -> str:
     return path[: len(path) - len(_extension(path))]
 
 
-def read_document(path: str, text: str) -> "Document":
-    from sourcebook_indexer.formats.anchors import GITHUB
-    from sourcebook_indexer.formats.markdown.scanner import scan_markdown
+def read_document(path: str, text: str, site: str = "") -> "Document":
+    """`site` is "mkdocs" or "vitepress" for a project that is known to be published with it."""
+    from sourcebook_indexer.formats.anchors import style_for
     from sourcebook_indexer.formats.outline import outline
 
-    return outline(path, text, "markdown", scan_markdown(text), GITHUB)
+    extension = _extension(path)
+    if extension in (".html", ".htm"):
+        from sourcebook_indexer.formats.html.reader import read_html
+
+        return read_html(path, text)
+    if extension == ".ipynb":
+        from sourcebook_indexer.formats.notebook import read_notebook
+
+        return read_notebook(path, text)
+    markup = _MARKUPS.get(extension, "plain")
+    if markup == "plain" and re.search(_SPHINX_MARKUP, text):
+        markup = "rst"
+    return outline(path, text, markup, scan(markup, text), style_for(markup, text, site))
+
+
+def scan(markup: "Markup", text: str) -> "Page":
+    if markup in ("markdown", "mdx"):
+        from sourcebook_indexer.formats.markdown.scanner import scan_markdown
+
+        return scan_markdown(text, is_mdx=markup == "mdx")
+    if markup == "rst":
+        from sourcebook_indexer.formats.rst.scanner import scan_rst
+
+        return scan_rst(text)
+    if markup == "asciidoc":
+        from sourcebook_indexer.formats.asciidoc.scanner import scan_asciidoc
+
+        return scan_asciidoc(text)
+    from sourcebook_indexer.formats.plain import scan_plain
+
+    return scan_plain(text)
 
 
 def _extension(path: str) -> str:
     name = path.rpartition("/")[2].lower()
-    return next((extension for extension in _FORMATS if name.endswith(extension) and name != extension), "")
+    return next((each for each in DOCUMENT_EXTENSIONS if name.endswith(each) and name != each), "")

@@ -1,38 +1,112 @@
-"""Turns markdown-it's block tokens into blocks."""
+"""Scans Markdown with markdown-it's block parser, extended for the dialects and kept linear."""
 
 import re
+from collections.abc import Callable
+from typing import cast
 
-from markdown_it import MarkdownIt
+from markdown_it import MarkdownIt, rules_block
+from markdown_it.parser_block import RuleFuncBlockType
 
-from sourcebook_indexer.formats.blocks import Block, Code, Heading, Page, Paragraph
-from sourcebook_indexer.formats.document import Link
+from sourcebook_indexer.formats.blocks import MAX_NESTING, Page, Table
 from sourcebook_indexer.formats.front_matter import read_front_matter
+from sourcebook_indexer.formats.markdown import dialects
+from sourcebook_indexer.formats.markdown.components import component
+from sourcebook_indexer.formats.markdown.inline import MarkdownInline
+from sourcebook_indexer.formats.markdown.state import State
 
-_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+Rule = Callable[[State, int, int, bool], bool]
+
+_DIALECT_RULES: dict[str, tuple[Rule, ...]] = {
+    "!": (dialects.indented_container,),
+    "?": (dialects.indented_container,),
+    "=": (dialects.indented_container,),
+    ":": (dialects.fenced_container, dialects.definition),
+    "/": (dialects.fenced_container,),
+    "`": (dialects.fenced_container,),
+    "[": (dialects.definition,),
+    "<": (dialects.instruction, component),
+    "{": (component,),
+    "(": (dialects.instruction,),
+    "-": (dialects.instruction,),
+    "*": (dialects.instruction,),
+    "i": (dialects.module_code,),
+    "e": (dialects.module_code,),
+}
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
-class _Inline:
-    def __init__(self) -> None:
-        self.links: list[Link] = []
-
-    def plain(self, text: str) -> str:
-        return re.sub(r"\]\([^()]*\)|[`*\[\]]", "", text)
-
-    def markdown(self, text: str) -> str:
-        return text
-
-
-def scan_markdown(text: str) -> Page:
+def scan_markdown(text: str, is_mdx: bool = False) -> Page:
     metadata, start = read_front_matter(text)
     first_row = text.count("\n", 0, start)
-    blocks: list[Block] = []
-    tokens = _PARSER.parse("\n" * first_row + text[start:].replace("\r", " "))
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        row = token.map[0] if token.map else 0
-        if before and before.type == "heading_open":
-            blocks.append(Heading(row, int(before.tag[1]), token.content))
-        elif token.type == "inline":
-            blocks.append(Paragraph(row, token.content))
-        elif token.type in ("fence", "code_block"):
-            blocks.append(Code(row, token.content))
-    return Page(blocks, _Inline(), metadata, first_row)
+    body = "\n" * first_row + text[start:].replace("\r", " ") + "\n"
+    state = State(body, _PARSER, is_mdx)
+    _PARSER.block.tokenize(state, first_row, state.lineMax)
+    state.close_containers(deeper_than=-1)
+    references = {label: found["href"] for label, found in state.env.get("references", {}).items()}
+    return Page(state.blocks, MarkdownInline(references, state.closed_tags), metadata, first_row)
+
+
+def _dialect(state: State, line: int, end: int, silent: bool) -> bool:
+    if state.level >= 2 * MAX_NESTING and not silent:
+        # markdown-it's own limit would drop the text.
+        return rules_block.paragraph(state, line, end, silent)
+    for rule in _DIALECT_RULES.get(state.src[state.bMarks[line] + state.tShift[line]], ()):
+        if not state.is_code_block(line) and rule(state, line, end, silent):
+            return True
+    return False
+
+
+def _plain_paragraph(state: State, line: int, end: int, silent: bool) -> bool:
+    """A short cut for the commonest block: lines that start with a letter, up to a blank one."""
+    source, starts, shifts, stop = state.src, state.bMarks, state.tShift, line
+    while stop < end and source[starts[stop] + shifts[stop]].isalpha():
+        stop += 1
+    if stop == line or not state.isEmpty(stop) or state.is_code_block(line):
+        return False
+    state.add_paragraph(line, "\n".join(map(state.text_of, range(line, stop))).rstrip())
+    state.line = stop
+    return True
+
+
+def _blockquote(state: State, line: int, end: int, silent: bool) -> bool:
+    """Keeps markdown-it from looking past the marked lines, which it would do again for each quote."""
+    stop = line
+    while stop < end and state.src[state.bMarks[stop] + state.tShift[stop]] == ">":
+        stop += 1
+        if silent:
+            break
+    return stop > line and rules_block.blockquote(state, line, stop, silent)
+
+
+def _table(state: State, line: int, end: int, silent: bool) -> bool:
+    """markdown-it's table, without three tokens for every cell, present or missing."""
+    is_table = rules_block.table(state, line, end, True)
+    if silent or not is_table:
+        return is_table
+    enders = state.md.block.ruler.getRules("blockquote")
+    stop = line + 2
+    while stop < end and not state.isEmpty(stop) and state.sCount[stop] >= state.blkIndent:
+        if state.text_of(stop)[0] != "|" and any(ends(state, stop, end, True) for ends in enders):
+            break
+        stop += 1
+    rows = [state.text_of(row).strip().removeprefix("|") for row in (line, *range(line + 2, stop))]
+    cells = [[cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(row)] for row in rows]
+    state.blocks.append(Table(line, [row if row[-1] else row[:-1] for row in cells]))
+    state.line = stop
+    return True
+
+
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": 4 * MAX_NESTING}).enable("table").disable("html_block")
+    ruler = parser.block.ruler
+    blocks = ["paragraph", "reference", "blockquote", "list"]
+    ruler.at("table", cast(RuleFuncBlockType, _table), {"alt": blocks[:2]})
+    ruler.at("blockquote", cast(RuleFuncBlockType, _blockquote), {"alt": blocks})
+    ruler.before("table", "dialect", cast(RuleFuncBlockType, _dialect), {"alt": blocks})
+    ruler.before("table", "plain_paragraph", cast(RuleFuncBlockType, _plain_paragraph))
+    # Compiled now, since threads share the parser.
+    ruler.getRules("")
+    return parser
+
+
+_PARSER = _parser()

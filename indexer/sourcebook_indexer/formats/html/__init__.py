@@ -1,0 +1,1 @@
+"""HTML pages, and the HTML that Markdown pages contain."""

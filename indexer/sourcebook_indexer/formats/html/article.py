@@ -1,0 +1,62 @@
+"""Finds the article in a page, and the navigation within it."""
+
+import re
+
+from sourcebook_indexer.formats.blocks import Metadata
+from sourcebook_indexer.formats.front_matter import metadata_from
+from sourcebook_indexer.formats.html.tree import Element
+
+_UNSEEN = frozenset("button canvas footer head iframe nav noscript select svg template title".split())
+_ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "complementary"))
+_NAVIGATION = re.compile(
+    r"(?:site-|page-|md-|sphinx|top|side)?(?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|toc)"
+    r"|nav(?:header|footer)|related|pagination|table-of-contents|skip-?link|skip-to-content|sr-only"
+    r"|headerlink|header-anchor|hash-link|anchor-?link|viewcode-link|linenos?|copybtn"
+)
+_CONTENT_IDS = ("main-content", "content", "main", "apicontent")
+
+
+def article(root: Element) -> Element:
+    elements = list(root.descendants())
+    for is_article in (
+        lambda element: element.name == "article",
+        lambda element: element.attributes.get("role") == "main",
+        lambda element: element.name == "main",
+        lambda element: element.attributes.get("id") in _CONTENT_IDS and element.name == "div",
+    ):
+        found = list(filter(is_article, elements))
+        # A card or a comment may be marked as an article too.
+        if len(found) == 1 and _holds_the_title(found[0], elements):
+            return found[0]
+    return root
+
+
+def _holds_the_title(candidate: Element, elements: list[Element]) -> bool:
+    inside = {element.name for element in candidate.descendants()}
+    has_title = "h1" in inside or all(element.name != "h1" for element in elements)
+    return has_title if candidate.name == "article" else bool(candidate.text().strip())
+
+
+def is_navigation(element: Element) -> bool:
+    attributes = element.attributes
+    if element.name in _UNSEEN or attributes.get("role") in _ROLES or attributes.get("aria-hidden") == "true":
+        return True
+    if element.name == "header":
+        return all(inner.name not in ("h1", "h2") for inner in element.descendants())
+    if element.name == "a" and attributes.get("href", "").startswith("#"):
+        return element.text().strip() in ("#", "¶", "§", "🔗", "\u200b") or "headerlink" in element.classes
+    if element.name not in ("div", "aside", "ul", "table", "span", "a", "td", "p"):
+        return False
+    # A section's id comes from its heading, which may well be "Navigation".
+    names = element.classes if "section" in element.classes else [*element.classes, attributes.get("id", "")]
+    return any(map(_NAVIGATION.fullmatch, names))
+
+
+def metadata(root: Element) -> Metadata:
+    fields = {}
+    for element in root.descendants():
+        if element.name == "meta" and element.attributes.get("name") in ("description", "keywords"):
+            fields[element.attributes["name"]] = element.attributes.get("content", "")
+        elif element.name == "title":
+            fields.setdefault("title", element.text())
+    return metadata_from(fields)

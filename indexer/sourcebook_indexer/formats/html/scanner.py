@@ -1,0 +1,213 @@
+"""Turns HTML elements into blocks, whose text is Markdown."""
+
+import re
+import textwrap
+from collections.abc import Callable
+
+from sourcebook_indexer.formats import commonmark
+from sourcebook_indexer.formats.blocks import (
+    ADMONITIONS,
+    CLOSE,
+    MAX_NESTING,
+    Block,
+    Caption,
+    Code,
+    Entry,
+    Heading,
+    Item,
+    Label,
+    Paragraph,
+    Quote,
+    Rule,
+    Table,
+)
+from sourcebook_indexer.formats.html.article import is_navigation
+from sourcebook_indexer.formats.html.tree import Element, Text, parse_html
+from sourcebook_indexer.formats.names import defined_names
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_STRUCTURE = frozenset((*_HEADINGS, "pre", "table"))
+_BLOCKS = _STRUCTURE | frozenset(
+    """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
+    form header hr html li main ol p section summary tbody td tfoot th thead tr ul""".split()
+)
+_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~"}
+_LANGUAGE = re.compile(r"(?:language|lang|highlight(?:-source)?)-(?!default)([\w+#-]+)")
+
+
+def scan_article(article: Element) -> list[Block]:
+    return _Scanner(commonmark.escape).scan(article)
+
+
+def scan_fragment(source: str, row: int) -> list[Block]:
+    """For HTML within Markdown, where the text may be Markdown too."""
+    return _Scanner(lambda text: text.replace("<", "&lt;")).scan(parse_html(source, row))
+
+
+class _Scanner:
+    def __init__(self, escape: Callable[[str], str]) -> None:
+        self._escape = escape
+        self._blocks: list[Block] = []
+        self._words: list[str] = []
+        self._row = 0
+        self._nesting = 0
+        self._language = ""
+
+    def scan(self, element: Element) -> list[Block]:
+        self._read_children(element)
+        return self._blocks
+
+    def _read_children(self, parent: Element) -> None:
+        for child in parent.children:
+            if isinstance(child, Text):
+                self._add_words(child.row + child.text[: -len(child.text.lstrip())].count("\n"), child)
+            elif is_navigation(child):
+                continue
+            elif child.name in _BLOCKS or any(inner.name in _BLOCKS for inner in child.descendants()):
+                self._end_paragraph()
+                self._read_block(child, parent)
+            else:
+                self._add_labels(child, *child.descendants())
+                self._add_words(child.row, child)
+        self._end_paragraph()
+
+    def _add_words(self, row: int, node: Element | Text) -> None:
+        words = self._inline(node)
+        if not self._words:
+            self._row = row
+        if self._words or words.strip():
+            self._words.append(words)
+
+    def _end_paragraph(self) -> None:
+        if text := commonmark.one_paragraph("".join(self._words)):
+            self._blocks.append(Paragraph(self._row, text))
+        self._words.clear()
+
+    def _add_labels(self, *elements: Element) -> None:
+        self._blocks += [Label(element.row, anchor) for element in elements if (anchor := _anchor(element))]
+
+    def _read_block(self, element: Element, parent: Element) -> None:
+        name, row = element.name, element.row
+        if name in _HEADINGS:
+            self._read_heading(element)
+            return
+        if name != "dl":
+            self._add_labels(element)
+        if name == "pre":
+            self._read_code(element)
+        elif name == "table" and all(inner.name not in _STRUCTURE for inner in element.descendants()):
+            self._read_table(element)
+        elif name == "dl":
+            self._read_definitions(element)
+        elif name in ("summary", "figcaption", "dt") or "admonition-title" in element.classes:
+            caption = self._line(element)
+            if name != "p" or caption.lower() not in ADMONITIONS:
+                self._blocks.append(Caption(row, caption, is_term=name == "dt"))
+        elif name == "hr":
+            self._blocks.append(Rule(row))
+        else:
+            self._read_container(element, _opener(element, parent))
+
+    def _read_container(self, element: Element, opener: Item | Quote | None) -> None:
+        outer_language = self._language
+        self._language = _language(element) or outer_language
+        if opener and self._nesting < MAX_NESTING:
+            self._blocks.append(opener)
+            self._nesting += 1
+            self._read_children(element)
+            self._nesting -= 1
+            self._blocks.append(CLOSE)
+        else:
+            self._read_children(element)
+        self._language = outer_language
+
+    def _read_heading(self, heading: Element) -> None:
+        # Sphinx and DocBook put the id on the section around the heading, or on a link just above it.
+        above = self._blocks[-1].anchor if self._blocks and isinstance(self._blocks[-1], Label) else ""
+        inside = [anchor for element in heading.descendants() if (anchor := _anchor(element))]
+        anchor = _anchor(heading) or next(iter(inside), above)
+        self._blocks += [Label(heading.row, other) for other in inside if other != anchor]
+        self._blocks.append(Heading(heading.row, int(heading.name[1]), self._line(heading), anchor))
+
+    def _read_code(self, pre: Element) -> None:
+        inner = [child for child in pre.children if isinstance(child, Element) and child.name == "code"]
+        language = next(filter(None, map(_language, [*inner, pre])), self._language)
+        code = pre.text()
+        row = pre.row + len(code) - len(code.lstrip("\n"))
+        self._blocks.append(Code(row, textwrap.dedent(code).strip("\n").rstrip(), language))
+
+    def _read_table(self, table: Element) -> None:
+        inside = list(table.descendants())
+        self._add_labels(*inside)
+        self._blocks += [Caption(each.row, self._line(each)) for each in inside if each.name == "caption"]
+        rows = [each for each in inside if each.name == "tr" and _cells(each)]
+        if not rows or any(each.name == "tr" for row in rows for each in row.descendants()):
+            self._read_children(table)
+            return
+        cells = [[self._line(cell) for cell in _cells(row)] for row in rows]
+        has_header = all(cell.name == "th" for cell in _cells(rows[0]))
+        self._blocks.append(Table(table.row, cells, has_header, [row.row for row in rows]))
+
+    def _read_definitions(self, definitions: Element) -> None:
+        """A term with an id, as Sphinx gives every function and option, is an entry of its own."""
+        is_in_entry = False
+        for child in definitions.children:
+            if isinstance(child, Text):
+                self._add_words(child.row, child)
+                self._end_paragraph()
+            elif child.name == "dt" and (anchor := _anchor(child)) and (signature := _visible(child)):
+                self._blocks += [CLOSE] * is_in_entry
+                is_object = "sig-object" in child.classes and "py" in child.classes
+                names = [anchor] if is_object else defined_names(self._line(child), signature)
+                self._blocks.append(Entry(child.row, [signature], names, [anchor]))
+                is_in_entry = True
+            else:
+                self._read_block(child, definitions)
+        self._blocks += [CLOSE] * is_in_entry
+
+    def _line(self, element: Element) -> str:
+        return " ".join("".join(map(self._inline, element.children)).split())
+
+    def _inline(self, node: Element | Text) -> str:
+        if isinstance(node, Text):
+            return self._escape(node.text)
+        name, attributes = node.name, node.attributes
+        if is_navigation(node):
+            return ""
+        if name in ("code", "kbd", "tt", "samp"):
+            return commonmark.code_span(node.text())
+        if name == "img":
+            return commonmark.image(commonmark.escape(attributes.get("alt", "")), attributes.get("src", ""))
+        inner = "".join(map(self._inline, node.children))
+        if name == "a" and inner.strip():
+            return commonmark.link(inner, attributes.get("href", ""))
+        if name in _EMPHASIS and "*" not in inner:
+            return commonmark.emphasised(inner, _EMPHASIS[name])
+        return f" {inner} " if name in _BLOCKS or name == "br" else inner
+
+
+def _anchor(element: Element) -> str:
+    return element.attributes.get("id") or (element.attributes.get("name", "") if element.name == "a" else "")
+
+
+def _language(element: Element) -> str:
+    named = _LANGUAGE.search(element.attributes.get("class", ""))
+    return commonmark.language_name(named[1] if named else element.attributes.get("data-lang", ""))
+
+
+def _cells(row: Element) -> list[Element]:
+    return [child for child in row.children if isinstance(child, Element)]
+
+
+def _visible(term: Element) -> str:
+    shown = [child for child in term.children if isinstance(child, Text) or not is_navigation(child)]
+    return " ".join(Element(term.row, "", {}, shown).text().split()).removesuffix("[source]")
+
+
+def _opener(element: Element, parent: Element) -> Item | Quote | None:
+    if element.name == "li":
+        return Item(element.row, "1." if parent.name == "ol" else "-")
+    kinds = [kind for name in element.classes if (kind := name.rpartition("-")[2]) in ADMONITIONS]
+    if kinds and element.name in ("div", "aside", "blockquote"):
+        return Quote(element.row, max(kinds, key=lambda kind: ADMONITIONS[kind] != "NOTE"))
+    return Quote(element.row) if element.name == "blockquote" else None

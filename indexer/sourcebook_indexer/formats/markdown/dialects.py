@@ -1,0 +1,149 @@
+"""markdown-it rules for the blocks that MkDocs, Docusaurus, VitePress, MyST and MDX add to Markdown.
+
+Each takes the state, a line, the end of the enclosing block and `silent`, which asks only whether
+the line would end a paragraph.
+"""
+
+import re
+
+from sourcebook_indexer.formats.blocks import ADMONITIONS, CLOSE, Caption, Label, Paragraph, Quote
+from sourcebook_indexer.formats.markdown.state import State
+
+IMPORT = re.compile(r"""import (?:[\w*{][^'";]{0,2000}?\sfrom )?(["'])[^"'\n]++\1;?$""", re.M)
+
+_ADMONITION = re.compile(r"""(?:!!!|\?\?\?\+?) ?([\w-]++)(?:[^"]*+"(.*)"|(.*))\s*$""")
+_TAB = re.compile(r"""===[+!]{0,2} ++["'](.*)["']\s*$""")
+_CONTAINER = re.compile(r"(:{3,}+|/{3,}+) *+(?:\{?([A-Za-z][\w.:-]*+)\}?(.*))?$")
+_FENCED_DIRECTIVE = re.compile(r"(`{3,}+)(?:\{([\w-]++)\}(.*)|(mdx-code-block))? *+$")
+_DEFINITION = re.compile(r": {1,3}(?=\S)|:\t(?=\S)")
+_FOOTNOTE = re.compile(r"\[\^([^\s\]]++)\]: *+(?=\S)")
+_MYST_LABEL = re.compile(r"\(([^\s()]++)\)=$")
+_INCLUSION = re.compile(r"-+8<-+(?: |$)|<<< |\*\[[^\]]++\]: ")
+_DIRECTIVE_OPTION = re.compile(r":[\w-]++:(?: |$)")
+_TITLED_CONTAINERS = ("details", "dropdown", "tab", "tab-item", "example", "card")
+
+
+def indented_container(state: State, line: int, end: int, silent: bool) -> bool:
+    """MkDocs' `!!! note "Title"`, `??? note` and `=== "Tab"`."""
+    text = state.text_of(line)
+    admonition = _ADMONITION.match(text)
+    opener = admonition or _TAB.match(text)
+    if not opener or silent:
+        return bool(opener)
+    if admonition:
+        kind = admonition[1].lower()
+        state.blocks.append(Quote(line, kind))
+        title = (
+            admonition[2] or (admonition[3] or "").strip() or ("" if kind in ADMONITIONS else kind.title())
+        )
+    else:
+        title = opener[1]
+    state.blocks.extend([Caption(line, title)] if title else [])
+    _read_indented(state, line + 1, end, state.sCount[line])
+    state.blocks.extend([CLOSE] if admonition else [])
+    return True
+
+
+def definition(state: State, line: int, end: int, silent: bool) -> bool:
+    """A definition list's `: text`, which makes a term of the line above, or a footnote's text."""
+    text = state.text_of(line)
+    marker = _DEFINITION.match(text) or _FOOTNOTE.match(text)
+    if not marker or silent:
+        return bool(marker)
+    blocks = state.blocks
+    if text[0] == "[":
+        blocks.append(Caption(line, f"\\[{marker[1]}\\]"))
+    elif blocks and type(term := blocks[-1]) is Paragraph and term.text.count("\n") < 3:
+        blocks[-1:] = [Caption(term.row, each, is_term=True) for each in term.text.split("\n")]
+    margin, shift = state.sCount[line], state.tShift[line]
+    state.tShift[line] += marker.end()
+    state.sCount[line] += min(marker.end(), 4) if text[1] != "\t" else 4
+    state.bMarks[line], start, state.tShift[line] = (
+        state.bMarks[line] + state.tShift[line],
+        state.bMarks[line],
+        0,
+    )
+    _read_indented(state, line, end, margin)
+    state.bMarks[line], state.sCount[line], state.tShift[line] = start, margin, shift
+    return True
+
+
+def _read_indented(state: State, line: int, end: int, margin: int) -> None:
+    state.line = line
+    first = state.skipEmptyLines(line)
+    if first < end and state.sCount[first] > margin:
+        outer, state.blkIndent = state.blkIndent, min(state.sCount[first], margin + 4)
+        state.level += 2
+        state.md.block.tokenize(state, line, end)
+        state.level -= 2
+        state.close_containers(deeper_than=state.level)
+        state.blkIndent = outer
+
+
+def fenced_container(state: State, line: int, end: int, silent: bool) -> bool:
+    """The opening or closing line of `:::tip Title`, `/// note | Title` or MyST's fenced `{note}`."""
+    text = state.text_of(line).rstrip()
+    marker = _CONTAINER.match(text) or _FENCED_DIRECTIVE.match(text)
+    if not marker:
+        return False
+    fence, name, title = marker[1], (marker[2] or "").lower(), marker[3] or ""
+    if text[0] == "`" and not (name in ADMONITIONS or name in _TITLED_CONTAINERS or marker[4]):
+        is_closer = not name and bool(state.containers) and state.containers[-1].name == fence
+        if not is_closer:
+            return False
+    if silent:
+        return True
+    state.line = line + 1
+    if text == fence:
+        state.close_container(fence)
+    elif text[0] == ":" and _is_api_stub(state, line, marker[2], title):
+        state.add_paragraph(line, f"`{marker[2]}`")
+        while state.line < end and state.sCount[state.line] > state.sCount[line]:
+            state.line += 1
+    else:
+        title = re.sub(r"^\[(.*)\](?:\{.*\})?$|^\{.*\}$|^\|", r"\1", title.strip()[:1000]).strip()
+        state.open_container(fence, line, name if name in ADMONITIONS else "", title)
+        while "{" in text and state.line < end and _DIRECTIVE_OPTION.match(state.text_of(state.line)):
+            state.line += 1
+    return True
+
+
+def _is_api_stub(state: State, line: int, name: str, title: str) -> bool:
+    """mkdocstrings' `::: package.module` is never closed."""
+    is_closed = state.find(":::\n", state.eMarks[line]) >= 0
+    return not title and name.lower() not in ADMONITIONS and ("." in name or not is_closed)
+
+
+def module_code(state: State, line: int, end: int, silent: bool) -> bool:
+    """MDX's imports and exports, which run to a blank line outside their brackets."""
+    start = state.bMarks[line]
+    is_export = state.is_mdx and re.match(
+        r"export (?:const|let|var|default|function|async|\{|\*)", state.text_of(line)
+    )
+    if silent or not (is_export or IMPORT.match(state.src, start)):
+        return False
+    while line < end:
+        while (
+            line < end and not state.isEmpty(line) and not state.text_of(line).startswith(("```", "#", "<T"))
+        ):
+            line += 1
+        following = state.skipEmptyLines(line)
+        if following >= end or not (
+            state.sCount[following] or state.text_of(following).startswith(("}", ")", "]"))
+        ):
+            break
+        line = following + 1
+    state.line = line
+    return True
+
+
+def instruction(state: State, line: int, end: int, silent: bool) -> bool:
+    """A line that speaks to the site generator: a MyST label, an included file, an abbreviation."""
+    text = state.text_of(line)
+    label = _MYST_LABEL.match(text)
+    if not (label or _INCLUSION.match(text)):
+        return False
+    if not silent:
+        state.blocks.extend([Label(line, label[1])] if label else [])
+        state.line = line + 1
+    return True

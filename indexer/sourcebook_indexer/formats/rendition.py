@@ -1,0 +1,141 @@
+"""Writes blocks as CommonMark with GitHub's tables and alerts."""
+
+import re
+
+from sourcebook_indexer.formats.blocks import (
+    ADMONITIONS,
+    Block,
+    Caption,
+    Close,
+    Code,
+    Entry,
+    Heading,
+    Inline,
+    Item,
+    Label,
+    Paragraph,
+    Quote,
+    Rule,
+    Table,
+)
+from sourcebook_indexer.formats.commonmark import code_span, emphasised, fenced
+
+
+class Rendition:
+    def __init__(self, inline: Inline) -> None:
+        self.lines: list[str] = []
+        self.source_rows: list[int] = []
+        """For each line, about where it came from; exact for the first line of a block."""
+        self._markdown = inline.markdown
+        self._margins: list[str] = []
+        self._unwritten_markers: dict[int, str] = {}
+        self._margins_in_use = 0
+        self._item_depth = 0
+        """The depth of the item whose first paragraph was the last thing written, if it was."""
+        self._joins_next = False
+
+    def add(self, block: Block) -> int:
+        """Writes a block, and returns the index of its first line."""
+        if isinstance(block, Close):
+            self._margins.pop()
+            self._unwritten_markers.pop(len(self._margins), None)
+            self._margins_in_use = min(self._margins_in_use, len(self._margins))
+            self._joins_next = False
+        elif isinstance(block, Item):
+            self._open_item(block)
+        elif isinstance(block, Quote):
+            self._open_quote(block)
+        elif not isinstance(block, Label):
+            first = self._write(self._spell(block), block)
+            if isinstance(block, Entry):
+                self._margins.append("")
+            return first
+        return len(self.lines)
+
+    def add_below_heading(self, block: Heading | Entry) -> None:
+        """For a block whose heading is shown by someone else."""
+        if isinstance(block, Entry):
+            self._write("\\\n".join(map(code_span, block.signatures[1:])), block)
+            self._margins.append("")
+
+    def take(self) -> str:
+        """What was written since the last call. Open lists end here; open quotes go on."""
+        text = "\n".join(self.lines)
+        self.lines, self.source_rows = [], []
+        self._margins = [margin if margin.strip() else "" for margin in self._margins]
+        self._unwritten_markers.clear()
+        return text
+
+    def _open_item(self, item: Item) -> None:
+        is_sibling = len(self._margins) < self._item_depth
+        self._joins_next = is_sibling or (self._item_depth > 0 and item.marker in ("-", "1."))
+        self._unwritten_markers[len(self._margins)] = f"{item.marker} "
+        self._margins.append(" " * (len(item.marker) + 1))
+
+    def _open_quote(self, quote: Quote) -> None:
+        self._margins.append("> ")
+        self._joins_next = self._joins_next and bool(self._unwritten_markers)
+        if alert := ADMONITIONS.get(quote.admonition):
+            self._write(f"[!{alert}]", quote)
+            self._joins_next = True
+
+    def _spell(self, block: Heading | Entry | Paragraph | Caption | Code | Table | Rule) -> str:
+        match block:
+            case Paragraph():
+                return self._markdown(block.text).strip()
+            case Code():
+                return fenced(block.text, block.language) if block.text.strip() else ""
+            case Caption():
+                return emphasised(self._one_line(block.text).replace("**", ""), "**")
+            case Heading():
+                return f"{'#' * min(block.level, 6)} {self._one_line(block.text)}"
+            case Entry():
+                return "\n\n".join(f"#### {code_span(signature)}" for signature in block.signatures)
+            case Table():
+                return self._table(block)
+            case Rule():
+                return "***"
+
+    def _one_line(self, text: str) -> str:
+        return " ".join(self._markdown(text).replace("\\\n", " ").split())
+
+    def _table(self, table: Table) -> str:
+        rows = [[re.sub(r"\\?\|", r"\\|", self._one_line(cell)) for cell in row] for row in table.cells]
+        width = max(map(len, rows), default=0)
+        header = rows.pop(0) if table.has_header and rows else []
+        rows = [header + [""] * (width - len(header)), ["---"] * width, *rows]
+        return "\n".join(f"| {' | '.join(row)} |" for row in rows) if width else ""
+
+    def _write(
+        self, markdown: str, block: Heading | Entry | Paragraph | Caption | Code | Table | Rule | Quote
+    ) -> int:
+        if not markdown:
+            return len(self.lines)
+        if self.lines and not self._joins_next:
+            self.lines.append("".join(self._margins[: self._margins_in_use]).rstrip())
+            self.source_rows.append(min(self.source_rows[-1], block.row))
+        first, *rest = markdown.split("\n")
+        markers, margin = self._unwritten_markers, "".join(self._margins)
+        start = len(self.lines)
+        self.lines.append(
+            "".join(markers.get(depth, each) for depth, each in enumerate(self._margins)) + first
+        )
+        self.lines += [margin + line if line else margin.rstrip() for line in rest]
+        self.source_rows += _source_rows(block, len(rest) + 1)
+        opens_item = len(self._margins) - 1 in markers and isinstance(block, Paragraph)
+        self._item_depth = len(self._margins) if opens_item else 0
+        self._margins_in_use = len(self._margins)
+        self._joins_next = False
+        markers.clear()
+        return start
+
+
+def _source_rows(
+    block: Heading | Entry | Paragraph | Caption | Code | Table | Rule | Quote, count: int
+) -> list[int]:
+    if isinstance(block, Code):
+        return [block.row, *range(block.row, block.row + count - 2), block.row + count - 3]
+    rows = block.rows if isinstance(block, Table) else []
+    return (
+        [rows[0] if rows else block.row] * (count - len(rows)) + rows[:count] if rows else [block.row] * count
+    )

@@ -1,0 +1,158 @@
+"""reStructuredText's markup within a paragraph.
+
+Every alternative starts with a literal, for speed, and fails before the next place where it could
+start again, so that the scan is linear.
+"""
+
+import re
+
+from sourcebook_indexer.formats import commonmark
+from sourcebook_indexer.formats.document import Link
+
+_MARKUP = re.compile(
+    "|".join([
+        r"``(?<![\w`]``)(?P<literal>(?:[^`]++|`(?!`))++`??)``(?!`)",
+        r":(?<![\w:]:)(?P<role>[\w.+-]++(?::[\w.+-]++)?):`(?P<cited>[^`]++)`",
+        r"`(?<![\w`]`)(?P<phrase>[^\s`][^`]*+)`(?P<suffix>__?|:[\w:-]{1,40}:|)",
+        r"\*(?<![\w*]\*)(?P<stars>\*?+)(?P<stressed>[^\s*](?:[^*\\]++|\\.)*+)(?<!\s)\*(?P=stars)(?!\w)",
+        r"\\(?P<escape>.)",
+        r"\|(?<!\w\|)(?P<substitution>[^\s|][^|]{0,80}+)\|_{0,2}",
+        r"\[(?P<footnote>\d++|#[\w-]*+|\*)\]_",
+        r"_(?<=[^\W_]_)(?P<reference>_?)(?![\w*(<{\[])",
+        r"_(?<!\w_)`(?P<target>[^`]++)`",
+    ]),
+    re.S,
+)  # fmt: skip
+_LAST_WORD = re.compile(r"(?<![\w.-])\w[\w.-]*+$")
+_PROSE_ROLES = frozenset(
+    """abbr dfn doc download emphasis guilabel menuselection numref pep ref rfc strong sub subscript sup
+    superscript term title title-reference user issue pr gh bpo""".split()
+)
+_UNLINKED_ROLES = (_PROSE_ROLES - {"ref", "numref", "term"}) | frozenset(
+    "code command file kbd literal mailheader makevar manpage math mimetype program pypi regexp samp source".split()
+)
+_NUMBERED = {"pep": "PEP ", "rfc": "RFC ", "issue": "#", "pr": "#", "gh": "gh-", "bpo": "bpo-"}
+_ADDRESSES = {
+    "pep": "https://peps.python.org/pep-{:0>4}/",
+    "rfc": "https://datatracker.ietf.org/doc/html/rfc{}",
+}
+
+
+def target_key(name: str) -> str:
+    return " ".join(name.lower().split())
+
+
+class RstInline:
+    def __init__(self) -> None:
+        self.links: list[Link] = []
+        self.targets: dict[str, str] = {}
+        """What the page's `.. _name: address` lines say."""
+        self.substitutions: dict[str, str] = {}
+
+    def plain(self, text: str) -> str:
+        return _MARKUP.sub(self._as_plain, text)
+
+    def markdown(self, text: str) -> str:
+        pieces, position = [], 0
+        for found in _MARKUP.finditer(text):
+            before, position = text[position : found.start()], found.end()
+            if found.lastgroup == "reference" and (word := self._referring_word(found)):
+                linked = commonmark.link(commonmark.escape(word), self._address(word))
+                pieces += [commonmark.escape(before.removesuffix(word)), linked]
+            else:
+                pieces += [commonmark.escape(before), self._as_markdown(found)]
+        return commonmark.one_paragraph("".join(pieces) + commonmark.escape(text[position:]))
+
+    def _as_plain(self, found: re.Match[str]) -> str:
+        match found.lastgroup:
+            case "literal" | "target" as kind:
+                return found[kind]
+            case "cited" | "suffix":
+                words, target, _ = self._reference(found)
+                if commonmark.is_internal(target):
+                    self.links.append(Link(words, target))
+                return words
+            case "stressed":
+                return found["stressed"].replace("\\", "")
+            case "escape":
+                return found["escape"].strip()
+            case "substitution":
+                return self._substitute(found)
+            case "reference":
+                return "" if self._referring_word(found) else found[0]
+        return ""
+
+    def _as_markdown(self, found: re.Match[str]) -> str:
+        match found.lastgroup:
+            case "literal":
+                return commonmark.code_span(found["literal"])
+            case "cited" | "suffix":
+                words, target, is_code = self._reference(found)
+                return commonmark.link(
+                    (commonmark.code_span if is_code else commonmark.escape)(words), target
+                )
+            case "stressed":
+                return commonmark.emphasised(commonmark.escape(self._as_plain(found)), f"*{found['stars']}")
+            case "footnote":
+                return commonmark.escape(f"[{found['footnote'].lstrip('#') or '*'}]")
+        return commonmark.escape(self._as_plain(found))
+
+    def _reference(self, found: re.Match[str]) -> tuple[str, str, bool]:
+        """The words shown, where they lead, and whether they are code."""
+        if found.lastgroup == "cited":
+            return _role(found["role"].rpartition(":")[2], found["cited"])
+        phrase, suffix = found["phrase"], found["suffix"]
+        if not suffix.startswith("_"):
+            return _role(suffix.strip(":") or "code", phrase)
+        words, address = _split_title(phrase)
+        if address and not address.endswith("_"):
+            return words or address, "".join(address.split()), False
+        return words or address, self._address(address[:-1] or words) if suffix == "_" else "", False
+
+    def _address(self, name: str) -> str:
+        address = self.targets.get(target_key(name), "")
+        if address.endswith("_") and "/" not in address:
+            name = address[:-1].strip("`")
+            address = self.targets.get(target_key(name), "")
+        return address or f"ref:{target_key(name)}"
+
+    def _referring_word(self, underscore: re.Match[str]) -> str:
+        """`Python` of `Python_`, if the page has such a target; else the underscore is part of a name."""
+        word = _LAST_WORD.search(underscore.string[max(underscore.start() - 60, 0) : underscore.start()])
+        return word[0] if word and word[0].lower() in self.targets else ""
+
+    def _substitute(self, found: re.Match[str]) -> str:
+        name = found["substitution"]
+        if name not in self.substitutions:
+            return name if re.fullmatch(r"[\w-]+", name) else found[0]
+        # Without its bars, a replacement cannot hold another.
+        return self.plain(self.substitutions[name].replace("|", ""))
+
+
+def _split_title(text: str) -> tuple[str, str]:
+    """`Title <target>` as its parts. The target is empty if there is none."""
+    if "\n" in text:
+        text = " ".join(text.split())
+    if text[-1:] == ">":
+        title, bracket, target = text[:-1].rpartition("<")
+        if bracket:
+            return title.rstrip(), target
+    return text, ""
+
+
+def _role(role: str, cited: str) -> tuple[str, str, bool]:
+    is_code = role not in _PROSE_ROLES
+    if role in ("code", "math", "samp", "file", "literal", "regexp"):
+        return cited, "", is_code
+    words, name = _split_title(cited)
+    if not name or not words:
+        name = name or words
+        words = name.lstrip("~!.").rpartition(".")[2] if name[:1] == "~" else name.lstrip("!")
+        words = _NUMBERED.get(role, "") + words.replace("\\", "")
+    if role in _ADDRESSES:
+        return words, _ADDRESSES[role].format(name.partition("#")[0]), False
+    if role == "doc":
+        return words, name, False
+    if role in _UNLINKED_ROLES or name[:1] == "!":
+        return words, "", is_code
+    return words, f"ref:{'term-' * (role == 'term')}{name.lstrip('~.').removesuffix('()')}", is_code

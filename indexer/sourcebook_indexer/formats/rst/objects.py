@@ -1,0 +1,87 @@
+"""The names and anchors that Sphinx gives to documented objects."""
+
+import re
+import unicodedata
+
+from sourcebook_indexer.formats.blocks import Entry
+from sourcebook_indexer.formats.names import flags_in
+
+MAX_SIGNATURE_CHARACTERS = 1000
+
+# Extensions add kinds such as `coroutinemethod` and `autoclass`.
+_PYTHON_KIND = re.compile(r"\w*(?:function|method|class|exception|attribute|property|data|decorator)|type")
+_PYTHON_NAME = re.compile(r"(?:async |await |@)?([\w.$]++)")
+_FUNCTION_POINTER = re.compile(r"\(\s*+\*\s*+(\w++)\s*+\)\s*+\(")
+_C_NAME = re.compile(r"(?<![\w.:~])[A-Za-z_~][\w.:~]*+")
+_CUSTOM_NAME = re.compile(r"""([^\s(=]++)(?: ?[(\[<=].*)?""")
+
+
+def sphinx_id(*parts: str) -> str:
+    """As `sphinx.util.nodes.make_id`, which keeps case, dots and underscores."""
+    bare = unicodedata.normalize("NFKD", "-".join(parts)).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-zA-Z0-9._]+", "-", bare).lstrip("-0123456789._").rstrip("-")
+
+
+class Namespace:
+    """The module, class and program that the page is describing at the moment."""
+
+    def __init__(self) -> None:
+        self.module = ""
+        self.owner = ""
+        self.program = ""
+
+    def entry(self, row: int, directive: str, signatures: list[str], module: str | None) -> Entry | None:
+        """None if the directive does not describe an object."""
+        domain, _, kind = directive.rpartition(":")
+        usages = [signature[:MAX_SIGNATURE_CHARACTERS] for signature in signatures]
+        if domain in ("", "py", "js") and _PYTHON_KIND.fullmatch(kind):
+            return self._python_entry(row, signatures, self.module if module is None else module, kind)
+        if domain in ("c", "cpp"):
+            names = [name for usage in usages if (name := _c_name(usage))]
+            return Entry(row, signatures, names, [f"{domain}.{name}" for name in names])
+        if kind in ("option", "cmdoption"):
+            names = [name for usage in usages for name in flags_in(usage) or usage.split()[:1]]
+            program = self.program.split()
+            spelt = [name if name.startswith("-") else f"arg-{name}" for name in names]
+            return Entry(row, signatures, names, [sphinx_id("cmdoption", *program, name) for name in spelt])
+        if kind in ("describe", "object"):
+            return Entry(row, signatures, [name for usage in usages for name in flags_in(usage)], [])
+        named = [_CUSTOM_NAME.fullmatch(usage) for usage in usages]
+        if all(named) or domain or kind.endswith("command"):
+            names = [name[1] if name else usage for name, usage in zip(named, usages, strict=True)]
+            return Entry(row, signatures, names, [sphinx_id(kind, name) for name in names])
+        return None
+
+    def _python_entry(self, row: int, signatures: list[str], module: str, kind: str) -> Entry:
+        shown, names = [], []
+        for signature in signatures:
+            found = _PYTHON_NAME.match(signature)
+            name = found[1][:MAX_SIGNATURE_CHARACTERS] if found else ""
+            owner = "" if name.startswith(f"{self.owner}.") else self.owner
+            is_qualified = kind.startswith("auto") and name.startswith(f"{module}.")
+            prefix = "".join(f"{part}." for part in ("" if is_qualified else module, owner) if part)
+            names += [prefix + name] if name else []
+            # Sphinx shows the module before a function or class, but not before a member.
+            is_member = owner or "." in name
+            visible = (owner and f"{owner}.") if is_member else prefix
+            shown.append(visible + signature if name and signature.startswith(name) else signature)
+        names = list(dict.fromkeys(names))
+        return Entry(row, shown, names, names.copy())
+
+    def members_owner(self, directive: str, entry: Entry) -> str:
+        """What the entries nested in `entry` are members of."""
+        if (
+            directive.endswith(("class", "exception"))
+            and ":" not in directive.removeprefix("py:")
+            and entry.names
+        ):
+            return entry.names[0].removeprefix(f"{self.module}.")[:MAX_SIGNATURE_CHARACTERS]
+        return self.owner
+
+
+def _c_name(declaration: str) -> str:
+    if pointer := _FUNCTION_POINTER.search(declaration.partition(",")[0]):
+        if "(" not in declaration[: pointer.start()]:
+            return pointer[1]
+    names = _C_NAME.findall(re.split(r"[(\[=]| : ", declaration, maxsplit=1)[0])
+    return names[-1] if names else ""
