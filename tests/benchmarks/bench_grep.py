@@ -90,7 +90,7 @@ def run(corpora):
 
 def ripgrep(pattern):
     # RE2's \w, \d, \s and \b are ASCII, which is also ripgrep's faster mode.
-    unicode = [] if pattern.isascii() and r"\p" not in pattern else ["--unicode"]
+    unicode = ["--unicode"] if not pattern.isascii() or r"\p" in pattern or ".{" in pattern else []
     return [program("rg"), "--no-config", "-uu", "-n", "--no-unicode", *unicode, "-e", pattern]
 
 

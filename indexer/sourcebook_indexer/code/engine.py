@@ -18,8 +18,3 @@ def compile_regex(source: str, *, ignore_case: bool = False) -> Regex:
 
 def is_found(regex: Regex, text: bytes) -> bool:
     return bool(regex.Match(ANYWHERE, text, 0, len(text))[0][0] >= 0)
-
-
-def compile_needle(source: str | None) -> Regex | None:
-    needle = compile_regex(source) if source else None
-    return needle if needle and needle.ok() else None

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 import msgspec
+import numpy as np
 
 from sourcebook_indexer.code.pattern import Pattern, Span
 from sourcebook_indexer.code.snapshot import TEXT, Snapshot
 
 MIN_WIDTH, MAX_WIDTH = 80, 400
 """The bytes shown of one line."""
+FAR_BYTES = 3000
+"""From here on, numpy counts lines faster than `bytes.count` does."""
 MARGIN = 20
 """The most that a line's number, its separators and two ellipses add."""
 
@@ -34,6 +37,7 @@ class Excerpts:
         self._snapshot, self._pattern, self._highlight = snapshot, pattern, highlight
         self._wanted_context, self._room = context, room
         self._text, self._signatures = snapshot.parts[TEXT].unverified, snapshot.signatures
+        self._array = np.frombuffer(self._text, np.uint8)
         self._path, self._width, self._context = "", MAX_WIDTH, context
         self._file_end = self._chunk_end = 0
         self._counted, self._line = 0, 1
@@ -46,7 +50,10 @@ class Excerpts:
             self._enter_file(start)
         if start >= self._chunk_end:
             self._enter_chunk(start)
-        self._line += self._text[self._counted : start].count(b"\n")
+        if start - self._counted < FAR_BYTES:
+            self._line += self._text[self._counted : start].count(b"\n")
+        else:
+            self._line += int(np.count_nonzero(self._array[self._counted : start] == ord("\n")))
         self._counted = start
         if end - start > self._width or self._highlight:
             match = self._marked(self._text[start:end])

@@ -4,36 +4,46 @@ They are part of the bundle's format. In the order of their bits:
 
     bytes   Each ASCII byte, then any other.
     pairs   Two adjacent bytes, each reduced to one of 64 `SYMBOLS`.
+    shapes  Four adjacent bytes, each reduced to one of 8 `KINDS`.
     runs    For each of `RUN_LENGTHS` and each of `RUN_SETS`, that many adjacent members of the set.
     grams   Hashes of three and of four adjacent bytes in lower case, and of three with a capital as written.
 
-A text is taken with a line end before it. The rare one that holds any of `ASCII_TWINS` has every feature.
+A text is taken with a line end before it. Past the bytes, `ASCII_TWINS` count as their twins.
 """
 
 import string
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from math import prod
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sourcebook_indexer.code.planner import ANY_CHARACTER, Chain
+from sourcebook_indexer.code.planner import ANY_CHARACTER, BEYOND_ASCII, Chain
 from sourcebook_indexer.code.syntax import ASCII_TWINS
 
 Gram = TypeVar("Gram", int, NDArray[np.uint32])
 
-SYMBOL_SETS = [
+
+def _numbering(*sets: str) -> bytes:
+    """A table for `bytes.translate`: the first set that holds each byte, or one past the last."""
+    numbers = {ord(member): n for n, members in reversed(list(enumerate(sets))) for member in members}
+    return bytes(numbers.get(byte, len(sets)) for byte in range(256))
+
+
+SYMBOLS = _numbering(
     *(letter + letter.upper() for letter in string.ascii_lowercase),
     *string.punctuation,
     *" \t\n",
     string.digits,
-    "".join(map(chr, range(128, 256))),
-    "".join(map(chr, range(256))),
-]
-SYMBOLS = bytes(next(n for n, members in enumerate(SYMBOL_SETS) if chr(b) in members) for b in range(256))
-"""Each byte's symbol: the first of `SYMBOL_SETS` that holds it."""
+    BEYOND_ASCII.decode("latin-1"),
+)
+KINDS = _numbering(
+    string.digits, string.ascii_uppercase, string.ascii_lowercase, string.whitespace, "_", ".", "()[]{},;'\""
+)
 
 RUN_SETS = [
     string.digits,
@@ -48,24 +58,29 @@ RUN_SETS = [
 RUN_LENGTHS = [2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 100, 120, 160, 200, 256]
 """None is more than twice the one before."""
 RUN_MASKS = bytes(sum((chr(b) in members) << n for n, members in enumerate(RUN_SETS)) for b in range(256))
+IN_RUN_SET = [bytes(mask >> number & 1 for mask in range(256)) for number in range(len(RUN_SETS))]
 
-GRAM_BITS = 14
+GRAM_BITS = 15
 THREE, FOUR = 0x9E3779B1, 0x85EBCA6B
 """What grams of each length are multiplied by to hash them."""
 
 FIRST_PAIR = 129
-FIRST_RUN = FIRST_PAIR + 64 * 64
+FIRST_SHAPE = FIRST_PAIR + 64**2
+FIRST_RUN = FIRST_SHAPE + 8**4
 FIRST_GRAM = FIRST_RUN + len(RUN_LENGTHS) * len(RUN_SETS)
 FEATURES = FIRST_GRAM + 2**GRAM_BITS
 
 MAX_OPTIONS = 32
 """A choice among more features than this rules out too little to pay for reading them."""
-MAX_LOOKUPS = 96
+MAX_FEATURES, MAX_CHOICES = 96, 8
 
 
 def features_of(lines: bytes) -> NDArray[np.bool_]:
-    if not lines.isascii() and any(twin.encode() in lines for twin in ASCII_TWINS):
-        return np.ones(FEATURES, bool)
+    found = np.zeros(FEATURES, bool)
+    if not lines.isascii():
+        found[FIRST_PAIR - 1] = True
+        for character, twin in ASCII_TWINS.items():
+            lines = lines.replace(character.encode(), twin.encode())
     # The padding puts every byte at the start of a gram.
     text = b"\n%b\0\0\0" % lines
     grams = np.sort(np.ndarray(len(text) - 3, "<u4", text, strides=1))
@@ -74,11 +89,13 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
     lower = np.frombuffer(written.lower(), "<u4")
     symbols = np.frombuffer(written.translate(SYMBOLS), "<u4")
     with_capital = grams.compress((grams ^ lower) & 0xFFFFFF != 0)
+    kinds = np.frombuffer(written.translate(KINDS), "<u4")
+    kinds = (kinds | kinds >> 5) & 0x3F003F
 
-    found = np.zeros(FEATURES, bool)
     for features in (
         np.minimum(grams & 0xFF, 128),
-        FIRST_PAIR + (symbols & 0xFF) * 64 + (symbols >> 8 & 0xFF),
+        FIRST_PAIR + (symbols & 0x3F | symbols >> 2 & 0xFC0),
+        FIRST_SHAPE + ((kinds | kinds >> 10) & 0xFFF),
         _hashed(lower, FOUR),
         _hashed(lower & 0xFFFFFF, THREE),
         _hashed(with_capital & 0xFFFFFF, THREE),
@@ -103,12 +120,13 @@ def _runs_of(text: bytes) -> NDArray[np.uint8]:
 
 
 class _Position(NamedTuple):
-    """What is known of one byte of a match. 0 stands for a byte that is not known."""
+    """What is known of one byte of a match. Zero and the empty set stand for nothing known."""
 
     written: int
     lower: int
-    bytes: frozenset[int]
+    values: frozenset[int]
     symbols: frozenset[int]
+    kinds: frozenset[int]
     run_mask: int
 
 
@@ -117,56 +135,62 @@ def _position(options: bytes) -> _Position:
     written, lower, run_mask = set(options), set(options.lower()), 0xFF
     for byte in written:
         run_mask &= RUN_MASKS[byte]
+    if options == ANY_CHARACTER:
+        return _Position(0, 0, frozenset(), frozenset(), frozenset(), run_mask)
     return _Position(
         written.pop() if len(written) == 1 else 0,
         lower.pop() if len(lower) == 1 else 0,
         frozenset(min(byte, 128) for byte in options),
         frozenset(options.translate(SYMBOLS)),
+        frozenset(options.translate(KINDS)),
         run_mask,
     )
 
 
-def required_features(chains: list[Chain]) -> tuple[list[int], list[frozenset[int]]]:
-    """The features that a text with these chains must have, and sets of which it must have one each."""
+def required_features(chains: list[Chain]) -> tuple[list[int], list[list[int]]]:
+    """The features that a text with these chains must have, and lists of which it must have one each."""
     every: set[int] = set()
-    choices: set[frozenset[int]] = set()
-    for chain in chains:
-        positions = [_position(options) for options in chain]
-        lower = bytes(position.lower for position in positions)
-        every.update(_grams(lower, bytes(position.written for position in positions)))
-        # The grams of a long literal say all that the other features would.
-        if 0 in lower or len(lower) < 6:
-            every.update(_runs(positions))
-            choices.update(_bytes_and_pairs(positions))
-    every.update(feature for choice in choices if len(choice) == 1 for feature in choice)
-    narrowest = sorted((choice for choice in choices if 1 < len(choice) <= MAX_OPTIONS), key=len)
-    return list(every)[:MAX_LOOKUPS], narrowest[: MAX_LOOKUPS // 12]
+    choices: list[list[int]] = []
+    for chain in filter(None, chains):
+        written, lower, values, symbols, kinds, run_masks = zip(*map(_position, chain), strict=True)
+        every.update(_grams(bytes(lower), bytes(written)))
+        # The grams of a literal say nearly all that the other features would.
+        if 0 in lower or len(chain) < 3:
+            every.update(_runs(bytes(run_masks)))
+            choices += _choices(0, values, 1, 129)
+            choices += _choices(FIRST_PAIR, symbols, 2, 64)
+            choices += _choices(FIRST_SHAPE, kinds, 4, 8)
+    every.update(choice[0] for choice in choices if len(choice) == 1)
+    narrowest = sorted((choice for choice in choices if len(choice) > 1), key=len)
+    return list(every)[:MAX_FEATURES], narrowest[:MAX_CHOICES]
 
 
-def _grams(lower: bytes, written: bytes) -> Iterator[int]:
-    for start in range(len(lower) - 2):
-        three = lower[start : start + 3]
-        if 0 in three:
-            continue
-        gram = int.from_bytes(three, "little")
-        yield _hashed(gram, THREE)
-        if start + 3 < len(lower) and lower[start + 3]:
-            yield _hashed(gram | lower[start + 3] << 24, FOUR)
-        if (as_written := written[start : start + 3]) != three and 0 not in as_written:
-            yield _hashed(int.from_bytes(as_written, "little"), THREE)
+def _grams(lower: bytes, written: bytes) -> list[int]:
+    pieces = [piece for piece in lower.split(b"\0") if len(piece) > 2]
+    threes = [piece[start : start + 3] for piece in pieces for start in range(len(piece) - 2)]
+    fours = [piece[start : start + 4] for piece in pieces for start in range(len(piece) - 3)]
+    if written != lower:
+        as_written = (written[start : start + 3] for start in range(len(written) - 2))
+        threes += [gram for gram in as_written if 0 not in gram and gram != gram.lower()]
+    return [
+        _hashed(int.from_bytes(gram, "little"), multiplier)
+        for grams, multiplier in ((threes, THREE), (fours, FOUR))
+        for gram in grams
+    ]
 
 
-def _runs(positions: list[_Position]) -> Iterator[int]:
-    masks, shorter = [position.run_mask for position in positions], 1
-    for index, length in enumerate(RUN_LENGTHS):
-        masks = [left & right for left, right in zip(masks, masks[length - shorter :], strict=False)]
-        shorter = length
-        for mask in set(masks):
-            yield from (FIRST_RUN + 8 * index + bit for bit in range(8) if mask >> bit & 1)
+def _runs(run_masks: bytes) -> Iterator[int]:
+    for number, table in enumerate(IN_RUN_SET):
+        longest = max(map(len, run_masks.translate(table).split(b"\0")))
+        if index := bisect_right(RUN_LENGTHS, longest):
+            yield FIRST_RUN + (index - 1) * len(RUN_SETS) + number
 
 
-def _bytes_and_pairs(positions: list[_Position]) -> Iterator[frozenset[int]]:
-    yield from (position.bytes for position in positions)
-    for left, right in set(pairwise(position.symbols for position in positions)):
-        if len(left) * len(right) <= MAX_OPTIONS:
-            yield frozenset(FIRST_PAIR + first * 64 + second for first in left for second in right)
+def _choices(first: int, options: Sequence[frozenset[int]], width: int, base: int) -> Iterator[list[int]]:
+    """For each window of `width` positions, the features that it can be, as numbers in `base`."""
+    for window in dict.fromkeys(zip(*(options[start:] for start in range(width)), strict=False)):
+        if 0 < prod(map(len, window)) <= MAX_OPTIONS:
+            numbers = [0]
+            for digits in reversed(window):
+                numbers = [number * base + digit for number in numbers for digit in digits]
+            yield [first + number for number in numbers]

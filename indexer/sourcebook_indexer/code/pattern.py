@@ -1,11 +1,14 @@
 """A compiled pattern, and the search for its matching lines in a text of many."""
 
+import heapq
 import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from sourcebook_indexer.code.engine import ANYWHERE, Regex, compile_regex, is_found
-from sourcebook_indexer.code.planner import plan
+from sourcebook_indexer.code.planner import Alternative, plan
 from sourcebook_indexer.code.syntax import TOKEN, escape, parse
 from sourcebook_indexer.errors import SourcebookError, quoted
 
@@ -13,14 +16,21 @@ Text = bytes | mmap.mmap
 Span = tuple[int, int]
 
 NOT_IN_WORD = r"[^\pL\pM\p{Nd}\p{Pc}]"
-WORTHWHILE_SKIP = 2048
-"""Bytes that RE2 reads in the time of one return to Python."""
+MAX_NEEDLES = 4
+"""Beyond this many passes over one range, a single pass of the whole pattern is quicker."""
+WORTHWHILE_SKIP = 1024
+"""Bytes that RE2 reads in the time of one return to Python. A needle that skips less is dropped."""
 MISSING_FEATURES = {
     r"invalid perl operator: \(\?[=!]": "look-ahead",
     r"invalid [a-z ]+: \(\?<[=!]": "look-behind",
     r"invalid escape sequence: \\[1-9gk]|invalid [a-z ]+: \(\?P(=|$)": "back-references",
 }
 """By RE2's own message."""
+
+
+class Needle(NamedTuple):
+    regex: Regex
+    is_all: bool
 
 
 class Pattern:
@@ -42,6 +52,7 @@ class Pattern:
             raise _refusal(text, self._regex)
         self.program_size: int = self._regex.ProgramSize()
         self.alternatives = plan(tree)
+        self._whole_word = whole_word
 
     def matches(self, line: bytes) -> bool:
         return is_found(self._regex, line)
@@ -55,31 +66,42 @@ class Pattern:
             yield span
             position = max(span[1], span[0] + 1)
 
-    def lines(self, text: Text, start: int, end: int, needle: Regex | None = None) -> Iterator[Span]:
+    def needle(self, alternative: Alternative) -> Needle | None:
+        if alternative.needle and (regex := compile_regex(alternative.needle)).ok():
+            return Needle(regex, alternative.needle_is_all and not self._whole_word)
+        return None
+
+    def lines(self, text: Text, start: int, end: int, needles: Sequence[Needle | None]) -> Iterator[Span]:
         """The matching lines, without their line ends, in a range of whole lines.
 
-        With a needle, a line that does not hold it may be passed over.
+        `needles` has one for each alternative that may occur in the range.
         """
-        search, find, find_last = self._regex.Match, text.find, text.rfind
-        last = stop = end - 1
-        reach = 0
-        while start < end:
-            if needle:
-                found = needle.Match(ANYWHERE, text, start, last)[0][0]
-                if found < 0:
-                    return
-                if found - start > WORTHWHILE_SKIP:
-                    reach = 0
-                start = find_last(b"\n", start, found) + 1 or start
-                stop = find(b"\n", min(found + reach, last), end)
-            found = search(ANYWHERE, text, start, stop)[0][0]
-            if found < 0:
-                # A needle that keeps raising false alarms is consulted ever less.
-                start, reach = stop + 1, 2 * reach + 256
+        if len(needles) > MAX_NEEDLES or None in needles:
+            return _lines(text, start, end, self._regex)
+        passes = [
+            (_lines if needle.is_all else self._confirmed_lines)(text, start, end, needle.regex)
+            for needle in needles
+            if needle
+        ]
+        return passes[0] if len(passes) == 1 else (line for line, _ in groupby(heapq.merge(*passes)))
+
+    def _confirmed_lines(self, text: Text, start: int, end: int, regex: Regex) -> Iterator[Span]:
+        false_alarms = 0
+        for line in _lines(text, start, end, regex):
+            if self._regex.Match(ANYWHERE, text, *line)[0][0] >= 0:
+                yield line
                 continue
-            line_end = stop if needle and not reach else find(b"\n", found, end)
-            yield find_last(b"\n", start, found) + 1 or start, line_end
-            start = line_end + 1
+            false_alarms += 1
+            if (false_alarms - 2) * WORTHWHILE_SKIP > line[1] - start:
+                yield from _lines(text, line[1] + 1, end, self._regex)
+                return
+
+
+def _lines(text: Text, start: int, end: int, regex: Regex) -> Iterator[Span]:
+    while start < end and (found := regex.Match(ANYWHERE, text, start, end - 1)[0][0]) >= 0:
+        line_end = text.find(b"\n", found, end)
+        yield text.rfind(b"\n", start, found) + 1 or start, line_end
+        start = line_end + 1
 
 
 def _check(text: str, ignore_case: bool) -> None:

@@ -6,6 +6,7 @@ something to look up, and has a needle: its tail from a rare character on, which
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 import msgspec
 
@@ -38,13 +39,14 @@ IGNORING_CASE_COST = 0.025
 """RE2 skips to a literal in either case about as fast as to a character with this share."""
 FALSE_ALARM_COST = 200
 """A return to Python, in stops of `memchr`."""
-CHANCE_OF_NEXT = 0.25
+CHANCE_OF_NEXT = 0.45
 """That one more character of a needle matches, in text that passed the signatures."""
 
 ALL_ASCII = bytes(range(128))
 BEYOND_ASCII = bytes(range(128, 256))
 ANY_CHARACTER = bytes(range(256)).replace(b"\n", b"")
 """May stand for several bytes: it tells nothing but that the line goes on."""
+SOME_NON_ASCII = [None, BEYOND_ASCII, None]
 LINE_ENDS = {LINE_ANCHORS["^"]: [None, b"\n"], LINE_ANCHORS["$"]: [b"\n", None]}
 
 Chain = list[bytes]
@@ -61,12 +63,14 @@ class Requirement(msgspec.Struct, frozen=True):
 class Alternative(msgspec.Struct, frozen=True):
     requirement: Requirement
     needle: str | None
+    needle_is_all: bool
+    """Whether a line that holds the needle is sure to match."""
 
 
 def plan(pattern: Group) -> list[Alternative]:
     """Every match of the pattern meets one alternative's requirement, and holds that one's needle."""
     sequences = _expand(pattern, 0) or [[pattern]]
-    return [Alternative(_requirement(nodes, 0), _needle(nodes)) for nodes in sequences]
+    return [Alternative(_requirement(nodes, 0), *_needle(nodes)) for nodes in sequences]
 
 
 def _expand(node: Node, depth: int) -> list[list[Node]] | None:
@@ -139,16 +143,16 @@ def _spellings(character: str, ignore_case: bool) -> Sequence[bytes | None]:
     character = ASCII_TWINS.get(character, character)
     if not ignore_case or has_no_case(character):
         return [bytes([byte]) for byte in character.encode(errors="surrogatepass")]
-    return [(character + character.swapcase()).encode()] if character.isascii() else [BEYOND_ASCII, None]
+    return [(character + character.swapcase()).encode()] if character.isascii() else SOME_NON_ASCII
 
 
 @lru_cache(256)
 def _open_set(source: str) -> Sequence[bytes | None]:
     """The bytes of a set whose members are not listed."""
-    return [ANY_CHARACTER] if is_found(compile_regex(source), ALL_ASCII) else [BEYOND_ASCII, None]
+    return [ANY_CHARACTER] if is_found(compile_regex(source), ALL_ASCII) else SOME_NON_ASCII
 
 
-def _needle(nodes: list[Node]) -> str | None:
+def _needle(nodes: list[Node]) -> tuple[str | None, bool]:
     best, cheapest, weight = None, float("inf"), 0.0
     for index in reversed(range(len(nodes))):
         node = nodes[index]
@@ -156,13 +160,17 @@ def _needle(nodes: list[Node]) -> str | None:
             weight += _weight(node)
             continue
         for start, character in enumerate(node.text[:MAX_NEEDLE_STARTS]):
-            share = SHARES.get(character.lower() if node.ignore_case else character, RARE_SHARE)
+            share = IGNORING_CASE_COST if node.ignore_case else SHARES.get(character, RARE_SHARE)
             cost = share * FALSE_ALARM_COST * CHANCE_OF_NEXT ** (weight + len(node.text) - start - 1)
-            cost += _skipping_cost(node.text[start : start + 3], share) if node.ignore_case else share
+            cost += _skipping_cost(node.text[start : start + 5]) if node.ignore_case else share
             if cost < cheapest:
-                best, cheapest = (index, Literal(node.text[start:], node.ignore_case)), cost
+                best, cheapest = (index, start, node), cost
         weight += len(node.text)
-    return best and "".join(node.source for node in (best[1], *nodes[best[0] + 1 :]))
+    if not best:
+        return None, False
+    index, start, node = best
+    tail = [Literal(node.text[start:], node.ignore_case), *nodes[index + 1 :]]
+    return "".join(node.source for node in tail), index == start == 0
 
 
 def _weight(node: Node) -> float:
@@ -172,11 +180,7 @@ def _weight(node: Node) -> float:
     return 1.0 if isinstance(node, Group) else 0.5
 
 
-def _skipping_cost(start: str, share: float) -> float:
+def _skipping_cost(start: str) -> float:
     """RE2 skips to a prefix of two-case letters. One with a twin is a set to it, and ends that prefix."""
-    if not start[0].isalpha():
-        return max(share, IGNORING_CASE_COST / 2)
-    for length, character in enumerate(start.lower()):
-        if character in "ks" or not character.isascii():
-            return IGNORING_CASE_COST + 0.2 * CHANCE_OF_NEXT**length
-    return IGNORING_CASE_COST
+    prefix = takewhile(lambda character: character.isascii() and character not in "ksKS", start)
+    return IGNORING_CASE_COST + 0.3 ** sum(1 for _ in prefix)

@@ -1,6 +1,5 @@
 """Finds a pattern's lines in the chunks that its signatures allow, on several cores when they are many."""
 
-import heapq
 import os
 import time
 from bisect import bisect_right
@@ -10,8 +9,7 @@ from functools import cached_property, reduce
 from itertools import chain, groupby, islice
 from operator import or_
 
-from sourcebook_indexer.code.engine import Regex, compile_needle
-from sourcebook_indexer.code.pattern import Pattern, Span
+from sourcebook_indexer.code.pattern import Needle, Pattern, Span
 from sourcebook_indexer.code.selection import Selection
 from sourcebook_indexer.code.signatures import CHUNK_BYTES
 from sourcebook_indexer.code.snapshot import TEXT, Snapshot
@@ -19,8 +17,6 @@ from sourcebook_indexer.code.snapshot import TEXT, Snapshot
 STEP_SECONDS = 0.004
 """Steps are sized to take about this long, whatever the pattern costs."""
 MIN_STEP_BYTES, MAX_STEP_BYTES = 32 * 1024, 8 * 1024 * 1024
-MAX_NEEDLES = 4
-"""Beyond this many passes over one range, a single pass of the whole pattern is quicker."""
 SECONDS_ALONE = 0.004
 MAX_THREADS = 8
 LINES_AHEAD = 128
@@ -49,6 +45,7 @@ class Scan:
         self._text, self._chunk_starts = snapshot.parts[TEXT], snapshot.signatures.starts
         self._position, self._end = snapshot.starts[first_file], self._text.size
         self._selected = 0, 0
+        self._abandoned = False
         self.resume_at: int | None = None
 
         signatures = snapshot.signatures
@@ -80,6 +77,7 @@ class Scan:
                 yield pending.popleft().result()
                 pending.extend(pool.submit(self._search_ahead, step) for step in islice(steps, 1))
         finally:
+            self._abandoned = True
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _search_ahead(self, step: list[Span]) -> Iterator[Span]:
@@ -134,6 +132,8 @@ class Scan:
     def _search(self, step: list[Span]) -> Iterator[Span]:
         search = self._first_lines if self._one_per_file else self._lines
         for start, end in step:
+            if self._abandoned:
+                return
             self._text.verify(start, end)
             yield from search(start, end)
 
@@ -143,7 +143,7 @@ class Scan:
             start = self._snapshot.starts[self._snapshot.file_at(line[0]) + 1]
 
     def _lines(self, start: int, end: int) -> Iterator[Span]:
-        lines, text, needles = self._pattern.lines, self._text.unverified, self._needles
+        needles = self._needles
         if len(needles) > 1:
             first, last = (
                 bisect_right(self._chunk_starts, start) - 1,
@@ -154,15 +154,11 @@ class Scan:
                 for needle, flags in zip(needles, self._flags, strict=True)
                 if flags.find(1, first, last) >= 0
             ]
-        if len(needles) == 1:
-            return lines(text, start, end, needles[0])
-        if len(needles) > MAX_NEEDLES or None in needles:
-            return lines(text, start, end)
-        return (line for line, _ in groupby(heapq.merge(*(lines(text, start, end, n) for n in needles))))
+        return self._pattern.lines(self._text.unverified, start, end, needles)
 
     @cached_property
-    def _needles(self) -> list[Regex | None]:
+    def _needles(self) -> list[Needle | None]:
         return [
-            compile_needle(alternative.needle) if 1 in flags else None
+            self._pattern.needle(alternative) if 1 in flags else None
             for alternative, flags in zip(self._pattern.alternatives, self._flags, strict=True)
         ]

@@ -4,7 +4,6 @@ import heapq
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from sourcebook_indexer.code.engine import compile_needle
 from sourcebook_indexer.code.globs import compile_globs
 from sourcebook_indexer.code.snapshot import PATHS, Snapshot
 
@@ -19,8 +18,7 @@ class Selection:
         unwanted = [glob[1:] for glob in globs if glob.startswith("!")]
         self._wanted = compile_globs(wanted, path) if wanted else None
         self._unwanted = compile_globs(unwanted, path, with_contents=True) if unwanted else None
-        alternatives = self._wanted.alternatives if self._wanted else []
-        self._needle = compile_needle(alternatives[0].needle) if len(alternatives) == 1 else None
+        self._needles = [*map(self._wanted.needle, self._wanted.alternatives)] if self._wanted else []
 
     def first_from(self, number: int) -> range | None:
         """Some adjacent selected files, starting with the first that is not before `number`."""
@@ -48,5 +46,5 @@ class Selection:
             yield from files
             return
         starts, text = self._snapshot.name_starts, self._snapshot.parts[PATHS].unverified
-        for start, _ in self._wanted.lines(text, starts[files.start], starts[files.stop], self._needle):
+        for start, _ in self._wanted.lines(text, starts[files.start], starts[files.stop], self._needles):
             yield bisect_left(starts, start, files.start, files.stop)

@@ -33,7 +33,7 @@ class Signatures:
         every, one_of_each = required_features(requirement.chains)
         bits: Bits = np.bitwise_and.reduce(self._read(every))
         for features in one_of_each:
-            bits &= np.bitwise_or.reduce(self._read(list(features)))
+            bits &= np.bitwise_or.reduce(self._read(features))
         for choice in requirement.choices:
             bits &= np.bitwise_or.reduce([self.candidates(option) for option in choice])
         return bits

@@ -20,6 +20,7 @@ from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
 
 TIME_LIMIT_SECONDS = 10
+SEPARATOR_BYTES = len(":1234567: \n")
 LOOP_SECONDS = 0.002
 LOOP_STEP_BYTES = 4 * 1024 * 1024
 LOOP_PATTERN_CHARACTERS = 200
@@ -113,7 +114,10 @@ class _Search:
         for span in spans:
             lines = around(*span)
             for line in lines:
-                room -= byte_length(line.path if arguments.files_only else _render_line(line)) + 1
+                room -= (
+                    byte_length(line.path if arguments.files_only else line.path + line.text)
+                    + SEPARATOR_BYTES
+                )
             if shown == arguments.limit or (room < 0 and shown):
                 self.result.notice = Notice(f"{self._showing(shown)}; more follow", self._resume(shown))
                 return
