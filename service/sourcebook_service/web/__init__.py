@@ -1,19 +1,18 @@
-"""The home page and the Help page."""
+"""The home page and the Help page.
 
-from html import escape
+Views render Jinja templates from the tools' typed results. Scripts fetch more from `/help/api/*`.
+"""
+
 from typing import TYPE_CHECKING
 
-from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
-from starlette.routing import BaseRoute, Route
-
 if TYPE_CHECKING:
+    from starlette.routing import BaseRoute
+
     from sourcebook_service.service import Service
 
 
-def routes(service: "Service") -> list[BaseRoute]:
-    async def home(request: Request) -> Response:
-        served = "".join(f"<li>{escape(bundle.label)}</li>" for bundle in service.projects.bundles)
-        return HTMLResponse(f"<!doctype html><title>Sourcebook</title><h1>Sourcebook</h1><ul>{served}</ul>")
+def routes(service: "Service") -> "list[BaseRoute]":
+    # The rendering process imports this package too, and needs none of the server.
+    from sourcebook_service.web.views import all_routes
 
-    return [Route("/", home)]
+    return all_routes(service)

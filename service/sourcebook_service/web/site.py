@@ -1,0 +1,162 @@
+"""Runs a view: off the event loop, on one set of bundles, with a mistake shown as a page or a refusal."""
+
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.errors import NotFound, SourcebookError
+from sourcebook_service.http import CLIENT_GONE, read_json, while_connected
+from sourcebook_service.tools.arguments import read_arguments
+from sourcebook_service.tools.tool import A, Context, R, Tool
+from sourcebook_service.web import responses
+from sourcebook_service.web.render.process import Renderer
+from sourcebook_service.web.urls import Urls
+
+if TYPE_CHECKING:
+    from sourcebook_service.service import Service
+
+T = TypeVar("T")
+View = Callable[["Visit"], Response]
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+# Each kind of work has its own threads, so that search never waits behind a slow document.
+QUICK, RENDERING = "Help", "Help rendering"
+
+# What a tool's message should call the things that a person sees here.
+SPELLINGS = {
+    "code__find": "the file finder",
+    "code__grep": "Grep",
+    "code__ls": "the file tree",
+    "code__read": "Source",
+    "code__symbols": "Definitions",
+    "docs__get_doc": "Docs",
+    "docs__list_docs": "the list of documents",
+    "docs__search_docs": "Search",
+}
+
+
+class NoProjectChosen(SourcebookError):
+    pass
+
+
+class Site:
+    def __init__(self, service: "Service") -> None:
+        self.service = service
+        self.renderer = Renderer()
+
+    async def run(self, request: Request, work: Callable[["Visit"], T], kind: str = QUICK) -> T:
+        def in_thread(context: Context) -> T:
+            context.leave_event_loop()
+            return work(Visit(self, request, context))
+
+        return await self.service.toolbox.run(kind, in_thread)
+
+    def page(self, view: View, kind: str = QUICK) -> Endpoint:
+        def view_or_problem(visit: Visit) -> Response:
+            try:
+                return view(visit)
+            except NoProjectChosen:
+                here = visit.request.scope["path"].removeprefix(visit.request.scope.get("root_path", ""))
+                return visit.page("choose", view=here.removeprefix("/help").lstrip("/"))
+            except SourcebookError as error:
+                heading = "Not found" if isinstance(error, NotFound) else "This cannot be shown"
+                return visit.page("problem", responses.status_of(error), heading=heading, error=error)
+
+        return self.data(view_or_problem, kind)
+
+    def data(self, view: View, kind: str = QUICK) -> Endpoint:
+        async def endpoint(request: Request) -> Response:
+            return await while_connected(request.receive, self.run(request, view, kind))
+
+        return refusing(endpoint)
+
+
+def refusing(endpoint: Endpoint) -> Endpoint:
+    async def guarded(request: Request) -> Response:
+        try:
+            return await endpoint(request)
+        except SourcebookError as error:
+            return responses.refusal(error)
+        except ClientDisconnect:
+            return Response(status_code=CLIENT_GONE)
+
+    return guarded
+
+
+async def read_body(request: Request, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(await read_json(request.receive), shape)
+    except msgspec.ValidationError as error:
+        raise SourcebookError(f"the request is not as expected: {error}.") from None
+
+
+class Visit:
+    """One request, as a view sees it."""
+
+    def __init__(self, site: Site, request: Request, context: Context) -> None:
+        self.request = request
+        self.context = msgspec.structs.replace(context, spell=lambda name: SPELLINGS.get(name, name))
+        self.renderer = site.renderer
+        self.toolbox = site.service.toolbox
+        self.settings = site.service.config.settings
+        self.project = self.get("project")
+
+    def get(self, name: str) -> str:
+        return self.request.path_params.get(name) or self.request.query_params.get(name, "")
+
+    def number(self, name: str) -> int:
+        text = self.get(name) or "0"
+        if not (text.isdecimal() and len(text) < 10):
+            raise SourcebookError(f'"{name}" must be a whole number.')
+        return int(text)
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        if not self.project and len(self.context.projects.searched()) > 1:
+            raise NoProjectChosen("several projects are loaded. Set project to one of them.")
+        return self.context.projects.pick(self.project)
+
+    @cached_property
+    def chosen(self) -> Bundle | None:
+        """`bundle`, for a view that can do without one."""
+        try:
+            return self.bundle
+        except SourcebookError:
+            return None
+
+    @cached_property
+    def urls(self) -> Urls:
+        return self.urls_of(self.chosen.label if self.chosen else "")
+
+    def urls_of(self, label: str) -> Urls:
+        return Urls.under(self.request).of(label if self.context.projects.several else "")
+
+    def arguments(self, declared: type[A], /, **given: object) -> A:
+        present = {name: value for name, value in given.items() if value != ""}
+        return read_arguments(declared, {"project": self.project} | present)
+
+    def use(self, tool: Tool[A, R], /, **given: object) -> R:
+        return tool.run(
+            self.context, self.arguments(tool.arguments, **given | {"project": self.bundle.label})
+        )
+
+    def use_uncut(self, tool: Tool[A, R], /, **given: object) -> R:
+        """For a listing that the page shows whole. It has no limit of size or time."""
+        arguments = tool.arguments(project=self.bundle.label, **given)
+        return tool.run(msgspec.structs.replace(self.context, capped=False), arguments)
+
+    def page(self, template: str, status: int = 200, /, **values: object) -> Response:
+        frame = {
+            "urls": self.urls,
+            "bundle": self.chosen,
+            "projects": self.context.projects,
+            "has_help": not self.settings.helpagent.disable,
+            "has_keys": bool(self.settings.api_keys),
+            "asked": self.request.query_params,
+        }
+        return responses.html(template, status, **frame | values)

@@ -1,0 +1,90 @@
+// The reader: fetches the rest of a long document, and marks the section being read in the outline.
+
+import { failure, revealIn, setHtml } from "./dom.js";
+import { fetchHtml } from "./server.js";
+
+const PIXELS_A_CHARACTER = 0.45;
+const READING_LINE = 140;
+
+const article = document.querySelector(".document");
+const outline = document.querySelector(".outline");
+const waiting = () => [...article.querySelectorAll(".piece[data-src]")];
+
+function fragmentOf(link) {
+  try {
+    return decodeURIComponent(link.hash.slice(1));
+  } catch {
+    return link.hash.slice(1);
+  }
+}
+
+const elementAt = (link) => document.getElementById(fragmentOf(link));
+
+// Pieces change height as they arrive, so the address's section is held in place until the reader moves.
+let holding = performance.getEntriesByType("navigation")[0]?.type !== "back_forward";
+for (const type of ["wheel", "touchmove", "keydown", "pointerdown"]) {
+  addEventListener(type, () => (holding = false), { passive: true });
+}
+
+function holdTarget() {
+  const target = elementAt(location);
+  article.querySelector(".target")?.classList.remove("target");
+  target?.classList.add("target");
+  if (holding) target?.scrollIntoView();
+}
+
+function distance(piece) {
+  const { top, bottom } = piece.getBoundingClientRect();
+  return Math.max(top - READING_LINE, READING_LINE - bottom, 0);
+}
+
+/** The nearest first, and then all, so that the browser's own Find covers the whole document. */
+async function fetchPieces() {
+  for (let rest; (rest = waiting()).length; ) {
+    const distances = rest.map(distance);
+    const piece = rest[distances.indexOf(Math.min(...distances))];
+    try {
+      setHtml(piece, await fetchHtml(piece.dataset.src));
+    } catch (error) {
+      piece.replaceChildren(failure(error));
+    }
+    delete piece.dataset.src;
+    holdTarget();
+  }
+}
+
+function markSection() {
+  const links = [...outline.querySelectorAll("a")];
+  // A binary search, since measuring a heading lays out its piece.
+  let [low, high] = [0, links.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (isAbove(elementAt(links[middle]))) low = middle + 1;
+    else high = middle;
+  }
+  const current = links[low - 1];
+  if (current?.ariaCurrent) return;
+  outline.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  if (!current) return;
+  current.ariaCurrent = "location";
+  revealIn(outline, current);
+}
+
+function isAbove(heading) {
+  const piece = heading?.closest(".piece");
+  return piece && (distance(piece) ? piece : heading).getBoundingClientRect().top < READING_LINE;
+}
+
+for (const piece of waiting()) {
+  piece.style.setProperty("--height", `${piece.dataset.characters * PIXELS_A_CHARACTER}px`);
+}
+addEventListener("hashchange", () => {
+  holding = true;
+  holdTarget();
+});
+if (outline) addEventListener("scroll", markSection, { passive: true });
+if (waiting().length) {
+  new ResizeObserver(holdTarget).observe(article);
+  holdTarget();
+  fetchPieces();
+}

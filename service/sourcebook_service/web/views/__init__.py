@@ -1,0 +1,32 @@
+"""One module for each part of the site. Each gives its pages and its data routes from `routes(site)`."""
+
+from typing import TYPE_CHECKING
+
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from sourcebook_indexer.errors import NotFound
+from sourcebook_service.web import assets
+from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.views import ask, code_search, console, home, reader, search, sign_in, source
+
+if TYPE_CHECKING:
+    from sourcebook_service.service import Service
+
+
+def all_routes(service: "Service") -> list[BaseRoute]:
+    site = Site(service)
+    parts = search, home, reader, source, code_search, console, ask, sign_in
+    return [
+        *(route for part in parts for route in part.routes(site)),
+        Route("/help/static/{version}/{name}", assets.serve),
+        Route("/help/{rest:path}", site.page(_elsewhere)),
+    ]
+
+
+def _elsewhere(visit: Visit) -> Response:
+    rest, query = visit.request.path_params["rest"], visit.request.url.query
+    if rest == "docs" or not rest or rest.endswith("/"):
+        view = "" if rest == "docs" else rest.rstrip("/")
+        return RedirectResponse(visit.urls.of("").help(view) + (f"?{query}" if query else ""))
+    raise NotFound("there is no page at this address.")

@@ -1,0 +1,113 @@
+"""The source browser: folders, and files with their outlines."""
+
+import posixpath
+import sys
+from contextlib import suppress
+
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.code.symbols.languages import language_by_name
+from sourcebook_indexer.errors import SourcebookError
+from sourcebook_service.tools.code import LS, existing_file, source_of
+from sourcebook_service.tools.code.source import existing_path
+from sourcebook_service.tools.symbols import SYMBOLS, Definition
+from sourcebook_service.web.navigation import Node, branch
+from sourcebook_service.web.render.model import PIECE_LINES, shown_lines
+from sourcebook_service.web.responses import HEADERS
+from sourcebook_service.web.site import RENDERING, Site, Visit
+
+FOLDER_ENTRIES = 2000
+SHOWN_LINES = 500_000
+"""Browsers cannot scroll much further."""
+
+
+def routes(site: Site) -> list[Route]:
+    return [
+        Route("/help/source", site.page(browse, RENDERING)),
+        Route("/help/source/{path:path}", site.page(browse, RENDERING)),
+        Route("/help/raw/{path:path}", site.page(raw)),
+        Route("/help/api/files", site.data(files_branch)),
+        Route("/help/api/colours", site.data(colours, RENDERING)),
+        Route("/help/api/outline", site.data(outline, SYMBOLS.name)),
+    ]
+
+
+def browse(visit: Visit) -> Response:
+    bundle, snapshot = source_of(visit.context, visit.bundle.label)
+    path = existing_path(visit.context, bundle, snapshot, visit.get("path"))
+    frame = {"path": path, "tree": file_nodes(visit, "", path)}
+    if path in snapshot:
+        return visit.page("file", **frame, **_file(visit, snapshot, path))
+    entries, first = _entries(visit, path), visit.number("offset")
+    last = first + FOLDER_ENTRIES
+    return visit.page(
+        "folder", **frame, entries=entries[first:last], next_offset=last if last < len(entries) else 0
+    )
+
+
+def _file(visit: Visit, snapshot: Snapshot, path: str) -> dict[str, object]:
+    text = snapshot.text(path)
+    lines = shown_lines(text)
+    shown = min(len(lines), SHOWN_LINES)
+    return {
+        "pieces": ["\n".join(lines[first : first + PIECE_LINES]) for first in range(0, shown, PIECE_LINES)],
+        "first_piece": visit.renderer.source_piece(path, text, 0),
+        "piece_lines": PIECE_LINES,
+        "line_count": len(lines) if text else 0,
+        "shown_count": shown,
+        "size": snapshot.size(path),
+        "has_outline": bool(language_by_name(path)),
+        "document_id": next((entry.id for entry in visit.bundle.docs.entries if entry.path == path), ""),
+        "published": visit.bundle.links.source(path),
+    }
+
+
+def _requested_file(visit: Visit) -> tuple[str, str]:
+    bundle, snapshot = source_of(visit.context, visit.bundle.label)
+    path = existing_file(visit.context, bundle, snapshot, visit.get("path"))
+    return path, snapshot.text(path)
+
+
+def raw(visit: Visit) -> Response:
+    return PlainTextResponse(_requested_file(visit)[1], headers=HEADERS)
+
+
+def colours(visit: Visit) -> Response:
+    html = visit.renderer.source_piece(*_requested_file(visit), visit.number("piece"))
+    return visit.page("parts/markup", markup=html or "")
+
+
+def outline(visit: Visit) -> Response:
+    definitions: list[Definition] = []
+    with suppress(SourcebookError):
+        definitions = visit.use_uncut(
+            SYMBOLS, path=_requested_file(visit)[0], limit=FOLDER_ENTRIES
+        ).definitions
+    return visit.page("parts/file_outline", definitions=definitions)
+
+
+def files_branch(visit: Visit) -> Response:
+    return visit.page("parts/branch", tree=file_nodes(visit, visit.get("path")))
+
+
+def file_nodes(visit: Visit, folder: str, current: str = "") -> list[Node]:
+    """A folder's entries, open down to the path `current`."""
+    names = _entries(visit, folder)
+    paths = [posixpath.join(folder, name.removesuffix("/")) for name in names]
+    leading = next((number for number, path in enumerate(paths) if f"{current}/".startswith(f"{path}/")), -1)
+
+    def node(number: int) -> Node:
+        name, path = names[number], paths[number]
+        if not name.endswith("/"):
+            return Node(name, visit.urls.source(path), path == current)
+        inner = file_nodes(visit, path, current) if number == leading else []
+        return Node(name[:-1], visit.urls.help("api/files", path=path), is_branch=True, entries=inner)
+
+    return branch(len(names), leading, node, visit.urls.source(folder))
+
+
+def _entries(visit: Visit, folder: str) -> list[str]:
+    names = visit.use_uncut(LS, path=folder, limit=sys.maxsize).entries
+    return sorted(names, key=lambda name: (not name.endswith("/"), name.lower()))
