@@ -3,6 +3,7 @@
 No message here quotes a value from the file, since any of them may be a secret.
 """
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -14,6 +15,7 @@ from sourcebook_service.config.files import blaming, parse, read_bytes
 from sourcebook_service.gateway.variables import Variables
 
 BUILTIN_SERVERS = ("docs", "code", "config", "sys")
+LINEAGE_VARIABLE = "SOURCEBOOK_GATEWAY_FILES"
 TRANSPORTS = {"stdio": "stdio", "sse": "sse", "http": "streamable-http", "streamablehttp": "streamable-http"}
 
 T = TypeVar("T")
@@ -29,6 +31,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     command: str
     args: list[str]
     env: dict[str, str]
+    lineage: dict[str, str]
+    """A variable that tells a child which files the gateways above it have read."""
     cwd: str | None
     url: str
     headers: dict[str, str]
@@ -63,6 +67,7 @@ class _File(msgspec.Struct):
 def read_entries(path: Path) -> list[Entry]:
     entries: dict[str, Entry] = {}
     with blaming(path):
+        lineage = _lineage(path)
         file = _convert(parse(read_bytes(path), path.suffix), _File, "")
         if file.servers is None and file.mcp_servers is None:
             raise SourcebookError('it has no "mcpServers" or "servers". Put the servers under one of them.')
@@ -70,8 +75,15 @@ def read_entries(path: Path) -> list[Entry]:
             name = _prefix(given, entries)
             present = {key: value for key, value in fields.items() if value is not None}
             written = _convert(present, _Written, f"in the server {name}: ")
-            entries[name] = _entry(name, written, file.default_timeout, Variables(path))
+            entries[name] = _entry(name, written, file.default_timeout, Variables(path), lineage)
     return list(entries.values())
+
+
+def _lineage(path: Path) -> dict[str, str]:
+    above, own = os.environ.get(LINEAGE_VARIABLE, "").splitlines(), os.path.realpath(path)
+    if own in above:
+        raise SourcebookError("its entry for Sourcebook would start it again without end. Remove that entry.")
+    return {LINEAGE_VARIABLE: "\n".join([*above, own])}
 
 
 def _convert(value: object, shape: type[T], place: str) -> T:
@@ -95,7 +107,9 @@ def _prefix(given: str, taken: dict[str, Entry]) -> str:
     raise SourcebookError(f"the server name {quoted(given)} {fault}. Rename it.")
 
 
-def _entry(name: str, written: _Written, default_timeout: float, variables: Variables) -> Entry:
+def _entry(
+    name: str, written: _Written, default_timeout: float, variables: Variables, lineage: dict[str, str]
+) -> Entry:
     env = variables.expand_values(written.env)
     variables.known |= env
     declared = written.type or written.transport or ("stdio" if written.command else "http")
@@ -107,6 +121,7 @@ def _entry(name: str, written: _Written, default_timeout: float, variables: Vari
         command=command,
         args=[variables.expand(argument) for argument in written.args],
         env=env,
+        lineage=lineage,
         cwd=variables.expand_path(written.cwd) or None,
         url=url,
         headers={key: value.strip() for key, value in variables.expand_values(written.headers).items()},

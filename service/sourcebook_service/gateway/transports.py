@@ -1,7 +1,6 @@
-"""Opens the SDK's transports, and keeps the evidence of a failure that the SDK discards."""
+"""Opens the SDK's transports, and passes what they overhear to `Failures`."""
 
 import os
-import re
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,27 +14,21 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from sourcebook_service.gateway.entries import Entry
+from sourcebook_service.gateway.failures import Failures
 
 MAX_EVENT_BYTES = 64 * 1024 * 1024
 MAX_LOG_LINE = 16 * 1024
 LAST_LINE_SECONDS = 0.2
-ERROR_LINE = re.compile(r"(?:error|exception|fatal|panic)\b[^(]{0,30}:", re.IGNORECASE)
-
-
-class Evidence:
-    def __init__(self) -> None:
-        self.status = 0
-        """Of the last HTTP response to a request, if that was an error."""
-        self.complaint = ""
-        """The last line of a child's standard error; one that names an error, if any did."""
 
 
 @asynccontextmanager
-async def child_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[TransportStreams]:
-    parameters = StdioServerParameters(command=entry.command, args=entry.args, env=entry.env, cwd=entry.cwd)
+async def child_transport(entry: Entry, failures: Failures) -> AsyncIterator[TransportStreams]:
+    parameters = StdioServerParameters(
+        command=entry.command, args=entry.args, env=entry.env | entry.lineage, cwd=entry.cwd
+    )
     # A child may print its secrets, so its standard error is not ours.
     reading, writing = os.pipe()
-    listener = threading.Thread(target=_listen, args=[reading, evidence], daemon=True)
+    listener = threading.Thread(target=_listen, args=[reading, failures], daemon=True)
     listener.start()
     try:
         with open(writing, "w") as log:
@@ -46,30 +39,21 @@ async def child_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[Tra
             await anyio.to_thread.run_sync(listener.join, LAST_LINE_SECONDS)
 
 
-def _listen(descriptor: int, evidence: Evidence) -> None:
+def _listen(descriptor: int, failures: Failures) -> None:
     with open(descriptor, encoding="utf-8", errors="replace") as log:
         was_whole = True
         while line := log.readline(MAX_LOG_LINE):
             # A secret that is cut in two would not be recognised.
             is_whole = len(line) < MAX_LOG_LINE
-            if (
-                was_whole
-                and is_whole
-                and line.strip()
-                and _names_error(line) >= _names_error(evidence.complaint)
-            ):
-                evidence.complaint = line.strip()
+            if was_whole and is_whole:
+                failures.overhear(line)
             was_whole = is_whole
 
 
-def _names_error(line: str) -> bool:
-    return ERROR_LINE.search(line) is not None
-
-
 @asynccontextmanager
-async def http_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[TransportStreams]:
+async def http_transport(entry: Entry, failures: Failures) -> AsyncIterator[TransportStreams]:
     async with (
-        _http_client(entry, evidence, "POST") as client,
+        _http_client(entry, failures, "POST") as client,
         streamable_http_client(
             entry.url, http_client=client, max_sse_event_size=MAX_EVENT_BYTES, keep_open_on_network_error=True
         ) as streams,
@@ -78,9 +62,9 @@ async def http_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[Tran
 
 
 @asynccontextmanager
-async def sse_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[TransportStreams]:
+async def sse_transport(entry: Entry, failures: Failures) -> AsyncIterator[TransportStreams]:
     def client(*_: object, **__: object) -> httpx2.AsyncClient:
-        return _http_client(entry, evidence, "GET", "POST")
+        return _http_client(entry, failures, "GET", "POST")
 
     async with sse_client(
         entry.url, httpx_client_factory=client, max_sse_event_size=MAX_EVENT_BYTES
@@ -88,10 +72,10 @@ async def sse_transport(entry: Entry, evidence: Evidence) -> AsyncIterator[Trans
         yield streams
 
 
-def _http_client(entry: Entry, evidence: Evidence, *watched_methods: str) -> httpx2.AsyncClient:
+def _http_client(entry: Entry, failures: Failures, *watched_methods: str) -> httpx2.AsyncClient:
     async def note(response: httpx2.Response) -> None:
         if response.request.method in watched_methods:
-            evidence.status = response.status_code if response.is_error else 0
+            failures.status = response.status_code if response.is_error else 0
 
     # Each request has its own deadline, and a stream may rightly stay silent.
     timeout = httpx2.Timeout(entry.timeout, read=None)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 """The parameter that `Mcp-Name` repeats."""
+PROTOCOL_HEADERS = {b"accept", b"mcp-protocol-version", b"mcp-method", b"mcp-name"}
 
 Headers = dict[bytes, bytes]
 
@@ -78,7 +79,7 @@ class Endpoint:
 
     def _admit(self, request: Request, scope: Scope) -> None:
         """Settles the request's era, and refuses it if it breaks that era's rules."""
-        headers = _joined(scope["headers"])
+        headers = _protocol_headers(scope["headers"])
         version = headers.get(b"mcp-protocol-version", b"").decode("latin-1")
         if self._legacy and not request.modern and (not version or version in LEGACY_VERSIONS):
             return
@@ -97,13 +98,13 @@ class Endpoint:
         request.check_version(older_clients)
 
 
-def _joined(pairs: list[tuple[bytes, bytes]]) -> Headers:
+def _protocol_headers(pairs: list[tuple[bytes, bytes]]) -> Headers:
     """A repeated header counts whole, so that a proxy and this server cannot each believe another copy."""
-    headers: Headers = {}
+    values: dict[bytes, list[bytes]] = {}
     for name, value in pairs:
-        value = value.strip(b" \t")
-        headers[name] = headers[name] + b", " + value if name in headers else value
-    return headers
+        if name in PROTOCOL_HEADERS:
+            values.setdefault(name, []).append(value.strip(b" \t"))
+    return {name: b", ".join(copies) for name, copies in values.items()}
 
 
 def _check_headers(request: Request, headers: Headers) -> None:

@@ -1,7 +1,6 @@
 """Documents as MCP resources, at `sourcebook://docs/<name@version>/<id>`."""
 
 from collections.abc import Iterator
-from itertools import dropwhile
 from urllib.parse import unquote
 
 from sourcebook_indexer.errors import NotFound, quoted
@@ -31,17 +30,21 @@ def list_resources(context: Context, first: str) -> Json:
 
 
 def _resources(context: Context, first: str) -> Iterator[Json]:
-    # Bundles before the cursor's stay unopened.
-    for bundle in dropwhile(
-        lambda bundle: first and not first.startswith(ROOT + document_address(bundle, "")),
-        context.projects.bundles,
-    ):
+    """From the one whose URI is `first`. The bundles before it stay unopened."""
+    skipping = bool(first)
+    for bundle in context.projects.bundles:
+        root = ROOT + document_address(bundle, "")
+        if skipping and not first.startswith(root):
+            continue
         bundle.notice_changes()
+        first_id = unquote(first.removeprefix(root))
         prefix = f"{bundle.label}/" if context.projects.several else ""
         for entry in bundle.docs.entries:
-            uri = ROOT + document_address(bundle, entry.id)
-            resource = {"uri": uri, "name": prefix + entry.id, "title": entry.title}
-            yield resource | ({"description": entry.summary} if entry.summary else {})
+            skipping = skipping and entry.id != first_id
+            if not skipping:
+                uri = ROOT + document_address(bundle, entry.id)
+                resource = {"uri": uri, "name": prefix + entry.id, "title": entry.title}
+                yield resource | ({"description": entry.summary} if entry.summary else {})
 
 
 def read_resource(context: Context, uri: str) -> Json:

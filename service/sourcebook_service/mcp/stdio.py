@@ -104,11 +104,12 @@ class Connection:
     async def _answer(self, request: Request) -> Json | None:
         """None when the client cancelled the request."""
         try:
-            async with asyncio.timeout(None) as self._under_way[request.id]:
+            async with asyncio.timeout(None) as deadline:
+                self._under_way[request.id] = deadline
                 if self._gateway and request.method == "tools/list":
                     await self._gateway.settle(self._grace_ends - self._loop.time())
                 response = await self._dispatcher.answer(request)
-                return response if request.id in self._under_way else None
+                return response if deadline.when() is None else None
         except TimeoutError:
             return None
         finally:

@@ -151,7 +151,7 @@ def test_an_upstream_gets_its_own_secrets_and_no_others(gateway):
     [
         ("locked", 'HTTP 401 Unauthorized. Check its "headers"'),
         ("deaf", "cannot reach its URL"),
-        ("crashing", "its process ended. It said: Error: cannot sign in with [REDACTED]"),
+        ("crashing", "its process ended. It last said: Error: cannot sign in with [REDACTED]"),
         ("absent", "cannot start no-such-teapot: No such file"),
         ("unset", "NO_SUCH_TEA is not set"),
     ],
@@ -251,6 +251,17 @@ def test_a_stdio_client_hears_of_new_tools_and_its_signal_ends_the_children(tmp_
         process.terminate()
         assert process.wait(30) == 0
     assert not is_running(pid)
+
+
+def test_a_file_that_names_sourcebook_itself_does_not_multiply_it(gateway, tmp_path):
+    again = {"command": SOURCEBOOK, "args": ["serve", "--stdio", "--mcp-config", str(tmp_path / "mcp.json")]}
+    # Seen from here, `gateway` is what this server would be: a Sourcebook that has `old__` tools.
+    mirror = {"url": f"{gateway.url}/mcp", "headers": {"x-api-key": CALLER_KEY}}
+    reaches(gateway, "old", "connected")
+    with serving("--mcp-config", write_servers(tmp_path, child=again, old=mirror)) as server:
+        assert "without end" in reaches(server, "child", "error")["error"]
+        assert "UTC" in server.call("old__sys__now")
+        assert "unknown tool" in execute(server, "old__old__facts")["error_message"]
 
 
 def test_workers_refuse_a_stdio_upstream(tmp_path):

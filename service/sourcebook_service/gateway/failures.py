@@ -1,0 +1,63 @@
+"""Says why a connection or a call failed, from evidence that the SDK discards, and without secrets."""
+
+import re
+
+import httpx2
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
+from pydantic import ValidationError
+
+from sourcebook_service.gateway.entries import Entry
+from sourcebook_service.gateway.scrubber import Scrubber
+
+MAX_QUOTED_CHARACTERS = 400
+ERROR_LINE = re.compile(r"(?:error|exception|fatal|panic)\b[^(]{0,30}:", re.IGNORECASE)
+
+
+class Failures:
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+        self._last_words = ""
+        self.scrub = Scrubber(entry)
+        self.status = 0
+        """Of the last HTTP response, if that was an error."""
+
+    def overhear(self, line: str) -> None:
+        """Takes a line of a child's standard error. A stack trace often follows the one that matters."""
+        if ERROR_LINE.search(line) or not ERROR_LINE.search(self._last_words):
+            self._last_words = line.strip() or self._last_words
+
+    def explain(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, ConnectionClosedError) and error.__cause__:
+            error = error.__cause__
+        said = self._quote(str(error) or type(error).__name__)
+        match error:
+            case TimeoutError() | RequestTimeoutError() | httpx2.TimeoutException():
+                return f'no answer within {self._entry.timeout:g} s. Raise its "timeout" if it needs longer.'
+            case httpx2.RequestError():
+                return f"cannot reach its URL: {said}"
+            case _ if self.status:
+                return self._refusal(said if isinstance(error, MCPError) else "")
+            case ConnectionClosedError():
+                ended = (
+                    "its process ended." if self._entry.transport == "stdio" else "it closed the connection."
+                )
+                return f"{ended} It last said: {self._quote(self._last_words)}" if self._last_words else ended
+            case OSError() if self._entry.transport == "stdio":
+                command = self._quote(self._entry.command)
+                return f'cannot start {command}: {error.strerror}. Check its "command" and "cwd".'
+            case ValidationError():
+                # Pydantic's own message quotes shortened values, which no scrubber would recognise.
+                first = error.errors()[0]
+                fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+                return f"its answer is not valid MCP: {self._quote(fault)}"
+        return said
+
+    def _refusal(self, said: str) -> str:
+        advice = {401: 'Check its "headers".', 403: 'Check its "headers".', 404: 'Check its "url".'}
+        phrase = httpx2.codes.get_reason_phrase(self.status)
+        return f"it answered HTTP {self.status} {phrase}. {advice.get(self.status, said)}".strip()
+
+    def _quote(self, text: str) -> str:
+        return self.scrub(text)[:MAX_QUOTED_CHARACTERS]
