@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ class Style(NamedTuple):
     slug: Callable[[str], str]
     repeat: str
     """How the site numbers a repeated heading."""
-    first_repeat: int = 1
 
 
 def _ascii(text: str) -> str:
@@ -51,21 +51,23 @@ VITEPRESS = Style(vitepress_slug, "{}-{}")
 SPHINX = Style(docutils_slug, "id{1}")
 JUPYTER = Style(jupyter_slug, "{}-{}")
 
-_MKDOCS_SYNTAX = re.compile(r'\n *+(?:!!! ?[a-z]|\?\?\?\+? [a-z]|=== "|--8<-- )')
-_VITEPRESS_SYNTAX = re.compile(
-    r"\n(?:::: (?:tip|info|warning|danger|details|code-group)\b|<script setup|<<< @)"
+_SITES = {"mkdocs": MKDOCS, "vitepress": VITEPRESS}
+_SITE_SYNTAX = re.compile(
+    r'\n(?:(?P<mkdocs>!!! [a-z]|\?\?\?\+? [a-z]|=== "|--8<-- |::: \w+\.\w)'
+    r"|(?P<vitepress>::: (?:tip|info|warning|danger|details|code-group)\b|<script setup|<<< @))"
 )
 
 
+def guess_site(pages: Iterable[str]) -> str:
+    """The generator whose own syntax most of these Markdown pages use, if it has its own anchors."""
+    votes = Counter(found.lastgroup for page in pages if (found := _SITE_SYNTAX.search(page)))
+    return next((site or "" for site, _ in votes.most_common(1)), "")
+
+
 def style_for(markup: str, text: str, site: str) -> Style:
-    """A Markdown page whose site is not known may still give it away by its syntax."""
-    if markup == "rst":
-        return SPHINX
-    if markup == "markdown" and (site == "mkdocs" or (not site and _MKDOCS_SYNTAX.search(text))):
-        return MKDOCS
-    if markup == "markdown" and (site == "vitepress" or (not site and _VITEPRESS_SYNTAX.search(text))):
-        return VITEPRESS
-    return GITHUB
+    if markup == "markdown":
+        return _SITES.get(site or guess_site([text]), GITHUB)
+    return SPHINX if markup == "rst" else GITHUB
 
 
 class Anchors:
@@ -73,18 +75,21 @@ class Anchors:
 
     def __init__(self, style: Style) -> None:
         self._style = style
-        self._taken: set[str] = set()
+        self._taken = {""}
         self._numbers: dict[str, Iterator[int]] = {}
 
     def for_heading(self, heading: str, label: str = "") -> str:
         """A repeated heading takes its `label`, if it has one, which is surer than a number."""
-        slug = self._style.slug(heading) or label or github_slug(heading).strip("-") or "section"
-        return self.unique(label if label and slug in self._taken else slug)
+        slug = self._style.slug(heading)
+        if not slug and self._style is not SPHINX:
+            slug = github_slug(heading).strip("-") or "section"
+        anchor = self.unique(slug)
+        return self.unique(label) if label and anchor != slug and label not in self._taken else anchor
 
     def unique(self, wanted: str) -> str:
         anchor, repeat = wanted, self._style.repeat
         while anchor in self._taken:
-            numbers = self._numbers.setdefault(repeat.format(wanted, ""), count(self._style.first_repeat))
+            numbers = self._numbers.setdefault(repeat.format(wanted, ""), count(1))
             anchor = repeat.format(wanted, next(numbers))
         self._taken.add(anchor)
         return anchor

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from sourcebook_indexer.formats.anchors import github_slug
 from sourcebook_indexer.formats.document import Document, Section
-from sourcebook_indexer.formats.outline import shorten
+from sourcebook_indexer.formats.names import word_set
+from sourcebook_indexer.formats.summary import shorten
 
 _NAME = r"""(?P<name>[\w$@][\w$@./-]*+|"[^"]++"|'[^']++')"""
 _YAML_KEY = re.compile(rf"{_NAME} *+:(?:\s++(?P<value>.*)|$)")
@@ -21,11 +22,11 @@ _TOML_TABLE = re.compile(rf"\s*+\[\[?{_TOML_NAME}\]\]?\s*+(?:#.*)?$")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)(?:"(\s*+:)?|$)|//.*|[\[\]{}]')
 _JSON_COMMENTED_KEY = re.compile(r'\s*+//\s?"([^"]++)"\s*+:')
 _COMMENT = re.compile(r"\s*+(?:#++|//++|/\*++|\*(?:/|\s|$)) ?(.*)")
-_NESTED_KEY = re.compile(r"""[\s#/-]*+["']?([A-Za-z_][\w.-]*+)["']?(?::(?:\s|$)| = )""")
+_NESTED_KEY = re.compile(r"""\s*+"?([A-Za-z_][\w.-]*+)"?(?::(?:\s|$)| = )""")
 # Words that label a part of a comment, as in `# default: 80`.
-_LABELS = frozenset(
+_LABELS = word_set(
     """caution default defaults deprecated docs e.g eg env example examples fixme important info note notes
-    optional options ref required see since tip todo type usage values warning yaml-language-server""".split()
+    optional options ref required see since tip todo type usage values warning yaml-language-server"""
 )
 
 
@@ -87,8 +88,8 @@ def _toml_keys(lines: list[str]) -> Iterator[_Key]:
             is_in_table = True
             yield _Key(row, table[1].strip("\"'"))
         elif not (is_in_string or is_in_table) and (key := _TOML_KEY.match(bare)):
-            if bare == line or key[1].lower() not in _LABELS:
-                yield _Key(row, key[1].strip("\"'"))
+            is_label = bare != line and key[1].lower() in _LABELS
+            yield from [] if is_label else [_Key(row, key[1].strip("\"'"))]
         is_in_string ^= bare == line and (line.count('"""') + line.count("'''")) % 2 == 1
 
 
@@ -144,9 +145,7 @@ def _document(path: str, name: str, lines: list[str], rows: list[int]) -> Docume
         row=0,
         prose="\n".join(comment[1] for comment in comments if comment),
         code="\n".join(line for line, comment in zip(own, comments, strict=True) if not comment),
-        defines=list(
-            dict.fromkeys([name, *(key[1] for key in nested if key and key[1].lower() not in _LABELS)])
-        ),
+        defines=list(dict.fromkeys([name, *(key[1] for key in nested if key)])),
     )
     return Document(
         path=path,

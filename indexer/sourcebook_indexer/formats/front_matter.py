@@ -9,7 +9,8 @@ import yaml
 
 from sourcebook_indexer.formats.blocks import Metadata
 
-MAX_PARSED_CHARACTERS = 64 * 1024
+MAX_PARSED_CHARACTERS = 16 * 1024
+MAX_DEPTH = 50
 
 _OPENING = re.compile(r"\s*+(---|\+\+\+)(?:yaml|toml)?[ \t]*\n")
 _CLOSING = {
@@ -31,8 +32,8 @@ def read_front_matter(text: str) -> tuple[Metadata, int]:
     if not _FIRST_KEY.match(source):
         return Metadata(), 0
     try:
-        parse = tomllib.loads if opening[1] == "+++" else _yaml_fields
-        fields = parse(source[:MAX_PARSED_CHARACTERS])
+        head = source[:MAX_PARSED_CHARACTERS]
+        fields = tomllib.loads(head, parse_float=str) if opening[1] == "+++" else _yaml_fields(head)
     except (yaml.YAMLError, ValueError, RecursionError):
         # Most often an unquoted colon in a title, which the author's site may well accept.
         fields = {key: value.strip().strip("\"'") for key, value in _SIMPLE_FIELD.findall(source)}
@@ -56,17 +57,17 @@ def metadata_from(fields: Mapping[str, Any]) -> Metadata:
     )
 
 
-def _yaml_fields(source: str) -> dict[str, Any]:
+def _yaml_fields(source: str) -> dict[str, list[str]]:
     """Top-level scalars and lists of them, as written: `1.10` stays text, and no alias is expanded."""
-    fields: dict[str, Any] = {}
+    fields: dict[str, list[str]] = {}
     anchored: dict[str, str] = {}
     open_collections: list[type] = []
     key = None
     for event in yaml.parse(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
         if isinstance(event, yaml.CollectionStartEvent):
             open_collections.append(type(event))
-            if len(open_collections) > 50:
-                raise RecursionError
+            if len(open_collections) > MAX_DEPTH:
+                break
         elif isinstance(event, yaml.CollectionEndEvent):
             open_collections.pop()
             key = None if len(open_collections) == 1 else key
@@ -74,11 +75,10 @@ def _yaml_fields(source: str) -> dict[str, Any]:
             value = _scalar(event, anchored)
             if open_collections == [yaml.MappingStartEvent]:
                 if key is not None:
-                    fields[key] = value
+                    fields[key] = [value]
                 key = value if key is None else None
             elif key and open_collections == [yaml.MappingStartEvent, yaml.SequenceStartEvent]:
-                fields[key] = listed = fields.get(key) if isinstance(fields.get(key), list) else []
-                listed.append(value)
+                fields.setdefault(key, []).append(value)
     return fields
 
 
@@ -93,4 +93,4 @@ def _scalar(event: yaml.NodeEvent, anchored: dict[str, str]) -> str:
 
 def _texts(value: object) -> list[str]:
     values = value if isinstance(value, list) else [value]
-    return [" ".join(str(each).split()) for each in values if isinstance(each, str | int | float)]
+    return [" ".join(str(each).split()) for each in values if isinstance(each, str | int)]

@@ -9,10 +9,16 @@ _FLAGS_ONLY = re.compile(r"--?\w[\w.-]*+(?:[ =]?[<\[{].*|[ =][\w.:=|-]++|(?:,| /
 _NAME = re.compile(r"([$@]?[A-Za-z_](?:[\w$/-]|\.\w|::\w)*+)(\(.*\).*|<.*>(?:\(.*\))?|\??(?:: | ?= ?)\S.*)?")
 _SPELT_LIKE_CODE = re.compile(r"_|\w\.\w\w|::|^[a-z]+[A-Z]|^[a-z0-9]+(?:-[a-z0-9]+)+$|^[A-Z][a-z]+[A-Z][a-z]")
 
+_VALUE = re.compile(r"true|false|null|none|v\d+(?:\.\w+)+", re.I)
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
 
 def defined_names(source: str, plain: str) -> list[str]:
     """The names that `plain` consists of, if any. `source` shows whether they were marked as code."""
-    if len(plain) > MAX_CHARACTERS:
+    if len(plain) > MAX_CHARACTERS or _VALUE.fullmatch(plain.partition(",")[0]):
         return []
     if _FLAGS_ONLY.fullmatch(plain):
         return flags_in(plain)

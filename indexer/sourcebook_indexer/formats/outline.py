@@ -1,9 +1,8 @@
 """Gathers a page's blocks into the sections, title and summary of its `Document`."""
 
 import posixpath
-import re
 
-from sourcebook_indexer.formats.anchors import Anchors, Style
+from sourcebook_indexer.formats.anchors import Anchors, Style, github_slug
 from sourcebook_indexer.formats.blocks import (
     Block,
     Caption,
@@ -21,12 +20,9 @@ from sourcebook_indexer.formats.blocks import (
 from sourcebook_indexer.formats.document import Document, Markup, Section
 from sourcebook_indexer.formats.names import defined_names
 from sourcebook_indexer.formats.readers import strip_extension
+from sourcebook_indexer.formats.summary import first_paragraph, shorten
 
-SUMMARY_CHARACTERS = 200
 HEADING_CHARACTERS = 300
-SUMMARY_CANDIDATES = 12
-
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?= )|[。！？]")
 
 
 def outline(path: str, text: str, markup: Markup, page: Page, style: Style) -> Document:
@@ -37,7 +33,7 @@ def outline(path: str, text: str, markup: Markup, page: Page, style: Style) -> D
     return Document(
         path=path,
         title=shorten(title, HEADING_CHARACTERS),
-        summary=shorten(page.inline.plain(metadata.summary) or _first_paragraph(page)),
+        summary=shorten(page.inline.plain(metadata.summary) or first_paragraph(page)),
         category=metadata.category,
         tags=metadata.tags,
         slug=metadata.slug,
@@ -48,15 +44,6 @@ def outline(path: str, text: str, markup: Markup, page: Page, style: Style) -> D
     )
 
 
-def shorten(text: str, limit: int = SUMMARY_CHARACTERS) -> str:
-    """One line of at most `limit` characters, ending with a sentence where it can."""
-    line = " ".join(text[: 20 * limit].split())
-    if len(line) <= limit:
-        return line
-    ends = [match.end() for match in _SENTENCE_END.finditer(line, limit // 4, limit)]
-    return line[: ends[-1]] if ends else line[: limit - 1].rsplit(" ", 1)[0].rstrip(",;:") + "…"
-
-
 def _file_title(path: str) -> str:
     folder, name = posixpath.split(strip_extension(path))
     return posixpath.basename(folder) if folder and name in ("index", "_index") else name
@@ -65,27 +52,6 @@ def _file_title(path: str) -> str:
 def _first_heading(page: Page) -> str:
     headings = (page.inline.plain(block.text).strip() for block in page.blocks if type(block) is Heading)
     return next(filter(None, headings), "")
-
-
-def _first_paragraph(page: Page) -> str:
-    """The first that reads like prose, preferring one outside lists and admonitions."""
-    candidates: list[tuple[bool, bool, str]] = []
-    nested: list[bool] = []
-    for block in page.blocks:
-        if type(block) is Close:
-            nested.pop()
-        elif isinstance(block, Entry | Item | Quote):
-            nested.append(type(block) is Item or (type(block) is Quote and bool(block.admonition)))
-        elif type(block) is Paragraph:
-            links = len(page.inline.links)
-            words = page.inline.plain(block.text).strip()
-            linked = sum(len(link.text) for link in page.inline.links[links:])
-            is_label = len(words) < 16 or linked > 0.8 * len(words) or words.startswith("Source code:")
-            if any(map(str.isalpha, words)):
-                candidates.append((any(nested), is_label, words))
-                if not (is_label or any(nested)) or len(candidates) == SUMMARY_CANDIDATES:
-                    break
-    return min(candidates, key=lambda candidate: 2 * candidate[1] + candidate[0])[2] if candidates else ""
 
 
 class _Draft:
@@ -125,18 +91,22 @@ class _Sections:
         return [opening, *rest]
 
     def _add(self, block: Block) -> None:
-        if type(block) is Paragraph:
-            self._drafts[-1].prose.append(self._plain(block.text))
+        if type(block) is Label:
+            self._labels.append(block)
         elif type(block) is Close:
             self._open_entries -= self._open.pop()
-            return
-        elif type(block) is Label:
-            self._labels.append(block)
-            return
+        else:
+            self._add_content(block)
+            if self._labels:
+                self._attach_labels()
+
+    def _add_content(self, block: Block) -> None:
+        if type(block) is Paragraph:
+            self._drafts[-1].prose.append(self._plain(block.text))
         elif isinstance(block, Item | Quote):
             self._open.append(False)
             if type(block) is Item and block.term:
-                self._drafts[-1].section.defines += defined_names(block.term, self._plain(block.term))
+                self._define(block.term)
         elif type(block) is Code:
             self._drafts[-1].code.append(block.text)
         elif type(block) is Heading:
@@ -144,12 +114,11 @@ class _Sections:
         elif type(block) is Entry:
             self._add_entry(block)
         elif type(block) is Caption:
-            self._add_cells([block.text], may_define=block.is_term)
+            self._drafts[-1].prose.append(
+                self._define(block.text) if block.is_term else self._plain(block.text)
+            )
         elif type(block) is Table:
-            for number, cells in enumerate(block.cells):
-                self._add_cells(cells, may_define=number > 0 or not block.has_header)
-        if self._labels:
-            self._attach_labels()
+            self._add_table(block)
 
     def _add_heading(self, heading: Heading) -> None:
         words = " ".join(self._plain(heading.text).split())
@@ -157,15 +126,15 @@ class _Sections:
             return
         self._heading_level = heading.level
         anchor = self._anchors.unique(heading.anchor) if heading.anchor else ""
-        label = self._labels[-1].anchor if self._labels else ""
-        anchor = anchor or self._anchors.for_heading(words[:HEADING_CHARACTERS], label)
+        anchor = anchor or self._anchors.for_heading(words[:HEADING_CHARACTERS], self._label())
         self._start(heading.row, heading.level, words, anchor, defined_names(heading.text, words))
 
     def _add_entry(self, entry: Entry) -> None:
         self._open.append(True)
         self._open_entries += 1
         first, *others = entry.signatures
-        anchor = self._anchors.unique(entry.anchors[0]) if entry.anchors else self._anchors.for_heading(first)
+        wanted = "".join(entry.anchors[:1]) or self._label() or github_slug(first[:HEADING_CHARACTERS])
+        anchor = self._anchors.unique(wanted.strip("-") or "entry")
         self._start(entry.row, max(self._heading_level, 1) + self._open_entries, first, anchor, entry.names)
         self._drafts[-1].section.aliases += entry.anchors[1:]
         self._drafts[-1].prose += others
@@ -184,11 +153,23 @@ class _Sections:
         if len(words) > HEADING_CHARACTERS:
             draft.prose.append(words)
 
-    def _add_cells(self, cells: list[str], may_define: bool) -> None:
-        words = [self._plain(cell).strip() for cell in cells]
-        self._drafts[-1].prose.append(" | ".join(filter(None, words)))
-        if may_define and cells:
-            self._drafts[-1].section.defines += defined_names(cells[0], words[0])
+    def _add_table(self, table: Table) -> None:
+        for number, (first, *rest) in enumerate(filter(None, table.cells)):
+            is_header = number == 0 and table.has_header
+            words = [self._plain(first) if is_header else self._define(first), *map(self._plain, rest)]
+            self._drafts[-1].prose.append(" | ".join(filter(None, words)))
+
+    def _define(self, term: str) -> str:
+        """A term's words. It is defined here if it is a name, and does not link to somewhere else."""
+        links = self._page.inline.links
+        known = len(links)
+        words = self._plain(term).strip()
+        if len(links) == known or links[-1].target.startswith("#"):
+            self._drafts[-1].section.defines += defined_names(term, words)
+        return words
+
+    def _label(self) -> str:
+        return self._labels[-1].anchor if self._labels else ""
 
     def _attach_labels(self) -> None:
         section = self._drafts[-1].section

@@ -30,7 +30,7 @@ def strip_extension(path: str) -> str:
 
 
 def read_document(path: str, text: str, site: str = "") -> "Document":
-    """`site` is "mkdocs" or "vitepress" for a project that is known to be published with it."""
+    """`site` is what `anchors.guess_site` made of the whole project; else the page speaks for itself."""
     from sourcebook_indexer.formats.anchors import style_for
     from sourcebook_indexer.formats.outline import outline
 

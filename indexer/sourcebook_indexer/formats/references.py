@@ -82,7 +82,7 @@ class LinkResolver:
             self._labels.setdefault(label.lower(), place)
         for name in section.defines:
             # An entry of its own beats a row in a table of contents.
-            is_own_entry = section.anchor.endswith(name.lstrip("-"))
+            is_own_entry = section.anchor.endswith(name.lstrip("-_"))
             if is_own_entry or name not in self._definitions:
                 self._definitions[name] = place
             for ending in _endings(name, "."):

@@ -5,8 +5,9 @@ import re
 from sourcebook_indexer.formats.blocks import Metadata
 from sourcebook_indexer.formats.front_matter import metadata_from
 from sourcebook_indexer.formats.html.tree import Element
+from sourcebook_indexer.formats.names import word_set
 
-_UNSEEN = frozenset("button canvas footer head iframe nav noscript select svg template title".split())
+_UNSEEN = word_set("button canvas footer head iframe nav noscript select svg template title")
 _ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "complementary"))
 _NAVIGATION = re.compile(
     r"(?:site-|page-|md-|sphinx|top|side)?(?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|toc)"

@@ -16,8 +16,9 @@ from sourcebook_indexer.formats.rendition import Rendition
 def read_html(path: str, text: str) -> Document:
     root = parse_html(text)
     page = Page(scan_article(article(root)), MarkdownInline({}, set()), metadata(root))
-    if any(isinstance(block, Heading) and block.level == 1 and block.text for block in page.blocks):
-        # `<title>` repeats the site's name on every page.
+    first = next((block for block in page.blocks if isinstance(block, Heading) and block.text), None)
+    if first and (first.level == 1 or page.inline.plain(first.text) in page.metadata.title):
+        # `<title>` adds the site's name on every page.
         page.metadata.title = ""
     rendition = Rendition(page.inline)
     for block in page.blocks:

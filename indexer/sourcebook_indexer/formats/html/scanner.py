@@ -23,13 +23,13 @@ from sourcebook_indexer.formats.blocks import (
 )
 from sourcebook_indexer.formats.html.article import is_navigation
 from sourcebook_indexer.formats.html.tree import Element, Text, parse_html
-from sourcebook_indexer.formats.names import defined_names
+from sourcebook_indexer.formats.names import defined_names, word_set
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _STRUCTURE = frozenset((*_HEADINGS, "pre", "table"))
-_BLOCKS = _STRUCTURE | frozenset(
+_BLOCKS = _STRUCTURE | word_set(
     """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
-    form header hr html li main ol p section summary tbody td tfoot th thead tr ul""".split()
+    form header hr html li main ol p section summary tbody td tfoot th thead tr ul"""
 )
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~"}
 _LANGUAGE = re.compile(r"(?:language|lang|highlight(?:-source)?)-(?!default)([\w+#-]+)")
@@ -89,7 +89,7 @@ class _Scanner:
     def _read_block(self, element: Element, parent: Element) -> None:
         name, row = element.name, element.row
         if name in _HEADINGS:
-            self._read_heading(element)
+            self._read_heading(element, parent)
             return
         if name != "dl":
             self._add_labels(element)
@@ -121,18 +121,19 @@ class _Scanner:
             self._read_children(element)
         self._language = outer_language
 
-    def _read_heading(self, heading: Element) -> None:
+    def _read_heading(self, heading: Element, parent: Element) -> None:
         # Sphinx and DocBook put the id on the section around the heading, or on a link just above it.
         above = self._blocks[-1].anchor if self._blocks and isinstance(self._blocks[-1], Label) else ""
         inside = [anchor for element in heading.descendants() if (anchor := _anchor(element))]
-        anchor = _anchor(heading) or next(iter(inside), above)
+        around = _anchor(parent) if above and "section" in (parent.name, *parent.classes) else ""
+        anchor = _anchor(heading) or next(iter(inside), around or above)
         self._blocks += [Label(heading.row, other) for other in inside if other != anchor]
         self._blocks.append(Heading(heading.row, int(heading.name[1]), self._line(heading), anchor))
 
     def _read_code(self, pre: Element) -> None:
         inner = [child for child in pre.children if isinstance(child, Element) and child.name == "code"]
         language = next(filter(None, map(_language, [*inner, pre])), self._language)
-        code = pre.text()
+        code = _visible_text(pre)
         row = pre.row + len(code) - len(code.lstrip("\n"))
         self._blocks.append(Code(row, textwrap.dedent(code).strip("\n").rstrip(), language))
 
@@ -155,15 +156,20 @@ class _Scanner:
             if isinstance(child, Text):
                 self._add_words(child.row, child)
                 self._end_paragraph()
-            elif child.name == "dt" and (anchor := _anchor(child)) and (signature := _visible(child)):
-                self._blocks += [CLOSE] * is_in_entry
-                is_object = "sig-object" in child.classes and "py" in child.classes
-                names = [anchor] if is_object else defined_names(self._line(child), signature)
-                self._blocks.append(Entry(child.row, [signature], names, [anchor]))
+            elif child.name == "dt" and (entry := self._entry(child)):
+                self._blocks += [CLOSE, entry] if is_in_entry else [entry]
                 is_in_entry = True
             else:
                 self._read_block(child, definitions)
         self._blocks += [CLOSE] * is_in_entry
+
+    def _entry(self, term: Element) -> Entry | None:
+        anchors = list(filter(None, map(_anchor, [term, *term.descendants()])))
+        signature = " ".join(_visible_text(term).split()).removesuffix("[source]")
+        if not anchors or not signature:
+            return None
+        names = anchors[:1] if "py" in term.classes else defined_names(self._line(term), signature)
+        return Entry(term.row, [signature], names, anchors)
 
     def _line(self, element: Element) -> str:
         return " ".join("".join(map(self._inline, element.children)).split())
@@ -175,7 +181,7 @@ class _Scanner:
         if is_navigation(node):
             return ""
         if name in ("code", "kbd", "tt", "samp"):
-            return commonmark.code_span(node.text())
+            return commonmark.code_span(_visible_text(node))
         if name == "img":
             return commonmark.image(commonmark.escape(attributes.get("alt", "")), attributes.get("src", ""))
         inner = "".join(map(self._inline, node.children))
@@ -199,9 +205,12 @@ def _cells(row: Element) -> list[Element]:
     return [child for child in row.children if isinstance(child, Element)]
 
 
-def _visible(term: Element) -> str:
-    shown = [child for child in term.children if isinstance(child, Text) or not is_navigation(child)]
-    return " ".join(Element(term.row, "", {}, shown).text().split()).removesuffix("[source]")
+def _visible_text(node: Element | Text) -> str:
+    if isinstance(node, Text):
+        return node.text
+    if node.name == "br":
+        return "\n"
+    return "" if is_navigation(node) else "".join(map(_visible_text, node.children))
 
 
 def _opener(element: Element, parent: Element) -> Item | Quote | None:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from sourcebook_indexer.formats.names import word_set
+
 MAX_DEPTH = 100
 
 _MARKUP = re.compile(
@@ -19,7 +21,7 @@ _MARKUP = re.compile(
     re.S | re.I,
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
-_VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
+_VOID = word_set("area base br col embed hr img input link meta source track wbr")
 _HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
 # A start tag ends an open element of the first set, unless one of the second stands between them.
 _IMPLIED_ENDS = {

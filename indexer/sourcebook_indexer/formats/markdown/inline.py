@@ -78,7 +78,7 @@ class MarkdownInline:
         self._depth -= 1
         return converted
 
-    def _as_plain(self, found: re.Match[str]) -> str:  # noqa: C901 - one short case for each kind of markup
+    def _as_plain(self, found: re.Match[str]) -> str:
         match found.lastgroup:
             case "code":
                 return found["literal"].strip().replace("\n", " ")

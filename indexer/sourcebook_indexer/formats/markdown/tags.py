@@ -3,6 +3,8 @@
 import html
 import re
 
+from sourcebook_indexer.formats.names import word_set
+
 
 def _braces(depth: int) -> str:
     return r"\{(?:[^{}]++" + (f"|{_braces(depth - 1)}" if depth else "") + r")*+\}"
@@ -20,14 +22,14 @@ SHORTCODE_AFTER_BRACE = (
 TAG = re.compile(f"<{TAG_AFTER_BRACKET}")
 SHORTCODE = re.compile(rf"\{{{SHORTCODE_AFTER_BRACE}")
 
-BLOCK_ELEMENTS = frozenset(
+BLOCK_ELEMENTS = word_set(
     """address article aside audio blockquote body button caption center dd details div dl dt figcaption
     figure footer form h1 h2 h3 h4 h5 h6 head header hr html iframe li link main meta nav ol p picture pre
-    script section source style summary svg table tbody td template tfoot th thead tr ul video""".split()
+    script section source style summary svg table tbody td template tfoot th thead tr ul video"""
 )
-_ELEMENTS = BLOCK_ELEMENTS | frozenset(
-    """a abbr b big br cite code del em font i img ins kbd mark q s samp small span strong sub sup tt u
-    var wbr""".split()
+_ELEMENTS = BLOCK_ELEMENTS | word_set(
+    """a abbr b big br cite code del em font i img ins kbd mark q s samp small span strong sub sup tt u var
+    wbr"""
 )
 _CLOSER = re.compile(r"</([A-Za-z][\w.-]*+)\s*+>|\{(?:\{[<%]|%)-?\s*+(?:/|end)([\w./-]++)")
 

@@ -18,6 +18,7 @@ from sourcebook_indexer.formats.blocks import (
     Quote,
 )
 from sourcebook_indexer.formats.commonmark import language_name
+from sourcebook_indexer.formats.names import word_set
 from sourcebook_indexer.formats.rst import tables
 from sourcebook_indexer.formats.rst.objects import Namespace, sphinx_id
 
@@ -25,10 +26,10 @@ if TYPE_CHECKING:
     from sourcebook_indexer.formats.rst.scanner import Scanner
 
 _OPTION = re.compile(r":([\w-]++(?: [\w-]++)?):(?: ++(.*)|$)")
-_UNSEEN = frozenset(
+_UNSEEN = word_set(
     """codeauthor contents cssclass default-domain default-role footer graphviz header image include index
     literalinclude meta moduleauthor raw role rst-class sectionauthor sectnum tabularcolumns target-notes
-    testcleanup testsetup""".split()
+    testcleanup testsetup"""
 )
 _VERSION_NOTES = {
     "versionadded": "Added in version",
@@ -39,6 +40,7 @@ _VERSION_NOTES = {
 }
 _CODE_LANGUAGES = {"doctest": "pycon", "testcode": "python", "ipython": "python", "math": "latex"}
 _CODE_LANGUAGES |= dict.fromkeys(("testoutput", "parsed-literal", "productionlist"), "text")
+_FILE = re.compile(r"(?=.*/)[\w./$*-]+\.\w{1,4}|[\w-]+\.(?:rst|txt|svg|png|jpg|dot|ya?ml)")
 _SHOWN_OPTIONS = ("type", "default", "value", "platform")
 
 
@@ -70,9 +72,12 @@ class Directives:
             **dict.fromkeys(
                 ("rubric", "topic", "sidebar", "table", "centered", "dropdown", "card"), self._titled
             ),
-            **dict.fromkeys(("tab", "tab-item", "group-tab", "code-tab", "grid-item-card"), self._titled),
+            **dict.fromkeys(
+                ("collapse", "tab", "tab-item", "group-tab", "code-tab", "grid-item-card"), self._titled
+            ),
             **dict.fromkeys(("only", "ifconfig", "container", "figure", "grid", "hlist"), self._transparent),
             **dict.fromkeys(("list-table", "flat-table", "csv-table"), self._table),
+            "availability": self._availability,
             "toctree": self._toctree,
             "glossary": self._glossary,
         }
@@ -205,37 +210,40 @@ class Directives:
             self._blocks += [CLOSE] * bool(terms)
             row = stop
 
+    def _availability(self, directive: Directive) -> None:
+        self._blocks.append(Quote(directive.row, "version"))
+        self._with_text(directive, f"*Availability:* {''.join(directive.arguments[:1])}")
+        self._blocks.append(CLOSE)
+
     def _other(self, directive: Directive) -> None:
         """An object's description, a project's own cross-reference target, or unknown text."""
-        name, row, namespace = directive.name, directive.row, self._namespace
+        name, row = directive.name, directive.row
+        if not directive.arguments or _FILE.fullmatch(directive.argument):
+            self._transparent(directive)
+            return
         signatures = re.sub(r"\\\n|\\(?=[*_])", "", "\n".join(directive.arguments)).split("\n")
-        module = directive.options.get("module")
-        entry = namespace.entry(row, name, signatures, module) if all(signatures) else None
-        if entry is None or re.search(r"\.(?:[ch]|rst|txt|py|svg|png|dot|json|ya?ml)$", _path(directive)):
-            label = f"{name.capitalize()}: " if name == "availability" else ""
-            self._blocks.append(Quote(row, "aside-text") if label else Quote(row, ""))
-            self._with_text(directive, label + "".join(directive.arguments[:1]))
-            self._blocks.append(CLOSE)
-            return
-        is_bare = (
-            not directive.options and self._lines.next_text(directive.body, directive.end) == directive.end
-        )
-        if (
-            is_bare
-            and entry.anchors[:1] == [sphinx_id(name, *entry.names[:1])]
-            and name not in ("envvar", "confval")
-        ):
+        entry = self._namespace.entry(row, name, signatures, directive.options.get("module"))
+        if entry is None:
+            self._blocks.append(Paragraph(row, directive.argument))
+            self._transparent(directive)
+        elif self._is_target(directive, entry):
             self._blocks += [Label(row, sphinx_id("std", name, each), defines=each) for each in entry.names]
-            return
+        else:
+            self._describe(directive, entry)
+
+    def _is_target(self, directive: Directive, entry: Entry) -> bool:
+        """What Sphinx's `add_crossref_type` makes: a name for the heading or text below, with no body."""
+        is_custom = entry.anchors[:1] == [sphinx_id(directive.name, *entry.names[:1])]
+        has_body = directive.options or self._lines.next_text(directive.body, directive.end) < directive.end
+        return is_custom and not has_body and directive.name not in ("envvar", "confval")
+
+    def _describe(self, directive: Directive, entry: Entry) -> None:
+        row, namespace = directive.row, self._namespace
         self._blocks.append(entry)
         for option in _SHOWN_OPTIONS:
             if value := directive.options.get(option):
                 self._blocks += [Item(row), Paragraph(row, f"**{option.title()}:** {value}"), CLOSE]
-        outer, namespace.owner = namespace.owner, namespace.members_owner(name, entry)
+        outer, namespace.owner = namespace.owner, namespace.members_owner(directive.name, entry)
         self._transparent(directive)
         namespace.owner = outer
         self._blocks.append(CLOSE)
-
-
-def _path(directive: Directive) -> str:
-    return directive.argument if "/" in directive.argument or "-" in directive.name else ""

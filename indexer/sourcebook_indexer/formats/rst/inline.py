@@ -8,6 +8,7 @@ import re
 
 from sourcebook_indexer.formats import commonmark
 from sourcebook_indexer.formats.document import Link
+from sourcebook_indexer.formats.names import word_set
 
 _MARKUP = re.compile(
     "|".join([
@@ -19,17 +20,19 @@ _MARKUP = re.compile(
         r"\|(?<!\w\|)(?P<substitution>[^\s|][^|]{0,80}+)\|_{0,2}",
         r"\[(?P<footnote>\d++|#[\w-]*+|\*)\]_",
         r"_(?<=[^\W_]_)(?P<reference>_?)(?![\w*(<{\[])",
+        r"-(?<= -)(?P<dash>--?)(?=\s)",
         r"_(?<!\w_)`(?P<target>[^`]++)`",
     ]),
     re.S,
 )  # fmt: skip
 _LAST_WORD = re.compile(r"(?<![\w.-])\w[\w.-]*+$")
-_PROSE_ROLES = frozenset(
+_PROSE_ROLES = word_set(
     """abbr dfn doc download emphasis guilabel menuselection numref pep ref rfc strong sub subscript sup
-    superscript term title title-reference user issue pr gh bpo""".split()
+    superscript term title title-reference user issue pr gh bpo"""
 )
-_UNLINKED_ROLES = (_PROSE_ROLES - {"ref", "numref", "term"}) | frozenset(
-    "code command file kbd literal mailheader makevar manpage math mimetype program pypi regexp samp source".split()
+_UNLINKED_ROLES = (_PROSE_ROLES - {"ref", "numref", "term"}) | word_set(
+    """code command file kbd literal mailheader makevar manpage math mimetype program pypi regexp samp
+    source"""
 )
 _NUMBERED = {"pep": "PEP ", "rfc": "RFC ", "issue": "#", "pr": "#", "gh": "gh-", "bpo": "bpo-"}
 _ADDRESSES = {
@@ -47,7 +50,8 @@ class RstInline:
         self.links: list[Link] = []
         self.targets: dict[str, str] = {}
         """What the page's `.. _name: address` lines say."""
-        self.substitutions: dict[str, str] = {}
+        self.substitutions = dict.fromkeys(("version", "release", "today"), "")
+        """Sphinx fills these three in from outside the page."""
 
     def plain(self, text: str) -> str:
         return _MARKUP.sub(self._as_plain, text)
@@ -76,6 +80,8 @@ class RstInline:
                 return found["stressed"].replace("\\", "")
             case "escape":
                 return found["escape"].strip()
+            case "dash":
+                return "–" if found[0] == "--" else "—"
             case "substitution":
                 return self._substitute(found)
             case "reference":
@@ -94,7 +100,7 @@ class RstInline:
             case "stressed":
                 return commonmark.emphasised(commonmark.escape(self._as_plain(found)), f"*{found['stars']}")
             case "footnote":
-                return commonmark.escape(f"[{found['footnote'].lstrip('#') or '*'}]")
+                return commonmark.escape(f"[{found['footnote'].lstrip('#*') or '†'}]")
         return commonmark.escape(self._as_plain(found))
 
     def _reference(self, found: re.Match[str]) -> tuple[str, str, bool]:

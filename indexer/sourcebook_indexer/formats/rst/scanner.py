@@ -172,15 +172,10 @@ class Scanner:
 
     def _adorned(self, row: int, end: int) -> int:
         texts = self.lines.texts
-        if (
-            row + 2 < end
-            and texts[row + 1]
-            and texts[row + 2][:3] == texts[row][:3]
-            and " " not in texts[row + 2]
-        ):
-            if _ADORNMENT.match(texts[row + 2]) and len(texts[row]) > 1:
-                self._add_heading(row + 1, texts[row][0] * 2)
-                return row + 3
+        is_repeated = len(texts[row]) > 1 and texts[row + 2][:3] == texts[row][:3]
+        if is_repeated and row + 2 < end and texts[row + 1] and _ADORNMENT.match(texts[row + 2]):
+            self._add_heading(row + 1, texts[row][0] * 2)
+            return row + 3
         if len(texts[row]) >= 4:
             self.blocks.append(Rule(row))
             return row + 1
@@ -224,11 +219,9 @@ class Scanner:
             stop = lines.next_blank(row, end)
             self.blocks.append(Code(row, lines.verbatim(row, stop), "pycon"))
         elif text.startswith("| ") or text == "|":
-            stop = (
-                lines.block_end(row + 1, lines.count, lines.indents[row]) if lines.texts[row + 1] else row + 1
-            )
-            stop = lines.next_blank(row, min(stop, end))
-            self.blocks.append(Paragraph(row, "\n".join(lines.texts[row:stop])[1:].lstrip()))
+            stop = lines.next_blank(row, end)
+            verses = (text.removeprefix("|").strip() for text in lines.texts[row:stop])
+            self.blocks.append(Paragraph(row, "\n".join(verses)))
         else:
             return 0
         return stop
@@ -258,7 +251,7 @@ class Scanner:
             if not address:
                 self.blocks.append(Label(row, docutils_slug(name) or name))
         elif footnote := _FOOTNOTE.match(text):
-            lines.restart(row, f"\\[{footnote[1] or '*'}] {text[footnote.end() :]}", stop)
+            lines.restart(row, f"\\[{footnote[1].strip('*') or '†'}] {text[footnote.end() :]}", stop)
             self._enclose(Item(row), row, stop)
         return stop
 

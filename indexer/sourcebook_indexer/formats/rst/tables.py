@@ -21,6 +21,7 @@ GRID_BORDER = re.compile(r"\+[-=][-=+]*\+$")
 SIMPLE_BORDER = re.compile(r"=++(?: ++=++)++$")
 
 _WIDE_FILLER = "\0"
+_DIRECTIVE_IN_CELL = re.compile(r"^\.\. [\w:-]{1,40}:: (\S+)")
 _RULE = re.compile(r"[-=+| ]*+$")
 
 
@@ -114,4 +115,5 @@ def _in_columns(drawing: str) -> list[str]:
 
 
 def _joined(pieces: list[str]) -> str:
-    return " ".join(" ".join(pieces).replace(_WIDE_FILLER, "").split())
+    cell = " ".join(" ".join(pieces).replace(_WIDE_FILLER, "").split())
+    return _DIRECTIVE_IN_CELL.sub(r"``\1``", cell)
