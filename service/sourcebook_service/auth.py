@@ -20,7 +20,7 @@ from sourcebook_service.config.settings import Settings
 SIGN_IN = "/help/signin"
 STATIC_FILES = "/help/static/"
 HELP_DATA = "/help/api/"
-TOOL_ROUTES = ("/mcp/", "/api/mcp/", "/v1/mcp/", "/llms.txt/", HELP_DATA)
+TOOL_ROUTES = ("/mcp/", "/api/mcp/", "/v1/mcp/", "/llms.txt/", "/llms/", HELP_DATA)
 NEEDS_KEY = (
     "A valid API key is needed. Send it as `Authorization: Bearer KEY`, `x-api-key` or a Basic password."
 )

@@ -11,11 +11,12 @@ import msgspec
 
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_service.config.bundled import schema_of
+from sourcebook_service.config.defaults import with_defaults
 from sourcebook_service.config.files import blaming, parse, read_bytes
 from sourcebook_service.config.live import LiveConfig
 from sourcebook_service.config.macros import expand
 from sourcebook_service.config.redaction import Redaction
-from sourcebook_service.config.schema import Schema, with_defaults
+from sourcebook_service.config.schema import Schema
 from sourcebook_service.config.settings import Settings
 from sourcebook_service.config.values import REDACTED, Value, plain
 from sourcebook_service.tools.tool import Context
@@ -74,7 +75,7 @@ def _read(path: Path, context: Context) -> bytes:
 
 def _supplied(app_config: Callable[[], object]) -> Value:
     try:
-        return plain(app_config())
+        value = plain(app_config())
     except SourcebookError:
         raise
     except Exception as error:
@@ -85,10 +86,13 @@ def _supplied(app_config: Callable[[], object]) -> Value:
         raise SourcebookError(
             f"app_config raised {type(error).__name__}. The server's log says where."
         ) from None
+    if not isinstance(value, dict | list):
+        raise SourcebookError("app_config must return a mapping, a dataclass or a model of the settings.")
+    return value
 
 
 def _schemas(context: Context) -> list[Schema]:
-    """Those of the loaded bundles. With two versions of a project, either might be the one that is running."""
+    """Those of every loaded bundle, since any version of a project might be the one that is running."""
     schemas = []
     for bundle in context.projects.bundles:
         try:

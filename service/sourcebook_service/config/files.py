@@ -11,12 +11,13 @@ from pathlib import Path
 
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.text import decode
-from sourcebook_service.config.values import MAX_DEPTH, Value, plain
+from sourcebook_service.config.values import MAX_DEPTH, TOO_DEEP, Value, plain
 from sourcebook_service.config.yaml_reader import read_yaml
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 
-_STRING_OR_EXTRA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)|,(?=\s*[]}])')
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)')
+_STRING_OR_FINAL_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|,(?=\s*[]}])')
 _LONG_DOTTED_KEY = re.compile(rf"""^[ \t[]*+(?:[\w"' -]++\.){{{MAX_DEPTH + 1}}}""", re.MULTILINE)
 
 
@@ -54,7 +55,7 @@ def parse(data: bytes, suffix: str) -> Value:
             case _:
                 value = read_yaml(text)
     except RecursionError:
-        raise SourcebookError(f"it is nested more than {MAX_DEPTH} levels deep. Flatten it.") from None
+        raise SourcebookError(TOO_DEEP) from None
     except ValueError as error:
         found = re.search(r"line (\d+),? column (\d+)[^'\"]*$", str(error))
         place = f" at line {found[1]}, column {found[2]}" if found else ""
@@ -67,7 +68,9 @@ def parse(data: bytes, suffix: str) -> Value:
 
 def _without_comments(text: str) -> str:
     """Many programs allow comments and a final comma in their JSON. Lines and columns are kept."""
-    return _STRING_OR_EXTRA.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+    for extra in (_STRING_OR_COMMENT, _STRING_OR_FINAL_COMMA):
+        text = extra.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+    return text
 
 
 def _read_toml(text: str) -> object:

@@ -21,7 +21,7 @@ logger = logging.getLogger("sourcebook")
 
 
 class LiveConfig:
-    """`loopback` is None where the bind is another application's; `auth.Guard` then judges each connection."""
+    """`loopback` is None when the bind is a host application's; `auth.Guard` then judges each connection."""
 
     def __init__(
         self,

@@ -11,16 +11,20 @@ PLACEHOLDER = re.compile(r"\$\{([\w.-]{1,128})\}")
 ENVIRONMENT_PREFIX = "env."
 MAX_CHAIN = 32
 
+IsSecret = Callable[[str, str], bool]
+Chain = tuple[tuple[str, int], ...]
+"""The macros being expanded, each with how many scopes out it was found."""
+
 
 def expand(
-    value: Value, environment: Mapping[str, str], is_secret: Callable[[str], bool] = lambda name: False
+    value: Value, environment: Mapping[str, str], is_secret: IsSecret = lambda name, value: False
 ) -> Value:
-    """A placeholder that nothing defines stays. One whose name `is_secret` becomes `[REDACTED]`."""
+    """A placeholder that nothing defines stays. One that `is_secret` becomes `[REDACTED]`."""
     return _Expansion(environment, is_secret).value(value, ChainMap(), 0)
 
 
 class _Expansion:
-    def __init__(self, environment: Mapping[str, str], is_secret: Callable[[str], bool]) -> None:
+    def __init__(self, environment: Mapping[str, str], is_secret: IsSecret) -> None:
         self._environment = environment
         self._is_secret = is_secret
         self._budget = Budget()
@@ -42,7 +46,7 @@ class _Expansion:
                 entries[name] = self.value(item, macros, depth + 1)
         return entries
 
-    def _text(self, text: str, macros: ChainMap[str, Value], chain: tuple[tuple[str, int], ...]) -> Value:
+    def _text(self, text: str, macros: ChainMap[str, Value], chain: Chain) -> Value:
         if "${" not in text:
             return text
         # A value that is one placeholder keeps the macro's type, so `ttl: ${seconds}` is a number.
@@ -50,9 +54,7 @@ class _Expansion:
             return self._lookup(whole, macros, chain)
         return PLACEHOLDER.sub(lambda found: as_text(self._lookup(found, macros, chain)), text)
 
-    def _lookup(
-        self, placeholder: re.Match[str], macros: ChainMap[str, Value], chain: tuple[tuple[str, int], ...]
-    ) -> Value:
+    def _lookup(self, placeholder: re.Match[str], macros: ChainMap[str, Value], chain: Chain) -> Value:
         name = placeholder[1]
         value: Value
         if name.startswith(ENVIRONMENT_PREFIX):
@@ -66,14 +68,12 @@ class _Expansion:
                     break
         if value is None or isinstance(value, dict | list):
             value = placeholder[0]
-        elif self._is_secret(name):
+        elif self._is_secret(name, as_text(value)):
             value = REDACTED
         self._budget.spend(0, characters=len(as_text(value)))
         return value
 
-    def _definition(
-        self, name: str, macros: ChainMap[str, Value], level: int, chain: tuple[tuple[str, int], ...]
-    ) -> Value:
+    def _definition(self, name: str, macros: ChainMap[str, Value], level: int, chain: Chain) -> Value:
         if (name, level) in chain or len(chain) >= MAX_CHAIN:
             raise SourcebookError(
                 f"its macros refer to each other in a circle, or more than {MAX_CHAIN} deep, "

@@ -20,7 +20,7 @@ _PROLOGUE = f'def env: error("{NO_ENVIRONMENT}"); {{}} as $ENV |\n'
 _EPILOGUE = "\n| tojson"
 
 _STEP = re.compile(r'\.([A-Za-z_]\w*+)|\."([^"\\\0-\x1f]*)"|\.?\["([^"\\\0-\x1f]*)"\]', re.ASCII)
-_PLAIN_PATH = re.compile(rf"(?P<path>(?=\.)(?:{_STEP.pattern})++|\.)(?P<keys> *\| *keys)?", re.ASCII)
+_PLAIN_PATH = re.compile(rf"(?P<path>(?=\.)(?:{_STEP.pattern})+|\.)(?P<keys> *\| *keys)?", re.ASCII)
 
 
 def follow_path(query: str, value: Value) -> list[Value] | None:

@@ -6,8 +6,6 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from sourcebook_service.config.values import MAX_DEPTH, MAX_VALUES, Value
-
 Node = dict[str, Any]
 ANY_NAME = "*"
 
@@ -157,39 +155,6 @@ def _matches(pattern: str, name: str) -> bool:
         return bool(re2.search(pattern, name, options))
     except re2.error:
         return True
-
-
-def with_defaults(value: Value, key: Key) -> Value:
-    """Fills in defaults along fixed keys. Entries that the user named, and lists, show only what is set."""
-    return _Defaults().fill(value, key, ())
-
-
-class _Defaults:
-    def __init__(self) -> None:
-        self._visits_left = MAX_VALUES // 10
-
-    def fill(self, value: Value, key: Key, enclosing: tuple[int, ...]) -> Value:
-        if not isinstance(value, dict) or len(enclosing) > MAX_DEPTH:
-            return value
-        filled = dict(value)
-        for name, child in key.children.items():
-            self._visits_left -= 1
-            if self._visits_left < 0 or not child.certain_parts:
-                continue
-            identity = id(child.certain_parts[0])
-            if filled.get(name) is not None:
-                filled[name] = self.fill(filled[name], child, (*enclosing, identity))
-            elif identity not in enclosing and name not in filled:
-                filled |= self._absent(name, child, (*enclosing, identity))
-        return filled
-
-    def _absent(self, name: str, key: Key, enclosing: tuple[int, ...]) -> dict[str, Value]:
-        for part in key.certain_parts:
-            if "default" in part:
-                return {name: self.fill(part["default"], key, enclosing)}
-        # A section with required keys is off until it is written, so its defaults are not in force.
-        section = None if key.required else self.fill({}, key, enclosing)
-        return {name: section} if section else {}
 
 
 def split_path(path: str) -> list[str]:

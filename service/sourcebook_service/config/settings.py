@@ -18,6 +18,7 @@ _EXPECTED = {
     "object": "a mapping",
     "str": "text",
 }
+_YAML_1_1_BOOLEANS = {"yes": True, "on": True, "no": False, "off": False}
 
 
 class HelpAgent(msgspec.Struct, frozen=True, rename="camel"):
@@ -48,8 +49,9 @@ def read_settings(written: Value) -> Settings:
     try:
         settings = msgspec.convert(fields, Settings, strict=False)
     except msgspec.ValidationError as error:
-        kind, place = re.findall(r"`(?:\$\.)?([\w.[\]]+)", str(error))[:: str(error).count("`") // 2 - 1]
-        raise SourcebookError(f"{place} must be {_EXPECTED[kind]}.") from None
+        found = re.fullmatch(r"Expected `(\w+)`.* - at `\$\.(.*)`", str(error))
+        fault = f"{found[2]} must be {_EXPECTED[found[1]]}" if found else "a number is out of range"
+        raise SourcebookError(f"{fault}.") from None
     return _checked(settings)
 
 
@@ -66,16 +68,20 @@ def _known_fields(given: Any, declared: type[msgspec.Struct], prefix: str) -> An
             hint = did_you_mean(name, [*names, *nested]) or f" The keys are: {', '.join(names)}."
             raise SourcebookError(f"unknown key {shown}.{hint}")
     fields = {name: value for name, value in given.items() if value is not None}
+    if "disable" in fields:
+        fields["disable"] = _YAML_1_1_BOOLEANS.get(str(fields["disable"]).lower(), fields["disable"])
     if "helpagent" in fields:
         fields["helpagent"] = _known_fields(fields["helpagent"], HelpAgent, "helpagent.")
     return fields
 
 
 def _checked(settings: Settings) -> Settings:
-    agent = settings.helpagent
-    for name in ("url", "model", "api_key"):
-        text = _expanded(f"helpagent.{name.replace('_k', 'K')}", getattr(agent, name))
-        agent = msgspec.structs.replace(agent, **{name: text})
+    agent = HelpAgent(
+        disable=settings.helpagent.disable,
+        url=_expanded("helpagent.url", settings.helpagent.url),
+        model=_expanded("helpagent.model", settings.helpagent.model),
+        api_key=_expanded("helpagent.apiKey", settings.helpagent.api_key),
+    )
     if agent.url and not re.match(r"https?://[^/\s]", agent.url):
         raise SourcebookError("helpagent.url must be an address such as http://localhost:11434/v1.")
     checks = {

@@ -23,6 +23,7 @@ MAX_DEPTH = 64
 MAX_VALUES = 200_000
 MAX_CHARACTERS = 8_000_000
 MAX_INTEGER_BITS = 4096
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep. Flatten it."
 
 _SHOWN_AS_TEXT = (
     datetime.timedelta,
@@ -47,7 +48,7 @@ class Budget:
         self.values += values
         self.characters += characters
         if depth > MAX_DEPTH:
-            raise SourcebookError(f"it is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+            raise SourcebookError(TOO_DEEP)
         if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
             raise SourcebookError(
                 f"it expands to more than {MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters. "

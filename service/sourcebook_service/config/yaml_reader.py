@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from sourcebook_indexer.errors import SourcebookError
-from sourcebook_service.config.values import Budget, Value, as_text, distinct
+from sourcebook_service.config.values import TOO_DEEP, Budget, Value, as_text, distinct
 
 _NULLS = frozenset(["", "~", "null", "Null", "NULL"])
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
@@ -34,6 +34,9 @@ def read_yaml(text: str, *, typed: bool = True) -> Value:
     try:
         documents = _Reader(text, typed).documents()
     except yaml.YAMLError as error:
+        # libyaml reads ahead, and may meet its own limit on brackets before the budget sees them.
+        if "nesting depth" in str(getattr(error, "problem", "")):
+            raise SourcebookError(TOO_DEEP) from None
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         raise SourcebookError(f"it is not valid YAML{place}. {_advice(text, mark)}") from None
@@ -69,7 +72,7 @@ class _Reader:
         self._deepest = 0
 
     def documents(self) -> list[Value]:
-        documents = []
+        documents: list[Value] = []
         while not isinstance(event := self._next_event(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent) and (document := self._node(event, 0)) is not None:
                 documents.append(document)

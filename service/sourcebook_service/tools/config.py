@@ -37,8 +37,8 @@ def config_tool(live: LiveConfig) -> Tool[ConfigArguments, Configuration]:
     return Tool(
         name="config__get_config",
         description=(
-            "The configuration running now, as YAML, with credentials redacted. Call it before advising on this "
-            "setup, with a query for the part you need. null means unset, so the default applies."
+            "The configuration running now, as YAML, with credentials redacted. Call it before advising on "
+            "this setup, with a query for the part you need. null means unset, so the default applies."
         ),
         arguments=ConfigArguments,
         run=partial(get_config, EffectiveConfig(live)),

@@ -1,5 +1,6 @@
 """`docs__get_config_schema`: what a project's JSON Schema says about one configuration key."""
 
+import textwrap
 from typing import Annotated, Any
 
 import msgspec
@@ -51,8 +52,8 @@ def describe_key(context: Context, arguments: SchemaArguments) -> KeyDescription
     schema = schema_of(bundle, context)
     if schema is None:
         raise NotFound(
-            f"{bundle.label} has no configuration schema. To add one, put config-schema.json at the project's "
-            "root, or name it as config.schema in sourcebook.yaml, and index it again. "
+            f"{bundle.label} has no configuration schema. To add one, put config-schema.json at the "
+            "project's root, or name it as config.schema in sourcebook.yaml, and index it again. "
             f"Meanwhile, try {context.spell('docs__search_docs')}."
         )
     path, key, required = _walk(schema.top, split_path(arguments.path))
@@ -113,6 +114,10 @@ def _after_name(entry: Key, steps: list[str]) -> list[str]:
 def _unknown(key: Key, parent: str, name: str) -> NotFound:
     place = f"under {quoted(parent)}" if parent else "at the top level"
     names = list(key.children or (key.item or key).children)
+    if not names and key.patterns:
+        return NotFound(
+            f"no key {quoted(name)} {place}. A name there must match {' or '.join(key.patterns)}."
+        )
     if not names:
         return NotFound(
             f"no key {quoted(name)} {place}, for which the schema lists no keys. Ask for that itself."
@@ -158,7 +163,9 @@ def _facts(name: str, key: Key, required: bool) -> KeyFacts:
 
 def _types(key: Key, *, nested: bool = False) -> list[str]:
     types = _unique([str(name) for found in key.values("type") for name in as_list(found)])
-    types = types or (["object"] if key.children or key.entry() else ["array"] if key.item else [])
+    if key.children and "object" not in types:
+        types.append("object")
+    types = types or (["object"] if key.entry() else ["array"] if key.item else [])
     if not nested:
         for name, label, inner in (("array", "array", key.item), ("object", "map", key.entry())):
             if name in types and inner and not key.children and (held := _types(inner, nested=True)):
@@ -191,8 +198,6 @@ def _own_lines(facts: KeyFacts) -> list[str]:
 
 def _pieces(line: str) -> list[str]:
     """A line in parts that each fit a reply, broken at spaces where it has any."""
-    import textwrap
-
     return textwrap.wrap(line, LINE_BYTES, break_on_hyphens=False) if len(line) > LINE_BYTES else [line]
 
 

@@ -6,93 +6,107 @@ One telling word makes a name secret, unless its neighbours show that it means s
 import re
 from functools import lru_cache
 
+
+def any_of(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 _TELLING = re.compile(
-    r"\w*(?:password|passwd|passphrase|passcode|secret|token|credential)s?|(?:password|secret)key\w*"
-    r"|(?:api|access|app|account|auth|private|priv|master|license|encryption|signing|ssh|shared|client)?keys?"
+    r"\w*(?:password|passwd|passphrase|passcode|secret|token|credential|key)s?|(?:password|secret)key\w*"
     r"|(?:db|require|user|admin|root|store|key|smtp|ssh|bind)?pass|(?:db|bind|root)?pwd?|(?:master|basic|o)?auth"
-    r"|creds?|authorization|bearer|cookies?|psk|pat|pin|jwt|salt|pepper|otp|totp|mnemonic|sig|signature|hmac"
+    r"|creds?|authorization|bearer|cookies?|psk|pat|pin|jwt|salt|pepper|t?otp|mnemonic|sig|signature|hmac|sk"
+    r"|dockerconfigjson"
 )
-_ONLY_AT_THE_END = frozenset(
-    "pass pw pwd auth oauth bearer cookie cookies pat pin jwt salt otp totp sig signature hmac keys tokens".split()
+_MERE_WORDS = any_of("monkey donkey turkey hockey jockey whiskey hotkey hotkeys pubkey publickey valkey")
+_TOPICS = any_of("auth oauth basicauth authorization bearer cookie jwt otp totp hmac pin signature")
+"""As a last word these name a secret, or else the section about one."""
+_ONLY_LAST = _TOPICS | any_of("cookies salt sig sk")
+_NOT_FIRST = any_of("pass pw pwd pat keys tokens")
+_DESCRIBING = any_of("""
+    age alg algorithm alias arn attempts audience bits budget cache claim count days dir directory duration
+    enable enabled encoding endpoint env expiration expire expires expiry field file filename files format
+    header hours interval issuer length len lifetime limit limits location max method min minutes mode ms name
+    names param path pattern policy prefix provider ref refs regex required rotation scope scopes seconds size
+    source stdin store strategy threshold through timeout ttl type types uri url usage var version window
+""")
+_SPECIAL_TOKENS = any_of("max min num stop special eos bos eot pad unk sep cls mask")
+_HARMLESS_AFTER = {
+    "token": _SPECIAL_TOKENS,
+    "tokens": _SPECIAL_TOKENS
+    | any_of("n new total input output prompt completion context batched draft image reasoning budget"),
+    "pass": any_of("proxy fastcgi uwsgi grpc first second single two multi render low high"),
+    "pin": any_of("gpio cpu version"),
+} | dict.fromkeys(
+    ("key", "keys"),
+    any_of("""
+        public pub sort cache primary foreign partition routing idempotency group index row object label
+        topology tag hot shortcut lookup unique dedup message time id name field meta
+    """),
 )
-_DESCRIBING = frozenset(
-    """age alg algorithm alias arn attempts audience bits budget cache claim command count cmd days dir directory
-    duration enable enabled encoding endpoint env expiration expire expires expiry field file filename files
-    format header hours interval issuer length len lifetime limit limits location max method min minutes mode ms
-    name names param path pattern per policy prefix provider ref refs regex required rotation scope scopes seconds
-    size source stdin store strategy threshold timeout ttl type types uri url usage var version window""".split()
+_SWITCHES = any_of("no enable disable allow skip ask show hide")
+_NO_SECRET = any_of("true false none null")
+_AUTH_MODES = any_of(
+    "basic bearer digest oauth oauth2 oidc ldap jwt token apikey password required optional disabled off on"
 )
-_COUNTED = """max min num n new total input output prompt completion context batched draft stop special eos bos eot
-    pad unk sep cls mask image reasoning thinking budget per speculative start end"""
-_HARMLESS_BEFORE = {
-    "token": frozenset(_COUNTED.split()),
-    "key": frozenset(
-        """public pub sort cache primary foreign partition routing idempotency hash group index row object label
-        topology tag hot short shortcut lookup unique dedup message time id name field meta""".split()
-    ),
-    "pass": frozenset("proxy fastcgi uwsgi grpc first second single two multi render low high".split()),
-    "pin": frozenset("gpio cpu version".split()),
-}
-_SWITCHES = frozenset("no use enable disable require allow skip ask show hide has".split())
+_KEY_FILE = re.compile(r"[\w~.]*(?:/[\w.-]+)*\.(?:pem|key|crt|json|p12|pfx|jks)|/run/secrets/[\w.-]+")
+_OPAQUE = re.compile(r"(?=\D*\d)[A-Za-z0-9+/]{32,}={0,2}")
 
 
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name[-200:])]
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name[-200:])] or [""]
 
 
 @lru_cache(4096)
 def is_secret_name(name: str) -> bool:
-    words = words_of(name)
-    if name in ("PWD", "OLDPWD") or not words or (words[0] in _SWITCHES and len(words) > 1):
+    words = _words(name)
+    if name in ("PWD", "OLDPWD") or (name.startswith("-") and words[0] in _SWITCHES):
         return False
     if words[-1] in _DESCRIBING:
-        return False
+        return words[-2:] in (["auth", "header"], ["authorization", "header"])
     if words[-1] in ("id", "ids"):
         # Vault's `secret_id` is a password, and a cloud's access key id is half of one.
-        return "secret" in words or "access" in words and "key" in words
-    return any(_tells(words, index) for index in range(len(words))) or words[-1] == "dockerconfigjson"
+        return "secret" in words or {"access", "key"} <= set(words)
+    return any(_tells(words, index) for index in range(len(words)))
 
 
 def _tells(words: list[str], index: int) -> bool:
-    word = words[index]
-    if not _TELLING.fullmatch(word) or "per" in words[index:]:
+    word, is_last = words[index], index == len(words) - 1
+    if not _TELLING.fullmatch(word) or word in _MERE_WORDS or "per" in words[index:]:
         return False
-    if word in _ONLY_AT_THE_END and index < len(words) - 1:
-        return index > 0 and words[index - 1] in ("api", "access", "auth", "db")
-    if word in ("maxtokens", "maxtoken") or (word == "tokens" and words[0] in ("max", "min", "num")):
+    if not is_last and (word in _ONLY_LAST or (word in _NOT_FIRST and index == 0)):
         return False
-    return index == 0 or words[index - 1] not in _HARMLESS_BEFORE.get(
-        word.removesuffix("s") if word != "pass" else word, ()
-    )
+    if word.endswith("tokens") and words[0].startswith(("max", "min", "num")):
+        return False
+    return index == 0 or words[index - 1] not in _HARMLESS_AFTER.get(word, ())
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Whether `value` is a secret where it goes by `name`. Some values only say how a secret is used."""
+    if not is_secret_name(name):
+        # A `primary_key` or a `routing_key` is usually a column or a topic, but is a credential to some.
+        return name.lower().endswith("key") and "pub" not in name.lower() and bool(_OPAQUE.fullmatch(value))
+    words = _words(name)
+    if not value or value.lower() in _NO_SECRET:
+        return False
+    if words[-1] in ("auth", "authorization", "header"):
+        return not (value.lower() in _AUTH_MODES or re.fullmatch(r"Authorization|X(?:-[A-Za-z]+)+", value))
+    if re.fullmatch(r"-?\d{1,5}(?:\.\d+)?", value):
+        return {"token", "tokens"}.isdisjoint(words)
+    return "pass" in name.lower() or not _KEY_FILE.fullmatch(value)
+
+
+def is_vague(name: str) -> bool:
+    """Whether a value of this name is as likely to be a field's or a file's name as a secret."""
+    return name.lower() in ("key", "keys", "secrets", "auth", "sig", "signature")
 
 
 def holds_secrets(name: str) -> bool:
-    """Whether everything in a mapping of this name is secret: `credentials`, but not `token-service` or `auth`."""
-    last = "".join(words_of(name)[-1:])
-    is_section = last.endswith("auth") or last in (
-        "authorization",
-        "jwt",
-        "cookie",
-        "otp",
-        "totp",
-        "hmac",
-        "pin",
-    )
-    return is_secret_name(name) and bool(_TELLING.fullmatch(last)) and not is_section
+    """Whether all of a mapping of this name is secret: `credentials`, but not `token-service` or `auth`."""
+    last = _words(name)[-1]
+    return is_secret_name(name) and bool(_TELLING.fullmatch(last)) and last not in _TOPICS
 
 
 def is_keyed_by_secrets(name: str) -> bool:
     """Whether a mapping of this name may lead from a credential to its owner."""
-    return "".join(words_of(name)[-1:]).endswith(("keys", "tokens", "passwords"))
-
-
-def is_harmless_value(name: str, value: str) -> bool:
-    """Values that say how a secret is used, or that there is none."""
-    last = "".join(words_of(name)[-1:])
-    if value.lower() in ("", "true", "false", "none", "null"):
-        return True
-    if last in ("token", "tokens"):
-        return bool(re.fullmatch(r"-?\d{1,5}" if last == "token" else r"-?\d{1,8}", value))
-    modes = "basic bearer digest oauth oauth2 oidc ldap jwt token apikey password required optional disabled off on"
-    return last in ("auth", "authorization") and value.lower() in modes.split()
+    return _words(name)[-1].endswith(("keys", "tokens", "passwords"))
