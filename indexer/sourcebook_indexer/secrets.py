@@ -11,27 +11,29 @@ import re2
 
 MASK = b"[REDACTED]"
 
+# Short prefixes count only at the start of a word, which in a string may follow `\n`.
+_WORD = rb"(?:\b|\\[nt])"
 _TOKENS = (
     rb"gh[pousr]_[A-Za-z0-9]{36,}",  # GitHub
     rb"github_pat_\w{60,}",
     rb"gl(?:pat|dt|rt|ptt|cbt|oas|soat|agent)-[\w-]{20,}(?:\.\w{2}\.\w{9})?",  # GitLab
-    rb"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS
+    _WORD + rb"(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS
     rb"sk-(?:proj|svcacct|admin|ant-[a-z]+\d\d|or-v1)-[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter
-    rb"\bsk-[A-Za-z0-9]{32,}",
+    _WORD + rb"sk-[A-Za-z0-9]{32,}",
     rb"xox[abeprs]-\d[A-Za-z0-9-]{20,}",  # Slack
     rb"xapp-\d-[A-Za-z0-9-]{20,}",
     rb"[sr]k_(?:live|test)_[A-Za-z0-9]{24,}",  # Stripe
     rb"whsec_[A-Za-z0-9+/]{32,}",
-    rb"\bAIza[\w-]{35,}",  # Google
+    _WORD + rb"AIza[\w-]{35,}",  # Google
     rb"GOCSPX-[\w-]{28,}",
     rb"ya29\.[\w.-]{50,}",
-    rb"\bhf_[A-Za-z0-9]{34,}",  # Hugging Face
+    _WORD + rb"hf_[A-Za-z0-9]{34,}",  # Hugging Face
     rb"npm_[A-Za-z0-9]{36,}",
     rb"pypi-Ag[\w-]{50,}",
     rb"dckr_pat_[\w-]{27,}",  # Docker Hub
     rb"do[opr]_v1_[a-f0-9]{64}",  # DigitalOcean
     rb"gsk_[A-Za-z0-9]{48,}",  # Groq
-    rb"\bSG\.[\w-]{22}\.[\w-]{43}",  # SendGrid
+    _WORD + rb"SG\.[\w-]{22}\.[\w-]{43}",  # SendGrid
     rb"AGE-SECRET-KEY-1[A-Z0-9]{58}",
     rb"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}",  # JSON Web Token
     # A whole private key in base64, as Kubernetes keeps one: PKCS #8, RSA, EC, OpenSSH.
@@ -52,7 +54,7 @@ _BYTEWISE.encoding = re2.Options.Encoding.LATIN1
 _CANDIDATE = re2.compile(
     b"|".join([*_TOKENS, *map(b"".join, _LABELLED), _URL_USER + _URL_PASSWORD, _KEY_HEADER]), _BYTEWISE
 )
-_LABEL = re.compile(b"|".join([_URL_USER, *(label for label, _ in _LABELLED)]))
+_LABEL = re.compile(b"|".join([rb"\\[nt]", _URL_USER, *(label for label, _ in _LABELLED)]))
 
 # The last is the subject "1234567890", from the sample JSON Web Token that most guides copy.
 _PLACEHOLDER = re.compile(
@@ -65,7 +67,10 @@ _VARIABLE = re.compile(rb"\$[A-Z][A-Z\d_]*|%\w+%")
 
 # A line of a key, also inside a string, where the `n` of `\n` is no part of it and `/` may be escaped.
 _KEY_LINE = re.compile(rb"(?<!\\)[A-Za-z0-9+/](?:[A-Za-z0-9+/=]|\\/){39,}")
-_KEY_TAIL = re.compile(rb"(?<!\\)[A-Za-z0-9+/=]{4,}")
+_KEY_TAIL = re.compile(rb"(?<!\\)(?:[A-Za-z0-9+/=]|\\/){4,}+(?![(.])")
+_NOT_A_KEY_LINE = re.compile(
+    rb"[/=+]+|[Xx]+|[a-z]*+(?:[A-Z][a-z]++\d*+)++"
+)  # a rule, a filler, or a long name
 _ROOM_FOR_KEY_HEADERS, _ROOM_BETWEEN_KEY_LINES = 300, 120
 
 Span = tuple[int, int]
@@ -98,9 +103,9 @@ def _secret_spans(data: bytes) -> Iterator[Span]:
 
 def _is_real_password(password: bytes) -> bool:
     plain = re.sub(rb"%[0-9A-Fa-f]{2}", b"_", password)
-    has_digit = re.search(rb"\d", plain) is not None
+    looks_random = re.search(rb"\d|[a-z][A-Z]{2}", plain) is not None
     is_stock = _STOCK_PASSWORD.fullmatch(plain) or _VARIABLE.fullmatch(password) or _PLACEHOLDER.search(plain)
-    return has_digit and not is_stock
+    return (looks_random and not is_stock) or mask_secrets(password) != password
 
 
 def _key_spans(data: bytes, header_end: int) -> Iterator[Span]:
@@ -109,7 +114,7 @@ def _key_spans(data: bytes, header_end: int) -> Iterator[Span]:
     end = len(data) if next_marker < 0 else next_marker
     position, room = header_end, _ROOM_FOR_KEY_HEADERS
     for line in _KEY_LINE.finditer(data, header_end, end):
-        if line.start() - position > room or _PLACEHOLDER.match(line[0]) or not line[0].strip(b"/=+"):
+        if line.start() - position > room or _NOT_A_KEY_LINE.fullmatch(line[0]):
             break
         position, room = line.end(), _ROOM_BETWEEN_KEY_LINES
         yield line.span()

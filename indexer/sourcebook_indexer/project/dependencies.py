@@ -14,6 +14,9 @@ from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.project.declared import read_table, value_at
 from sourcebook_indexer.project.reading import peek_text
 
+# An entry as pip-compile and uv write it.
+_LOCKED = re.compile(r"(?m)^\w.*\n +# via(?P<via>.*(?:\n +#.*)*)")
+
 
 def dependency_names(folder: Path, python_version: str) -> list[str]:
     """From the first manifest that lists any, less those that markers rule out."""
@@ -75,10 +78,15 @@ def _from_requirements(file: Path) -> Iterator[str]:
     files = [os.path.realpath(file)]
     for current in files:
         text = peek_text(current).replace("\\\n", " ")
-        yield from _requirement_lines(text)
+        yield from _requirement_lines(_LOCKED.sub(_if_direct, text))
         for named in re.findall(r"(?m)^\s*(?:-r|--requirement)[ =]*(\S+)", text):
             if (included := os.path.realpath(Path(current).parent / named)) not in files:
                 files.append(included)
+
+
+def _if_direct(locked: re.Match[str]) -> str:
+    """A direct dependency came via a file or the project itself; the rest came via other distributions."""
+    return locked[0] if re.search(r"-r |\(|\.(?:in|txt|toml)\b", re.sub(r"-c \S+", "", locked["via"])) else ""
 
 
 def _requirement_lines(text: str) -> Iterator[str]:

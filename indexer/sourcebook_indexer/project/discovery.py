@@ -2,21 +2,22 @@
 
 import os
 import re
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sourcebook_indexer.errors import SourcebookError
-from sourcebook_indexer.project import conventions
+from sourcebook_indexer.project.conventions import Place, judge_folder, root_place
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, ProjectFile, Reason, Role
-from sourcebook_indexer.project.selection import Place, Selection
+from sourcebook_indexer.project.selection import Selection
 
 # Control characters, line separators, and the stand-ins for bytes that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_OPENED_BY_SETTINGS = (Reason.TEST, Reason.VENDORED, Reason.GENERATED)
 
 Entries = dict[str, os.DirEntry[str]]
 
@@ -40,10 +41,8 @@ def discover(
         entries = _list(str(root))
     except OSError as error:
         raise SourcebookError(f"cannot read {root}: {error.strerror}.") from None
-    is_all_docs = root.name.lower() in conventions.DOCS_FOLDERS or conventions.is_manual(entries)
-    sphinx = conventions.is_sphinx_tree(entries)
     walk = _Walk(root, selection, {os.path.realpath(folder) for folder in skip}, only)
-    walk.waiting.append(_Folder("", entries, Place(is_all_docs or sphinx, sphinx), ignores))
+    walk.waiting.append(_Folder("", entries, root_place(root.name, entries), ignores))
     while walk.waiting:
         walk.visit(walk.waiting.pop())
     return sorted(walk.files, key=lambda file: file.path), sorted(walk.omissions, key=lambda left: left.path)
@@ -97,47 +96,19 @@ class _Walk:
     def _enter(self, path: str, entry: os.DirEntry[str], parent: _Folder) -> str:
         """Queues a folder, or says why not."""
         entries = _list(entry.path)
-        place = self._place(path, entry.name, entries, parent)
-        reason = self._reason_to_leave(entry.name, entries, place, parent)
-        if reason and (reason in (Reason.KEY, Reason.BUNDLE) or not self._selection.reaches_into(path)):
+        place, reason = judge_folder(path, entries, parent.entries, parent.place, self._selection.keeps_tests)
+        if reason and not (reason in _OPENED_BY_SETTINGS and self._selection.reaches_into(path)):
             return reason
         if not entries and parent.ignores.tracks(entry.name):
             return Reason.SUBMODULE
-        if path != self._selection.docs_root:
-            place = replace(place, left_out=reason or parent.place.left_out)
+        if path == self._selection.docs_root:
+            place = replace(place, docs=True, left_out="")
         if ".git" in entries:
             ignores = Ignores.at_top(Repository(Path(entry.path)))
         else:
             ignores = parent.ignores.inside(f"{entry.name}/")
         self.waiting.append(_Folder(path, entries, place, ignores))
         return ""
-
-    def _place(self, path: str, name: str, names: Collection[str], parent: _Folder) -> Place:
-        above = parent.place
-        sphinx = above.sphinx or conventions.is_sphinx_tree(names)
-        docs = (
-            above.docs
-            or sphinx
-            or path == self._selection.docs_root
-            or name.lower() in conventions.DOCS_FOLDERS
-        )
-        # In a manual, `templates` is as likely to be a chapter.
-        templates = above.templates or (name in conventions.TEMPLATE_FOLDERS and (not docs or name[0] == "_"))
-        return Place(
-            docs, sphinx, templates, above.tests or conventions.is_test_folder(path, names, parent.entries)
-        )
-
-    def _reason_to_leave(
-        self, name: str, names: Collection[str], place: Place, parent: _Folder
-    ) -> str | None:
-        if reason := conventions.reason_by_name(name, parent.entries) or conventions.reason_by_contents(
-            names
-        ):
-            return reason
-        if conventions.is_vendored(name, place.docs):
-            return Reason.VENDORED
-        starts_tests = place.tests and not parent.place.tests
-        return Reason.TEST if starts_tests and not place.docs and not self._selection.keeps_tests else None
 
 
 def _list(location: str) -> Entries:

@@ -30,7 +30,7 @@ class Environment(NamedTuple):
 def find_environment(python: str | None) -> Environment:
     chosen = python or os.environ.get("VIRTUAL_ENV") or ".venv"
     # Links stay unresolved: a virtual environment's interpreter is a link to another's.
-    location = Path(shutil.which(chosen) or chosen).expanduser().absolute()
+    location = Path(shutil.which(chosen) or os.path.expanduser(chosen)).absolute()
     if not location.exists():
         raise SourcebookError(
             f"no Python environment at {location}. Name your project's interpreter with --python, "

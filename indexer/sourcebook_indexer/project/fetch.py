@@ -15,8 +15,8 @@ _HISTORY = ("+refs/heads/*:refs/history/heads/*", "+refs/tags/*:refs/history/tag
 _FETCHED = "refs/remotes/origin/fetched"
 
 
-def check_out(url: str, ref: str | None, folder: Path) -> int:
-    """Leaves `folder` as a clone would, and returns a time in nanoseconds that stands for the commit."""
+def check_out(url: str, ref: str | None, folder: Path) -> str:
+    """Leaves `folder` as a clone would, and returns the commit."""
     clone = _Clone(url, folder)
     clone.git("init", "--quiet", "--template=")
     clone.git("config", "--", "remote.origin.url", clone.shown)
@@ -29,13 +29,13 @@ def check_out(url: str, ref: str | None, folder: Path) -> int:
         # A server hands out a commit only by its whole name; finding a short one takes the history.
         clone.git("fetch", "--no-tags", "--no-recurse-submodules", "--", url, *_HISTORY)
         revision = wanted
-    commit, seconds = clone.git("log", "-1", "--no-show-signature", "--format=%H %ct", revision, "--").split()
+    commit = clone.git("rev-list", "-1", revision, "--").strip()
     clone.git("-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit)
     clone.git("update-ref", _FETCHED, commit)
     tags = [name for name, target in commits.items() if target == commit and name.startswith("refs/tags/")]
     if tag := wanted if wanted in tags else best_tag(tags):
         clone.git("update-ref", tag, commit)
-    return int(seconds) * 10**9 + int(commit[:7], 16)
+    return commit
 
 
 def _find_ref(ref: str, commits: dict[str, str], shown_url: str) -> str:

@@ -11,11 +11,11 @@ from sourcebook_indexer.project.discovery import discover
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
 from sourcebook_indexer.project.links import Links
-from sourcebook_indexer.project.model import Project, ProjectFile, Role
-from sourcebook_indexer.project.remotes import Ref, Remote, parse_remote, without_credentials
+from sourcebook_indexer.project.model import Project, ProjectFile
+from sourcebook_indexer.project.remotes import Ref, parse_remote, without_credentials
 from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.project.settings import Settings, read_settings
-from sourcebook_indexer.project.sites import site_style
+from sourcebook_indexer.project.sites import find_site
 
 UNVERSIONED = "dev"
 
@@ -24,7 +24,7 @@ def describe_folder(root: Path, *, tests: bool, skip: Sequence[Path]) -> Project
     settings, repository = read_settings(root), Repository.around(root)
     selection = Selection(root, settings, tests=tests)
     files, omissions = discover(root, selection, Ignores.above(root, repository), skip)
-    notes = _unused_settings(settings, files)
+    notes = selection.idle_settings(files, omissions)
     if repository and not repository.readable:
         notes.append(
             f"git is missing or refuses {repository.top} (see `git status` there), so the bundle has no tag "
@@ -36,19 +36,18 @@ def describe_folder(root: Path, *, tests: bool, skip: Sequence[Path]) -> Project
     remote = repository.remote if repository else None
     # A monorepo's tags name the package too, as in `tea/v1.2` and `@shop/tea@1.2`.
     tag = re.split(r"[/@]", repository.tag)[-1] if repository else ""
-    named = parse_remote(settings.repository) or remote
-    links = (
-        _source_links(named, repository, prefix, files)
-        if named and (named.forge or settings.repository)
-        else Links()
-    )
+    links, site = _source_links(settings, repository, prefix, files), find_site(root, selection.docs_root)
+    if settings.docs.url:
+        site_url = without_credentials(settings.docs.url).rstrip("/") + "/"
+        links = replace(links, site_url=site_url, site_root=selection.docs_root, site_style=site.style)
     return Project(
         root=root,
         name=settings.name or (remote.name if remote and not prefix else "") or root.name or "root",
         version=settings.version or tag or declared_version(root) or UNVERSIONED,
         origin=f"{remote.origin}/{prefix}".rstrip("/") if remote else str(root),
         docs_root=selection.docs_root,
-        links=_with_site(links, root, settings.docs.url, selection.docs_root, files),
+        site=site.generator,
+        links=links,
         files=files,
         omissions=omissions,
         notes=notes,
@@ -56,8 +55,12 @@ def describe_folder(root: Path, *, tests: bool, skip: Sequence[Path]) -> Project
 
 
 def _source_links(
-    remote: Remote, repository: Repository | None, prefix: str, files: list[ProjectFile]
+    settings: Settings, repository: Repository | None, prefix: str, files: list[ProjectFile]
 ) -> Links:
+    remote = parse_remote(settings.repository) or (repository.remote if repository else None)
+    # An unknown host may have no web pages at all, unless the settings say so.
+    if not remote or not (remote.forge or settings.repository):
+        return Links()
     published = repository.published() if repository else None
     ref, revision = published or (Ref("branch", "main" if remote.forge == "gitea" else "HEAD"), "")
     links = Links(files_url=remote.files_url(ref, prefix), forge=remote.forge or "github", compared=False)
@@ -71,22 +74,3 @@ def _source_links(
         modified=[file.path for file in files if prefix + file.path in changed],
         unpublished=[file.path for file in files if prefix + file.path not in present],
     )
-
-
-def _with_site(links: Links, root: Path, url: str, docs_root: str, files: list[ProjectFile]) -> Links:
-    if not url:
-        return links
-    pages = [file.path for file in files if file.role is Role.DOCUMENT and file.path.startswith(docs_root)]
-    site_url = without_credentials(url).rstrip("/") + "/"
-    return replace(
-        links, site_url=site_url, site_root=docs_root, site_style=site_style(root, docs_root, pages)
-    )
-
-
-def _unused_settings(settings: Settings, files: list[ProjectFile]) -> list[str]:
-    named = {"config.example": settings.config.example, "config.schema": settings.config.schema}
-    return [
-        f"{key} names {path}, which was left out; `sourcebook info` says why."
-        for key, path in named.items()
-        if path and not any(file.path == path for file in files)
-    ]

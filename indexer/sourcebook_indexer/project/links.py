@@ -71,7 +71,9 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
             case "docusaurus":
                 page = re.sub(_ORDERING_PREFIX, "", page)
                 return _moved(page, slug) if slug else _without_index(re.sub(_NAMED_AS_FOLDER, r"\1/", page))
-            case "plain":
+            case "plain" if extension in (".rst", ".txt", ".adoc"):
+                return f"{page}.html"
+            case _:
                 return _moved(page, slug) if slug else _without_index(page)
 
 

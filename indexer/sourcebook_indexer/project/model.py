@@ -53,7 +53,7 @@ class ProjectFile(msgspec.Struct, frozen=True, gc=False):
     """Where to read it on this machine."""
     size: int
     changed_ns: int
-    """The later of its modification and status-change times."""
+    """The later of its modification and status-change times; for a fetched file, a number from its commit."""
 
 
 class Omission(msgspec.Struct, frozen=True, gc=False):
@@ -71,6 +71,8 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     """What tells this project from another of the same name: its remote, distribution or folder."""
     docs_root: str
     """The prefix that ids drop, with its trailing `/`; or empty."""
+    site: str = ""
+    """The generator whose configuration it holds, such as `mkdocs` or `vitepress`; or empty."""
     links: "Links"
     files: list[ProjectFile]
     omissions: list[Omission]

@@ -9,7 +9,10 @@ _CREDENTIALS = re.compile(
     r"|(?:api|access|secret|private|ssh)[-_]?keys?|(?:recovery|backup)[-_]codes)(?:[-_.].*)?\.txt|keys?\.txt"
 )
 _LISTS = re.compile(r"(?i)(?:robots|llms(?:-full)?|runtime|version|.*word_?list|spelling.*|.*ignore)\.txt")
-_TITLE = re.compile(rb"(?m)^[^\n]*\w[^\n]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$")
+_TITLE = re.compile(rb"(?m)\S[ \r]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$")
+_SENTENCE = re.compile(
+    rb"(?:\b[a-z]{1,20},? ){3}[a-z]|(?:[\xd0-\xed][\x80-\xbf]{1,2}){8}"
+)  # or other scripts
 
 _SHOWN_AS_WRITTEN = re.compile(rb"(?is)<(pre|code|script|style|textarea)\b.*?(?:</\1|\Z)")
 _TEMPLATE_SYNTAX = re.compile(rb"\{%|\{\{|<%|<\?php|\bth:text=|\*ng(?:If|For)=")
@@ -28,6 +31,10 @@ def names_a_list(name: str) -> bool:
 
 def has_title(location: str) -> bool:
     return _TITLE.search(_sample(location, TEXT_SAMPLE)) is not None
+
+
+def has_sentences(location: str) -> bool:
+    return _SENTENCE.search(_sample(location, TEXT_SAMPLE)) is not None
 
 
 def is_page(location: str) -> bool:

@@ -6,8 +6,10 @@ from urllib.parse import quote, unquote
 
 from sourcebook_indexer.project.links import Forge
 
+# A password may hold any character, but a `:` and digits start a port, and a later `@` is the path's.
+_USER = r"(?:[^\s/:]*:(?!\d+/)\S*|[^\s/]*)@"
 _URL = re.compile(
-    r"(?P<scheme>[a-z+]+)://(?:.*@)?(?P<host>[^/@]*?)(?P<port>:\d*)?(?P<path>/[^?#]*)?(?:[?#].*)?", re.I
+    rf"(?P<scheme>[A-Za-z+]+)://(?:{_USER})?(?P<host>[^/@]*?)(?P<port>:\d*)?(?P<path>/[^?#]*)?(?:[?#].*)?"
 )
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!:)(?P<path>.+)")
 _FORGES: dict[str, Forge] = {
@@ -58,7 +60,7 @@ def parse_remote(address: str) -> Remote | None:
     scheme, host = parts.get("scheme", "ssh").lower().removeprefix("git+"), parts["host"].lower()
     path = unquote(parts["path"]).strip("/").removesuffix(".git").rstrip("/")
     if scheme == "file":
-        return Remote("", unquote(address.partition("://")[2]).strip("/").removesuffix(".git").rstrip("/"))
+        return Remote("", path)
     if scheme in ("http", "https"):
         return Remote(f"{scheme}://{host}{parts['port']}", path)
     alias = _SSH_NAME.fullmatch(host)
@@ -67,5 +69,5 @@ def parse_remote(address: str) -> Remote | None:
 
 def without_credentials(text: str) -> str:
     """For a message: `text` with the user, password and query of each address in it dropped."""
-    text = re.sub(r"(?<=://)\S*@|(?<!\S)[^\s/:]+:(?!//)\S*@", "", text)
+    text = re.sub(rf"(?<=://){_USER}|(?<!\S)[^\s/:]+:(?!//)\S*@", "", text)
     return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", text)

@@ -2,15 +2,14 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
-
-import msgspec
 
 from sourcebook_indexer.errors import SourcebookError, quoted
 from sourcebook_indexer.project import prose
-from sourcebook_indexer.project.conventions import is_test_file
+from sourcebook_indexer.project.conventions import Place, is_test_file
 from sourcebook_indexer.project.kinds import CONFIG_SCHEMA, EXAMPLE_CONFIG, Kind, is_env_file, kind_of
-from sourcebook_indexer.project.model import Reason, Role
+from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.project.patterns import Patterns
 from sourcebook_indexer.project.reading import peek
 from sourcebook_indexer.project.settings import Settings
@@ -22,31 +21,15 @@ _REASONS = {Kind.DATA: Reason.DATA, Kind.MINIFIED: Reason.GENERATED, Kind.BINARY
 _MAY_BE_PROSE = (Kind.DOCUMENT, Kind.TEXT, Kind.HTML, Kind.BARE, Kind.OTHER)
 
 
-class Place(msgspec.Struct, frozen=True):
-    """What a folder, and those above it, say about its files."""
-
-    docs: bool = False
-    sphinx: bool = False
-    templates: bool = False
-    tests: bool = False
-    """A folder of tests inside the documentation. Its pages are about testing, and stay."""
-    left_out: str | None = None
-    """The folder is entered only because an include pattern spells it out."""
-
-
 class Selection:
     def __init__(self, root: Path, settings: Settings, *, tests: bool) -> None:
         self.keeps_tests = tests
         self.docs_root = _docs_root(root, settings)
         self._settings = settings
-        self._docs_include, self._docs_exclude = (
-            _compile(settings.docs.include),
-            _compile(settings.docs.exclude),
-        )
-        self._code_include, self._code_exclude = (
-            _compile(settings.code.include),
-            _compile(settings.code.exclude),
-        )
+        self._docs_include = _compile(settings.docs.include)
+        self._docs_exclude = _compile(settings.docs.exclude)
+        self._code_include = _compile(settings.code.include)
+        self._code_exclude = _compile(settings.code.exclude)
         # `src/**` is not meant to name `src/.env`.
         self._env_include = _compile([pattern for pattern in settings.code.include if "env" in pattern])
         folders = ("", self.docs_root, *_CONFIG_FOLDERS)
@@ -61,6 +44,28 @@ class Selection:
         named = [*settings.docs.include, *settings.code.include, *self._special, self.docs_root]
         return any(f"{path.lstrip('/')}/".startswith(folder) for path in named)
 
+    def idle_settings(self, files: list[ProjectFile], omissions: list[Omission]) -> list[str]:
+        """A note on each setting that did not do what its writer meant."""
+        config, docs, code = self._settings.config, self._settings.docs, self._settings.code
+        named = {
+            "docs.root": docs.root and self.docs_root,
+            "config.example": config.example,
+            "config.schema": config.schema,
+        }
+        notes = [
+            f"{key} names {path}, which was left out; `sourcebook info` says why."
+            for key, path in named.items()
+            if path and not any(file.path.startswith(path) for file in files)
+        ]
+        left_out = [left.path + "*" if left.path[-1] == "/" else left.path for left in omissions]
+        for key, patterns in (("docs.exclude", docs.exclude), ("code.exclude", code.exclude)):
+            for pattern in patterns:
+                if pattern[0] != "!" and not any(map(partial(_covers, _compile([pattern])), left_out)):
+                    notes.append(
+                        f"{quoted(pattern)} in {key} matches no file. Paths start at the project's root."
+                    )
+        return notes
+
     def judge(self, path: str, name: str, location: str, place: Place) -> Role | str:
         kind = kind_of(name)
         verdict = Reason.KEY if kind is Kind.KEY else self._by_settings(path, name, location, kind, place)
@@ -74,7 +79,8 @@ class Selection:
             return self._special[path]
         verdict = _by_default(name, location, kind, place)
         if verdict == Reason.KEY:
-            return verdict
+            # Only its name speaks against this text file, so spelling that name out lets it in.
+            return Role.DOCUMENT if {name, path} & set(self._settings.docs.include) else verdict
         if _covers(self._docs_include, path) and kind in _MAY_BE_PROSE:
             return Role.DOCUMENT
         included = _covers(self._env_include if is_env_file(name) else self._code_include, path)
@@ -82,8 +88,11 @@ class Selection:
             return Role.SOURCE if included else place.left_out
         if included and verdict in (Reason.DATA, Reason.GENERATED, Reason.OTHER):
             verdict = Role.SOURCE
-        is_test = verdict is Role.SOURCE and (place.tests or is_test_file(name))
-        return Reason.TEST if is_test and not self.keeps_tests else verdict
+        if verdict is not Role.SOURCE:
+            return verdict
+        return place.code_left_out or (
+            Reason.TEST if is_test_file(name) and not self.keeps_tests else verdict
+        )
 
 
 def _by_default(name: str, location: str, kind: Kind, place: Place) -> Role | str:
@@ -108,21 +117,20 @@ def _judge_text(name: str, location: str, kind: Kind, place: Place) -> Role | st
         return Role.SOURCE
     if kind is not Kind.TEXT or prose.names_a_list(name):
         return Reason.DATA
-    return Role.DOCUMENT if place.docs or prose.has_title(location) else Reason.OTHER
+    is_prose = place.docs or prose.has_title(location) or prose.has_sentences(location)
+    return Role.DOCUMENT if is_prose else Reason.OTHER
 
 
 def _docs_root(root: Path, settings: Settings) -> str:
     if settings.docs.root:
         return "" if settings.docs.root == "." else f"{settings.docs.root}/"
-    usual = (root / "docs", root / "doc")
-    return next(
-        (f"{folder.name}/" for folder in usual if os.path.isdir(folder) and not folder.is_symlink()), ""
-    )
+    usual = (name for name in ("docs", "doc") if not os.path.islink(root / name))
+    return next((f"{name}/" for name in usual if os.path.isdir(root / name)), "")
 
 
 def _find(root: Path, folders: tuple[str, ...], usual_names: re.Pattern[str]) -> str:
     for folder in folders:
-        names = sorted(path.name for path in (root / folder).glob("*config*") if not path.is_symlink())
+        names = sorted(path.name for path in (root / folder).glob("*config*") if not os.path.islink(path))
         if name := next(filter(usual_names.fullmatch, names), None):
             return folder + name
     return ""

@@ -97,7 +97,7 @@ def _read_group(group: type[Group], node: "Node", prefix: str, root: Path) -> Gr
 def _read_value(kind: Any, node: "Node", key: str, root: Path) -> object:
     if kind == list[str]:
         items = node.value if node.tag == "tag:yaml.org,2002:seq" else [node]
-        return [_checked_pattern(item, key) for item in items if not _is_null(item)]
+        return [_checked_pattern(item, key) for item in items if _read_text(item, f"each entry of {key}")]
     if kind is not str:
         return _read_group(kind, node, f"{key}.", root)
     if not (text := _read_text(node, key)):
@@ -128,7 +128,7 @@ def _is_null(node: "Node") -> bool:
 
 
 def _checked_pattern(node: "Node", key: str) -> str:
-    pattern = _read_text(node, f"each entry of {key}")
+    pattern = _read_text(node, key)
     if ".." in pattern.split("/"):
         raise _Mistake(node, f"{key} may name nothing outside the project, as {quoted(pattern)} does.")
     return pattern[1:] if pattern.startswith("./") else pattern

@@ -2,31 +2,36 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from sourcebook_indexer.project.links import SiteStyle
 from sourcebook_indexer.project.reading import peek
 
-_CONFIGURATIONS: dict[str, SiteStyle] = {
-    "mkdocs.y*ml": "folders",
-    "zensical.toml": "folders",
-    "astro.config.*": "folders",
-    "docusaurus.config.*": "docusaurus",
-    "hugo.*ml": "hugo",
-    "hugo.json": "hugo",
-    "_index.md": "hugo",
-    ".vitepress": "html",
-    "conf.py": "html",
-    "book.toml": "html",
+
+class Site(NamedTuple):
+    generator: str
+    style: SiteStyle
+
+
+_BY_CONFIGURATION = {
+    "mkdocs.y*ml": Site("mkdocs", "folders"),
+    "zensical.toml": Site("mkdocs", "folders"),
+    "astro.config.*": Site("astro", "folders"),
+    "docusaurus.config.*": Site("docusaurus", "docusaurus"),
+    "hugo.*ml": Site("hugo", "hugo"),
+    "_index.md": Site("hugo", "hugo"),
+    ".vitepress": Site("vitepress", "html"),
+    "conf.py": Site("sphinx", "html"),
+    "book.toml": Site("mdbook", "html"),
 }
 
 
-def site_style(root: Path, docs_root: str, documents: list[str]) -> SiteStyle:
+def find_site(root: Path, docs_root: str) -> Site:
     docs = root / docs_root
     nearest_first = [folder for folder in (docs, *docs.parents) if folder.is_relative_to(root)]
     for folder in [*nearest_first, root / "website"]:
-        for pattern, style in _CONFIGURATIONS.items():
+        for pattern, site in _BY_CONFIGURATION.items():
             if configuration := next(folder.glob(pattern), None):
                 flat = re.search(rb"(?im)^use_directory_urls *[:=] *(?:false|no)\b", peek(configuration))
-                return "html" if flat else style
-    markdown = sum(path.endswith((".md", ".mdx", ".markdown")) for path in documents)
-    return "plain" if markdown * 2 >= len(documents) else "html"
+                return Site(site.generator, "html") if flat else site
+    return Site("", "plain")

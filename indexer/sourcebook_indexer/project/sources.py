@@ -79,10 +79,10 @@ def _open_url(url: str, ref: str | None, scratch: Path, tests: bool) -> Project:
         raise SourcebookError(
             f"{quoted(without_credentials(url))} {problem}. Give a folder, a git URL or python:DIST."
         )
-    commit_ns = check_out(url, ref, scratch)
+    stamp = int(check_out(url, ref, scratch)[:15], 16)
     project = describe_folder(scratch, tests=tests, skip=())
-    # The files were written just now. With the commit's time, a second build sees that nothing has changed.
-    return replace(project, files=[replace(file, changed_ns=commit_ns) for file in project.files])
+    # The files were written just now. Stamped with the commit, they look changed only when it has.
+    return replace(project, files=[replace(file, changed_ns=stamp) for file in project.files])
 
 
 def _checked(what: str, found: str, given: str | None) -> str:
