@@ -1,8 +1,10 @@
 """Gathers a snapshot's documents: its pages, its example configuration and its API reference."""
 
 from collections import Counter
+from functools import partial
 
 from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.formats.anchors import guess_site
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.example_config import read_example_config
 from sourcebook_indexer.formats.readers import read_document, strip_extension
@@ -14,7 +16,9 @@ TOP_CATEGORY = "general"
 
 
 def gather_documents(snapshot: Snapshot, project: Project, cache: ParseCache) -> list[Document]:
-    pages = cache.parse_all("Reading documents", snapshot.paths(Role.DOCUMENT), read_document, Document)
+    paths = snapshot.paths(Role.DOCUMENT)
+    site = guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
+    pages = cache.parse_all("Reading documents", paths, partial(read_document, site=site), Document, site)
     settings = [
         document
         for path in snapshot.paths(Role.EXAMPLE_CONFIG)

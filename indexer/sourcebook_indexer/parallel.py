@@ -60,14 +60,19 @@ def _adopt(work: Callable[[Any], Any], items: Sequence[Any]) -> None:
     global _inherited
     _inherited = work, items
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
     # An orphan would hold the build lock for ever.
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    when_parent_exits(signal.SIGKILL)
+
+
+def when_parent_exits(stop: signal.Signals) -> None:
+    """Has this worker send itself a signal once its parent is gone."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), stop)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(batch: range) -> list[Any]:

@@ -31,14 +31,22 @@ class ParseCache:
         )
 
     def parse_all(
-        self, stage: str, paths: Sequence[str], parse: Callable[[str, str], T], kind: type[T]
+        self,
+        stage: str,
+        paths: Sequence[str],
+        parse: Callable[[str, str], T],
+        kind: type[T],
+        setting: str = "",
     ) -> list[T]:
-        """`parse(path, text)` for each path; it may depend on nothing else."""
+        """`parse(path, text)` for each path; it may depend on `setting` and nothing else."""
 
         def packed(path: str) -> bytes:
             return zlib.compress(msgspec.msgpack.encode(parse(path, self._snapshot.text(path))), 1)
 
-        keys = {path: f"{stage}:{xxh3_128_hexdigest(self._snapshot.data(path))}:{path}" for path in paths}
+        keys = {
+            path: f"{stage}:{setting}:{xxh3_128_hexdigest(self._snapshot.data(path))}:{path}"
+            for path in paths
+        }
         changed = [path for path, key in keys.items() if key not in self._known]
         for done, outcome in enumerate(map_on_cores(packed, changed, self._snapshot.size)):
             self._known[keys[changed[done]]] = outcome

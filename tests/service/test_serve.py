@@ -2,6 +2,8 @@ import re
 import signal
 import socket
 
+import httpx2
+import psutil
 import pytest
 
 from sourcebook_indexer import build
@@ -27,6 +29,25 @@ def test_metrics_add_up_across_workers_and_the_log_holds_no_arguments(bundle):
         assert "made__up" not in figures
         assert len(re.findall(r"CALL docs__get_doc (ok|error) [\d.]+ms\n", server.log)) == 30
         assert "hunter2" not in server.log
+
+
+def test_a_lost_worker_is_replaced_and_none_outlives_the_server(bundle):
+    with serving("--index", bundle, "--workers", 2) as server:
+
+        def workers():
+            children = psutil.Process(server.process.pid).children()
+            return {child for child in children if child.is_running() and is_worker(child)}
+
+        def is_worker(child):
+            return child.status() != psutil.STATUS_ZOMBIE and "--multiprocessing-fork" in child.cmdline()
+
+        lost = eventually(workers).pop()
+        lost.kill()
+        replaced = eventually(lambda: len(now := workers() - {lost}) == 2 and now)
+        for _ in range(10):
+            assert httpx2.get(f"{server.url}/healthz", trust_env=False, timeout=60).status_code == 200
+        server.process.kill()
+        eventually(lambda: not any(child.is_running() and is_worker(child) for child in replaced))
 
 
 def test_a_request_under_way_is_answered_before_shutdown(bundle):

@@ -51,7 +51,7 @@ def test_now_gives_one_moment_in_each_form():
     assert [moment.utcoffset() for moment in moments] == [timedelta(hours=hours) for hours in (0, 9, 5.5)]
 
 
-@pytest.mark.parametrize("zone", ["europe/pari", "Europe", "../etc/passwd", "/", "a\0b"])
+@pytest.mark.parametrize("zone", ["europe/pari", "Europe", "../etc/passwd", "/Europe/Paris", "a\0b"])
 def test_an_unknown_zone_is_explained(own_server, zone):
     reply = own_server.call("sys__now", timezone=zone)
     assert reply.startswith("Error: no IANA time zone")

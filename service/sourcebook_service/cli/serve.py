@@ -100,13 +100,13 @@ def _serve_http(open_service: Callable[[], "Service"], host: str, port: int, wor
     service = open_service()
     if workers > 1 and service.gateway and service.gateway.has_stdio:
         raise SourcebookError("--workers would start each stdio upstream several times. Use one worker.")
-    with server.listen(host, port) as listener:
-        _announce(service, host, listener.getsockname()[1])
-        if workers > 1:
-            del service
-            server.run_workers(open_service, listener, workers)
-        else:
-            server.run(application(service), listener)
+    listeners = server.listen(host, port, workers)
+    _announce(service, host, listeners[0].getsockname()[1])
+    if workers > 1:
+        del service
+        server.run_workers(open_service, listeners)
+    else:
+        server.run(application(service), listeners[0])
 
 
 def _announce(service: "Service", host: str, port: int) -> None:
