@@ -9,7 +9,7 @@ from sourcebook_indexer.reference.blocks import block_end, fence_labels, indent_
 from sourcebook_indexer.reference.docstrings import Row, rst_texts
 from sourcebook_indexer.reference.model import Member
 from sourcebook_indexer.reference.namespace import Found, Namespace
-from sourcebook_indexer.reference.public import is_private, members_of
+from sourcebook_indexer.reference.public import members_of
 
 DIRECTIVE = re.compile(r"\s*\.\. +(?:py:)?([\w-]+)::\s*([\w.:]*)(.*)")
 OPTION = re.compile(r"\s+:([\w-]+):(?:\s+(.*)|$)")
@@ -148,14 +148,12 @@ def _split(rows: list[Row]) -> tuple[Options, list[Row]]:
 def _is_wanted(name: str, member: Member, options: Options) -> bool:
     if name in options.get("exclude-members", ()):
         return False
-    is_special = name.startswith("__") and name.endswith("__")
-    option = "special-members" if is_special else "private-members" if is_private(name) else "members"
+    option = "special-members" if member.is_special else "private-members" if member.is_private else "members"
     if name in options.get(option, ()) or name in options.get("members", ()):
         return True
-    wants_all = options.get(option) == [] or (
-        option == "members" and "members" not in options and "inherited-members" in options
-    )
-    return wants_all and (bool(member.doc) or "undoc-members" in options)
+    if "inherited-members" in options:
+        options = {"members": []} | options
+    return options.get(option) == [] and (bool(member.doc) or "undoc-members" in options)
 
 
 def _directive(member: Member, owner: Member) -> str:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sourcebook_indexer.formats.outline import shorten
 from sourcebook_indexer.reference.model import Member
 
 FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,}(?=[^~]))")
 UNDERLINE = re.compile(r"([-=~^*])\1{2,}\s*")
 MARKUP = re.compile(r"(?::\w+)+:`[~.!]*|^\s*\.\. [\w-]+::|^\s*:(?:param|type|rtype|returns?)\b|[`*]+", re.M)
-MAX_SUMMARY_CHARACTERS = 200
 
 
 class Row(NamedTuple):
@@ -57,11 +57,9 @@ def plain(text: str) -> str:
 
 
 def summary(doc: str) -> str:
-    """The first paragraph that is more than a title, on one line."""
-    paragraphs = (text for text in doc.split("\n\n") if not UNDERLINE.fullmatch(text.rpartition("\n")[2]))
-    words = " ".join(plain(next(paragraphs, "")).split()).lstrip("# ")
-    return (
-        words
-        if len(words) <= MAX_SUMMARY_CHARACTERS
-        else words[:MAX_SUMMARY_CHARACTERS].rsplit(" ", 1)[0] + "…"
-    )
+    """The first paragraph that is more than a title, a directive or a name, on one line."""
+    for paragraph in doc.split("\n\n"):
+        is_title = UNDERLINE.fullmatch(paragraph.rpartition("\n")[2])
+        if " " in paragraph.strip() and not is_title and not paragraph.lstrip().startswith((".. ", "#")):
+            return shorten(plain(paragraph))
+    return ""

@@ -7,9 +7,10 @@ import yaml
 
 from sourcebook_indexer.reference.blocks import block_end, fence_labels
 from sourcebook_indexer.reference.docstrings import Row
+from sourcebook_indexer.reference.model import Member
 from sourcebook_indexer.reference.module_document import body_rows
 from sourcebook_indexer.reference.namespace import Found, Namespace
-from sourcebook_indexer.reference.public import is_private, members_of
+from sourcebook_indexer.reference.public import members_of
 
 STUB = re.compile(r"(#{1,6} +)?::: +([\w.]+)\s*")
 HEADING = re.compile(r"(#{1,6}) ")
@@ -61,13 +62,14 @@ def _texts(
     yield from (row.text for row in body_rows(found.member))
     if chosen is None:
         members = {
-            inner: member
-            for inner, member in members_of(namespace, found).items()
-            if (not is_private(inner) or inner.endswith("__"))
-            and (member.member.doc or member.member.kind == "class")
+            inner: each for inner, each in members_of(namespace, found).items() if _is_shown(each.member)
         }
     else:
         members = {inner: member for inner in chosen if (member := namespace.attribute(found, inner))}
     for inner, member in members.items():
         yield from _texts(namespace, member, f"{name}.{inner}", level + 1, None, shown)
     yield ""
+
+
+def _is_shown(member: Member) -> bool:
+    return (member.is_special or not member.is_private) and (bool(member.doc) or member.kind == "class")

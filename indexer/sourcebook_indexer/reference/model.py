@@ -23,6 +23,18 @@ class Member(msgspec.Struct, array_like=True, kw_only=True):
     bases: list[str] = []
     members: dict[str, "Member"] = {}
 
+    @property
+    def is_marked_private(self) -> bool:
+        return ":meta private:" in self.doc
+
+    @property
+    def is_private(self) -> bool:
+        return self.name.startswith("_") or self.is_marked_private
+
+    @property
+    def is_special(self) -> bool:
+        return self.name.startswith("__") and self.name.endswith("__")
+
 
 class SourceFile(msgspec.Struct, array_like=True, kw_only=True):
     module: Member

@@ -1,7 +1,6 @@
 """Writes the reference of one Python file: Markdown, with a section for each public object."""
 
-import re
-from collections.abc import Container, Iterable
+from collections.abc import Container
 
 from sourcebook_indexer.formats.document import Document, Section
 from sourcebook_indexer.reference.docstrings import Row, markdown_rows, plain, summary
@@ -11,6 +10,7 @@ from sourcebook_indexer.reference.public import Interface, public_members
 
 CATEGORY = "api"
 NAMES_IN_TITLE = 3
+NAMES_IN_SUMMARY = 8
 
 
 def module_document(interface: Interface, path: str, shown: Container[int]) -> Document | None:
@@ -18,22 +18,24 @@ def module_document(interface: Interface, path: str, shown: Container[int]) -> D
     name, module = interface.namespace.names[path], interface.namespace.files[path].module
     is_public = name in interface.modules
     has_introduction = is_public and module.doc and id(module) not in shown
-    writer = _Writer(shown)
+    writer = _Writer(interface, shown)
     writer.add_section([name], 1, body_rows(module) if has_introduction else [], 1)
     for member in sorted(module.members.values(), key=lambda member: member.line):
         if (names := interface.names(Found(path, member))) and (member.kind != "attribute" or member.doc):
-            writer.add_object(member, names, 2)
+            writer.add_object(member, names, 1, 2)
     if len(writer.sections) == 1 and not has_introduction:
         return None
     objects = [section.heading for section in writer.sections if section.level == 2]
+    objects.sort(key=lambda heading: "._" in heading)
     title = name if is_public else _listing(objects, NAMES_IN_TITLE)
+    contents = f"Defines {_listing([heading.rpartition('.')[2] for heading in objects], NAMES_IN_SUMMARY)}."
     if not is_public:
         writer.sections[0].defines = []
     return Document(
         path=path,
         kind="api",
         title=title,
-        summary=summary(module.doc) or writer.first_summary or _listing(objects, NAMES_IN_TITLE),
+        summary=summary(module.doc) or (contents if objects else ""),
         category=CATEGORY,
         markup="markdown",
         text="\n".join(writer.texts),
@@ -49,7 +51,8 @@ def declaration(member: Member) -> str:
     if member.kind == "function":
         words = [f"@{word}\n" if word != "async" else "async " for word in member.prefix.split()]
         return f"{''.join(words)}def {member.name}{member.signature}"
-    fields = [field for field in public_members(member) if is_plain_field(field) and field.signature]
+    fields = [field for field in public_members(member) if is_plain_field(field)]
+    fields = [field for field in fields if field.signature or field.kind == "property"]
     if (constructor := member.members.get("__init__")) and not constructor.doc:
         fields.append(constructor)
     head = f"class {member.name}{member.signature}{':' if fields else ''}"
@@ -57,7 +60,7 @@ def declaration(member: Member) -> str:
 
 
 def is_plain_field(member: Member) -> bool:
-    return member.kind == "attribute" and not member.doc
+    return member.kind in ("attribute", "property") and not member.doc
 
 
 def body_rows(member: Member) -> list[Row]:
@@ -70,35 +73,36 @@ def body_rows(member: Member) -> list[Row]:
     return [*rows, Row("", line), *markdown_rows(member)] if member.doc else rows
 
 
-def spellings(names: Iterable[str], member: Member) -> list[str]:
-    """The full names of an object, and how it is written once imported: `Client.get`, or `Client`."""
-    names = list(names)
-    short = re.search(r"\.([A-Z]\w*\..+)$", names[0])
-    return list(dict.fromkeys([*names, short[1] if short else member.name or names[0]]))
+def spellings(names: list[str], depth: int) -> list[str]:
+    """An object's full names, then how it is written once imported: `Client`, or `Client.get`."""
+    short = (".".join(name.split(".")[-depth:]) for name in names)
+    return list(dict.fromkeys([*names, *short]))
 
 
 class _Writer:
-    def __init__(self, shown: Container[int]) -> None:
+    def __init__(self, interface: Interface, shown: Container[int]) -> None:
+        self.interface = interface
         self.shown = shown
         self.texts: list[str] = []
         self.lines: list[int] = []
         self.sections: list[Section] = []
-        self.first_summary = ""
 
-    def add_object(self, member: Member, names: list[str], level: int) -> None:
-        if id(member) not in self.shown:
+    def add_object(self, member: Member, names: list[str], depth: int, level: int) -> None:
+        """`depth` is 1 for a module's member; `level` is that of its heading."""
+        is_shown = id(member) in self.shown
+        if not is_shown:
             rows = body_rows(member)
-            self.add_section(spellings(names, member), level, rows, rows[0].line)
-            self.first_summary = self.first_summary or summary(member.doc)
-            level = min(level + 1, 6)
+            self.add_section(spellings(names, depth), min(level, 6), rows, rows[0].line)
         for inner in public_members(member) if member.kind == "class" else ():
             # What is left of a class that a page shows is worth a section only for its docstring.
-            if inner.doc or (inner.kind != "attribute" and id(member) not in self.shown):
-                self.add_object(inner, [f"{name}.{inner.name}" for name in names], level)
+            if inner.doc or not (is_shown or is_plain_field(inner)):
+                inner_names = [f"{name}.{inner.name}" for name in names]
+                inner_names += self.interface.inherited_names(member, inner)
+                self.add_object(inner, inner_names, depth + 1, level + (not is_shown))
 
     def add_section(self, names: list[str], level: int, body: list[Row], line: int) -> None:
         section = Section(heading=names[0], anchor=names[0], level=level, row=len(self.texts), defines=names)
-        section.aliases = names[1:]
+        section.aliases = [name for name in names[1:] if "." in name]
         section.prose = plain("\n".join(row.text for row in body if row.kind == "prose"))
         section.code = "\n".join(row.text for row in body if row.kind == "code")
         self.sections.append(section)

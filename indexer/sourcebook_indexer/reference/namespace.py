@@ -1,10 +1,12 @@
 """Follows imports, so that the name a user writes leads to the definition."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from sourcebook_indexer.reference.model import Member, SourceFile
+
+T = TypeVar("T")
 
 MAX_HOPS = 40
 
@@ -26,8 +28,7 @@ class Namespace:
         # A `.py` file sorts before its `.pyi`, which then adds only what the code lacks.
         for path in sorted(files):
             self._paths[names[path]].append(path)
-        self._attributes: dict[tuple[str, str], Found | None] = {}
-        self._exports: dict[str, dict[str, None]] = {}
+        self._answers: dict[Hashable, Any] = {}
         self._hops = 0
 
     def resolve(self, dotted: str) -> Found | None:
@@ -39,45 +40,49 @@ class Namespace:
         """For where a module is meant, though its package has a function of the same name."""
         return self._module(dotted) or self.resolve(dotted)
 
-    def exports(self, module: str) -> list[str]:
-        """The names that a module offers its users."""
-        if module not in self._exports and self._hops < MAX_HOPS:
-            names = self._exports[module] = {}
-            self._hops += 1
-            for path in self._paths.get(module, ()):
-                names.update(dict.fromkeys(self._file_exports(path)))
-            self._hops -= 1
-        return list(self._exports.get(module, ()))
+    def exports(self, module: str) -> Collection[str]:
+        """The names that a module offers its users, in order."""
+        names = (name for path in self._paths.get(module, ()) for name in self._file_exports(path))
+        return self._once(module, lambda: dict.fromkeys(names), {})
 
     def attribute(self, owner: Found, name: str) -> Found | None:
+        if owner.member.kind == "class":
+            members = ((cls.path, own_members(cls.member).get(name)) for cls in self.lineage(owner))
+            return next((Found(path, member) for path, member in members if member), None)
         if owner.member.kind != "module":
-            found = (
-                Found(cls.path, own_members(cls.member)[name])
-                for cls in self.lineage(owner)
-                if name in own_members(cls.member)
-            )
-            return next(found, None)
+            return None
         module = self.names[owner.path]
-        if (module, name) not in self._attributes and self._hops < MAX_HOPS:
-            # Imports may run in a circle; meeting this entry again ends it.
-            self._attributes[module, name] = self._module(f"{module}.{name}")
-            self._hops += 1
-            found = (self._bound_in(path, name) for path in self._paths[module])
-            best = max(filter(None, found), key=_is_definition, default=None)
-            self._hops -= 1
-            self._attributes[module, name] = best or self._attributes[module, name]
-        return self._attributes.get((module, name))
+        submodule = self._module(f"{module}.{name}")
+        bound = (found for path in self._paths[module] if (found := self._bound_in(path, name)))
+        return self._once(
+            (module, name), lambda: max(bound, key=_is_definition, default=submodule), submodule
+        )
 
     def lineage(self, cls: Found) -> Iterator[Found]:
         """A class, then its bases in this project, nearest first."""
         pending, seen = [cls], {cls.key}
         for found in pending:
             yield found
-            for written in found.member.bases:
-                base = self._resolve_in(found.path, written)
-                if base and base.member.kind == "class" and base.key not in seen:
+            for base in self._bases(found):
+                if base.key not in seen:
                     seen.add(base.key)
                     pending.append(base)
+
+    def _bases(self, cls: Found) -> list[Found]:
+        bases = (self._resolve_in(cls.path, written) for written in cls.member.bases)
+        return self._once(
+            cls.key, lambda: [base for base in bases if base and base.member.kind == "class"], []
+        )
+
+    def _once(self, question: Hashable, answer: Callable[[], T], meanwhile: T) -> T:
+        """Imports may run in a circle. A question met again while being answered gets `meanwhile`."""
+        if question not in self._answers and self._hops < MAX_HOPS:
+            self._answers[question] = meanwhile
+            self._hops += 1
+            self._answers[question] = answer()
+            self._hops -= 1
+        known: T = self._answers.get(question, meanwhile)
+        return known
 
     def _module(self, name: str) -> Found | None:
         paths = self._paths.get(name)
@@ -93,11 +98,8 @@ class Namespace:
         return found
 
     def _resolve_in(self, path: str, written: str) -> Found | None:
-        if (first := written.partition(".")[0]) != written and first not in self.files[path].imports:
-            return self._descend(Found(path, self.files[path].module), written.split(".")) or self.resolve(
-                written
-            )
-        return self._descend(Found(path, self.files[path].module), written.split("."))
+        found = self._descend(Found(path, self.files[path].module), written.split("."))
+        return found or (self.resolve(written) if "." in written else None)
 
     def _bound_in(self, path: str, name: str) -> Found | None:
         file = self.files[path]
@@ -110,7 +112,7 @@ class Namespace:
             return found if _is_definition(found) else own
         for written in () if own else reversed(file.star_imports):
             origin = self._absolute(path, written)
-            if self.exports(origin) and name in self._exports[origin]:
+            if name in self.exports(origin):
                 return self.resolve(f"{origin}.{name}")
         return own
 

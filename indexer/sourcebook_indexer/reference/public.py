@@ -7,23 +7,40 @@ from sourcebook_indexer.reference.layout import SOURCE_FOLDERS, absolute_imports
 from sourcebook_indexer.reference.model import Member
 from sourcebook_indexer.reference.namespace import Found, Namespace, own_members
 
+MAX_HEIRS = 8
+
 
 class Interface:
     def __init__(self, namespace: Namespace) -> None:
         self.namespace = namespace
         self.modules = self._public_modules()
         self._names: dict[int, list[str]] = defaultdict(list)
-        classes = []
-        for module in self.modules:
+        self._heirs: dict[int, list[Found]] = defaultdict(list)
+        objects = {}
+        for module in sorted(self.modules):
             for name in namespace.exports(module):
                 found = namespace.resolve(f"{module}.{name}")
-                if found and found.member.kind != "module":
+                if found and found.member.kind != "module" and not found.member.is_marked_private:
                     self._names[found.key].append(f"{module}.{name}")
-                    classes += [found] if found.member.kind == "class" else []
+                    objects[found.key] = found
         # What a public class inherits is public too, though its base may have no public name.
-        for base in (base for cls in classes for base in namespace.lineage(cls)):
-            if base.key not in self._names:
-                self._names[base.key].append(f"{namespace.names[base.path]}.{base.member.name}")
+        for cls in objects.values():
+            for base in namespace.lineage(cls):
+                if base.key not in objects:
+                    self._names[base.key] = [f"{namespace.names[base.path]}.{base.member.name}"]
+                    self._heirs[base.key].append(cls)
+
+    def inherited_names(self, base: Member, member: Member) -> list[str]:
+        """The names that a member of a base with no public name has through the classes that inherit it."""
+        heirs = (
+            (heir, self.namespace.attribute(heir, member.name))
+            for heir in self._heirs.get(id(base), [])[:MAX_HEIRS]
+        )
+        return [
+            f"{self.names(heir)[0]}.{member.name}"
+            for heir, found in heirs
+            if found and found.member is member
+        ]
 
     def names(self, found: Found) -> list[str]:
         """The public names of a module's member, the best first: its own name, at the shortest import."""
@@ -34,7 +51,7 @@ class Interface:
             names, key=lambda name: (not name.startswith(home), not name.endswith(own), name.count("."))
         )
 
-    def _public_modules(self) -> list[str]:
+    def _public_modules(self) -> set[str]:
         files, names = self.namespace.files, self.namespace.names
         imported = absolute_imports(files.values())
         modules = set()
@@ -43,20 +60,15 @@ class Interface:
             loose = "." not in names[path] and not base.startswith("__init__.")
             misplaced = loose and folder and folder.rpartition("/")[2] not in SOURCE_FOLDERS
             script = loose and file.runs_as_script and not file.exported and names[path] not in imported
-            if not misplaced and not script and not any(map(is_private, names[path].split("."))):
+            if not misplaced and not script and "._" not in f".{names[path]}":
                 modules.add(names[path])
-        return sorted(modules)
-
-
-def is_private(name: str) -> bool:
-    return name.startswith("_")
+        return modules
 
 
 def public_members(cls: Member) -> Iterator[Member]:
     """In the file's order. A special method counts when it has a docstring, and so does the constructor."""
     for member in sorted(own_members(cls).values(), key=lambda member: member.line):
-        special = member.name.startswith("__") and member.name.endswith("__") and member.kind == "function"
-        if not is_private(member.name) or (special and member.doc):
+        if not member.is_private or (member.is_special and member.kind == "function" and member.doc):
             yield member
 
 

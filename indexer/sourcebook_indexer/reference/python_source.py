@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from sourcebook_indexer.code.symbols.grammars.python import prepare
 from sourcebook_indexer.code.symbols.syntax import one_line, parse, text_of
 from sourcebook_indexer.reference.model import Member, SourceFile
 
@@ -34,10 +35,10 @@ class _Reader:
             module=Member(name="", kind="module", line=1), runs_as_script=source.startswith(b"#!")
         )
         self.overloads: set[int] = set()
-        """The lines of the definitions that a later one of the same name replaces."""
+        """Their lines."""
 
     def read(self) -> SourceFile:
-        self.read_body(parse("python", self.source), self.file.module, 0)
+        self.read_body(parse("python", prepare(self.source)), self.file.module, 0)
         return self.file
 
     def text(self, node: Node | None) -> str:
@@ -96,19 +97,16 @@ class _Reader:
             self.read_class(node, body, member, depth)
         else:
             self.read_function(node, body, member, decorators)
-        known = owner.members.get(member.name)
-        # Otherwise the first stands: a getter before its setter, a `try` before its fallback.
-        if (
-            not known
-            or known.line in self.overloads
-            or known.kind == "attribute"
-            or member.doc > known.doc == ""
-        ):
-            if known and not member.doc and known.doc:
-                return
+        if self.supersedes(member, owner.members.get(member.name)):
             owner.members[member.name] = member
         if re.search(r"\boverload\b", decorators):
             self.overloads.add(member.line)
+
+    def supersedes(self, member: Member, known: Member | None) -> bool:
+        """A docstring decides. Else the first stands, unless it is a placeholder or an overload."""
+        if known and bool(known.doc) != bool(member.doc):
+            return bool(member.doc)
+        return not known or known.kind == "attribute" or known.line in self.overloads
 
     def read_class(self, node: Node, body: Node, member: Member, depth: int) -> None:
         member.kind = "class"

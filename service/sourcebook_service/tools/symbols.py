@@ -12,6 +12,7 @@ import msgspec
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.code.snapshot import Snapshot
 from sourcebook_indexer.code.symbols import Definition, Name, find_definitions, outline
+from sourcebook_indexer.code.symbols.effort import PARSE_COST
 from sourcebook_indexer.code.symbols.languages import SUPPORTED, language_by_name
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
@@ -183,7 +184,9 @@ def _outline(
     read = f"{context.spell('code__read')} shows the file."
     if not language_by_name(path):
         raise SourcebookError(f"{quoted(path)} has no outline: only {SUPPORTED} are parsed. {read}")
-    if not (definitions := outline(snapshot, path, _Allowance(context))):
+    if snapshot.size(path) * PARSE_COST > EVENT_LOOP_COST:
+        context.leave_event_loop()
+    if not (definitions := outline(snapshot, path)):
         raise NotFound(f"{quoted(path)} defines nothing. {read}")
     page, notice = page_entries(
         definitions,

@@ -47,10 +47,9 @@ def find_definitions(
             yield from (definition for *_, definition in sorted(found, key=lambda entry: entry[:2]))
 
 
-def outline(snapshot: Snapshot, path: str, spend: Spend = free) -> list[Definition]:
+def outline(snapshot: Snapshot, path: str) -> list[Definition]:
     """All of a file's definitions, in order and without their path. Its language must be a known one."""
     source = bytes(snapshot.data(path))
-    spend(len(source) * PARSE_COST)
     return parsed(language_of(path, source), source).definitions
 
 
@@ -71,9 +70,8 @@ def _definitions_at(
         lines_before, by_line = source.count(b"\n", 0, start), defaultdict(list)
         for definition in piece.definitions:
             if definition.name == word:
-                by_line[line := definition.line + lines_before].append(
-                    replace(definition, path=path, line=line)
-                )
+                moved = replace(definition, path=path, line=definition.line + lines_before)
+                by_line[moved.line].append(moved)
         return by_line
 
     region, defined, line, counted = (0, 0), {}, 1, 0

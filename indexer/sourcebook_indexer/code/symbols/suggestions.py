@@ -39,7 +39,8 @@ def _similar_words(snapshot: Snapshot, word: str, spend: Spend) -> list[str]:
     """No list of names is stored. But a slip leaves one end of a name whole, and the prefilter finds that."""
     words: Counter[str] = Counter()
     half = max((len(word) - 1) // 2, 3)
-    for piece in dict.fromkeys([word, word[:half], word[-half:]]):
+    longest_part = max(re.split(r"_|(?<=[a-z])(?=[A-Z])", word), key=len) or word
+    for piece in dict.fromkeys([word, word[:half], word[-half:], longest_part]):
         holder = re.compile(rb"(?<![\w$])[\w$]{0,80}?" + re.escape(piece.encode()) + rb"[\w$]{0,80}", re.I)
         for _, start, end in snapshot.stretches_containing(piece)[:STRETCHES_SAMPLED].tolist():
             spend(10 * (end - start))

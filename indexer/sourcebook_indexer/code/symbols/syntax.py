@@ -2,19 +2,28 @@
 
 import importlib
 import re
+import time
 from functools import cache
 
 from tree_sitter import Language, Node, Parser
 
-FEED_BYTES = 16 * 1024
-MAX_SIGNATURE_CHARACTERS = 2000
+FEED_BYTES = 2048
+MAX_LINE_BYTES = 4000
+COMMENT_MARK = re.compile(rb"#|/[/*]")
+PATIENCE_SECONDS = 1.0
+PATIENCE_SECONDS_PER_BYTE = 2e-6
+"""About twenty times the usual. Some nonsense takes a grammar quadratic time."""
 
 
 def parse(grammar: str, source: bytes) -> Node:
     """The root of the tree. Any bytes give one; what is not understood becomes an `ERROR` node."""
-    parser = Parser(_language(grammar))
+    deadline = time.thread_time() + PATIENCE_SECONDS + len(source) * PATIENCE_SECONDS_PER_BYTE
+
     # The parser holds the interpreter's lock. Feeding it in pieces lets other threads run in between.
-    return parser.parse(lambda offset, _: source[offset : offset + FEED_BYTES]).root_node
+    def feed(offset: int, _: object) -> bytes:
+        return source[offset : offset + FEED_BYTES] if time.thread_time() < deadline else b""
+
+    return Parser(_language(grammar)).parse(feed).root_node
 
 
 @cache
@@ -28,25 +37,24 @@ def text_of(source: bytes, node: Node | None) -> str:
     return source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
 
 
-def one_line(source: bytes, node: Node, end: int) -> str:
+def one_line(source: bytes, node: Node, end: int, start: int = 0) -> str:
     """The node's text up to byte `end`, without comments, as if written on one line."""
-    end = min(end, node.start_byte + MAX_SIGNATURE_CHARACTERS)
-    text = source[node.start_byte : end]
+    start = max(start, node.start_byte)
+    end = min(end, start + MAX_LINE_BYTES)
+    text = source[start:end]
     if b"\n" not in text:
         return text.decode(errors="ignore").strip()
-    if re.search(rb"#|/[/*]", text):
-        for comment in reversed(_comments(node, end)):
-            text = text[: comment.start_byte - node.start_byte] + text[comment.end_byte - node.start_byte :]
+    for comment in reversed(_comments(source, node, start, end)):
+        text = text[: comment.start_byte - start] + text[comment.end_byte - start :]
     joined = " ".join(text.replace(b"\\\n", b" ").decode(errors="ignore").split())
-    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", joined)
+    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])|,(?= \})", "", joined)
 
 
-def _comments(node: Node, end: int) -> list[Node]:
-    comments, pending = [], [node]
-    while pending:
-        node = pending.pop()
-        if node.type.endswith("comment"):
-            comments.append(node)
-        else:
-            pending += reversed([child for child in node.named_children if child.start_byte < end])
+def _comments(source: bytes, node: Node, start: int, end: int) -> list[Node]:
+    comments: list[Node] = []
+    for mark in COMMENT_MARK.finditer(source, start, end):
+        found = node.descendant_for_byte_range(mark.start(), mark.start() + 1)
+        found = found.parent if found and not found.is_named else found
+        if found and found.type.endswith("comment") and found.start_byte == mark.start():
+            comments.append(found)
     return comments

@@ -57,6 +57,8 @@ class Walker:
         declaration: bool = False,
     ) -> Place:
         """Records `node`, whose signature ends where `body` starts. Returns the place of its members."""
+        if name.start_byte == name.end_byte:
+            return place  # The parser made it up to get past an error.
         if place.inside in ("class", "type"):
             kind = "method" if kind == "function" else "field" if kind == "variable" else kind
         definition = Definition(
@@ -72,18 +74,27 @@ class Walker:
         return Place((*place.scope, definition.name), place.depth + 1, kind)
 
     def _signature(self, node: Node, name: Node, body: Node | None) -> str:
-        start = node.start_byte
-        if name.start_byte - start > MAX_SIGNATURE_CHARACTERS or node.type == "ERROR":
-            node, start = name, name.start_byte
-        if body and body.start_byte >= name.end_byte:
-            text = one_line(self.source, node, body.start_byte).removesuffix(":")
-        else:
-            # A long value is cut at the end of the name's line; parameters are not.
-            line_end = self.source.find(b"\n", name.end_byte, node.end_byte)
-            has_parameters = self.source.startswith((b"(", b"<", b")"), name.end_byte)
-            text = one_line(self.source, node, node.end_byte if line_end < 0 or has_parameters else line_end)
-        text = " ".join(text.rstrip(" ;,\\" if "=" in text else " ;,{\\").split())
+        source, start, head = self.source, node.start_byte, ""
+        type_node = node.child_by_field_name("type")
+        type_body = type_node and type_node.child_by_field_name("body")
+        if type_body and type_body.end_byte <= name.start_byte:
+            head, start = one_line(source, node, type_body.start_byte) + " {…} ", type_body.end_byte
+        nearest = name.start_byte - MAX_SIGNATURE_CHARACTERS // 2
+        if start < nearest or source.startswith(b"@", start):
+            # Annotations, or the other names of a long list, would crowd the name out.
+            line_start = source.rfind(b"\n", max(start, nearest), name.start_byte) + 1
+            start = line_start or (start if start >= nearest else name.start_byte)
+        text = " ".join((head + one_line(source, node, self._signature_end(node, name, body), start)).split())
+        text = text.rstrip(" ;,:\\" if "=" in text else " ;,:{\\")
         return text if len(text) <= MAX_SIGNATURE_CHARACTERS else text[:MAX_SIGNATURE_CHARACTERS] + "…"
+
+    def _signature_end(self, node: Node, name: Node, body: Node | None) -> int:
+        """A long value is cut at the end of the name's line; parameters are not."""
+        if body and body.start_byte >= name.end_byte:
+            return body.start_byte
+        line_end = self.source.find(b"\n", name.end_byte, node.end_byte)
+        has_parameters = self.source.startswith((b"(", b"<", b")"), name.end_byte)
+        return node.end_byte if line_end < 0 or has_parameters else line_end
 
 
 def named(kind: Kind, *, has_members: bool = False, field: str = "name", declaration: bool = False) -> Rule:

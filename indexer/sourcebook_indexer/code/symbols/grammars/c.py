@@ -36,6 +36,7 @@ def _unwrap(walker: Walker, declarator: Node | None) -> tuple[Node | None, tuple
 
 def _declaration(walker: Walker, node: Node, place: Place) -> None:
     body, type_node = node.child_by_field_name("body"), node.child_by_field_name("type")
+    initialisers = next((child for child in node.children if child.type == "field_initializer_list"), None)
     members = place
     for declarator in node.children_by_field_name("declarator"):
         name, qualifiers, is_function = _unwrap(walker, declarator)
@@ -47,9 +48,6 @@ def _declaration(walker: Walker, node: Node, place: Place) -> None:
             continue  # A local variable of a function that could not be parsed.
         is_prototype = is_function and not body and kind != "type"
         is_extern = walker.source.startswith(b"extern ", node.start_byte) and not body
-        initialisers = next(
-            (child for child in node.children if child.type == "field_initializer_list"), None
-        )
         inner = place._replace(scope=(*place.scope, *qualifiers))
         inner = walker.define(name, kind, node, inner, initialisers or body, is_prototype or is_extern)
         if type_node and not type_node.child_by_field_name("name"):

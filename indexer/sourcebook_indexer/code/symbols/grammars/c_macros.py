@@ -19,8 +19,9 @@ DECORATION = re.compile(
         # `ZLIB_API int inflate(void)`
       | (?:[A-Z0-9_]+_)? (?: API | EXPORT | EXTERN | INLINE | NODISCARD | CONSTEXPR\d* | NOEXCEPT | FINAL )\b
         (?=\s+[\w:{;~])
-        # `class VISIBLE Widget {`
+        # `class VISIBLE Widget {` and `class ALIGNED_TO(8) Widget {`
       | (?: (?<=\bclass\ ) | (?<=\bstruct\ ) ) [A-Z][A-Z0-9_]+ (?=\ +(?!final\b)\w+(?:\ \w+)?\s*[:{])
+      | (?<=\ ) CAPITALS ARGUMENTS (?=\ +\w+(?:\ final)?\ ?[:{])
         # `DEPRECATED_IN(2) static int size();`
       | CAPITALS (?:ARGUMENTS)? (?=\s+(?:static|inline|constexpr|explicit|virtual|void|int|bool
                                         |template|namespace|class|struct|public|protected|private)\b)

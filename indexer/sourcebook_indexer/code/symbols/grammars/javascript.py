@@ -19,7 +19,7 @@ PLUMBING = {"module", "exports", "prototype", "this", "window", "globalThis"}
 def _statement(node: Node) -> Node:
     """The node with the `export`, `declare` and `const` that open its line."""
     wrappers = ("export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration")
-    while (parent := node.parent) and parent.type in wrappers and parent.named_children[0] == node:
+    while (parent := node.parent) and parent.type in wrappers and parent.named_child(0) == node:
         node = parent
     return node
 
@@ -31,7 +31,9 @@ def _declaration(kind: Kind) -> Rule:
             *outer, _ = walker.text(name).split(".")
             name, place = name.named_children[-1], place._replace(scope=(*place.scope, *outer))
         if name and name.type != "computed_property_name":
-            place = walker.define(name, kind, _statement(node), place, body)
+            place = walker.define(
+                name, kind, _statement(node), place, body, node.type == "function_signature"
+            )
         else:
             place = place._replace(inside=kind)
         walker.enter(body or (node if kind == "type" else None), place)
@@ -64,7 +66,11 @@ def _is_local(place: Place) -> bool:
 def _variable(walker: Walker, node: Node, place: Place) -> None:
     name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
     statement = _statement(node)
-    kind: Kind = "constant" if node.parent and node.parent.children[0].type == "const" else "variable"
+    kind: Kind = (
+        "constant"
+        if node.parent and walker.source.startswith(b"const", node.parent.start_byte)
+        else "variable"
+    )
     if name and name.type == "identifier":
         _bind(walker, statement, name, value, place, None if _is_local(place) else kind)
     elif name and statement.type == "export_statement":

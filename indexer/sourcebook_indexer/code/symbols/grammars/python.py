@@ -1,5 +1,7 @@
 """Python. Of a function's body, only the attributes that `__init__` sets are definitions."""
 
+import re
+
 from tree_sitter import Node
 
 from sourcebook_indexer.code.symbols.walker import Place, Rule, Walker, containers
@@ -8,6 +10,15 @@ BRANCHES = (
     *("block", "if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"),
     *("finally_clause", "with_statement"),
 )
+OVERLOAD = re.compile(rb"@(?:\w+\.)?overload\b.*\n(?:\s*@.*\n)*\s*$")
+DEEP_INDENT = re.compile(rb"\n[ \t](?=(?:[ \t]|\\\n){200}|(?:(?: |\\\n)*+\t){20})")
+LONG_COMMENT = re.compile(rb"\n(?:[ \t]*+#(?!.*(?:\"\"\"|''')).*\n){40,}")
+
+
+def prepare(source: bytes) -> bytes:
+    """The grammar crashes on hundreds of nested blocks, and takes quadratic time over a long comment."""
+    source = LONG_COMMENT.sub(lambda found: re.sub(rb"[^\n]", b" ", found[0]), source)
+    return DEEP_INDENT.sub(b"\n#", source)
 
 
 def _definition(walker: Walker, node: Node, place: Place) -> None:
@@ -16,7 +27,8 @@ def _definition(walker: Walker, node: Node, place: Place) -> None:
         return
     colon = next((child for child in node.children if child.type == ":"), body)
     is_class = node.type == "class_definition"
-    inner = walker.define(name, "class" if is_class else "function", node, place, colon)
+    is_overload = bool(OVERLOAD.search(walker.source, max(node.start_byte - 80, 0), node.start_byte))
+    inner = walker.define(name, "class" if is_class else "function", node, place, colon, is_overload)
     if is_class:
         walker.enter(body, inner)
     elif inner.inside == "method" and inner.scope[-1] == "__init__":
