@@ -3,12 +3,14 @@
 They are part of the bundle's format. In the order of their bits:
 
     bytes   Each ASCII byte, then any other.
+    twins   Any of `ASCII_TWINS`.
     pairs   Two adjacent bytes, each reduced to one of 64 `SYMBOLS`.
     shapes  Four adjacent bytes, each reduced to one of 8 `KINDS`.
     runs    For each of `RUN_LENGTHS` and each of `RUN_SETS`, that many adjacent members of the set.
-    grams   Hashes of three and of four adjacent bytes in lower case, and of three with a capital as written.
+    grams   Hashes of adjacent bytes: three and four in lower case, three with a capital as written, and four
+            as `WORDS` has them.
 
-A text is taken with a line end before it. Past the bytes, `ASCII_TWINS` count as their twins.
+A text is taken with a line end before it.
 """
 
 import string
@@ -22,7 +24,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sourcebook_indexer.code.planner import ANY_CHARACTER, BEYOND_ASCII, Chain
+from sourcebook_indexer.code.planner import ANY_CHARACTER, BEYOND_ASCII, NOT_WORD, Chain
 from sourcebook_indexer.code.syntax import ASCII_TWINS
 
 Gram = TypeVar("Gram", int, NDArray[np.uint32])
@@ -45,6 +47,9 @@ KINDS = _numbering(
     string.digits, string.ascii_uppercase, string.ascii_lowercase, string.whitespace, "_", ".", "()[]{},;'\""
 )
 
+WORDS = bytes(range(256)).lower().translate(bytes.maketrans(NOT_WORD, b"\1" * len(NOT_WORD)))
+"""Lower case, with one byte for all that are no part of a word."""
+
 RUN_SETS = [
     string.digits,
     string.hexdigits,
@@ -64,7 +69,8 @@ GRAM_BITS = 15
 THREE, FOUR = 0x9E3779B1, 0x85EBCA6B
 """What grams of each length are multiplied by to hash them."""
 
-FIRST_PAIR = 129
+TWINS = 129
+FIRST_PAIR = TWINS + 1
 FIRST_SHAPE = FIRST_PAIR + 64**2
 FIRST_RUN = FIRST_SHAPE + 8**4
 FIRST_GRAM = FIRST_RUN + len(RUN_LENGTHS) * len(RUN_SETS)
@@ -77,10 +83,7 @@ MAX_FEATURES, MAX_CHOICES = 96, 8
 
 def features_of(lines: bytes) -> NDArray[np.bool_]:
     found = np.zeros(FEATURES, bool)
-    if not lines.isascii():
-        found[FIRST_PAIR - 1] = True
-        for character, twin in ASCII_TWINS.items():
-            lines = lines.replace(character.encode(), twin.encode())
+    found[TWINS] = not lines.isascii() and any(twin.encode() in lines for twin in ASCII_TWINS)
     # The padding puts every byte at the start of a gram.
     text = b"\n%b\0\0\0" % lines
     grams = np.sort(np.ndarray(len(text) - 3, "<u4", text, strides=1))
@@ -97,6 +100,7 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
         FIRST_PAIR + (symbols & 0x3F | symbols >> 2 & 0xFC0),
         FIRST_SHAPE + ((kinds | kinds >> 10) & 0xFFF),
         _hashed(lower, FOUR),
+        _hashed(np.frombuffer(written.translate(WORDS), "<u4"), FOUR),
         _hashed(lower & 0xFFFFFF, THREE),
         _hashed(with_capital & 0xFFFFFF, THREE),
     ):
@@ -124,6 +128,7 @@ class _Position(NamedTuple):
 
     written: int
     lower: int
+    in_words: int
     values: frozenset[int]
     symbols: frozenset[int]
     kinds: frozenset[int]
@@ -132,14 +137,15 @@ class _Position(NamedTuple):
 
 @lru_cache(1024)
 def _position(options: bytes) -> _Position:
-    written, lower, run_mask = set(options), set(options.lower()), 0xFF
-    for byte in written:
+    run_mask = 0xFF
+    for byte in options:
         run_mask &= RUN_MASKS[byte]
     if options == ANY_CHARACTER:
-        return _Position(0, 0, frozenset(), frozenset(), frozenset(), run_mask)
+        return _Position(0, 0, 0, frozenset(), frozenset(), frozenset(), run_mask)
     return _Position(
-        written.pop() if len(written) == 1 else 0,
-        lower.pop() if len(lower) == 1 else 0,
+        _sole(options),
+        _sole(options.lower()),
+        _sole(options.translate(WORDS)),
         frozenset(min(byte, 128) for byte in options),
         frozenset(options.translate(SYMBOLS)),
         frozenset(options.translate(KINDS)),
@@ -147,15 +153,19 @@ def _position(options: bytes) -> _Position:
     )
 
 
+def _sole(options: bytes) -> int:
+    return options[0] if len(set(options)) == 1 else 0
+
+
 def required_features(chains: list[Chain]) -> tuple[list[int], list[list[int]]]:
     """The features that a text with these chains must have, and lists of which it must have one each."""
     every: set[int] = set()
     choices: list[list[int]] = []
-    for chain in filter(None, chains):
-        written, lower, values, symbols, kinds, run_masks = zip(*map(_position, chain), strict=True)
-        every.update(_grams(bytes(lower), bytes(written)))
+    for chain in chains:
+        written, lower, in_words, values, symbols, kinds, run_masks = zip(*map(_position, chain), strict=True)
+        every.update(_grams(bytes(written), bytes(lower), bytes(in_words)))
         # The grams of a literal say nearly all that the other features would.
-        if 0 in lower or len(chain) < 3:
+        if 0 in lower[1:-1] or len(lower) - lower.count(0) < 4:
             every.update(_runs(bytes(run_masks)))
             choices += _choices(0, values, 1, 129)
             choices += _choices(FIRST_PAIR, symbols, 2, 64)
@@ -165,17 +175,22 @@ def required_features(chains: list[Chain]) -> tuple[list[int], list[list[int]]]:
     return list(every)[:MAX_FEATURES], narrowest[:MAX_CHOICES]
 
 
-def _grams(lower: bytes, written: bytes) -> list[int]:
-    pieces = [piece for piece in lower.split(b"\0") if len(piece) > 2]
-    threes = [piece[start : start + 3] for piece in pieces for start in range(len(piece) - 2)]
-    fours = [piece[start : start + 4] for piece in pieces for start in range(len(piece) - 3)]
+def _grams(written: bytes, lower: bytes, in_words: bytes) -> list[int]:
+    threes, fours = _known_grams(lower, 3), _known_grams(lower, 4)
     if written != lower:
-        as_written = (written[start : start + 3] for start in range(len(written) - 2))
-        threes += [gram for gram in as_written if 0 not in gram and gram != gram.lower()]
+        threes += [gram for gram in _known_grams(written, 3) if gram != gram.lower()]
+    if in_words != lower:
+        fours += _known_grams(in_words, 4)
     return [
         _hashed(int.from_bytes(gram, "little"), multiplier)
         for grams, multiplier in ((threes, THREE), (fours, FOUR))
         for gram in grams
+    ]
+
+
+def _known_grams(text: bytes, size: int) -> list[bytes]:
+    return [
+        piece[start : start + size] for piece in text.split(b"\0") for start in range(len(piece) - size + 1)
     ]
 
 

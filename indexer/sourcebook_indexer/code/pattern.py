@@ -19,7 +19,7 @@ NOT_IN_WORD = r"[^\pL\pM\p{Nd}\p{Pc}]"
 MAX_NEEDLES = 4
 """Beyond this many passes over one range, a single pass of the whole pattern is quicker."""
 WORTHWHILE_SKIP = 1024
-"""Bytes that RE2 reads in the time of one return to Python. A needle that skips less is dropped."""
+"""Bytes that RE2 reads in the time of one return to Python."""
 MISSING_FEATURES = {
     r"invalid perl operator: \(\?[=!]": "look-ahead",
     r"invalid [a-z ]+: \(\?<[=!]": "look-behind",
@@ -86,15 +86,18 @@ class Pattern:
         return passes[0] if len(passes) == 1 else (line for line, _ in groupby(heapq.merge(*passes)))
 
     def _confirmed_lines(self, text: Text, start: int, end: int, regex: Regex) -> Iterator[Span]:
-        false_alarms = 0
-        for line in _lines(text, start, end, regex):
-            if self._regex.Match(ANYWHERE, text, *line)[0][0] >= 0:
-                yield line
-                continue
-            false_alarms += 1
-            if (false_alarms - 2) * WORTHWHILE_SKIP > line[1] - start:
-                yield from _lines(text, line[1] + 1, end, self._regex)
+        while start < end:
+            false_alarms = 0
+            for line in _lines(text, start, end, regex):
+                if self._regex.Match(ANYWHERE, text, *line)[0][0] >= 0:
+                    yield line
+                elif (false_alarms := false_alarms + 1) > 2 + (line[1] - start) // WORTHWHILE_SKIP:
+                    break
+            else:
                 return
+            # The needle is too common around here, so the whole pattern reads the next stretch.
+            start = text.find(b"\n", min(line[1] + 8 * WORTHWHILE_SKIP, end - 1), end) + 1
+            yield from _lines(text, line[1] + 1, start, self._regex)
 
 
 def _lines(text: Text, start: int, end: int, regex: Regex) -> Iterator[Span]:

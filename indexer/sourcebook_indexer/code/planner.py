@@ -6,7 +6,7 @@ something to look up, and has a needle: its tail from a rare character on, which
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import msgspec
 
@@ -14,6 +14,7 @@ from sourcebook_indexer.code.engine import compile_regex, is_found
 from sourcebook_indexer.code.syntax import (
     ASCII_TWINS,
     LINE_ANCHORS,
+    NAMED_SETS,
     Anchor,
     CharacterSet,
     Group,
@@ -44,10 +45,17 @@ CHANCE_OF_NEXT = 0.45
 
 ALL_ASCII = bytes(range(128))
 BEYOND_ASCII = bytes(range(128, 256))
+WORD = NAMED_SETS[r"\w"].encode()
+NOT_WORD = bytes(range(256)).translate(None, WORD)
+WORD_EDGE = b""
 ANY_CHARACTER = bytes(range(256)).replace(b"\n", b"")
 """May stand for several bytes: it tells nothing but that the line goes on."""
-SOME_NON_ASCII = [None, BEYOND_ASCII, None]
-LINE_ENDS = {LINE_ANCHORS["^"]: [None, b"\n"], LINE_ANCHORS["$"]: [b"\n", None]}
+SOME_NON_ASCII = [BEYOND_ASCII, None]
+ANCHORS: dict[str, list[bytes | None]] = {
+    LINE_ANCHORS["^"]: [None, b"\n"],
+    LINE_ANCHORS["$"]: [b"\n", None],
+    r"\b": [WORD_EDGE],
+}
 
 Chain = list[bytes]
 """Adjacent bytes of a match, each given as all that it can be."""
@@ -62,6 +70,8 @@ class Requirement(msgspec.Struct, frozen=True):
 
 class Alternative(msgspec.Struct, frozen=True):
     requirement: Requirement
+    ignores_case: bool
+    """If so, a text with any of `ASCII_TWINS` may match without meeting the requirement."""
     needle: str | None
     needle_is_all: bool
     """Whether a line that holds the needle is sure to match."""
@@ -70,7 +80,8 @@ class Alternative(msgspec.Struct, frozen=True):
 def plan(pattern: Group) -> list[Alternative]:
     """Every match of the pattern meets one alternative's requirement, and holds that one's needle."""
     sequences = _expand(pattern, 0) or [[pattern]]
-    return [Alternative(_requirement(nodes, 0), *_needle(nodes)) for nodes in sequences]
+    ignores_case = "(?i:" in pattern.source
+    return [Alternative(_requirement(nodes, 0), ignores_case, *_needle(nodes)) for nodes in sequences]
 
 
 def _expand(node: Node, depth: int) -> list[list[Node]] | None:
@@ -109,19 +120,29 @@ def _joined(start: list[Node], ending: list[Node]) -> list[Node]:
 
 
 def _requirement(nodes: list[Node], depth: int) -> Requirement:
-    chains: list[Chain] = [[]]
     choices = []
     for node in nodes:
-        for options in _bytes(node):
-            if options:
-                chains[-1].append(options)
-            elif chains[-1]:
-                chains.append([])
         while isinstance(node, Repeat) and node.least:
             node = node.node
         if isinstance(node, Group) and depth < MAX_DEPTH:
             choices.append([_requirement(branch, depth + 1) for branch in node.branches])
-    return Requirement(chains, choices)
+    return Requirement(_chains([options for node in nodes for options in _bytes(node)]), choices)
+
+
+def _chains(sequence: list[bytes | None]) -> list[Chain]:
+    chains: list[Chain] = [[]]
+    for options, following in pairwise([*sequence, None]):
+        if options:
+            chains[-1].append(options)
+            continue
+        if options == WORD_EDGE and chains[-1] and _is_word(chains[-1][-1]):
+            chains[-1].append(NOT_WORD)
+        chains.append([NOT_WORD] if options == WORD_EDGE and following and _is_word(following) else [])
+    return [chain for chain in chains if chain]
+
+
+def _is_word(options: bytes) -> bool:
+    return not options.translate(None, WORD)
 
 
 def _bytes(node: Node) -> Sequence[bytes | None]:
@@ -131,7 +152,7 @@ def _bytes(node: Node) -> Sequence[bytes | None]:
     if isinstance(node, CharacterSet):
         return [node.members.encode()] if node.members else _open_set(node.source)
     if isinstance(node, Anchor):
-        return LINE_ENDS.get(node.source, [])
+        return ANCHORS.get(node.source, [])
     if isinstance(node, Repeat) and isinstance(node.node, Literal | CharacterSet):
         copies = [*_bytes(node.node)] * min(node.least, MAX_COPIES)
         return copies if node.most == node.least <= MAX_COPIES else [*copies, None, *copies[-3:]]
@@ -140,9 +161,9 @@ def _bytes(node: Node) -> Sequence[bytes | None]:
 
 @lru_cache(1024)
 def _spellings(character: str, ignore_case: bool) -> Sequence[bytes | None]:
-    character = ASCII_TWINS.get(character, character)
     if not ignore_case or has_no_case(character):
         return [bytes([byte]) for byte in character.encode(errors="surrogatepass")]
+    character = ASCII_TWINS.get(character, character)
     return [(character + character.swapcase()).encode()] if character.isascii() else SOME_NON_ASCII
 
 

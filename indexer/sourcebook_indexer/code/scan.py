@@ -49,7 +49,7 @@ class Scan:
         self.resume_at: int | None = None
 
         signatures = snapshot.signatures
-        bits = [signatures.candidates(alternative.requirement) for alternative in pattern.alternatives]
+        bits = [signatures.candidates(alternative) for alternative in pattern.alternatives]
         self._flags = [signatures.flags(candidates) for candidates in bits]
         self._candidates = signatures.flags(reduce(or_, bits)) if len(bits) > 1 else self._flags[0]
 

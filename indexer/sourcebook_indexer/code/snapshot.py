@@ -54,8 +54,7 @@ class Snapshot:
     @cached_property
     def name_starts(self) -> memoryview:
         """As `starts`, for the paths."""
-        line_ends = np.flatnonzero(np.frombuffer(self.parts[PATHS].read(), np.uint8) == ord("\n"))
-        return np.append(0, line_ends + 1).data
+        return _line_starts(self.parts[PATHS].read())
 
     @cached_property
     def signatures(self) -> "Signatures":
@@ -106,6 +105,11 @@ class Snapshot:
 
     def text(self, path: str) -> str:
         return str(self.data(path), "utf-8", "replace")
+
+    def line_starts(self, path: str) -> memoryview:
+        """Where each line starts in the file's data, and then where another would."""
+        number = self._existing(path)
+        return _line_starts(self.parts[TEXT].read(self.starts[number], self.starts[number + 1]))
 
     def size(self, path: str) -> int:
         return self._sizes[self._existing(path)]
@@ -164,6 +168,10 @@ class Snapshot:
         if (number := self.number(path)) is None:
             raise NotFound(f"no file {quoted(path)} in the snapshot.")
         return number
+
+
+def _line_starts(lines: memoryview) -> memoryview:
+    return np.append(0, np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1).data
 
 
 def _tails(files: Iterable[Path]) -> Iterator[str]:

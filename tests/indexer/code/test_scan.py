@@ -227,6 +227,8 @@ def test_extreme_patterns(snapshot, files, pattern):
         (f"(?i){KELVIN}elvin{LONG_S}", "kelvinS"),
         (r"(?i)[j-l]{4}", KELVIN * 4),
         (r"(?i:k)[^\x00-\x7f]", KELVIN * 2),
+        (r"\btea\b", f"{KELVIN}tea{LONG_S}"),
+        (r"(?i)\bkeg", f"a{KELVIN}eg"),
         ("(?i)οδός", "ΟΔΌΣ"),
         ("(?i)straße", "STRAẞE"),
         (r"te(?i)a|pot", "POT"),
@@ -263,6 +265,8 @@ def test_twins_are_all_that_fold_to_ascii():
         "teapot|samovar",
         "(tea|coffee)pot",
         "zq",
+        r"\bup\b",
+        r"[a-z]{3}\d",
         "@",
         r"\d{4}",
         "^lid",
@@ -273,7 +277,7 @@ def test_twins_are_all_that_fold_to_ascii():
 def test_signatures_rule_out_other_text(make_snapshot, pattern):
     signatures = make_snapshot({"a.py": "the kettle has a lid and 12 cups of tea\n" * 3}).signatures
     for alternative in Pattern(pattern).alternatives:
-        assert not any(signatures.flags(signatures.candidates(alternative.requirement)))
+        assert not any(signatures.flags(signatures.candidates(alternative)))
 
 
 @pytest.mark.parametrize("pattern", ["", "ab|kas", r"\d"])

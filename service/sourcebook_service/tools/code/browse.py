@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
 
-import numpy as np
 from msgspec import Meta
 
-from sourcebook_indexer.code.selection import Selection
 from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.paging import Column, Line, LineOffset, Offset, byte_length, page_lines
@@ -43,18 +41,13 @@ def read(context: Context, arguments: ReadArguments) -> FileLines:
     path = existing_file(context, bundle, snapshot, arguments.path)
     if snapshot.size(path) > LARGE_FILE_BYTES:
         context.leave_event_loop()
-    data = snapshot.data(path)
-    # The last byte is left out, since a line end there starts no line.
-    starts = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1)
-    total = len(starts) if data else 0
-    if arguments.offset > len(starts):
+    data, starts = snapshot.data(path), snapshot.line_starts(path)
+    total = len(starts) - 1
+    if arguments.offset > max(total, 1):
         raise SourcebookError(f"offset {arguments.offset} is past the end: {path} has {total} lines.")
-    bounds = np.append(starts, len(data)).data
     lines, notice = page_lines(
         (
-            Line(
-                number, str(data[bounds[number - 1] : bounds[number]], "utf-8", "replace").removesuffix("\n")
-            )
+            Line(number, str(data[starts[number - 1] : starts[number] - 1], "utf-8", "replace"))
             for number in range(arguments.offset, total + 1)
         ),
         last_line=total,
@@ -86,6 +79,8 @@ class Listing(Result):
 
 
 def find(context: Context, arguments: FindArguments) -> Listing:
+    from sourcebook_indexer.code.selection import Selection
+
     bundle, snapshot = source_of(context, arguments.project)
     folder, glob = existing_path(context, bundle, snapshot, arguments.path), arguments.pattern or "*"
     if len(glob) > LONG_GLOB_CHARACTERS or arguments.offset > FAR_OFFSET or glob.startswith("!"):

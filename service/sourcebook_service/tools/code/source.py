@@ -1,19 +1,22 @@
 """What the code tools share: the snapshot that a caller may see, and what to say of a path it lacks."""
 
 import posixpath
+from typing import TYPE_CHECKING
 
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.code.snapshot import Snapshot
 from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.tool import Context
 
+if TYPE_CHECKING:
+    from sourcebook_indexer.code.snapshot import Snapshot
 
-def source_of(context: Context, project: str) -> tuple[Bundle, Snapshot]:
+
+def source_of(context: Context, project: str) -> tuple[Bundle, "Snapshot"]:
     bundle = context.projects.pick(project)
     return bundle, bundle.snapshot.without(context.private_files)
 
 
-def existing_path(context: Context, bundle: Bundle, snapshot: Snapshot, typed: str) -> str:
+def existing_path(context: Context, bundle: Bundle, snapshot: "Snapshot", typed: str) -> str:
     """A file or a folder, as the snapshot spells it; the root is the empty path."""
     path = posixpath.normpath(typed).lstrip("/")
     if path in ("", "."):
@@ -32,7 +35,7 @@ def existing_path(context: Context, bundle: Bundle, snapshot: Snapshot, typed: s
     )
 
 
-def existing_file(context: Context, bundle: Bundle, snapshot: Snapshot, typed: str) -> str:
+def existing_file(context: Context, bundle: Bundle, snapshot: "Snapshot", typed: str) -> str:
     if (path := existing_path(context, bundle, snapshot, typed)) not in snapshot:
         raise SourcebookError(
             f"{quoted(typed or '.')} is a folder. List it with {context.spell('code__ls')}."
@@ -40,7 +43,7 @@ def existing_file(context: Context, bundle: Bundle, snapshot: Snapshot, typed: s
     return path
 
 
-def lack_of_source(snapshot: Snapshot) -> str:
+def lack_of_source(snapshot: "Snapshot") -> str:
     """A sentence with a space before it, or nothing if there is source."""
     if snapshot.source_files:
         return ""
@@ -61,7 +64,7 @@ def _why_left_out(bundle: Bundle, path: str) -> str:
     return ""
 
 
-def _near(context: Context, snapshot: Snapshot, path: str) -> str:
+def _near(context: Context, snapshot: "Snapshot", path: str) -> str:
     files = snapshot.paths()
     folders = {file.rpartition("/")[0] for file in files}
     for folder in list(folders):

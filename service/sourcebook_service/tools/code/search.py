@@ -1,0 +1,142 @@
+"""One call of `code__grep`: its page of matches, its limits, and what it says when there are none."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from sourcebook_indexer.code.excerpts import Excerpt, Excerpts
+from sourcebook_indexer.code.pattern import BadPattern, Pattern
+from sourcebook_indexer.code.scan import Scan
+from sourcebook_indexer.code.selection import Selection
+from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
+from sourcebook_service.tools.code.grep import GrepArguments, Matches
+from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
+from sourcebook_service.tools.paging import byte_length
+from sourcebook_service.tools.tool import Context, Notice
+
+TIME_LIMIT_SECONDS = 10
+SEPARATOR_BYTES = len(":1234567: \n")
+LOOP_SECONDS = 0.002
+LOOP_STEP_BYTES = 4 * 1024 * 1024
+LOOP_PATTERN_CHARACTERS = 200
+LOOP_PROGRAM_SIZE = 300
+"""A search past any of these moves off the event loop."""
+
+
+class Search:
+    def __init__(self, context: Context, arguments: GrepArguments, highlight: bool, whole_word: bool) -> None:
+        self._context, self._arguments, started = context, arguments, time.perf_counter()
+        bundle, snapshot = source_of(context, arguments.project)
+        pattern = self._compile(whole_word)
+        self._snapshot, self._path = snapshot, existing_path(context, bundle, snapshot, arguments.path)
+        self._globs = [glob for glob in arguments.glob.split("\n") if glob]
+        self._selection = Selection(snapshot, self._path, self._globs)
+        start = arguments.start and existing_file(context, bundle, snapshot, arguments.start)
+        self._scan = Scan(
+            snapshot,
+            pattern,
+            self._selection,
+            first_file=(start and snapshot.number(start)) or 0,
+            one_per_file=arguments.files_only,
+            time_is_up=partial(_time_is_up, context, started),
+        )
+        lines_around = 0 if arguments.files_only else arguments.context
+        self._excerpts = Excerpts(
+            snapshot, pattern, context=lines_around, room=context.room(), highlight=highlight
+        )
+        self.result = Matches(arguments.files_only, (), project=bundle.label)
+        self.result.lines = self._page()
+
+    def _compile(self, whole_word: bool) -> Pattern:
+        arguments = self._arguments
+        if len(arguments.pattern) > LOOP_PATTERN_CHARACTERS:
+            self._context.leave_event_loop()
+        try:
+            pattern = Pattern(
+                arguments.pattern,
+                ignore_case=arguments.ignore_case,
+                literal=arguments.literal,
+                whole_word=whole_word,
+            )
+        except BadPattern as error:
+            raise SourcebookError(
+                f"{error} Escape punctuation with \\, or use {self._context.spell('literal')} for plain text."
+            ) from None
+        if pattern.program_size > LOOP_PROGRAM_SIZE:
+            self._context.leave_event_loop()
+        return pattern
+
+    def _page(self) -> Iterator[Excerpt]:
+        arguments, around, room = self._arguments, self._excerpts.around, self._context.room()
+        spans, skipped, shown = iter(self._scan), 0, 0
+        for skipped, span in enumerate(islice(spans, arguments.offset - 1), 1):
+            if skipped == arguments.offset - 1:
+                around(*span)  # Its context was on the page before.
+        for span in spans:
+            lines = around(*span)
+            for line in lines:
+                room -= (
+                    byte_length(line.path if arguments.files_only else line.path + line.text)
+                    + SEPARATOR_BYTES
+                )
+            if shown == arguments.limit or (room < 0 and shown):
+                self.result.notice = Notice(f"{self._showing(shown)}; more follow", self._resume(shown))
+                return
+            shown += 1
+            yield from lines
+        if files := self._scan.resume_at and self._selection.first_from(self._scan.resume_at):
+            self.result.notice = self._stopped(self._snapshot.names[files.start], skipped, shown)
+        elif not shown:
+            raise self._nothing(skipped)
+
+    def _showing(self, shown: int) -> str:
+        offset = self._arguments.offset
+        return f"Showing {'files' if self._arguments.files_only else 'matches'} {offset}-{offset + shown - 1}"
+
+    def _resume(self, shown: int) -> dict[str, int | str]:
+        start = self._arguments.start
+        return {"offset": self._arguments.offset + shown, **({"start": start} if start else {})}
+
+    def _stopped(self, start: str, skipped: int, shown: int) -> Notice:
+        found = self._showing(shown) if shown else "Nothing to show so far"
+        return Notice(
+            f"{found}; the scan stopped at its {TIME_LIMIT_SECONDS} s limit, and later files may match",
+            {"offset": self._arguments.offset - skipped, "start": start},
+        )
+
+    def _nothing(self, skipped: int) -> SourcebookError:
+        arguments, spell = self._arguments, self._context.spell
+        if skipped:
+            return SourcebookError(f"offset {arguments.offset} is past the end: there are {skipped} matches.")
+        if arguments.start:
+            return NotFound(f"no more matches from {quoted(arguments.start)} on. The scan is complete.")
+        where = f" in {quoted(self._path)}" if self._path else ""
+        if self._globs:
+            self._context.leave_event_loop()
+            if not self._selection.first_from(0):
+                globs = quoted(" ".join(self._globs))
+                return NotFound(
+                    f"no file{where} matches the glob {globs}. Check it with {spell('code__find')}."
+                )
+            where += f" with the glob {quoted(' '.join(self._globs))}"
+        if "\n" in arguments.pattern or (r"\n" in arguments.pattern and not arguments.literal):
+            advice = "A match cannot span lines; search for one of them"
+        elif r"\|" in arguments.pattern and not arguments.literal:
+            advice = r"\| is a literal bar; write alternatives as a|b"
+        else:
+            advice = "Try a shorter pattern" + (
+                "" if arguments.ignore_case else f", or {spell('ignore_case')}"
+            )
+        return NotFound(
+            f"no matches for {quoted(arguments.pattern)}{where}. {advice}.{lack_of_source(self._snapshot)}"
+        )
+
+
+def _time_is_up(context: Context, started: float, step_bytes: int) -> bool:
+    elapsed = time.perf_counter() - started
+    if elapsed > LOOP_SECONDS or step_bytes > LOOP_STEP_BYTES:
+        context.leave_event_loop()
+    if context.cancelled and context.cancelled.is_set():
+        raise SourcebookError("the search was cancelled.")
+    return context.capped and elapsed > TIME_LIMIT_SECONDS
