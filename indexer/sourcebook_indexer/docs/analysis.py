@@ -1,35 +1,50 @@
-"""Turns text into words, and a word into the terms that the index knows it by."""
+"""Turns text into words, and a word into the terms that the index knows it by.
+
+Bundles hold these terms, so a change here must leave the terms of older bundles findable.
+"""
 
 import re
 import threading
 import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 
 import Stemmer
 
-_CJK = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_LETTER = rf"[^\W{_CJK}]"
-_ASCII_WORD = re.compile(r"(?:(?<![\w-])--?)?\w+(?:[-.']\w+)*(?:(?:\+\+|#)(?!\w))?", re.ASCII)
-_WORD = re.compile(
-    rf"[{_CJK}]+|(?:(?<![\w-])--?)?{_LETTER}+(?:[-.'’\u0300-\u036f\u0900-\u0dff]+{_LETTER}+)*(?:(?:\+\+|#)(?!\w))?"
-)
-_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[^A-Z_.\-]+")
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_UNSPACED = re.compile(f"[{_CJK}]")
-_CLITIC = re.compile(r"(?:n't|'(?:s|d|m|ll|re|ve))$")
+DEFINED = "="
+"""Starts a term that stands for a name's own entry. No word has this character."""
 LONGEST_WORD = 80
 
-STOP_WORDS = frozenset(
-    """a about also am an and any are as at be because been being but by ca can could did do does doing for
-    from had has have having he her here him his how i if in into is it its just me my no not of on or our she
-    should so some such than that the their them then there these they this those to too us very was we were
-    what when where which while who why will with wo would you your""".split()
-)
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+_FLAG, _SIGNS = r"(?:(?<![\w-])--?)?", r"(?:(?:\+\+|#)(?!\w))?"
+_ASCII_WORD = re.compile(rf"{_FLAG}\w+(?:[-.']\w+)*{_SIGNS}", re.ASCII)
+_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[\d+#]*|[A-Z]?[^A-Z_.\-]+")
+_ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("’"): "'"}
+_CLITIC = re.compile(r"(?:n't|'(?:s|d|m|ll|re|ve))$", re.IGNORECASE)
 
 _local = threading.local()
 
 
+@cache
+def _any_word() -> re.Pattern[str]:
+    # Compiling these ranges takes longer than a search.
+    letter = rf"[^\W{_UNSPACED}]"
+    return re.compile(rf"[{_UNSPACED}]+|{_FLAG}{letter}+(?:[{_MARKS}]+{letter}*|[-.'’]{letter}+)*{_SIGNS}")
+
+
+def word_pattern(text: str) -> re.Pattern[str]:
+    return _ASCII_WORD if text.isascii() else _any_word()
+
+
 def words(text: str) -> list[str]:
-    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+    """Identifiers, flags and versions stay whole, and so does a run of a script that has no spaces."""
+    return word_pattern(text).findall(text)
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(re.match(f"[{_UNSPACED}]", word))
 
 
 def stem(word: str) -> str:
@@ -42,20 +57,35 @@ def stem(word: str) -> str:
     return stemmed
 
 
-def analyse(word: str) -> tuple[list[str], list[str]]:
-    """The stems of a word's pieces, in order, and the terms for its larger parts, the whole first."""
+def plain(word: str) -> str:
+    """Without accents, or an English ending such as `'s`."""
     if not word.isascii():
-        if _UNSPACED.match(word):
-            return list(word), [word[at : at + 2] for at in range(len(word) - 1)]
-        word = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", word)))
-        word = word.replace("’", "'")
-    word = word[:LONGEST_WORD]
-    if "'" in word:
-        word = _CLITIC.sub("", word).replace("'", "-")
-    pieces = [stem(piece.casefold()) for piece in _PIECE.findall(word)]
+        word = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", word).translate(_ACCENTS))
+    return _CLITIC.sub("", word).replace("'", "-") if "'" in word else word
+
+
+def analyse(word: str) -> tuple[list[str], list[str]]:
+    """The terms for a word's smallest pieces, and those for its larger parts, the whole word first.
+
+    `--dry-run` gives `dri`, `run` and then `--dry-run`, `dry-run`. An ordinary word is one piece.
+    """
+    if is_unspaced(word):
+        return list(word), ["".join(pair) for pair in pairwise(word)]
+    word = plain(word[:LONGEST_WORD])
     exact = word.casefold()
-    if len(pieces) < 2 and exact[:1] not in "-_":
-        return pieces, []
-    parts = [exact, bare := exact.lstrip("-"), *bare.split(".")]
-    wholes = [stem(part) if part.isalpha() else part for part in parts]
-    return pieces, [whole for whole in dict.fromkeys(wholes) if whole and whole not in pieces]
+    if word == exact and word.isalnum():
+        return [stem(word)], []
+    pieces = [stem(piece.casefold()) for piece in _PIECE.findall(word)]
+    bare = exact.lstrip("-")
+    names = bare.split(".")
+    parts = [exact, bare, *map(".".join, pairwise(names)), *names]
+    terms = [stem(part) if part.isalpha() else part for part in dict.fromkeys(parts) if part]
+    return pieces, [term for term in terms if term not in pieces]
+
+
+def piece_spans(word: str) -> Iterator[tuple[int, int]]:
+    return (piece.span() for piece in _PIECE.finditer(word))
+
+
+def definition_term(name: str) -> str:
+    return DEFINED + plain(name).casefold().replace("::", ".")

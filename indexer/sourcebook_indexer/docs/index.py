@@ -4,70 +4,57 @@ from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from sourcebook_indexer.bundle.parts import Parts
-from sourcebook_indexer.docs.analysis import analyse, words
-from sourcebook_indexer.docs.snippets import snippet
-from sourcebook_indexer.docs.store import Entry, Store
-from sourcebook_indexer.docs.whoosh_reader import WhooshReader
+from sourcebook_indexer.docs.search import Hit, explaining, search
+from sourcebook_indexer.docs.store import NO_FILTERS, Entry, Filters, Store
+from sourcebook_indexer.docs.vocabulary import Vocabulary
+from sourcebook_indexer.docs.weights import WEIGHTS, Weights
+from sourcebook_indexer.docs.whoosh_reader import Postings, WhooshReader
 from sourcebook_indexer.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.formats.document import Document
 
 if TYPE_CHECKING:
+    from sourcebook_indexer.docs.semantic import Meaning
     from sourcebook_indexer.formats.references import LinkResolver
 
-
-class Hit(msgspec.Struct, frozen=True, gc=False):
-    """A document's best section."""
-
-    entry: Entry
-    anchor: str
-    heading: str
-    line: int
-    snippet: str
-    score: float
+CACHE_BYTES = 32 * 1024 * 1024
+CACHE_ENTRY_BYTES = 400
 
 
 class DocsIndex:
-    def __init__(self, parts: Parts) -> None:
-        self._store = Store(parts)
-        self.entries = self._store.entries
-        self._postings = lru_cache(4096)(WhooshReader(parts).postings)
+    """Safe to share between threads."""
 
-    @cached_property
-    def _pages(self) -> dict[str, int]:
-        return {entry.id: page for page, entry in enumerate(self.entries)}
+    def __init__(self, parts: Parts, weights: Weights = WEIGHTS) -> None:
+        self._parts = parts
+        self.weights = weights
+        self.store = Store(parts)
+        self.entries = self.store.entries
+        self.vocabulary = Vocabulary(parts)
+        self.is_semantic = any(name.startswith("semantic/") for name in parts)
+        self.unit_count = self.store.starts[-1] + len(self.entries)
+        self.first_sections = np.array(self.store.starts[:-1], np.intp)
+        self.standing_with_history = np.array([entry.weight for entry in self.entries])
+        histories = [weights.history if entry.is_history else 1 for entry in self.entries]
+        self.standing = self.standing_with_history * histories
+        self.allowed = lru_cache(32)(self._allowed)
+        self._whoosh = WhooshReader(parts)
+        self._cache: dict[str, Postings | None] = {}
+        self._cached_bytes = 0
 
-    def __contains__(self, id: str) -> bool:
-        return id in self._pages
-
-    def document(self, id: str) -> Document:
-        if id not in self._pages:
-            raise NotFound(f"no document with id {quoted(id)}.{did_you_mean(id, self._pages)}")
-        return self._store.document(self._pages[id])
-
-    def identify(self, name: str) -> str:
-        """The id of the document with this id or path; empty when there is none."""
-        if name in self._pages:
-            return name
-        name = name.strip().removeprefix("./").strip("/")
-        found = (e.id for e in self.entries if name in (e.id, e.path, e.id + PurePosixPath(e.path).suffix))
-        return next(found, "")
-
-    def select(self, *, category: str = "", tag: str = "", path: str = "") -> list[Entry]:
-        return [
-            e
-            for e in self.entries
-            if category in ("", e.category) and tag in ("", *e.tags) and e.path.startswith(path)
-        ]
-
-    @cached_property
-    def links(self) -> "LinkResolver":
-        from sourcebook_indexer.formats.references import LinkResolver
-
-        return LinkResolver([self._store.document(page) for page in range(len(self.entries))])
+    def postings(self, term: str) -> Postings | None:
+        try:
+            return self._cache[term]
+        except KeyError:
+            found = self._whoosh.postings(term)
+        # Reading again is so quick that choosing what to forget would cost more than it saved.
+        if self._cached_bytes > CACHE_BYTES:
+            self._cache, self._cached_bytes = {}, 0
+        self._cache[term] = found
+        self._cached_bytes += CACHE_ENTRY_BYTES + (2 * found[0].nbytes if found else 0)
+        return found
 
     def search(
         self,
@@ -79,28 +66,50 @@ class DocsIndex:
         path: str = "",
         prefix: bool = False,
     ) -> list[Hit]:
-        starts = self._store.starts
-        terms = {term for word in words(query) for group in analyse(word) for term in group}
-        scores = np.zeros(starts[-1] + len(self.entries))
-        for units, weights in filter(None, map(self._postings, terms)):
-            scores[units] += weights
-        totals = np.maximum.reduceat(scores[: starts[-1]], starts[:-1]) + scores[starts[-1] :]
-        hits = []
-        for page in np.argsort(-totals)[:limit].tolist():
-            entry = self.entries[page]
-            wanted = (
-                category in ("", entry.category) and tag in ("", *entry.tags) and entry.path.startswith(path)
-            )
-            if totals[page] and wanted:
-                section = self._store.section(
-                    starts[page] + int(scores[starts[page] : starts[page + 1]].argmax())
-                )
-                row, text = snippet(section, [(term, 1) for term in terms])
-                hits.append(
-                    Hit(entry, section.anchor, section.heading, section.line(row), text, totals.item(page))
-                )
-        return hits
+        return search([self], query, limit, Filters(category, tag, path), prefix=prefix).hits
 
     def explaining(self, name: str, limit: int = 3) -> list[Hit]:
-        """The best documents that have this very name."""
-        return self.search(f'"{name}"', limit)
+        """The documents that define this very name, and then those that mention it."""
+        return explaining(self, name, limit)
+
+    def select(self, filters: Filters = NO_FILTERS) -> list[Entry]:
+        return [entry for entry in self.entries if filters.admit(entry)]
+
+    def _allowed(self, filters: Filters) -> NDArray[np.bool] | None:
+        return np.array([filters.admit(entry) for entry in self.entries]) if any(filters) else None
+
+    @cached_property
+    def _pages(self) -> dict[str, int]:
+        return {entry.id: page for page, entry in enumerate(self.entries)}
+
+    @cached_property
+    def _other_names(self) -> dict[str, str]:
+        # Where several documents come from one file, its path names the first.
+        entries = self.entries[::-1]
+        names = {entry.id + PurePosixPath(entry.path).suffix: entry.id for entry in entries}
+        names |= {entry.path.rpartition(".")[0]: entry.id for entry in entries}
+        return names | {entry.path: entry.id for entry in entries}
+
+    def identify(self, name: str) -> str:
+        """The id of the document with this id or path; empty when there is none."""
+        if name in self._pages or (name := name.strip().removeprefix("./").strip("/")) in self._pages:
+            return name
+        return self._other_names.get(name, "") if name else ""
+
+    def document(self, id: str) -> Document:
+        """Its sections' `prose` and `code`, and its `links`, are blank."""
+        if id not in self._pages:
+            raise NotFound(f"no document with id {quoted(id)}.{did_you_mean(id, self._pages)}")
+        return self.store.document(self._pages[id])
+
+    @cached_property
+    def links(self) -> "LinkResolver":
+        from sourcebook_indexer.formats.references import LinkResolver
+
+        return LinkResolver(self.store.document(page, with_text=False) for page in range(len(self.entries)))
+
+    @cached_property
+    def meaning(self) -> "Meaning":
+        from sourcebook_indexer.docs.semantic import Meaning
+
+        return Meaning(self._parts, self.store.starts)

@@ -5,9 +5,11 @@
 - `docs/offsets`: where each of those starts, and the last ends, as little-endian 64-bit numbers.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -40,6 +42,29 @@ class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=T
     """The number of the page that this is a translation or another version of."""
 
 
+class Filters(NamedTuple):
+    """Each may be empty. Case does not matter."""
+
+    category: str = ""
+    tag: str = ""
+    path: str = ""
+    """A folder, a document or a glob, by id or by path."""
+
+    def admit(self, entry: Entry) -> bool:
+        if self.category and self.category.lower() != entry.category.lower():
+            return False
+        if self.tag and self.tag.lower() not in map(str.lower, entry.tags):
+            return False
+        wanted = self.path.lower().removeprefix("./").strip("/")
+        names = entry.id.lower(), entry.path.lower()
+        if wanted in ("", ".") or any(f"{name}/".startswith(f"{wanted}/") for name in names):
+            return True
+        return "*" in wanted and any(fnmatchcase(name, wanted.replace("**/", "*")) for name in names)
+
+
+NO_FILTERS = Filters()
+
+
 class StoredSection(msgspec.Struct, frozen=True, gc=False, array_like=True):
     heading: str
     anchor: str
@@ -55,6 +80,9 @@ class StoredSection(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """A letter from `blocks.py` for each block."""
     lines: list[int]
     """The line of each row from `first_row`; empty for a verbatim file."""
+
+    def lower_text(self) -> str:
+        return " ".join([self.heading, *self.blocks]).lower().replace("\n", " ")
 
     def line(self, row: int) -> int:
         return self.lines[min(row - self.first_row, len(self.lines) - 1)] if self.lines else row + 1
@@ -73,12 +101,12 @@ def _stored_sections(document: Document) -> Iterator[StoredSection]:
         yield StoredSection(*names, start, blocks, kinds, document.lines[start : max(end, start + 1)])
 
 
-def write_store(generation: Path, entries: Sequence[Entry], sections: Sequence[bytes]) -> None:
+def write_store(generation: Path, entries: Sequence[Entry], sections: Iterable[bytes]) -> None:
     (generation / ENTRIES).parent.mkdir(parents=True, exist_ok=True)
     (generation / ENTRIES).write_bytes(msgspec.json.encode(entries))
     with (generation / SECTIONS).open("wb") as file:
-        file.writelines(sections)
-    np.cumsum([0, *map(len, sections)]).astype("<u8").tofile(generation / OFFSETS)
+        sizes = [file.write(section) for section in sections]
+    np.cumsum([0, *sizes]).astype("<u8").tofile(generation / OFFSETS)
 
 
 class Store:
@@ -95,7 +123,12 @@ class Store:
     def section(self, number: int) -> StoredSection:
         return self._decode(self._sections.read(self._offsets.item(number), self._offsets.item(number + 1)))
 
-    def document(self, page: int) -> Document:
+    def original(self, page: int) -> int:
+        """The same number for all editions of a page."""
+        original = self.entries[page].original
+        return page if original is None else original
+
+    def document(self, page: int, *, with_text: bool = True) -> Document:
         entry = self.entries[page]
         stored = [self.section(number) for number in range(self.starts[page], self.starts[page + 1])]
         return Document(
@@ -108,7 +141,7 @@ class Store:
             tags=list(entry.tags),
             slug=entry.slug,
             markup=entry.markup,
-            text="\n".join(block for section in stored for block in section.blocks),
+            text="\n".join(block for section in stored for block in section.blocks) if with_text else "",
             lines=[line for section in stored if section.blocks for line in section.lines],
             sections=[_outline(section) for section in stored],
         )

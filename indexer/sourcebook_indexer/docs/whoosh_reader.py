@@ -11,7 +11,6 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -68,12 +67,6 @@ class WhooshReader:
             return np.add.accumulate(gaps, dtype=np.intp), np.array(weights, np.float64)
         except Exception as error:
             raise _refusal(self._postings, error) from None
-
-    def terms_starting(self, prefix: str) -> Iterator[tuple[str, int]]:
-        """In order, each with the number of units that have it."""
-        start = FIELD_KEY + prefix.encode()
-        for key, info in takewhile(lambda item: item[0].startswith(start), self._terms.items_from(start)):
-            yield key.removeprefix(FIELD_KEY).decode(), TERM_INFO.unpack(info)[2]
 
 
 class _PartFile(StructFile):  # type: ignore[misc]

@@ -38,7 +38,7 @@ class SortedPostings(msgspec.Struct):
     terms: list[str]
     starts: NDArray[np.intp]
     units: NDArray[np.intp]
-    weights: NDArray[np.float64]
+    weights: NDArray[np.float32]
 
 
 def write_whoosh(generation: Path, postings: SortedPostings, unit_count: int) -> None:
@@ -66,7 +66,7 @@ def _encoded(postings: SortedPostings) -> Iterator[tuple[str, tuple[float, int, 
     gaps = np.diff(units, prepend=0)
     gaps[starts] = units[starts]
     all_gaps = array("I", gaps.astype(np.uintc).tobytes())
-    all_weights = array("f", postings.weights.astype(np.float32).tobytes())
+    all_weights = array("f", postings.weights.tobytes())
     totals, tops = (fold.reduceat(all_weights, starts) for fold in (np.add, np.maximum))
     columns = totals, ends - starts, tops, units[starts], units[ends - 1]
     rows = zip(*(column.tolist() for column in columns), strict=True)

@@ -1,16 +1,20 @@
-"""Writes the docs side of a generation."""
+"""Writes the docs side of a generation: the store, the Whoosh index, the vocabulary and any embeddings."""
 
-from collections import Counter, defaultdict
-from functools import cache
+from collections.abc import Sequence
+from math import log1p
 from pathlib import Path
 
-import numpy as np
-
 from sourcebook_indexer.bundle.parts import Parts
-from sourcebook_indexer.docs.analysis import analyse, words
+from sourcebook_indexer.docs.model import model_files
+from sourcebook_indexer.docs.postings import score_documents
+from sourcebook_indexer.docs.semantic import write_semantic
+from sourcebook_indexer.docs.standing import incoming_links, is_history, originals
 from sourcebook_indexer.docs.store import Entry, encode_sections, write_store
-from sourcebook_indexer.docs.whoosh_writer import SortedPostings, write_whoosh
+from sourcebook_indexer.docs.vocabulary import write_vocabulary
+from sourcebook_indexer.docs.weights import WEIGHTS, Weights
+from sourcebook_indexer.docs.whoosh_writer import write_whoosh
 from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.parallel import map_on_cores
 from sourcebook_indexer.progress import Progress
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -23,38 +27,39 @@ def write_docs(
     model: str | None,
     previous: Parts | None,
     progress: Progress,
+    weights: Weights = WEIGHTS,
 ) -> None:
-    entries = [_entry(document) for document in documents]
-    write_store(generation, entries, [part for document in documents for part in encode_sections(document)])
-    texts = [f"{d.title} {s.heading} {s.heading} {s.prose} {s.code}" for d in documents for s in d.sections]
-    texts += [" ".join(f"{s.heading} {s.prose} {s.code}" for s in d.sections) for d in documents]
-    write_whoosh(generation, _postings(texts), len(texts))
-    progress("Indexing documents", len(documents), len(documents))
+    """`model` is a name on Hugging Face or a folder; `previous` may have embeddings to reuse."""
+    encoded = map_on_cores(encode_sections, documents, lambda document: len(document.text))
+    write_store(generation, _entries(documents, weights), (each for sections in encoded for each in sections))
+    postings, words = score_documents(documents, weights, progress)
+    write_whoosh(generation, postings, sum(len(document.sections) + 1 for document in documents))
+    write_vocabulary(generation, words)
+    # Last, since a process with a model's threads cannot fork.
+    if model is not None and documents:
+        write_semantic(generation, documents, model_files(model), previous, progress)
 
 
-def _postings(texts: list[str]) -> SortedPostings:
-    terms_of = cache(lambda word: sum(analyse(word), []))
-    found = defaultdict(list)
-    for unit, text in enumerate(texts):
-        for term, count in Counter(term for word in words(text) for term in terms_of(word)).items():
-            found[term].append((unit, count / (count + 0.5 + len(text) / 2000)))
-    terms = sorted(found)
-    counts = np.array([len(found[term]) for term in terms], np.intp)
-    table = np.array([posting for term in terms for posting in found[term]]).reshape(-1, 2)
-    weights = table[:, 1] * np.repeat(np.log(1 + len(texts) / counts), counts)
-    return SortedPostings(terms, np.cumsum([0, *counts]), table[:, 0].astype(np.intp), weights)
-
-
-def _entry(document: Document) -> Entry:
-    return Entry(
-        id=document.id,
-        path=document.path,
-        kind=document.kind,
-        title=document.title,
-        summary=document.summary,
-        category=document.category,
-        tags=tuple(document.tags),
-        slug=document.slug,
-        markup=document.markup,
-        section_count=len(document.sections),
-    )
+def _entries(documents: Sequence[Document], weights: Weights) -> list[Entry]:
+    links = incoming_links(documents)
+    entries = []
+    for document, original in zip(documents, originals(documents), strict=True):
+        weight = 1 + weights.incoming_links * log1p(links[document.id])
+        weight *= (weights.api if document.kind == "api" else 1) * (1 if original is None else weights.copy)
+        entry = Entry(
+            id=document.id,
+            path=document.path,
+            kind=document.kind,
+            title=document.title,
+            summary=document.summary,
+            category=document.category,
+            tags=tuple(document.tags),
+            slug=document.slug,
+            markup=document.markup,
+            section_count=len(document.sections),
+            weight=round(weight, 3),
+            is_history=is_history(document),
+            original=original,
+        )
+        entries.append(entry)
+    return entries

@@ -1,16 +1,30 @@
 """`sourcebook search`, `docs` and `get`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import click
+import msgspec
 
-from sourcebook_service.cli.output import styled
+from sourcebook_service.cli.output import highlighted, on_terminal, styled
 from sourcebook_service.cli.reading import Reader, reads_bundles
 from sourcebook_service.tools.docs_get import GET_DOC, DocumentText, GetArguments, header_lines, outline_lines
 from sourcebook_service.tools.docs_list import LIST_DOCS, ListArguments, Listing, listing_lines
-from sourcebook_service.tools.docs_search import SEARCH_DOCS, SearchArguments
+from sourcebook_service.tools.docs_search import (
+    SEARCH_DOCS,
+    SearchArguments,
+    SearchResult,
+    search_lines,
+    search_marked,
+)
 
-COUNT = click.IntRange(min=1)
+COUNT = click.IntRange(min=1, max=2**31 - 1)
+STYLES: dict[str, dict[str, Any]] = {
+    "place": {"fg": "magenta"},
+    "project": {"fg": "cyan"},
+    "link": {"dim": True},
+    "remark": {"fg": "yellow"},
+}
 
 category_option = click.option("--category", default="", help="Only this category.")
 tag_option = click.option("--tag", default="", help="Only documents with this tag.")
@@ -30,7 +44,12 @@ def search_command(
     arguments = SearchArguments(
         query=" ".join(query), max_results=max_results, category=category, tag=tag, path=path, project=project
     )
-    reader.answer(SEARCH_DOCS, arguments)
+    tool = msgspec.structs.replace(SEARCH_DOCS, run=search_marked) if on_terminal() else SEARCH_DOCS
+    reader.answer(tool, arguments, _show_search)
+
+
+def _show_search(result: SearchResult) -> Iterator[str]:
+    return search_lines(result, highlighted, lambda text, role: styled(text, **STYLES[role]))
 
 
 @click.command("docs")

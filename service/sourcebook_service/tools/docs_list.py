@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 
 from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.docs.store import Filters
 from sourcebook_indexer.errors import NotFound, did_you_mean, quoted
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
 from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
@@ -44,9 +45,9 @@ class Listing(Result, kw_only=True):
 def list_docs(context: Context, arguments: ListArguments) -> Listing:
     bundle = context.projects.pick(arguments.project)
     require_documents(context, [bundle])
-    entries = bundle.docs.select(category=arguments.category, tag=arguments.tag)
-    if not entries:
-        raise no_such_documents([bundle], arguments.category, arguments.tag)
+    filters = Filters(arguments.category, arguments.tag)
+    if not (entries := bundle.docs.select(filters)):
+        raise no_such_documents([bundle], filters)
     # Guides come before the generated reference, which can be far longer.
     entries.sort(key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.id))
     documents = [
@@ -80,7 +81,7 @@ def require_documents(context: Context, bundles: Sequence[Bundle]) -> None:
         )
 
 
-def no_such_documents(bundles: Sequence[Bundle], category: str, tag: str, path: str = "") -> NotFound:
+def no_such_documents(bundles: Sequence[Bundle], filters: Filters) -> NotFound:
     """Says which filter excludes every document, and what it could be instead."""
     entries = [entry for bundle in bundles for entry in bundle.docs.entries]
     choices = {
@@ -88,8 +89,8 @@ def no_such_documents(bundles: Sequence[Bundle], category: str, tag: str, path: 
         "tag": {tag for entry in entries for tag in entry.tags},
         "path": {entry.id.rpartition("/")[0] or entry.id for entry in entries},
     }
-    for name, value in ("category", category), ("tag", tag), ("path", path):
-        if value and not any(bundle.docs.select(**{name: value}) for bundle in bundles):
+    for name, value in filters._asdict().items():
+        if value and not any(bundle.docs.select(Filters(**{name: value})) for bundle in bundles):
             known = sorted(choices[name])
             hint = f" Try one of: {', '.join(known[:40])}." if known else " Leave it out."
             return NotFound(

@@ -1,14 +1,23 @@
 """`docs__search_docs`: ranked search in one project or across several."""
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated
 
 import msgspec
 
-from sourcebook_indexer.errors import NotFound, quoted
-from sourcebook_service.tools.docs_list import Category, Tag, require_documents, short
-from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.docs.search import Found, Hit, is_long_work, search
+from sourcebook_indexer.docs.store import Filters
+from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
+from sourcebook_service.tools.docs_list import Category, Tag, no_such_documents, require_documents, short
+from sourcebook_service.tools.paging import byte_length
+from sourcebook_service.tools.symbols import Definition, definitions_for_query
+from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Notice, ProjectArguments, Result, Tool
 
-Spans = list[tuple[int, int]]
+Spans = Sequence[tuple[int, int]]
+
+LISTED_DEFINITIONS = 3
+INDENT = "   "
 
 
 class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -19,7 +28,7 @@ class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
     path: Annotated[str, msgspec.Meta(description="Only under this folder or id")] = ""
 
 
-class SearchHit(msgspec.Struct, gc=False):
+class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
     project: str
     id: str
     anchor: str
@@ -30,74 +39,175 @@ class SearchHit(msgspec.Struct, gc=False):
     link: str
     snippet: str
     score: float
-    spans: Spans = []
+    spans: Spans = ()
     """The characters of the snippet that match; only `search_marked` fills these in."""
-    title_spans: Spans = []
-    heading_spans: Spans = []
+    title_spans: Spans = ()
+    heading_spans: Spans = ()
+
+
+class ProjectDefinition(msgspec.Struct, frozen=True):
+    project: str
+    definition: Definition
 
 
 class SearchResult(Result, kw_only=True):
     hits: list[SearchHit]
-    corrections: dict[str, str] = {}
+    definitions: list[ProjectDefinition]
+    """Where the source defines the query, if that is an identifier."""
+    corrections: dict[str, str]
     """Each misspelt word, and what was searched for instead."""
+    remarks: list[str]
+    """Sentences on how the search differed from what was asked, corrections included."""
 
 
-def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = False) -> SearchResult:
-    bundles = context.projects.searched(arguments.project)
-    require_documents(context, bundles)
-    hits = []
-    for bundle in bundles:
-        for hit in bundle.docs.search(
-            arguments.query,
-            arguments.max_results,
-            category=arguments.category,
-            tag=arguments.tag,
-            path=arguments.path,
-            prefix=prefix,
-        ):
-            entry = hit.entry
-            link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line)
-            hits.append(
-                SearchHit(
-                    bundle.label,
-                    entry.id,
-                    hit.anchor,
-                    hit.line,
-                    short(entry.title),
-                    short(hit.heading),
-                    entry.path,
-                    link,
-                    hit.snippet,
-                    hit.score,
-                )
-            )
-    if not hits:
-        raise NotFound(f"no documents match {quoted(arguments.query)}. Try other words.")
-    hits.sort(key=lambda hit: -hit.score)
-    return SearchResult(
-        project=bundles[0].label if len(bundles) == 1 else "", hits=hits[: arguments.max_results]
-    )
+def search_docs(context: Context, arguments: SearchArguments) -> SearchResult:
+    return _search(context, arguments, prefix=False)[0]
 
 
 def search_marked(context: Context, arguments: SearchArguments, *, prefix: bool = False) -> SearchResult:
     """A search whose hits say where the words are. With `prefix`, the last word may be unfinished."""
-    return search_docs(context, arguments, prefix=prefix)
+    result, found = _search(context, arguments, prefix=prefix)
+    for hit in result.hits:
+        hit.spans, hit.title_spans, hit.heading_spans = map(
+            found.query.spans, (hit.snippet, hit.title, hit.heading)
+        )
+    return result
+
+
+def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tuple[SearchResult, Found]:
+    if not (query := arguments.query).strip():
+        raise SourcebookError(
+            f"the query is empty. Give some words, or use {context.spell('docs__list_docs')}."
+        )
+    bundles = context.projects.searched(arguments.project)
+    indexes = [bundle.docs for bundle in bundles]
+    if is_long_work(indexes, query):
+        context.leave_event_loop()
+    filters = Filters(arguments.category, arguments.tag, arguments.path)
+    found = search(indexes, query, arguments.max_results, filters, prefix=prefix)
+    undocumented = not found.hits or bool(found.query.corrections)
+    definitions = (
+        [] if prefix or len(query.split()) > 1 else _definitions(context, bundles, query, undocumented)
+    )
+    if not found.hits and not definitions:
+        raise _nothing_found(context, bundles, query, filters)
+    result = SearchResult(
+        project=bundles[0].label if len(bundles) == 1 else "",
+        hits=[_search_hit(bundles[hit.source], hit) for hit in found.hits],
+        definitions=definitions,
+        corrections=found.query.corrections,
+        remarks=found.remarks,
+    )
+    if context.capped:
+        _fit(result, context.room(SHORT_REPLY_BYTES))
+    return result, found
+
+
+def _definitions(
+    context: Context, bundles: list[Bundle], query: str, any_word: bool
+) -> list[ProjectDefinition]:
+    found: list[ProjectDefinition] = []
+    for bundle in bundles:
+        if len(found) < LISTED_DEFINITIONS:
+            definitions = definitions_for_query(context, bundle, query, any_word=any_word)
+            found += [ProjectDefinition(bundle.label, definition) for definition in definitions]
+    return found[:LISTED_DEFINITIONS]
+
+
+def _search_hit(bundle: Bundle, hit: Hit) -> SearchHit:
+    entry = hit.entry
+    link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line)
+    title, heading = short(entry.title), short(hit.heading)
+    return SearchHit(
+        bundle.label, entry.id, hit.anchor, hit.line, title, heading, entry.path, link, hit.snippet, hit.score
+    )
+
+
+def _nothing_found(context: Context, bundles: list[Bundle], query: str, filters: Filters) -> NotFound:
+    require_documents(context, bundles)
+    if not any(bundle.docs.select(filters) for bundle in bundles):
+        return no_such_documents(bundles, filters)
+    wider = "fewer filters" if any(filters) else context.spell("docs__list_docs")
+    return NotFound(
+        f"no documents match {quoted(query)}. Try other words, {wider}, "
+        f"or {context.spell('code__grep')} for the source."
+    )
+
+
+def _fit(result: SearchResult, room: int) -> None:
+    """Takes lines off the longest snippets, and hits off the end only when that is not enough."""
+    if (excess := byte_length(render_search(result)) - room) <= 0:
+        return
+    while (
+        excess > 0
+        and (hit := max(result.hits, key=lambda hit: len(hit.snippet), default=None))
+        and hit.snippet
+    ):
+        kept = hit.snippet.rpartition("\n")[0].rstrip()
+        if not kept and len(hit.snippet) > 80:
+            kept = short(hit.snippet, len(hit.snippet) * 2 // 3)
+        excess -= _snippet_bytes(hit.snippet) - _snippet_bytes(kept)
+        hit.snippet = kept
+    asked = len(result.hits)
+    while len(result.hits) > 1 and byte_length(render_search(result)) > room:
+        result.hits.pop()
+    cut = (
+        "Snippets are shortened"
+        if len(result.hits) == asked
+        else f"Showing {len(result.hits)} of {asked} hits"
+    )
+    result.notice = Notice(f"{cut} to fit. Ask for fewer results, or read a hit with docs__get_doc")
+
+
+def _snippet_bytes(snippet: str) -> int:
+    return byte_length(_indented(snippet)) + 1 if snippet else 0
+
+
+def _indented(text: str) -> str:
+    return INDENT + text.replace("\n", f"\n{INDENT}")
+
+
+def place(hit: SearchHit) -> str:
+    return f"{hit.id}#{hit.anchor}" if hit.anchor else hit.id
+
+
+def _plain(text: str, spans: Spans) -> str:
+    return text
+
+
+def search_lines(
+    result: SearchResult,
+    mark: Callable[[str, Spans], str] = _plain,
+    paint: Callable[[str, str], str] = lambda text, role: text,
+) -> Iterator[str]:
+    """A terminal passes `mark` to show matches, and `paint` to style the rest by its role."""
+
+    def label(project: str) -> str:
+        return "" if result.project else paint(f"[{project}] ", "project")
+
+    for remark in result.remarks:
+        yield paint(remark, "remark")
+    for found in result.definitions:
+        yield f"Defined in {label(found.project)}{paint(str(found.definition), 'place')}"
+    for number, hit in enumerate(result.hits, 1):
+        title = mark(hit.title, hit.title_spans)
+        if hit.heading and hit.heading != hit.title:
+            title = f"{title} › {mark(hit.heading, hit.heading_spans)}"
+        yield f"{number}. {label(hit.project)}{paint(place(hit), 'place')} (line {hit.line}) — {title}"
+        if hit.link:
+            yield INDENT + paint(hit.link, "link")
+        if hit.snippet:
+            yield _indented(mark(hit.snippet, hit.spans))
 
 
 def render_search(result: SearchResult) -> str:
-    lines = []
-    for number, hit in enumerate(result.hits, 1):
-        place = f"{hit.id}#{hit.anchor}" if hit.anchor else hit.id
-        title = f"{hit.title} › {hit.heading}" if hit.heading not in ("", hit.title) else hit.title
-        lines.append(f"{number}. {place} (line {hit.line}) — {title}")
-        lines += [f"   {line}" for line in f"{hit.link}\n{hit.snippet}".strip().split("\n")]
-    return "\n".join(lines)
+    return "\n".join(search_lines(result))
 
 
 SEARCH_DOCS = Tool(
     name="docs__search_docs",
-    description="Search the documentation; start here. Returns each best document's best section with a "
-    "snippet. Read more with docs__get_doc(id#anchor).",
+    description="Search the documentation; start here. Returns the best section of each best document, "
+    "with a snippet. Read on with docs__get_doc(id#anchor).",
     arguments=SearchArguments,
     run=search_docs,
     render=render_search,

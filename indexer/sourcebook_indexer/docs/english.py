@@ -1,0 +1,64 @@
+"""What the ranking knows about English as programmers write it. No project's own words belong here."""
+
+STOP_WORDS = frozenset(
+    """
+    a about also am an and any are as at be because been being but by ca can could did do does doing for from
+    had has have having he her here him his how i if in into is it its just me my no not of on or our she
+    should so some such than that the their them then there these they this those to too us very was we were
+    what when where which while who why will with wo would you your
+    """.split()  # noqa: SIM905
+)
+"""Left out of all but the shortest queries. `ca` and `wo` are what remains of `can't` and `won't`."""
+
+FILLERS = frozenset(
+    """
+    able actually again all allow almost already although always another anyone anything anyway anywhere
+    around away back bad best better both bug come correctly currently each easily easy either else enough
+    even ever every everything feature get getting give go goes going good got help however instead issue
+    itself keep know let like look lot make many maybe might more most much must need never nothing now often
+    once one only other out over own please possible problem properly proposal provide put question quite
+    rather really right same see seem several simply since someone something sometimes somehow soon still such
+    support sure take tell thing think though through try two unable until up use used using via want way well
+    whatever whenever whether within without work wrong yet
+    """.split()  # noqa: SIM905
+)
+"""Common in questions and rare in manuals, so that their rarity overstates what they say."""
+
+SYNONYMS = """
+delete remove erase drop discard purge uninstall, clear clean purge wipe reset flush prune,
+create make generate new, add append insert, run execute launch invoke start,
+stop halt abort terminate quit exit kill cancel, pause suspend, resume continue,
+change modify edit alter update override customize, upgrade update bump,
+revert rollback undo restore downgrade, show display print list view output see,
+hide suppress silence quiet mute, disable off deactivate prevent, enable activate, skip ignore exclude omit,
+find search locate lookup discover detect, get fetch retrieve obtain load, download fetch pull,
+upload publish push release, deploy host ship, save store persist write keep, keep preserve retain,
+send submit post, check verify validate assert ensure, compare diff equal, choose select pick filter,
+pin lock freeze, share reuse common, split separate divide, merge combine join, convert transform translate,
+replace substitute swap override, mock fake stub patch, retry rerun repeat again, refresh reload refetch,
+wait delay sleep, limit restrict cap maximum, throttle rate, loop iterate each, sort order,
+import load include, migrate migration switch port convert, fail failure error crash break broken exception,
+raise throw, catch handle, fix solve resolve troubleshoot, problem issue trouble bug,
+debug troubleshoot diagnose, hang stall stuck freeze, slow performance speed fast, big large huge,
+old legacy outdated stale deprecated, latest newest recent, previous last earlier prior,
+several multiple many, automatic automatically auto, manual manually, temporary temp tmp,
+parallel concurrent simultaneous, duplicate twice, missing absent, optional extra, private internal,
+folder directory dir, subfolder subdirectory, path location,
+setting option configuration config configure preference, flag option switch, argument parameter arg param,
+variable var, environment env, function method func, callback handler hook listener,
+library package module lib, dependency requirement dep, plugin extension addon, repository repo,
+application app program, documentation docs, command cli, terminal console shell, log logging,
+password credential secret token, login authenticate authentication auth signin,
+permission authorization access, certificate cert tls ssl https, url link address uri, server backend,
+client frontend browser, database db sql, memory ram, image picture photo, string text str,
+number integer int numeric, boolean bool, list array, dictionary dict map mapping,
+field property attribute key, record item entry row entity, result output response, setup initialize init,
+teardown cleanup finalize, async asynchronous, sync synchronize synchronous, timeout deadline,
+duration time, interval periodic poll, expire ttl lifetime, offline network internet, container docker,
+kubernetes k8s, javascript js, typescript ts, python py, macos mac osx, development dev, production prod,
+executable binary, regex regexp pattern, wildcard glob, whitespace space blank, example sample,
+tutorial quickstart, information info, specification spec, statistics stats metrics, message msg,
+maximum max, minimum min, completion autocomplete autocompletion, monorepo workspace,
+traceback stacktrace backtrace
+"""
+"""Between commas, words that a reader may use for one another."""
