@@ -6,8 +6,9 @@ import statistics
 import subprocess
 
 from sourcebook_indexer import open_bundle
-from tests.benchmarks.harness import WORK, Connection, Row, elapsed_ms, percentile, program
-from tests.support import serving, write_tree
+from tests.benchmarks.harness import Connection, Row, elapsed_ms, percentile, program
+from tests.benchmarks.source_trees import exported
+from tests.support import serving
 
 SAMPLED_NAMES = 60
 # Drawn by patterns of their own, so that a definition which the product misses fails the run.
@@ -31,15 +32,6 @@ def sampled_names(snapshot, corpus):
     return sorted(names - set(COMMON_NAMES[corpus]))
 
 
-def same_files(snapshot, corpus):
-    """A tree of just the snapshot's files, for ripgrep."""
-    tree = WORK / f"{corpus}-snapshot-files"
-    for path in snapshot.paths():
-        if not (tree / path).exists():
-            write_tree(tree, {path: bytes(snapshot.data(path))})
-    return tree
-
-
 def define(connection, name):
     reply = connection.call("code__symbols", name=name)
     assert name in reply and not reply.startswith("Error:"), reply
@@ -53,7 +45,7 @@ def run(corpora):
     for corpus in corpora.present("go", "linux"):
         bundle = corpora.bundle(corpus)
         snapshot = open_bundle(bundle).snapshot
-        tree = same_files(snapshot, corpus)
+        tree = exported(bundle)
         warm_up, *sampled = sampled_names(snapshot, corpus)
         with serving("--index", bundle) as server:
             connection = Connection(server.url)

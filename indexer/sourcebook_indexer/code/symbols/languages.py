@@ -3,6 +3,14 @@
 import re
 from typing import NamedTuple
 
+from sourcebook_indexer.code.symbols.tokens import (
+    C_TOKENS,
+    GO_TOKENS,
+    JAVASCRIPT_TOKENS,
+    PYTHON_TOKENS,
+    RUST_TOKENS,
+)
+
 
 class Language(NamedTuple):
     grammar: str
@@ -12,10 +20,7 @@ class Language(NamedTuple):
     """RE2 for the lines that might define `NAME`. A false match costs a parse; a miss loses a definition."""
     cut: re.Pattern[bytes] | None = None
     """Its matches end between two top-level items. None where an item makes no sense by itself."""
-    quotes: tuple[bytes, ...] = ()
-    """Each opens and closes text that can span lines."""
-    brackets: tuple[tuple[bytes, bytes], ...] = ((b"/*", b"*/"),)
-    """The same, where the two ends differ."""
+    whole_tokens: re.Pattern[bytes] = C_TOKENS
     function_start: re.Pattern[bytes] | None = None
     """Opens a body that defines nothing, and that ends at the next `}` in the margin."""
 
@@ -29,9 +34,8 @@ PYTHON = Language(
         r"\b(?:def|class|type)\s+NAME",
         r"(?:^|[=;:,])[\s(\[]*(?:self\.)?NAME(?:,[\w.,* ]*)?[)\]]?\s*(?::|=[^=])",  # assigned
     ),
-    cut=re.compile(rb"\n(?=(?:async def|def|class) )"),
-    quotes=(b'"""', b"'''"),
-    brackets=(),
+    cut=re.compile(rb"\n\n(?=@|(?:async def|def|class) )"),
+    whole_tokens=PYTHON_TOKENS,
 )
 GO = Language(
     "go",
@@ -44,7 +48,7 @@ GO = Language(
     ),
     cut=re.compile(rb"\n[})]\n"),
     function_start=re.compile(rb"\nfunc [^/\n]*\{\n"),
-    quotes=(b"`",),
+    whole_tokens=GO_TOKENS,
 )
 JAVASCRIPT = Language(
     "javascript",
@@ -57,7 +61,7 @@ JAVASCRIPT = Language(
         r"\b(?:enum|export (?:const|let)|var|let) .*NAME",  # one of several on a line
     ),
     cut=CLOSING_BRACE,
-    quotes=(b"`",),
+    whole_tokens=JAVASCRIPT_TOKENS,
 )
 RUST = Language(
     "rust",
@@ -68,7 +72,7 @@ RUST = Language(
         r"\{(?:.*,)? *(?:pub +)?NAME *:[^:]|\benum .*NAME",  # the same, on its owner's line
     ),
     cut=CLOSING_BRACE,
-    brackets=((b"/*", b"*/"), (b'r#"', b'"#'), (b'r"\n', b'"')),
+    whole_tokens=RUST_TOKENS,
 )
 JAVA = Language(
     "java",

@@ -78,6 +78,12 @@ class Scanner:
     def __init__(self, snapshot: Snapshot, word: str) -> None:
         self._snapshot = snapshot
         self._word = word
+        # RE2's word boundary knows only ASCII, and not `$` or `~`.
+        before, after = (r"\b" if re.match(r"\w", word[at], re.A) else "" for at in (0, -1))
+        tail = word.replace("$", r"\$") + after
+        self._name = before + tail
+        # Starting with a literal, this is found far more quickly than a shape.
+        self._needle = compile_regex(tail)
         self._shapes: dict[tuple[str, ...], Regex] = {}
 
     def leads(self, candidate: Candidate, position: int) -> Iterator[Lead]:
@@ -97,8 +103,7 @@ class Scanner:
     def _shaped_lines(
         self, language: Language, text: Text, start: int, end: int
     ) -> Iterator[tuple[int, int]]:
-        word = self._word.encode()
-        while (found := text.find(word, start, end)) >= 0:
+        while (found := self._needle.Match(ANYWHERE, text, start, end)[0][0]) >= 0:
             start = text.rfind(b"\n", start, found) + 1 or start
             stop = text.find(b"\n", min(found + WINDOW_BYTES, end - 1), end)
             if (found := self._shape(language).Match(ANYWHERE, text, start, stop)[0][0]) >= 0:
@@ -108,11 +113,8 @@ class Scanner:
 
     def _shape(self, language: Language) -> Regex:
         if language.shapes not in self._shapes:
-            # RE2's word boundary knows only ASCII, and not `$` or `~`.
-            before, after = (r"\b" if re.match(r"\w", self._word[at], re.A) else "" for at in (0, -1))
-            name = before + self._word.replace("$", r"\$") + after
             self._shapes[language.shapes] = compile_regex(
-                "(?m)" + "|".join(language.shapes).replace("NAME", name)
+                "(?m)" + "|".join(language.shapes).replace("NAME", self._name)
             )
         return self._shapes[language.shapes]
 

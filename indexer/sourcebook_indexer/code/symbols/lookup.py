@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sourcebook_indexer.code.snapshot import Snapshot
 from sourcebook_indexer.code.symbols.effort import PARSE_COST, STEP_COST, Spend, free
 from sourcebook_indexer.code.symbols.languages import language_of
-from sourcebook_indexer.code.symbols.leads import Scanner, candidates
+from sourcebook_indexer.code.symbols.leads import Candidate, Lead, Scanner, candidates
 from sourcebook_indexer.code.symbols.model import Definition, Name
 from sourcebook_indexer.code.symbols.parsed import parsed
 from sourcebook_indexer.code.symbols.ranking import mismatch, order
@@ -29,28 +29,43 @@ def find_definitions(
     snapshot: Snapshot, name: Name, *, project: str = "", under: str = "", spend: Spend = free
 ) -> Iterator[Definition]:
     """Best first. `project` may stand as the name's first qualifier; `under` is a folder or a file."""
-    scanner = Scanner(snapshot, name.last)
-    files = candidates(snapshot, name, project, under, spend)
-    for scanned in _rounds(enumerate(files), lambda file: file[1].size, ROUND_SCAN_BYTES):
-        spend(sum(candidate.size for _, candidate in scanned))
-        leads = [lead for position, candidate in scanned for lead in scanner.leads(candidate, position)]
-        for followed in _rounds(sorted(leads), lambda _: 1, ROUND_LEADS):
-            line_starts = defaultdict(list)
-            for lead in followed:
-                line_starts[lead.path].append(lead.line_start)
-            found = [
-                (looseness, order(definition), definition)
-                for path, starts in line_starts.items()
-                for definition in _definitions_at(snapshot, path, sorted(starts), name.last, spend)
-                if (looseness := mismatch(definition, name, project)) is not None
-            ]
-            yield from (definition for *_, definition in sorted(found, key=lambda entry: entry[:2]))
+    for leads in _rounds_of_leads(
+        snapshot, candidates(snapshot, name, project, under, spend), name.last, spend
+    ):
+        line_starts = defaultdict(list)
+        for lead in leads:
+            line_starts[lead.path].append(lead.line_start)
+        found = [
+            (looseness, order(definition), definition)
+            for path, starts in line_starts.items()
+            for definition in _definitions_at(snapshot, path, sorted(starts), name.last, spend)
+            if (looseness := mismatch(definition, name, project)) is not None
+        ]
+        yield from (definition for *_, definition in sorted(found, key=lambda entry: entry[:2]))
 
 
 def outline(snapshot: Snapshot, path: str) -> list[Definition]:
     """All of a file's definitions, in order and without their path. Its language must be a known one."""
     source = bytes(snapshot.data(path))
     return parsed(language_of(path, source), source).definitions
+
+
+def _rounds_of_leads(
+    snapshot: Snapshot, files: list[Candidate], word: str, spend: Spend
+) -> Iterator[list[Lead]]:
+    scanner = Scanner(snapshot, word)
+    for scanned in _rounds(enumerate(files), lambda file: file[1].size, ROUND_SCAN_BYTES):
+        spend(sum(candidate.size for _, candidate in scanned))
+        sure: list[Lead] = []
+        doubtful: list[Lead] = []
+        for position, candidate in scanned:
+            for lead in scanner.leads(candidate, position):
+                (doubtful if lead.doubt else sure).append(lead)
+            # No later file can better these, so the rest of the scan may never be needed.
+            if len(sure) >= ROUND_LEADS // 2:
+                yield from _rounds(sure, lambda _: 1, ROUND_LEADS)
+                sure = []
+        yield from _rounds(sure + sorted(doubtful), lambda _: 1, ROUND_LEADS)
 
 
 def _definitions_at(
@@ -77,7 +92,7 @@ def _definitions_at(
     region, defined, line, counted = (0, 0), {}, 1, 0
     for line_start in line_starts:
         if line_start >= region[1]:
-            defined = defined_in(region := region_around(language, source, line_start))
+            defined = defined_in(region := region_around(language, source, line_start, region[0]))
         line, counted = line + source.count(b"\n", counted, line_start), line_start
         yield from defined.get(line, ())
 

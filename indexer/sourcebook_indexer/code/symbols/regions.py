@@ -10,8 +10,8 @@ LOOK_BACK_BYTES = 2048
 DEFINE = re.compile(rb"[ \t]*#[ \t]*define\b(?:.*\\\n)*.*\n?")
 
 
-def region_around(language: Language, source: bytes, line_start: int) -> Span:
-    """The whole file when a cut might fall inside a comment or a string."""
+def region_around(language: Language, source: bytes, line_start: int, known_code: int) -> Span:
+    """The whole file when the cut falls inside a comment or a string, as `known_code`, earlier, does not."""
     if language.rules == "c" and (macro := DEFINE.match(source, line_start)):
         start, end = macro.span()
     elif language.cut:
@@ -22,7 +22,8 @@ def region_around(language: Language, source: bytes, line_start: int) -> Span:
         )
     else:
         return 0, len(source)
-    return (0, len(source)) if _is_inside_text(language, source, start) else (start, end)
+    tokens = language.whole_tokens.match(source, min(known_code, start), start)
+    return (start, end) if tokens and tokens.end() == start else (0, len(source))
 
 
 def _last_cut(cut: re.Pattern[bytes], source: bytes, position: int) -> int:
@@ -32,10 +33,3 @@ def _last_cut(cut: re.Pattern[bytes], source: bytes, position: int) -> int:
         if (last := max((end for end in ends if end <= position), default=0)) or reach >= position:
             return last
         reach *= 8
-
-
-def _is_inside_text(language: Language, source: bytes, position: int) -> bool:
-    return any(source.count(quote, 0, position) % 2 for quote in language.quotes) or any(
-        source.rfind(opening, 0, position) > source.rfind(closing, 0, position)
-        for opening, closing in language.brackets
-    )

@@ -40,7 +40,7 @@ def _similar_words(snapshot: Snapshot, word: str, spend: Spend) -> list[str]:
     words: Counter[str] = Counter()
     half = max((len(word) - 1) // 2, 3)
     longest_part = max(re.split(r"_|(?<=[a-z])(?=[A-Z])", word), key=len) or word
-    for piece in dict.fromkeys([word, word[:half], word[-half:], longest_part]):
+    for piece in dict.fromkeys([word, word[:half], word[-half:], longest_part.lower(), longest_part.title()]):
         holder = re.compile(rb"(?<![\w$])[\w$]{0,80}?" + re.escape(piece.encode()) + rb"[\w$]{0,80}", re.I)
         for _, start, end in snapshot.stretches_containing(piece)[:STRETCHES_SAMPLED].tolist():
             spend(10 * (end - start))
