@@ -1,34 +1,33 @@
 """`code__symbols`: where a name is defined, or what a file defines."""
 
-import re
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
 
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.code.snapshot import Snapshot
-from sourcebook_indexer.code.symbols import Definition, Name, find_definitions, outline
 from sourcebook_indexer.code.symbols.effort import PARSE_COST
 from sourcebook_indexer.code.symbols.languages import SUPPORTED, language_by_name
+from sourcebook_indexer.code.symbols.lookup import find_definitions, outline
+from sourcebook_indexer.code.symbols.model import Definition, Name
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
+from sourcebook_service.tools.definitions import (
+    EVENT_LOOP_COST,
+    Allowance,
+    Exhausted,
+    definitions_for_query,
+    take,
+)
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
 from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
 
 __all__ = ["SYMBOLS", "TOOLS", "Definition", "definitions_for_query"]
 
 DEFAULT_LIMIT = 20
-TIME_LIMIT_SECONDS = 5.0
-EVENT_LOOP_COST = 2_000_000
-"""A few milliseconds of work."""
 SUGGESTING_COST = 200_000_000
-SEARCH_COST = 8_000_000
-DEFINITIONS_IN_SEARCH = 3
-LOOKS_LIKE_CODE = re.compile(r"[_`]|\w[A-Z]|\w(?:\.|::)\w|\(\)")
 
 
 class SymbolsArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -53,53 +52,6 @@ class Symbols(Result, kw_only=True):
     outlined: str = ""
     """The file, when the definitions are its outline."""
     documents: Sequence[Explanation] = ()
-
-
-class _Exhausted(Exception):
-    """A look-up has used up its allowance."""
-
-
-class _Allowance:
-    """Moves a look-up off the event loop once it proves long, and ends it at a cost or a time."""
-
-    def __init__(self, context: Context, cost: float = float("inf")) -> None:
-        self._context = context
-        self._cost = cost
-        self._spent = 0
-        self._deadline = time.monotonic() + (TIME_LIMIT_SECONDS if context.capped else float("inf"))
-
-    def __call__(self, cost: int) -> None:
-        self._spent += cost
-        if self._spent > self._cost:
-            raise _Exhausted
-        if self._spent > EVENT_LOOP_COST:
-            self._context.leave_event_loop()
-            cancelled = self._context.cancelled
-            if time.monotonic() > self._deadline or (cancelled and cancelled.is_set()):
-                raise _Exhausted
-
-
-def definitions_for_query(
-    context: Context, bundle: Bundle, query: str, *, any_word: bool = False
-) -> list[Definition]:
-    """For a docs search. Only a query that looks like code is looked up, unless `any_word`, and briefly."""
-    if not (any_word or LOOKS_LIKE_CODE.search(query)) or not (name := Name.read(query)):
-        return []
-    snapshot = bundle.snapshot.without(context.private_files)
-    found = find_definitions(
-        snapshot, name, project=bundle.manifest.name, spend=_Allowance(context, SEARCH_COST)
-    )
-    return _take(found, DEFINITIONS_IN_SEARCH)[0]
-
-
-def _take(found: Iterator[Definition], count: int) -> tuple[list[Definition], bool]:
-    """Up to `count`, and whether the allowance lasted."""
-    taken = []
-    with suppress(_Exhausted):
-        for definition in islice(found, count):
-            taken.append(definition)
-        return taken, True
-    return taken, False
 
 
 def _run(context: Context, arguments: SymbolsArguments) -> Symbols:
@@ -129,9 +81,9 @@ def _look_up(
         )
     limit, offset = arguments.limit or DEFAULT_LIMIT, arguments.offset
     found = find_definitions(
-        snapshot, name, project=bundle.manifest.name, under=under, spend=_Allowance(context)
+        snapshot, name, project=bundle.manifest.name, under=under, spend=Allowance(context)
     )
-    definitions, in_time = _take(found, offset + limit)
+    definitions, in_time = take(found, offset + limit)
     narrow = f"Qualify the name, or set {context.spell('path')} to a folder"
     if not in_time and len(definitions) < offset:
         raise SourcebookError(f"time ran out before every use of {quoted(name)} was looked at. {narrow}.")
@@ -167,8 +119,8 @@ def _undefined(context: Context, bundle: Bundle, snapshot: Snapshot, name: Name,
     if lack := lack_of_source(snapshot):
         return NotFound(f"no definition of {quoted(name)}.{lack}")
     message = f"no definition of {quoted(name)}" + (f" in {quoted(under)}." if under else ".")
-    with suppress(_Exhausted):
-        if not under and (near := similar_names(snapshot, name, _Allowance(context, SUGGESTING_COST))):
+    with suppress(Exhausted):
+        if not under and (near := similar_names(snapshot, name, Allowance(context, SUGGESTING_COST))):
             message += f" Did you mean one of: {', '.join(near)}?"
     if hits := bundle.docs.explaining(str(name)):
         message += f" The document {quoted(hits[0].entry.id)} mentions it."

@@ -3,7 +3,8 @@
 import pytest
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.code.symbols import Name, find_definitions, outline
+from sourcebook_indexer.code.symbols.lookup import find_definitions, outline
+from sourcebook_indexer.code.symbols.model import Name
 
 SAMPLES = {
     "kettle.py": '''\

@@ -3,8 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.code.symbols import Name, find_definitions, lookup
+from sourcebook_indexer.code.symbols import lookup
 from sourcebook_indexer.code.symbols.languages import BY_EXTENSION
+from sourcebook_indexer.code.symbols.lookup import find_definitions
+from sourcebook_indexer.code.symbols.model import Name
 from sourcebook_indexer.code.symbols.parsed import parsed
 
 FILES = {

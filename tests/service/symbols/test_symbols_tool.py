@@ -7,8 +7,9 @@ import pytest
 
 from sourcebook_indexer import SourcebookError, open_bundle
 from sourcebook_indexer.library.projects import Projects
-from sourcebook_service.tools import symbols
-from sourcebook_service.tools.symbols import SYMBOLS, SymbolsArguments, definitions_for_query
+from sourcebook_service.tools import definitions
+from sourcebook_service.tools.definitions import definitions_for_query
+from sourcebook_service.tools.symbols import SYMBOLS, SymbolsArguments
 from sourcebook_service.tools.tool import Context, NeedsThread
 from tests.support import serving, sourcebook
 
@@ -120,8 +121,8 @@ def test_only_long_work_leaves_the_event_loop(bundle):
 
 
 def test_running_out_of_time_is_not_reported_as_absence(bundle, monkeypatch):
-    monkeypatch.setattr(symbols, "TIME_LIMIT_SECONDS", -1)
-    monkeypatch.setattr(symbols, "EVENT_LOOP_COST", 0)
+    monkeypatch.setattr(definitions, "TIME_LIMIT_SECONDS", -1)
+    monkeypatch.setattr(definitions, "EVENT_LOOP_COST", 0)
     with pytest.raises(SourcebookError, match="time ran out"):
         SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New"))
 

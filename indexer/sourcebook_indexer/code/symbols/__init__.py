@@ -1,6 +1,5 @@
-"""Definitions in source code, found on demand: a bundle stores nothing for them."""
+"""Definitions in source code, found on demand: a bundle stores nothing for them.
 
-from sourcebook_indexer.code.symbols.lookup import find_definitions, outline
-from sourcebook_indexer.code.symbols.model import Definition, Name
-
-__all__ = ["Definition", "Name", "find_definitions", "outline"]
+`lookup` is the way in. `leads` finds the lines shaped like a definition, `regions` cuts out the code around
+them, `parsed` reads that by the rules in `grammars`, and `ranking` orders what it finds.
+"""

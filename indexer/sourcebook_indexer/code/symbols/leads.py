@@ -2,7 +2,7 @@
 
 import mmap
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from sourcebook_indexer.code.snapshot import TEXT, Snapshot
 from sourcebook_indexer.code.symbols.effort import STEP_COST, Spend
 from sourcebook_indexer.code.symbols.languages import BY_EXTENSION, Language, language_by_name
 from sourcebook_indexer.code.symbols.model import Name
-from sourcebook_indexer.code.symbols.ranking import folder_order
+from sourcebook_indexer.code.symbols.ranking import folded, folder_order
 
 Text = bytes | mmap.mmap
 
@@ -41,37 +41,34 @@ class Lead(NamedTuple):
 
 
 def candidates(snapshot: Snapshot, name: Name, project: str, under: str, spend: Spend) -> list[Candidate]:
-    """The likeliest first."""
-    stretches = defaultdict(list)
-    rows = snapshot.stretches_containing(name.last)
+    """The likeliest first: those whose paths hold the name's qualifiers, then by folder."""
+    files = _files_holding(snapshot, name.last, under, spend)
+    hints: Counter[int] = Counter()
+    for qualifier in name.qualifiers:
+        word = folded(qualifier)
+        in_path = {file.number for file in files if word in folded(f"{project}/{file.path}")}
+        possible = in_path.union(snapshot.stretches_containing(qualifier)[:, 0].tolist())
+        files = [file for file in files if file.number in possible]
+        hints.update(in_path)
+    return sorted(
+        files, key=lambda file: (-hints.get(file.number, 0), folder_order(file.path.rpartition("/")[0]))
+    )
+
+
+def _files_holding(snapshot: Snapshot, word: str, under: str, spend: Spend) -> list[Candidate]:
+    rows = snapshot.stretches_containing(word)
     spend(len(rows) * STEP_COST)
+    stretches = defaultdict(list)
+    sizes: dict[int, int] = defaultdict(int)
     for number, start, end in rows.tolist():
         stretches[number].append((start, end))
+        sizes[number] += end - start
     paths = snapshot.names
-    numbers = [
-        number for number in stretches if language_by_name(paths[number]) and _is_under(paths[number], under)
-    ]
-    in_path: dict[int, int] = defaultdict(int)
-    for qualifier in name.qualifiers:
-        word = qualifier.lower().replace("-", "_").strip("_")
-        named = {
-            number for number in numbers if word in f"{project}/{paths[number]}".lower().replace("-", "_")
-        }
-        mentioning = set(snapshot.stretches_containing(qualifier)[:, 0].tolist())
-        numbers = [number for number in numbers if number in named or number in mentioning]
-        for number in named:
-            in_path[number] += 1
-    numbers.sort(key=lambda number: (-in_path[number], folder_order(paths[number].rpartition("/")[0] + "/")))
     return [
-        Candidate(
-            paths[number], number, stretches[number], sum(end - start for start, end in stretches[number])
-        )
-        for number in numbers
+        Candidate(path, number, stretches[number], size)
+        for number, size in sizes.items()
+        if language_by_name(path := paths[number]) and (not under or f"{path}/".startswith(f"{under}/"))
     ]
-
-
-def _is_under(path: str, under: str) -> bool:
-    return not under or path == under or path.startswith(f"{under}/")
 
 
 class Scanner:
@@ -94,10 +91,8 @@ class Scanner:
             earliest = max(start - LOOK_BACK_BYTES, file_start)
             part.verify(earliest, end)
             for line_start, line_end in self._shaped_lines(language, text, start, end):
-                line = text[line_start:line_end]
-                if not _is_local(
-                    language, line, text, max(line_start - LOOK_BACK_BYTES, earliest), line_start
-                ):
+                line, look_from = text[line_start:line_end], max(line_start - LOOK_BACK_BYTES, earliest)
+                if not _is_local(language, line, text, look_from, line_start):
                     yield Lead(_doubt(line, word), position, candidate.path, line_start - file_start)
 
     def _shaped_lines(
@@ -113,9 +108,8 @@ class Scanner:
 
     def _shape(self, language: Language) -> Regex:
         if language.shapes not in self._shapes:
-            self._shapes[language.shapes] = compile_regex(
-                "(?m)" + "|".join(language.shapes).replace("NAME", self._name)
-            )
+            source = "|".join(language.shapes).replace("NAME", self._name)
+            self._shapes[language.shapes] = compile_regex(f"(?m){source}")
         return self._shapes[language.shapes]
 
 

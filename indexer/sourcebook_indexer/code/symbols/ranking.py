@@ -25,13 +25,14 @@ PUBLIC_HEADERS_BONUS = 2
 @lru_cache(1 << 14)
 def folder_order(folder: str) -> tuple[int, int]:
     """A project's main code first, and in it the folders nearest the top."""
+    folder = f"{folder}/" if folder else ""
     standing = 2 if PERIPHERAL.search(folder) else bool(INTERNAL.search(folder))
     return standing, folder.count("/") - (PUBLIC_HEADERS_BONUS if folder.startswith("include/") else 0)
 
 
-def path_words(path: str) -> list[str]:
-    """The names that a path can contribute to a qualified name."""
-    return [word.strip("_") for word in path.rpartition(".")[0].lower().replace("-", "_").split("/")]
+def folded(text: str) -> str:
+    """Forgives what differs between a package's name and its folder's: `_pytest`, `serde-json`."""
+    return text.lower().replace("-", "").replace("_", "")
 
 
 def mismatch(definition: Definition, name: Name, project: str) -> int | None:
@@ -45,8 +46,8 @@ def mismatch(definition: Definition, name: Name, project: str) -> int | None:
     owner, scope = name.qualifiers[-1], definition.scope
     if definition.kind in ("method", "field") and scope[-1:] != (owner,):
         return None
-    outer = [word.strip("_") for word in "/".join(name.qualifiers).lower().replace("-", "_").split("/")]
-    words = [*path_words(f"{project}/{definition.path}"), *(word.lower().strip("_") for word in scope)]
+    outer = [folded(word) for word in name.qualifiers]
+    words = folded("/".join([project, definition.path.rpartition(".")[0], *scope])).split("/")
     if not _occur_in_order(outer, words):
         return None
     if scope[-1:] == (owner,):
@@ -59,7 +60,7 @@ def mismatch(definition: Definition, name: Name, project: str) -> int | None:
 
 def order(definition: Definition) -> tuple[object, ...]:
     folder, _, file = definition.path.rpartition("/")
-    standing, depth = folder_order(f"{folder}/")
+    standing, depth = folder_order(folder)
     kind = max(KIND_ORDER[definition.kind], DECLARATION_ORDER if definition.declaration else 0)
     is_local = definition.kind == "function" and bool(definition.scope)
     is_static = definition.signature.startswith(("static ", "#")) and file.endswith((".c", ".cc", ".cpp"))

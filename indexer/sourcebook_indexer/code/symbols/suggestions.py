@@ -10,6 +10,7 @@ from sourcebook_indexer.code.snapshot import TEXT, Snapshot
 from sourcebook_indexer.code.symbols.effort import Spend
 from sourcebook_indexer.code.symbols.lookup import find_definitions
 from sourcebook_indexer.code.symbols.model import Name
+from sourcebook_indexer.code.symbols.ranking import folded
 
 SUGGESTIONS = 3
 WORDS_TRIED = 6
@@ -48,10 +49,6 @@ def _similar_words(snapshot: Snapshot, word: str, spend: Spend) -> list[str]:
             words.update(bytes(text).decode(errors="ignore") for text in found)
     choices = [choice for choice, _ in words.most_common() if choice != word and not choice[0].isdigit()]
     ranked = process.extract(
-        word, choices, scorer=fuzz.ratio, processor=_folded, limit=WORDS_TRIED, score_cutoff=MIN_SIMILARITY
+        word, choices, scorer=fuzz.ratio, processor=folded, limit=WORDS_TRIED, score_cutoff=MIN_SIMILARITY
     )
     return [choice for choice, _, _ in ranked]
-
-
-def _folded(word: str) -> str:
-    return word.lower().replace("_", "")
