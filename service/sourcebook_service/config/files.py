@@ -4,15 +4,12 @@ import json
 import os
 import re
 import stat
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sourcebook_indexer.errors import SourcebookError
-from sourcebook_indexer.text import decode
 from sourcebook_service.config.values import MAX_DEPTH, TOO_DEEP, Value, plain
-from sourcebook_service.config.yaml_reader import read_yaml
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 
@@ -43,9 +40,22 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
+def text_of(data: bytes) -> str:
+    # Here and below: a server with no file to read should not wait for these libraries.
+    from sourcebook_indexer.text import decode
+
+    return decode(data) if data else ""
+
+
+def yaml_of(text: str, *, typed: bool = True) -> Value:
+    from sourcebook_service.config.yaml_reader import read_yaml
+
+    return read_yaml(text, typed=typed)
+
+
 def parse(data: bytes, suffix: str) -> Value:
     """An application's configuration: JSON or TOML by its suffix, else YAML."""
-    text = decode(data) if data else ""
+    text = text_of(data)
     try:
         match suffix.lower():
             case ".json" | ".jsonc":
@@ -53,7 +63,7 @@ def parse(data: bytes, suffix: str) -> Value:
             case ".toml":
                 value = plain(_read_toml(text))
             case _:
-                value = read_yaml(text)
+                value = yaml_of(text)
     except RecursionError:
         raise SourcebookError(TOO_DEEP) from None
     except ValueError as error:
@@ -74,6 +84,8 @@ def _without_comments(text: str) -> str:
 
 
 def _read_toml(text: str) -> object:
+    import tomllib
+
     # tomllib's memory grows with the square of a dotted key's length.
     if _LONG_DOTTED_KEY.search(text):
         raise RecursionError

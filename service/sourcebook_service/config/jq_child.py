@@ -1,8 +1,8 @@
 """The program that runs jq, which holds the GIL and can exhaust memory or crash its process.
 
 It is started by path, with an empty environment, and imports nothing of Sourcebook's. It keeps one forked
-child waiting; that child answers one query and exits, and the next is forked. If a child fails, this
-process exits with the number of the signal, and the server starts another when it needs one.
+child waiting; that child takes one query, answers it and exits, while the next is being forked. If a child
+fails, this process exits with the number of the signal, and the server starts another when it needs one.
 
 Standard input carries two lines a query: the program as a JSON string, then the data as JSON. Standard
 output carries one line: {"results": [JSON text, ...]}, {"invalid": message}, {"failed": message} or {}, the
@@ -20,6 +20,9 @@ import sys
 from typing import Any, NoReturn
 
 ERROR_CHARACTERS = 1000
+WARM_UP = "to_entries | tojson", '{"a": [1, "b"]}', 100
+IDLE_SECONDS = 0.005
+PROMPT_SECONDS = 0.05
 
 
 def evaluate(program: str, data: str, output_characters: int) -> dict[str, Any]:
@@ -39,16 +42,16 @@ def evaluate(program: str, data: str, output_characters: int) -> dict[str, Any]:
     return {"results": results}
 
 
-def answer_one(seconds: int, memory_bytes: int, output_characters: int) -> NoReturn:
+def answer_one(to_parent: int, seconds: int, output_characters: int) -> NoReturn:
     status = int(signal.SIGABRT)
     try:
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        # macOS refuses a limit below the address space that every process there starts with.
-        with contextlib.suppress(ValueError):
-            resource.setrlimit(resource.RLIMIT_AS, (memory_bytes, memory_bytes))
+        # A forked process faults on each page that it first writes to. With time to spare, pay for that now.
+        if not select.select([sys.stdin], [], [], IDLE_SECONDS)[0]:
+            json.dumps(evaluate(*WARM_UP))
         program, data = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.readline().decode()
         # The alarm's default action ends the process, even inside jq and with nobody left to kill it.
         signal.alarm(seconds)
+        os.write(to_parent, b"!")
         reply = json.dumps(evaluate(program, data, output_characters))
         sys.stdout.buffer.write(reply.encode() + b"\n")
         sys.stdout.buffer.flush()
@@ -57,28 +60,64 @@ def answer_one(seconds: int, memory_bytes: int, output_characters: int) -> NoRet
         os._exit(status)
 
 
-def supervise(lifeline: int, *limits: int) -> NoReturn:
+def supervise(lifeline: int, seconds: int, output_characters: int) -> int:
     """`lifeline` is a pipe that the server never writes to, and that closes however the server ends."""
-    while True:
-        ended, held_by_child = os.pipe()
+    children: dict[int, int] = {}
+
+    def fork() -> None:
+        from_child, to_parent = os.pipe()
         if (child := os.fork()) == 0:
-            answer_one(*limits)
-        os.close(held_by_child)
-        if lifeline in select.select([lifeline, ended], [], [])[0]:
+            answer_one(to_parent, seconds, output_characters)
+        os.close(to_parent)
+        children[from_child] = child
+
+    try:
+        fork()
+        while (ready := next_event(lifeline, children)) != lifeline:
+            if os.read(ready, 1):
+                fork()
+                continue
+            os.close(ready)
+            if status := os.waitstatus_to_exitcode(os.waitpid(children.pop(ready), 0)[1]):
+                return abs(status)
+        return 0
+    finally:
+        for child in children.values():
             os.kill(child, signal.SIGKILL)
-        os.close(ended)
-        if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
-            os._exit(abs(status))
+            os.waitpid(child, 0)
 
 
-if __name__ == "__main__":
+def next_event(lifeline: int, children: dict[int, int]) -> int:
+    """Waits for a pipe. A query that runs long meanwhile gives way to the server's other work."""
+    pipes = [lifeline, *children]
+    ready = select.select(pipes, [], [], PROMPT_SECONDS)[0]
+    if not ready:
+        for child in list(children.values())[:-1]:
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, child, 19)
+        ready = select.select(pipes, [], [])[0]
+    return ready[0]
+
+
+def confine(memory_bytes: int) -> None:
     os.environ.clear()
     # Without it jq finds the account's home, and loads the `.jq` there.
     os.environ["HOME"] = os.devnull
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # On top of what is mapped already, which is far more on some systems than on others.
+    with contextlib.suppress(OSError, ValueError), open("/proc/self/statm", "rb") as sizes:
+        limit = int(sizes.read().split()[0]) * resource.getpagesize() + memory_bytes
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+
+
+if __name__ == "__main__":
     sys.path.append(sys.argv[1])
     importlib.import_module("jq")
+    lifeline, seconds, memory_bytes, output_characters = map(int, sys.argv[2:])
+    confine(memory_bytes)
+    evaluate(*WARM_UP)
     # A copy has a low number, which `select` needs.
-    supervise(os.dup(int(sys.argv[2])), *map(int, sys.argv[3:]))
+    sys.exit(supervise(os.dup(lifeline), seconds, output_characters))

@@ -73,7 +73,7 @@ class _Runner:
                 env={},
                 cwd="/",
                 pass_fds=[lifeline],
-                start_new_session=True,
+                process_group=0,
             )
         finally:
             os.close(lifeline)

@@ -8,12 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sourcebook_indexer.errors import SourcebookError
-from sourcebook_indexer.text import decode
 from sourcebook_service.config.addresses import is_local
-from sourcebook_service.config.files import blaming, read_bytes
+from sourcebook_service.config.files import blaming, read_bytes, text_of, yaml_of
 from sourcebook_service.config.settings import Settings, read_settings
 from sourcebook_service.config.values import Value
-from sourcebook_service.config.yaml_reader import read_yaml
 
 SETTLE_SECONDS = 0.05
 
@@ -79,10 +77,10 @@ class LiveConfig:
             logger.info("Reloaded %s", self.path)
 
     def _load(self, data: bytes) -> None:
-        text = decode(data) if data else ""
+        text = text_of(data)
         if not text.strip():
             raise SourcebookError("it is empty. Write `{}` in it for the default settings.")
-        written = read_yaml(text, typed=False)
+        written = yaml_of(text, typed=False)
         settings = read_settings(written)
         if self._text:
             self._refuse_cut_file(text, written, settings)
@@ -133,6 +131,6 @@ def _look(path: Path) -> bytes | str:
 def _keys_if_continued(text: str, settings: Settings) -> set[str]:
     """The keys that the file would hold if one more character arrived. A finished key is still among them."""
     try:
-        return set(read_settings(read_yaml(text + "x", typed=False)).api_keys)
+        return set(read_settings(yaml_of(text + "x", typed=False)).api_keys)
     except SourcebookError:
         return set(settings.api_keys)

@@ -10,6 +10,8 @@ from sourcebook_service.config.values import REDACTED, Budget, Value, as_text, d
 PLACEHOLDER = re.compile(r"\$\{([\w.-]{1,128})\}")
 ENVIRONMENT_PREFIX = "env."
 MAX_CHAIN = 32
+# A macro of several lines would break out of a command's comment.
+_OUTSIDE_COMMENTS = re.compile(rf"^[ \t]*+#.*|{PLACEHOLDER.pattern}", re.MULTILINE)
 
 IsSecret = Callable[[str, str], bool]
 Chain = tuple[tuple[str, int], ...]
@@ -52,7 +54,10 @@ class _Expansion:
         # A value that is one placeholder keeps the macro's type, so `ttl: ${seconds}` is a number.
         if whole := PLACEHOLDER.fullmatch(text):
             return self._lookup(whole, macros, chain)
-        return PLACEHOLDER.sub(lambda found: as_text(self._lookup(found, macros, chain)), text)
+        pattern = _OUTSIDE_COMMENTS if "\n" in text else PLACEHOLDER
+        return pattern.sub(
+            lambda found: as_text(self._lookup(found, macros, chain)) if found[1] else found[0], text
+        )
 
     def _lookup(self, placeholder: re.Match[str], macros: ChainMap[str, Value], chain: Chain) -> Value:
         name = placeholder[1]

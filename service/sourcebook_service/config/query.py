@@ -8,19 +8,37 @@ from collections.abc import Sequence
 import msgspec
 
 from sourcebook_indexer.errors import SourcebookError
+from sourcebook_service.config.effective import Shown
 from sourcebook_service.config.jq_process import OUTPUT_CHARACTERS, run_jq
 from sourcebook_service.config.values import Value, plain
 from sourcebook_service.config.yaml_writer import write_yaml
+from sourcebook_service.tools.tool import Context
 
 RESULT_BYTES = 32_000
+QUICK_RESULT_BYTES = 8_000
 NO_ENVIRONMENT = "env and $ENV are not available. Query the configuration itself, starting with keys"
 # Whatever comes first also makes `import`, `include` and `module` syntax errors.
 _PROLOGUE = f'def env: error("{NO_ENVIRONMENT}"); {{}} as $ENV |\n'
 # As text, since the binding would round an integer above 2^53.
 _EPILOGUE = "\n| tojson"
 
+_BLOCK_OF_TEXT = re.compile(r"\|\d?\+?\n")
 _STEP = re.compile(r'\.([A-Za-z_]\w*+)|\."([^"\\\0-\x1f]*)"|\.?\["([^"\\\0-\x1f]*)"\]', re.ASCII)
 _PLAIN_PATH = re.compile(rf"(?P<path>(?=\.)(?:{_STEP.pattern})+|\.)(?P<keys> *\| *keys)?", re.ASCII)
+
+
+def answer(query: str, shown: Shown, context: Context) -> str:
+    query = query.strip() or "."
+    results = follow_path(query, shown.value)
+    if results is None:
+        context.leave_event_loop()
+        results = _evaluate(query, shown.json, context.cancelled)
+    size = len(msgspec.json.encode(results))
+    if size > OUTPUT_CHARACTERS:
+        raise _too_large(results)
+    if size > QUICK_RESULT_BYTES:
+        context.leave_event_loop()
+    return _render(results) or "# The query produced no results."
 
 
 def follow_path(query: str, value: Value) -> list[Value] | None:
@@ -36,7 +54,7 @@ def follow_path(query: str, value: Value) -> list[Value] | None:
     return [value]
 
 
-def evaluate(query: str, data: bytes, cancelled: threading.Event | None) -> list[Value]:
+def _evaluate(query: str, data: bytes, cancelled: threading.Event | None) -> list[Value]:
     if "\0" in query:
         raise SourcebookError("the query has a NUL character. Remove it.")
     if re.search(r"\$ENV\b", query):
@@ -58,7 +76,7 @@ def evaluate(query: str, data: bytes, cancelled: threading.Event | None) -> list
                 else " To see what is there, end a path with | keys or | type."
             )
             raise SourcebookError(f"the query failed: {message}.{hint}")
-    raise too_large()
+    raise _too_large()
 
 
 def _decoded(text: str) -> Value:
@@ -80,17 +98,15 @@ def _syntax_fault(message: str, query: str) -> str:
     return f"{found[1][:300]} at line {line}" + (f", column {found[3]}" if found[3] else "")
 
 
-def render(results: Sequence[Value]) -> str:
-    if len(msgspec.json.encode(results)) > OUTPUT_CHARACTERS:
-        raise too_large(results)
+def _render(results: Sequence[Value]) -> str:
     text = "---\n".join(map(write_yaml, results))
     if len(text.encode()) > RESULT_BYTES:
-        raise too_large(results)
-    # The final line break is part of the value when a block of text comes last.
-    return text if text.endswith("\n\n") or "|" in text else text.removesuffix("\n")
+        raise _too_large(results)
+    # The final line break may be part of a value.
+    return text if _BLOCK_OF_TEXT.search(text) else text.removesuffix("\n")
 
 
-def too_large(results: Sequence[Value] = ()) -> SourcebookError:
+def _too_large(results: Sequence[Value] = ()) -> SourcebookError:
     hint = "Add | keys to see what is there, then select one key or a slice such as .[:20]."
     if len(results) == 1 and isinstance(results[0], dict):
         names = ", ".join(json.dumps(name[:60], ensure_ascii=False) for name in list(results[0])[:30])

@@ -58,6 +58,8 @@ def _advice(text: str, mark: Any) -> str:
     line = "".join(text.split("\n")[mark.line : mark.line + 1])
     if re.match(r" *\t", line):
         return "Indent with spaces, not tabs."
+    if "\xa0" in text:
+        return "Replace the file's non-breaking spaces with ordinary ones."
     if "${" in line:
         return "Put a value with ${...} in quotes, and check the indentation."
     return "Check the indentation and the quotes there."

@@ -1,16 +1,14 @@
 """`config__get_config`: the configuration that is running, without its credentials."""
 
-from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from sourcebook_service.config.effective import EffectiveConfig
 from sourcebook_service.config.live import LiveConfig
-from sourcebook_service.config.query import evaluate, follow_path, render
 from sourcebook_service.tools.tool import Arguments, Context, Result, Tool
 
-QUICK_RESULT_BYTES = 8_000
+if TYPE_CHECKING:
+    from sourcebook_service.config.effective import EffectiveConfig
 
 
 class ConfigArguments(Arguments, frozen=True, kw_only=True):
@@ -21,16 +19,20 @@ class Configuration(Result, kw_only=True):
     yaml: str
 
 
-def get_config(config: EffectiveConfig, context: Context, arguments: ConfigArguments) -> Configuration:
-    shown = config.current(context)
-    query = arguments.query.strip() or "."
-    results = follow_path(query, shown.value)
-    if results is None:
-        context.leave_event_loop()
-        results = evaluate(query, shown.json, context.cancelled)
-    elif len(msgspec.json.encode(results)) > QUICK_RESULT_BYTES:
-        context.leave_event_loop()
-    return Configuration(yaml=render(results) or "# The query produced no results.")
+class _GetConfig:
+    """Loads redaction and jq on the first call, which many servers never get."""
+
+    def __init__(self, live: LiveConfig) -> None:
+        self._live = live
+        self._config: EffectiveConfig | None = None
+
+    def __call__(self, context: Context, arguments: ConfigArguments) -> Configuration:
+        if self._config is None:
+            context.leave_event_loop()
+        from sourcebook_service.config import effective, query
+
+        self._config = self._config or effective.EffectiveConfig(self._live)
+        return Configuration(yaml=query.answer(arguments.query, self._config.current(context), context))
 
 
 def config_tool(live: LiveConfig) -> Tool[ConfigArguments, Configuration]:
@@ -41,6 +43,6 @@ def config_tool(live: LiveConfig) -> Tool[ConfigArguments, Configuration]:
             "this setup, with a query for the part you need. null means unset, so the default applies."
         ),
         arguments=ConfigArguments,
-        run=partial(get_config, EffectiveConfig(live)),
+        run=_GetConfig(live),
         render=lambda configuration: configuration.yaml,
     )

@@ -21,6 +21,7 @@ SUMMARY_CHARACTERS = 140
 LINE_BYTES = 1000
 LISTED_SIBLINGS = 150
 MAX_STEPS = 64
+QUICK_SCHEMA_CHARACTERS = 50_000
 
 
 class SchemaArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -56,11 +57,11 @@ def describe_key(context: Context, arguments: SchemaArguments) -> KeyDescription
             "project's root, or name it as config.schema in sourcebook.yaml, and index it again. "
             f"Meanwhile, try {context.spell('docs__search_docs')}."
         )
+    if len(bundle.config_schema or "") > QUICK_SCHEMA_CHARACTERS:
+        context.leave_event_loop()
     path, key, required = _walk(schema.top, split_path(arguments.path))
     facts = _facts(path or "(top level)", key, required)
     below, listed = _listed_under(key)
-    if len(listed.children) > LISTED_SIBLINGS:
-        context.leave_event_loop()
     children = _children(listed, below)
     lines, notice = page_entries(
         [*_own_lines(facts), *(["", "keys:"] if children else []), *map(_child_line, children)],

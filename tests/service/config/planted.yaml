@@ -130,6 +130,8 @@ embedded:
 unnamed:
   - sk-zq113abcdef
   - zq114Xk3Lp9Qw7Rt2Vb8Nm4Hd6Jf1Zs5
+  - zq116Xk3Lp9Qw7R-t2Vb8Nm4Hd6Jf_1Zs5Ty7Uo0Ai3E
+  - zq117Xk3Lp9Qw7R/t2Vb8Nm4Hd6Jf+1Zs5Ty7Uo0Ai3=
   - {sk-zq115abcdef: keep-owner}
 harmless:
   max_tokens: keep-1

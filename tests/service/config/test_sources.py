@@ -63,6 +63,7 @@ def test_values_come_through(application, name, content, expected, query):
     [
         ("a.yaml", 'a: 1\npassword: "zq\n', "not valid YAML at line 3"),
         ("a.yaml", "a:\n\tpassword: zq", "spaces, not tabs"),
+        ("a.yaml", "a: 1\nb:\xa0zq\nc: 2", "non-breaking spaces"),
         ("a.yaml", "password: *zq", "line 1 has an alias"),
         ("a.yaml", "password: zq\x01", "control characters"),
         ("a.yaml", "zq: 1\nzq: 2", "line 2 has a key that its mapping already has"),
@@ -103,6 +104,11 @@ def test_the_nearest_macros_win(application, monkeypatch):
     models = yaml.safe_load(ask(".models"))
     assert models["small"] == {"cmd": "-c 4096 ${env.MODELS} ${PORT}", "size": 4096}
     assert (models["big"]["cmd"], models["big"]["8192k"]) == ("-c 8192 -a -b", True)
+
+
+def test_a_command_s_comments_are_not_expanded(application):
+    ask = application('macros: {run: "serve\\n--fast"}\ncmd: "# ${run} is a macro\\n${run}"')
+    assert yaml.safe_load(ask(".cmd")) == "# ${run} is a macro\nserve\n--fast"
 
 
 def test_an_edit_shows_at_once(configured, asking, tmp_path):

@@ -26,7 +26,7 @@ _PATTERNS = (
 _SECRETS = [re.compile(pattern) for pattern in _PATTERNS]
 _URL_PATH = re.compile(r"""(?:https?|wss?)://[^\s/]++(/[^\s"']*+)""")
 _LONG_WORD = re.compile(r"[\w+-]{20,}=*", re.ASCII)
-_BASE64 = re.compile(r"(?<![\w+/])[A-Za-z0-9+/]{24,}+=*")
+_BASE64 = re.compile(r"(?<![\w+/])[A-Za-z0-9+/]{24,}+=*(?![\w-])|(?<![\w-])[\w-]{32,}+=*", re.ASCII)
 _STRETCH = re.compile(r"[A-Z]?[a-z]+|[A-Z]|[0-9]+")
 
 RANDOM_STRETCH = 2.4
@@ -49,8 +49,8 @@ def _has_random_run(word: str, length: int) -> bool:
 
 
 def _is_random_base64(word: str) -> bool:
-    """A path has the same alphabet, but starts with a slash or has many."""
-    return not word.startswith("/") and word.count("/") * 12 < len(word) and _is_random(word)
+    """A path or a model's name has the same alphabet, but many more separators."""
+    return not word.startswith("/") and sum(map(word.count, "/-_")) * 8 < len(word) and _is_random(word)
 
 
 def _is_random(run: str) -> bool:
