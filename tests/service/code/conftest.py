@@ -1,6 +1,8 @@
+import subprocess
+
 import pytest
 
-from tests.support import serving
+from tests.support import serving, sourcebook, write_tree
 
 FILES = {
     "sourcebook.yaml": "repository: https://github.com/tea/teapot\ncode:\n  include: [conf/live.yaml]\n",
@@ -26,8 +28,13 @@ FILES = {
 
 
 @pytest.fixture(scope="session")
-def bundle(make_bundle):
-    return make_bundle(FILES)
+def bundle(tmp_path_factory):
+    tree = write_tree(tmp_path_factory.mktemp("project") / "teapot", FILES)
+    git = ["git", "-C", tree, "-c", "user.name=Ann", "-c", "user.email=ann@example.org"]
+    for command in "init", "add .", "commit --no-gpg-sign -m Brew", "tag --no-sign v1":
+        subprocess.run(git + command.split(), check=True, capture_output=True)
+    sourcebook("index", tree, "--out", tree.with_name("bundle"))
+    return tree.with_name("bundle")
 
 
 @pytest.fixture(scope="session")

@@ -132,7 +132,7 @@ def test_wide_context_under_a_long_path_fits(make_bundle):
 
 def test_read(server):
     link, *lines = server.call("code__read", path="src/pot.py", offset=4, limit=2).split("\n")
-    assert link.startswith("https://github.com/tea/teapot/") and link.endswith("/src/pot.py#L4-L5")
+    assert link == "https://github.com/tea/teapot/blob/v1/src/pot.py#L4-L5"
     assert lines == [
         "L4: def steep(leaves):",
         "L5:     return leaves.Steep()",
@@ -216,7 +216,7 @@ def test_time_limit_says_how_to_go_on(context, monkeypatch, options):
 
 
 def test_long_search_leaves_the_loop_and_stops_when_cancelled(context, monkeypatch):
-    monkeypatch.setattr(search, "LOOP_SECONDS", 0)
+    monkeypatch.setattr(search, "LOOP_CPU_SECONDS", 0)
     with pytest.raises(NeedsThread):
         GREP.run(msgspec.structs.replace(context, on_event_loop=True), GrepArguments(pattern="sip"))
     cancelled = threading.Event()

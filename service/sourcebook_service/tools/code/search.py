@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 
 from sourcebook_indexer.code.excerpts import Excerpt, Excerpts
@@ -17,7 +16,7 @@ from sourcebook_service.tools.tool import Context, Notice
 
 TIME_LIMIT_SECONDS = 10
 SEPARATOR_BYTES = len(":1234567: \n")
-LOOP_SECONDS = 0.002
+LOOP_SECONDS, LOOP_CPU_SECONDS = 0.02, 0.002
 LOOP_STEP_BYTES = 4 * 1024 * 1024
 LOOP_PATTERN_CHARACTERS = 200
 LOOP_PROGRAM_SIZE = 300
@@ -26,10 +25,14 @@ LOOP_PROGRAM_SIZE = 300
 
 class Search:
     def __init__(self, context: Context, arguments: GrepArguments, highlight: bool, whole_word: bool) -> None:
-        self._context, self._arguments, started = context, arguments, time.perf_counter()
+        self._context, self._arguments, clock = context, arguments, _Clock(context)
         bundle, snapshot = source_of(context, arguments.project)
         pattern = self._compile(whole_word)
-        self._snapshot, self._path = snapshot, existing_path(context, bundle, snapshot, arguments.path)
+        try:
+            self._snapshot, self._path = snapshot, existing_path(context, bundle, snapshot, arguments.path)
+        except NotFound as error:
+            # A script must not take a mistyped path for a pattern that is absent.
+            raise SourcebookError(str(error)) from None
         self._globs = [glob for glob in arguments.glob.split("\n") if glob]
         self._selection = Selection(snapshot, self._path, self._globs)
         start = arguments.start and existing_file(context, bundle, snapshot, arguments.start)
@@ -39,7 +42,7 @@ class Search:
             self._selection,
             first_file=(start and snapshot.number(start)) or 0,
             one_per_file=arguments.files_only,
-            time_is_up=partial(_time_is_up, context, started),
+            time_is_up=clock.time_is_up,
         )
         lines_around = 0 if arguments.files_only else arguments.context
         self._excerpts = Excerpts(
@@ -133,10 +136,16 @@ class Search:
         )
 
 
-def _time_is_up(context: Context, started: float, step_bytes: int) -> bool:
-    elapsed = time.perf_counter() - started
-    if elapsed > LOOP_SECONDS or step_bytes > LOOP_STEP_BYTES:
-        context.leave_event_loop()
-    if context.cancelled and context.cancelled.is_set():
-        raise SourcebookError("the search was cancelled.")
-    return context.capped and elapsed > TIME_LIMIT_SECONDS
+class _Clock:
+    def __init__(self, context: Context) -> None:
+        self._context, self._started, self._cpu_started = context, time.monotonic(), time.thread_time()
+
+    def time_is_up(self, step_bytes: int) -> bool:
+        context, elapsed = self._context, time.monotonic() - self._started
+        # On a busy machine, the clock alone would send short searches to queue behind long ones.
+        is_long = elapsed > LOOP_SECONDS or time.thread_time() - self._cpu_started > LOOP_CPU_SECONDS
+        if is_long or step_bytes > LOOP_STEP_BYTES:
+            context.leave_event_loop()
+        if context.cancelled and context.cancelled.is_set():
+            raise SourcebookError("the search was cancelled.")
+        return context.capped and elapsed > TIME_LIMIT_SECONDS
