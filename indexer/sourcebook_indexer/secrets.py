@@ -66,11 +66,10 @@ _STOCK_PASSWORD = re.compile(
 _VARIABLE = re.compile(rb"\$[A-Z][A-Z\d_]*|%\w+%")
 
 # A line of a key, also inside a string, where the `n` of `\n` is no part of it and `/` may be escaped.
-_KEY_LINE = re.compile(rb"(?<!\\)[A-Za-z0-9+/](?:[A-Za-z0-9+/=]|\\/){39,}")
+_KEY_LINE = re.compile(rb"(?<!\\)[A-Za-z0-9+/](?:[A-Za-z0-9+/=]|\\/){39,}+")
 _KEY_TAIL = re.compile(rb"(?<!\\)(?:[A-Za-z0-9+/=]|\\/){4,}+(?![(.])")
-_NOT_A_KEY_LINE = re.compile(
-    rb"[/=+]+|[Xx]+|[a-z]*+(?:[A-Z][a-z]++\d*+)++"
-)  # a rule, a filler, or a long name
+# A ruled line, a filler, or a long name in camel case.
+_NOT_A_KEY_LINE = re.compile(rb"[/=+]+|[Xx]+|[a-z]*+(?:[A-Z][a-z]++\d*+)++")
 _ROOM_FOR_KEY_HEADERS, _ROOM_BETWEEN_KEY_LINES = 300, 120
 
 Span = tuple[int, int]

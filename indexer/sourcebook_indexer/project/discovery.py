@@ -1,7 +1,6 @@
 """Walks a tree, and sorts what it meets into the project's files and the omissions. No link is followed."""
 
 import os
-import re
 from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +11,9 @@ from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.project.conventions import Place, judge_folder, root_place
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
-from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, ProjectFile, Reason, Role
+from sourcebook_indexer.project.model import MAX_FILE_BYTES, UNPRINTABLE, Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.project.selection import Selection
 
-# Control characters, line separators, and the stand-ins for bytes that are not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _OPENED_BY_SETTINGS = (Reason.TEST, Reason.VENDORED, Reason.GENERATED)
 
 Entries = dict[str, os.DirEntry[str]]
@@ -65,8 +62,8 @@ class _Walk:
             if (self._only is not None and path not in self._only) or entry.path in self._skip:
                 continue
             try:
-                if not name.isprintable() and _UNPRINTABLE.search(name):
-                    path, reason = _UNPRINTABLE.sub("\ufffd", path), Reason.BAD_NAME
+                if UNPRINTABLE.search(name):
+                    path, reason = UNPRINTABLE.sub("\ufffd", path), Reason.BAD_NAME
                 elif folder.ignores.leave_out(spelt):
                     reason = Reason.IGNORED
                 else:

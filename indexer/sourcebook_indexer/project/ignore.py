@@ -8,9 +8,12 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.patterns import Patterns
 from sourcebook_indexer.project.reading import peek
+
+MAX_RULES_BYTES = 128 * 1024
 
 
 class _Tracked:
@@ -66,7 +69,9 @@ class Ignores(msgspec.Struct, frozen=True):
         return ignores
 
     def with_file(self, location: str | Path) -> "Ignores":
-        lines = peek(location).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").split(b"\n")
+        if len(rules := peek(location)) > MAX_RULES_BYTES:
+            raise SourcebookError(f"{location} is over 128 KiB. Shorten it with wider patterns.")
+        lines = rules.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").split(b"\n")
         if not any(line and not line.startswith(b"#") for line in lines):
             return self
         return replace(self, rules=(("", Patterns(lines, ignore_case=self.ignore_case)), *self.rules))

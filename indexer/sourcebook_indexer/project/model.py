@@ -1,5 +1,6 @@
 """What discovery finds in a project, before any file is read."""
 
+import re
 from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from sourcebook_indexer.project.links import Links
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+"""What no name may hold: control characters, line separators, and stand-ins for bytes that are not UTF-8."""
 
 
 class Role(IntEnum):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.project.model import UNPRINTABLE
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.remotes import parse_remote
 
@@ -116,7 +117,7 @@ def _read_value(kind: Any, node: "Node", key: str, root: Path) -> object:
 
 
 def _read_text(node: "Node", key: str) -> str:
-    if not isinstance(node.value, str) or not node.value.strip().isprintable():
+    if not isinstance(node.value, str) or UNPRINTABLE.search(node.value.strip()):
         raise _Mistake(node, f"{key} must be one line of text.")
     if node.tag.rpartition(":")[2] not in ("str", "int", "float", "bool", "null", "timestamp", "merge"):
         raise _Mistake(node, f"{key} takes no YAML tag. Put a value that starts with ! in quotes.")

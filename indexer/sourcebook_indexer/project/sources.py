@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from sourcebook_indexer.errors import SourcebookError, quoted
 from sourcebook_indexer.project.folder import describe_folder
-from sourcebook_indexer.project.model import Project
+from sourcebook_indexer.project.model import UNPRINTABLE, Project
 from sourcebook_indexer.project.remotes import parse_remote, without_credentials
 
 DISTRIBUTION = "python:"
@@ -87,6 +87,6 @@ def _open_url(url: str, ref: str | None, scratch: Path, tests: bool) -> Project:
 
 def _checked(what: str, found: str, given: str | None) -> str:
     text = (found if given is None else given).strip()
-    if not text or not text.isprintable():
+    if not text or UNPRINTABLE.search(text):
         raise SourcebookError(f"the {what} {text!r} is empty or unprintable. Set another with --{what}.")
     return text

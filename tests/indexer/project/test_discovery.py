@@ -1,4 +1,6 @@
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -162,6 +164,24 @@ def test_links_pipes_and_odd_names_are_recorded_and_never_opened(root, fates):
         **dict.fromkeys(["pipe.py", ".gitignore"], Reason.SPECIAL),
         **dict.fromkeys(["two\ufffdlines.md", "caf\ufffd.md"], Reason.BAD_NAME),
     }
+
+
+def test_what_cannot_be_read_is_recorded(describe):
+    with tempfile.TemporaryDirectory() as folder:
+        root = write_tree(Path(folder), {"docs/a.md": "", "shut.py": ""})
+        root.chmod(0o755)
+        # Everything is imported while it can still be read.
+        assert [read_file(file) for file in describe(root).files] == [b"", b""]
+        for name in ("docs", "shut.py"):
+            (root / name).chmod(0)
+        user = os.geteuid()
+        os.seteuid(user or 65534)  # permissions do not bind root
+        try:
+            project = describe(root)
+            omissions = project.omissions + [read_file(file) for file in project.files]
+        finally:
+            os.seteuid(user)
+    assert omissions == [Omission("docs/", Reason.UNREADABLE), Omission("shut.py", Reason.UNREADABLE)]
 
 
 def test_the_size_limit_is_4_mib(root, fates):

@@ -113,14 +113,10 @@ def test_a_distribution_that_cannot_be_read_is_explained(environment, describe, 
                 old = {version = "1", python = "<3.9"}
                 extra = {version = "1", optional = true}"""
         },
+        {"setup.cfg": "[options]\ninstall_requires =\n  tea-pot # why\n  absent\n  old;python_version<'3'"},
         {
-            "setup.cfg": "[options]\ninstall_requires =\n  tea-pot>=1 # why\n  absent\n  old;python_version<'3'"
-        },
-        {
-            "requirements.txt": "-r more/base.txt\r\n-e .\r\ntea.pot==1 \\\r\n --hash=sha256:0".encode(
-                "utf-16"
-            ),
-            "more/base.txt": "-r ../requirements.txt\n-e git+file:///a#egg=absent\nlocal.whl",
+            "requirements.txt": "-r in/base.txt\r\n-e .\r\ntea.pot \\\r\n --hash=md5:0".encode("utf-16"),
+            "in/base.txt": "-r ../requirements.txt\n-e git+file:///a#egg=absent\nlocal.whl",
         },
         {
             "requirements.txt": "absent==1\n    # via -r requirements.in\nindirect==2\n    # via absent\n"

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason, Role
 from tests.support import write_tree
 
@@ -49,6 +50,11 @@ def test_rules_hold_without_a_repository(root, fates):
         Role.SOURCE,
         Reason.IGNORED,
     ]
+
+
+def test_an_enormous_ignore_file_is_refused(root, describe):
+    with pytest.raises(SourcebookError, match="gitignore is over 128 KiB"):
+        describe(write_tree(root, {".gitignore": "*.py\n" * 30_000}))
 
 
 def test_tracked_files_stay_even_in_an_ignored_folder(root, commit, fates):
