@@ -118,10 +118,11 @@ class _Expander:
 
     def signature(self, found: Found) -> str:
         """As Sphinx shows it: a class with its constructor's parameters, and no `self`."""
-        if found.member.kind == "class":
-            constructor = self.namespace.attribute(found, "__init__")
-            return self.signature(constructor).removesuffix(" -> None") if constructor else ""
-        signature = found.member.signature if found.member.kind == "function" else ""
+        is_class = found.member.kind == "class"
+        function = self.namespace.attribute(found, "__init__") if is_class else found
+        if not function or function.member.kind != "function":
+            return ""
+        signature = function.member.signature.removesuffix(" -> None" if is_class else "")
         return re.sub(r"^\((?:self|cls)(?:, /)?(?:, |(?=\)))", "(", signature)
 
     def docstring(self, found: Found, indent: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sourcebook_indexer.formats.outline import shorten
+from sourcebook_indexer.formats.summary import shorten
 from sourcebook_indexer.reference.model import Member
 
 FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,}(?=[^~]))")

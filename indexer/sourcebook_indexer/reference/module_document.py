@@ -29,8 +29,9 @@ def module_document(interface: Interface, path: str, shown: Container[int]) -> D
     objects.sort(key=lambda heading: "._" in heading)
     title = name if is_public else _listing(objects, NAMES_IN_TITLE)
     contents = f"Defines {_listing([heading.rpartition('.')[2] for heading in objects], NAMES_IN_SUMMARY)}."
-    if not is_public:
-        writer.sections[0].defines = []
+    # As in Sphinx, since a package may export a function under the name of its module.
+    writer.sections[0].anchor = f"module-{name}"
+    writer.sections[0].defines = [name] if is_public else []
     return Document(
         path=path,
         kind="api",

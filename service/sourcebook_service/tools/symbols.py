@@ -157,7 +157,9 @@ def _size(definition: Definition) -> int:
 
 
 def outline_row(definition: Definition) -> str:
-    return f"L{definition.line}: {'  ' * min(definition.depth, 8)}{definition.signature}"
+    """Indentation shows the owner, unless the definition stands apart from it."""
+    text = definition.signature if definition.depth else definition.label
+    return f"L{definition.line}: {'  ' * min(definition.depth, 8)}{text}"
 
 
 def _render(symbols: Symbols) -> str:

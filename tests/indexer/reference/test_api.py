@@ -105,6 +105,12 @@ def test_objects_go_by_their_public_names(docs, module, anchors):
     ] == anchors.split()
 
 
+def test_a_function_named_like_its_module_has_its_own_anchor(make_bundle):
+    files = {"tea/__init__.py": "from .brew import brew\n", "tea/brew.py": "def brew(): ...\n"}
+    document = open_bundle(make_bundle(files)).docs.document("reference/api/tea.brew")
+    assert [section.anchor for section in document.sections] == ["module-tea.brew", "tea.brew"]
+
+
 def test_rows_map_to_the_source_file(docs):
     document, source = docs.document("reference/api/teapot._client"), CLIENT.split("\n")
     rows = document.text.split("\n")

@@ -34,9 +34,8 @@ class Definition(msgspec.Struct, frozen=True, gc=False, kw_only=True):
     def label(self) -> str:
         """The signature, and the owner if the signature does not name it."""
         owner = ".".join(self.scope)
-        named = not owner or self.scope[-1] in re.findall(
-            r"\w+", self.signature.partition(self.name + "(")[0]
-        )
+        before_name = re.split(rf"\b{re.escape(self.name)}\b", self.signature, maxsplit=1)[0]
+        named = not owner or self.scope[-1] in re.findall(r"\w+", before_name)
         return self.signature if named else f"{self.signature}  (in {owner[:200]})"
 
     @property
