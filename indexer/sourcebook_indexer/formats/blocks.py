@@ -37,6 +37,8 @@ class Label(Struct, gc=False):
     row: int
     anchor: str
     defines: str = ""
+    stays: bool = False
+    """True when it belongs to the section it stands in, whatever comes next."""
 
 
 class Paragraph(Struct, gc=False):
@@ -66,8 +68,11 @@ class Table(Struct, gc=False):
     """The row of each list of cells, where the scanner knows it."""
 
 
-class Rule(Struct, gc=False):
+class Ornament(Struct, gc=False):
+    """What is shown but not searched: a rule, a picture, the name of an included file."""
+
     row: int
+    markdown: str = "***"
 
 
 class Quote(Struct, gc=False):
@@ -91,7 +96,8 @@ class Close(Struct, gc=False):
 
 
 CLOSE = Close()
-Block = Heading | Entry | Label | Paragraph | Caption | Code | Table | Rule | Quote | Item | Close
+Leaf = Heading | Entry | Paragraph | Caption | Code | Table | Ornament
+Block = Leaf | Label | Quote | Item | Close
 
 
 ADMONITIONS = {

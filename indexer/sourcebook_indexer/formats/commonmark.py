@@ -59,5 +59,9 @@ def image(alternative: str, source: str) -> str:
     return linked if linked == alternative else f"!{linked}"
 
 
+def inclusion(path: str) -> str:
+    return f"*The site includes {code_span(path)} here.*"
+
+
 def is_internal(target: str) -> bool:
     return 0 < len(target) <= MAX_TARGET_CHARACTERS and not _EXTERNAL.match(target)

@@ -48,12 +48,15 @@ def metadata_from(fields: Mapping[str, Any]) -> Metadata:
 
     listed = [value for key in ("tags", "keywords") for value in _texts(named.get(key))]
     tags = [tag.strip() for value in listed for tag in value.split(",")]
+    # To Docusaurus, whose pages these keys give away, `id` is the last part of the address.
+    is_docusaurus = bool({"sidebar_label", "sidebar_position", "hide_title"} & named.keys())
+    slug = first("slug", "permalink", "url", *["id"] * is_docusaurus)
     return Metadata(
         title=first("title"),
         summary=first("summary", "description", "excerpt"),
         category=first("category", "categories"),
         tags=list(dict.fromkeys(filter(None, tags))),
-        slug=first("slug", "permalink", "url"),
+        slug="" if "://" in slug else slug,
     )
 
 

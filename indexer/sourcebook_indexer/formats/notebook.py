@@ -4,6 +4,7 @@ import json
 import json.decoder
 import json.scanner
 import re
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
@@ -14,6 +15,7 @@ from sourcebook_indexer.formats.markdown.scanner import scan_markdown
 from sourcebook_indexer.formats.outline import outline
 
 _EMBEDDED_FILE = re.compile(r"data:[\w/+.-]{1,80};base64,[A-Za-z0-9+/=]++")
+_FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)([^`]*)")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -80,7 +82,18 @@ def _cell_rows(cell: object, language: str) -> list[tuple[int, str]]:
         return [(rows[0][0], fence + language), *rows, (rows[-1][0], fence)]
     if rows and kind == "heading":
         return [(rows[0][0], f"{'#' * min(_field(cell, 'level', int) or 1, 6)} {rows[0][1]}"), *rows[1:]]
-    return rows
+    return rows + [(rows[-1][0], fence) for fence in _unclosed_fence(row for _, row in rows)]
+
+
+def _unclosed_fence(rows: Iterable[str]) -> list[str]:
+    """A fence that is left open ends with its cell."""
+    opened: list[str] = []
+    for fence in filter(None, map(_FENCE.fullmatch, rows)):
+        if not opened:
+            opened = [fence[1]]
+        elif fence[1].startswith(opened[0]) and not fence[2].strip():
+            opened = []
+    return opened
 
 
 def _field(holder: object, key: str, kind: Any) -> Any:

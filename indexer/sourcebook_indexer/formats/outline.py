@@ -93,6 +93,8 @@ class _Sections:
     def _add(self, block: Block) -> None:
         if type(block) is Label:
             self._labels.append(block)
+            if block.stays:
+                self._attach_labels()
         elif type(block) is Close:
             self._open_entries -= self._open.pop()
         else:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Protocol
 from urllib.parse import unquote
 
@@ -109,12 +110,20 @@ class LinkResolver:
             found = self._by_path.get(beside) or self._by_address.get(_address(beside))
             if found := found or self._by_address.get(_address(below)):
                 return found
+        if address == "/":
+            return self._home(from_path)
         # The site's root is some folder of the project, and may be published under a prefix.
         wanted = _address(address.lstrip("./"))
         for ending in list(_endings(wanted, "/"))[: 3 if address.startswith("/") else 1]:
             if candidates := self._by_ending.get(ending):
                 return min(candidates[:200], key=lambda document: _distance(from_path, document.path))
         return None
+
+    def _home(self, from_path: str) -> LinkedDocument | None:
+        """The outermost index page above a page."""
+        folders = accumulate(from_path.split("/")[:-1], posixpath.join, initial=".")
+        pages = filter(None, (self._by_address.get(_address(folder)) for folder in folders))
+        return next((page for page in pages if "index." in page.path.lower()), None)
 
     def _anchor_in(self, document: LinkedDocument, anchor: str) -> str:
         if not anchor:

@@ -13,9 +13,10 @@ from sourcebook_indexer.formats.blocks import (
     Inline,
     Item,
     Label,
+    Leaf,
+    Ornament,
     Paragraph,
     Quote,
-    Rule,
     Table,
 )
 from sourcebook_indexer.formats.commonmark import code_span, emphasised, fenced
@@ -79,7 +80,7 @@ class Rendition:
             self._write(f"[!{alert}]", quote)
             self._joins_next = True
 
-    def _spell(self, block: Heading | Entry | Paragraph | Caption | Code | Table | Rule) -> str:
+    def _spell(self, block: Leaf) -> str:
         match block:
             case Paragraph():
                 return self._markdown(block.text).strip()
@@ -93,8 +94,8 @@ class Rendition:
                 return "\n\n".join(f"#### {code_span(signature)}" for signature in block.signatures)
             case Table():
                 return self._table(block)
-            case Rule():
-                return "***"
+            case Ornament():
+                return block.markdown
 
     def _one_line(self, text: str) -> str:
         return " ".join(self._markdown(text).replace("\\\n", " ").split())
@@ -106,9 +107,7 @@ class Rendition:
         rows = [header + [""] * (width - len(header)), ["---"] * width, *rows]
         return "\n".join(f"| {' | '.join(row)} |" for row in rows) if width else ""
 
-    def _write(
-        self, markdown: str, block: Heading | Entry | Paragraph | Caption | Code | Table | Rule | Quote
-    ) -> int:
+    def _write(self, markdown: str, block: Leaf | Quote) -> int:
         if not markdown:
             return len(self.lines)
         if self.lines and not self._joins_next:
@@ -130,12 +129,9 @@ class Rendition:
         return start
 
 
-def _source_rows(
-    block: Heading | Entry | Paragraph | Caption | Code | Table | Rule | Quote, count: int
-) -> list[int]:
+def _source_rows(block: Leaf | Quote, count: int) -> list[int]:
     if isinstance(block, Code):
         return [block.row, *range(block.row, block.row + count - 2), block.row + count - 3]
-    rows = block.rows if isinstance(block, Table) else []
-    return (
-        [rows[0] if rows else block.row] * (count - len(rows)) + rows[:count] if rows else [block.row] * count
-    )
+    # A table's lines end with those of its rows.
+    rows = (block.rows if isinstance(block, Table) else []) or [block.row]
+    return (rows[:1] * count + rows)[-count:]

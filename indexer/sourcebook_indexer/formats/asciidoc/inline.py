@@ -6,7 +6,8 @@ from sourcebook_indexer.formats import commonmark
 from sourcebook_indexer.formats.document import Link
 
 _MARKUP = re.compile(
-    "|".join([
+    r"(?=[\\`+\[(<*_#]|\b[a-z]{3,8}+:| \+)(?:"
+    + "|".join([
         r"\\(?P<escape>[*_`#{<\[+])",
         r"``?(?P<code>[^`]++)``?",
         r"(?<![\w+])(?P<pluses>\+{1,3}+)(?P<verbatim>[^\s+][^+]*+)(?<!\s)(?P=pluses)(?![\w+])",
@@ -18,7 +19,8 @@ _MARKUP = re.compile(
         r"(?<!\w)__?(?P<stressed>[^\s_][^_]*+)(?<!\s)__?(?!\w)",
         r"(?<![\w#&])##?(?P<marked>[^\s#][^#]*+)(?<!\s)##?(?![\w#])",
         r"(?P<line_break> \+$)",
-    ]),
+    ])
+    + ")",
     re.M,
 )  # fmt: skip
 _ATTRIBUTE = re.compile(r"(?<!\\)\{([\w-]++)\}")

@@ -15,10 +15,10 @@ from sourcebook_indexer.formats.blocks import (
     Heading,
     Item,
     Label,
+    Ornament,
     Page,
     Paragraph,
     Quote,
-    Rule,
 )
 from sourcebook_indexer.formats.commonmark import language_name
 from sourcebook_indexer.formats.front_matter import metadata_from, read_front_matter
@@ -79,7 +79,7 @@ class _Scanner:
                 row = (
                     self._read_heading(row, end)
                     or self._read_delimited(row, end)
-                    or self._read_paragraph(row, end)
+                    or self._read_paragraph(row, end, in_list=bool(markers))
                 )
             self._style, self._anchor, is_attached = [], "", False
         self._close_items(markers, 0)
@@ -159,8 +159,8 @@ class _Scanner:
         language = "".join(self._style[1:2]) or self._inline.attributes.get("source-language", "")
         self._blocks.append(Code(row, textwrap.dedent("\n".join(lines)), language_name(language)))
 
-    def _read_paragraph(self, row: int, end: int) -> int:
-        stop = self._text_end(row, end, in_list=False)
+    def _read_paragraph(self, row: int, end: int, in_list: bool) -> int:
+        stop = self._text_end(row, end, in_list)
         text, style = "\n".join(self._lines[row:stop]), "".join(self._style[:1]).lower()
         if label := _ADMONITION.match(text):
             text, style = text[label.end() :], label[1].lower()
@@ -170,7 +170,7 @@ class _Scanner:
         elif style in ADMONITIONS:
             self._blocks += [Quote(row, style), Paragraph(row, text), CLOSE]
         elif text in ("'''", "---", "***"):
-            self._blocks.append(Rule(row))
+            self._blocks.append(Ornament(row))
         else:
             self._add_text(row, text.replace("image::", "image:", 1))
         return stop

@@ -33,7 +33,7 @@ def article(root: Element) -> Element:
 
 
 def _holds_the_title(candidate: Element, elements: list[Element]) -> bool:
-    inside = {element.name for element in candidate.descendants()}
+    inside = _names_within(candidate)
     has_title = "h1" in inside or all(element.name != "h1" for element in elements)
     return has_title if candidate.name == "article" else bool(candidate.text().strip())
 
@@ -43,14 +43,19 @@ def is_navigation(element: Element) -> bool:
     if element.name in _UNSEEN or attributes.get("role") in _ROLES or attributes.get("aria-hidden") == "true":
         return True
     if element.name == "header":
-        return all(inner.name not in ("h1", "h2") for inner in element.descendants())
+        return not {"h1", "h2"} & _names_within(element)
     if element.name == "a" and attributes.get("href", "").startswith("#"):
         return element.text().strip() in ("#", "¶", "§", "🔗", "\u200b") or "headerlink" in element.classes
     if element.name not in ("div", "aside", "ul", "table", "span", "a", "td", "p"):
         return False
     # A section's id comes from its heading, which may well be "Navigation".
     names = element.classes if "section" in element.classes else [*element.classes, attributes.get("id", "")]
-    return any(map(_NAVIGATION.fullmatch, names))
+    # A wrapper may be named for the sidebar that it makes room for.
+    return any(map(_NAVIGATION.fullmatch, names)) and not {"h1", "p"} <= _names_within(element)
+
+
+def _names_within(element: Element) -> set[str]:
+    return {inner.name for inner in element.descendants()}
 
 
 def metadata(root: Element) -> Metadata:

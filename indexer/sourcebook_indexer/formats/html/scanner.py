@@ -16,9 +16,9 @@ from sourcebook_indexer.formats.blocks import (
     Heading,
     Item,
     Label,
+    Ornament,
     Paragraph,
     Quote,
-    Rule,
     Table,
 )
 from sourcebook_indexer.formats.html.article import is_navigation
@@ -31,6 +31,7 @@ _BLOCKS = _STRUCTURE | word_set(
     """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
     form header hr html li main ol p section summary tbody td tfoot th thead tr ul"""
 )
+_ROW_GROUPS = ("thead", "tbody", "tfoot", "tr")
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~"}
 _LANGUAGE = re.compile(r"(?:language|lang|highlight(?:-source)?)-(?!default)([\w+#-]+)")
 
@@ -95,7 +96,7 @@ class _Scanner:
             self._add_labels(element)
         if name == "pre":
             self._read_code(element)
-        elif name == "table" and all(inner.name not in _STRUCTURE for inner in element.descendants()):
+        elif name == "table" and _holds_data(element):
             self._read_table(element)
         elif name == "dl":
             self._read_definitions(element)
@@ -104,7 +105,7 @@ class _Scanner:
             if name != "p" or caption.lower() not in ADMONITIONS:
                 self._blocks.append(Caption(row, caption, is_term=name == "dt"))
         elif name == "hr":
-            self._blocks.append(Rule(row))
+            self._blocks.append(Ornament(row))
         else:
             self._read_container(element, _opener(element, parent))
 
@@ -142,11 +143,8 @@ class _Scanner:
         self._add_labels(*inside)
         self._blocks += [Caption(each.row, self._line(each)) for each in inside if each.name == "caption"]
         rows = [each for each in inside if each.name == "tr" and _cells(each)]
-        if not rows or any(each.name == "tr" for row in rows for each in row.descendants()):
-            self._read_children(table)
-            return
         cells = [[self._line(cell) for cell in _cells(row)] for row in rows]
-        has_header = all(cell.name == "th" for cell in _cells(rows[0]))
+        has_header = bool(rows) and all(cell.name == "th" for cell in _cells(rows[0]))
         self._blocks.append(Table(table.row, cells, has_header, [row.row for row in rows]))
 
     def _read_definitions(self, definitions: Element) -> None:
@@ -199,6 +197,21 @@ def _anchor(element: Element) -> str:
 def _language(element: Element) -> str:
     named = _LANGUAGE.search(element.attributes.get("class", ""))
     return commonmark.language_name(named[1] if named else element.attributes.get("data-lang", ""))
+
+
+def _holds_data(table: Element) -> bool:
+    """False for a table that lays out a page, or has something outside its cells."""
+    return all(inner.name not in _STRUCTURE for inner in table.descendants()) and _holds_only_cells(table)
+
+
+def _holds_only_cells(parent: Element) -> bool:
+    allowed = ("td", "th") if parent.name == "tr" else ("caption", "colgroup", "col")
+    return all(
+        not child.text.strip()
+        if isinstance(child, Text)
+        else child.name in allowed or (child.name in _ROW_GROUPS and _holds_only_cells(child))
+        for child in parent.children
+    )
 
 
 def _cells(row: Element) -> list[Element]:

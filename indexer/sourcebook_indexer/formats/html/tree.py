@@ -31,6 +31,7 @@ _IMPLIED_ENDS = {
     "tr": ({"tr"}, {"table"}),
     "td": ({"td", "th"}, {"table"}),
     "th": ({"td", "th"}, {"table"}),
+    "tbody": ({"thead", "tbody", "caption", "colgroup"}, {"table"}),
     "p": ({"p"}, {"div", "li", "dd", "td", "blockquote"}),
     "a": ({"a"}, {"div", "li", "td"}),
     "body": ({"head"}, set()),

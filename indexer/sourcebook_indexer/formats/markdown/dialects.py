@@ -6,19 +6,19 @@ the line would end a paragraph.
 
 import re
 
-from sourcebook_indexer.formats.blocks import ADMONITIONS, CLOSE, Caption, Label, Paragraph, Quote
+from sourcebook_indexer.formats.blocks import ADMONITIONS, CLOSE, Caption, Label, Ornament, Paragraph, Quote
+from sourcebook_indexer.formats.commonmark import inclusion
 from sourcebook_indexer.formats.markdown.state import State
 
-IMPORT = re.compile(r"""import (?:[\w*{][^'";]{0,2000}?\sfrom )?(["'])[^"'\n]++\1;?$""", re.M)
-
+_IMPORT = re.compile(r"""import (?:[\w*{][^'";]{0,1000}?\sfrom )?(["'])[^"'\n]++\1;?$""", re.M)
+_EXPORT = re.compile(r"export (?:(?:const|let|var|default|function|async)\b|[{*])")
 _ADMONITION = re.compile(r"""(?:!!!|\?\?\?\+?) ?([\w-]++)(?:[^"]*+"(.*)"|(.*))\s*$""")
 _TAB = re.compile(r"""===[+!]{0,2} ++["'](.*)["']\s*$""")
 _CONTAINER = re.compile(r"(:{3,}+|/{3,}+) *+(?:\{?([A-Za-z][\w.:-]*+)\}?(.*))?$")
 _FENCED_DIRECTIVE = re.compile(r"(`{3,}+)(?:\{([\w-]++)\}(.*)|(mdx-code-block))? *+$")
 _DEFINITION = re.compile(r": {1,3}(?=\S)|:\t(?=\S)")
 _FOOTNOTE = re.compile(r"\[\^([^\s\]]++)\]: *+(?=\S)")
-_MYST_LABEL = re.compile(r"\(([^\s()]++)\)=$")
-_INCLUSION = re.compile(r"-+8<-+(?: |$)|<<< |\*\[[^\]]++\]: ")
+_INSTRUCTION = re.compile(r"\((?P<label>[^\s()]++)\)=$|(?:-++8<-++|<<<) (?P<file>\S.*)|\*\[[^\]]++\]: ")
 _DIRECTIVE_OPTION = re.compile(r":[\w-]++:(?: |$)")
 _TITLED_CONTAINERS = ("details", "dropdown", "tab", "tab-item", "example", "card")
 
@@ -55,16 +55,16 @@ def definition(state: State, line: int, end: int, silent: bool) -> bool:
         blocks.append(Caption(line, f"\\[{marker[1]}\\]"))
     elif blocks and type(term := blocks[-1]) is Paragraph and term.text.count("\n") < 3:
         blocks[-1:] = [Caption(term.row, each, is_term=True) for each in term.text.split("\n")]
-    margin, shift = state.sCount[line], state.tShift[line]
-    state.tShift[line] += marker.end()
-    state.sCount[line] += min(marker.end(), 4) if text[1] != "\t" else 4
-    state.bMarks[line], start, state.tShift[line] = (
-        state.bMarks[line] + state.tShift[line],
-        state.bMarks[line],
+    # As markdown-it does for a list item, the line is made to start after its marker.
+    start, shift, margin = state.bMarks[line], state.tShift[line], state.sCount[line]
+    width = min(len(marker[0].expandtabs(4)), 4)
+    state.bMarks[line], state.tShift[line], state.sCount[line] = (
+        start + shift + marker.end(),
         0,
+        margin + width,
     )
     _read_indented(state, line, end, margin)
-    state.bMarks[line], state.sCount[line], state.tShift[line] = start, margin, shift
+    state.bMarks[line], state.tShift[line], state.sCount[line] = start, shift, margin
     return True
 
 
@@ -117,33 +117,27 @@ def _is_api_stub(state: State, line: int, name: str, title: str) -> bool:
 def module_code(state: State, line: int, end: int, silent: bool) -> bool:
     """MDX's imports and exports, which run to a blank line outside their brackets."""
     start = state.bMarks[line]
-    is_export = state.is_mdx and re.match(
-        r"export (?:const|let|var|default|function|async|\{|\*)", state.text_of(line)
-    )
-    if silent or not (is_export or IMPORT.match(state.src, start)):
+    if silent or not (_IMPORT.match(state.src, start) or (state.is_mdx and _EXPORT.match(state.src, start))):
         return False
+    line += 1
     while line < end:
-        while (
-            line < end and not state.isEmpty(line) and not state.text_of(line).startswith(("```", "#", "<T"))
-        ):
-            line += 1
-        following = state.skipEmptyLines(line)
-        if following >= end or not (
-            state.sCount[following] or state.text_of(following).startswith(("}", ")", "]"))
-        ):
+        first = state.src[state.bMarks[line]]
+        is_new_block = state.isEmpty(line - 1) and not first.isspace() and first not in "})]"
+        if is_new_block or first in "#<" or state.src.startswith("```", state.bMarks[line]):
             break
-        line = following + 1
+        line += 1
     state.line = line
     return True
 
 
 def instruction(state: State, line: int, end: int, silent: bool) -> bool:
     """A line that speaks to the site generator: a MyST label, an included file, an abbreviation."""
-    text = state.text_of(line)
-    label = _MYST_LABEL.match(text)
-    if not (label or _INCLUSION.match(text)):
-        return False
-    if not silent:
-        state.blocks.extend([Label(line, label[1])] if label else [])
-        state.line = line + 1
+    found = _INSTRUCTION.match(state.text_of(line))
+    if not found or silent:
+        return bool(found)
+    if found["label"]:
+        state.blocks.append(Label(line, found["label"]))
+    elif found["file"]:
+        state.blocks.append(Ornament(line, inclusion(found["file"].strip('"'))))
+    state.line = line + 1
     return True

@@ -16,9 +16,9 @@ from sourcebook_indexer.formats.blocks import (
     Heading,
     Item,
     Label,
+    Ornament,
     Paragraph,
     Quote,
-    Rule,
 )
 from sourcebook_indexer.formats.commonmark import language_name
 from sourcebook_indexer.formats.markdown import tags
@@ -136,7 +136,7 @@ class State(StateBlock):
             case "blockquote_open":
                 self._blocks.append(Quote(row))
             case "hr":
-                self._blocks.append(Rule(row))
+                self._blocks.append(Ornament(row))
 
     def _add_heading(self, row: int, text: str) -> None:
         own = _OWN_ANCHOR.search(text)

@@ -14,10 +14,11 @@ from sourcebook_indexer.formats.blocks import (
     Entry,
     Item,
     Label,
+    Ornament,
     Paragraph,
     Quote,
 )
-from sourcebook_indexer.formats.commonmark import language_name
+from sourcebook_indexer.formats.commonmark import escape, image, inclusion, language_name
 from sourcebook_indexer.formats.names import word_set
 from sourcebook_indexer.formats.rst import tables
 from sourcebook_indexer.formats.rst.objects import Namespace, sphinx_id
@@ -27,9 +28,8 @@ if TYPE_CHECKING:
 
 _OPTION = re.compile(r":([\w-]++(?: [\w-]++)?):(?: ++(.*)|$)")
 _UNSEEN = word_set(
-    """codeauthor contents cssclass default-domain default-role footer graphviz header image include index
-    literalinclude meta moduleauthor raw role rst-class sectionauthor sectnum tabularcolumns target-notes
-    testcleanup testsetup"""
+    """codeauthor contents cssclass default-domain default-role footer graphviz header index meta moduleauthor
+    raw role rst-class sectionauthor sectnum tabularcolumns target-notes testcleanup testsetup"""
 )
 _VERSION_NOTES = {
     "versionadded": "Added in version",
@@ -75,8 +75,10 @@ class Directives:
             **dict.fromkeys(
                 ("collapse", "tab", "tab-item", "group-tab", "code-tab", "grid-item-card"), self._titled
             ),
-            **dict.fromkeys(("only", "ifconfig", "container", "figure", "grid", "hlist"), self._transparent),
+            **dict.fromkeys(("only", "ifconfig", "container", "grid", "hlist"), self._transparent),
             **dict.fromkeys(("list-table", "flat-table", "csv-table"), self._table),
+            **dict.fromkeys(("include", "literalinclude"), self._inclusion),
+            **dict.fromkeys(("image", "figure"), self._image),
             "availability": self._availability,
             "toctree": self._toctree,
             "glossary": self._glossary,
@@ -157,7 +159,7 @@ class Directives:
         name = "".join(directive.arguments[:1])[:200]
         self._namespace.module = "" if name == "None" else name
         if directive.name != "currentmodule":
-            self._blocks.append(Label(directive.row, f"module-{name}", defines=name))
+            self._blocks.append(Label(directive.row, f"module-{name}", defines=name, stays=True))
             metadata = self._scanner.metadata
             if not any(isinstance(block, Paragraph) for block in self._blocks[:12]):
                 metadata.summary = metadata.summary or directive.options.get("synopsis", "")
@@ -210,6 +212,17 @@ class Directives:
             self._blocks += [CLOSE] * bool(terms)
             row = stop
 
+    def _inclusion(self, directive: Directive) -> None:
+        # A name in angle brackets is one of docutils' own lists of characters.
+        if directive.arguments and not directive.argument.startswith("<"):
+            self._blocks.append(Ornament(directive.row, inclusion(directive.argument)))
+        self._transparent(directive)
+
+    def _image(self, directive: Directive) -> None:
+        alternative = escape(directive.options.get("alt", ""))
+        self._blocks.append(Ornament(directive.row, image(alternative, "".join(directive.arguments))))
+        self._transparent(directive)
+
     def _availability(self, directive: Directive) -> None:
         self._blocks.append(Quote(directive.row, "version"))
         self._with_text(directive, f"*Availability:* {''.join(directive.arguments[:1])}")
@@ -219,7 +232,7 @@ class Directives:
         """An object's description, a project's own cross-reference target, or unknown text."""
         name, row = directive.name, directive.row
         if not directive.arguments or _FILE.fullmatch(directive.argument):
-            self._transparent(directive)
+            self._inclusion(directive)
             return
         signatures = re.sub(r"\\\n|\\(?=[*_])", "", "\n".join(directive.arguments)).split("\n")
         entry = self._namespace.entry(row, name, signatures, directive.options.get("module"))

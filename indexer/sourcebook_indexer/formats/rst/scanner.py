@@ -16,10 +16,10 @@ from sourcebook_indexer.formats.blocks import (
     Heading,
     Item,
     Label,
+    Ornament,
     Page,
     Paragraph,
     Quote,
-    Rule,
 )
 from sourcebook_indexer.formats.front_matter import metadata_from, read_front_matter
 from sourcebook_indexer.formats.rst import tables
@@ -177,7 +177,7 @@ class Scanner:
             self._add_heading(row + 1, texts[row][0] * 2)
             return row + 3
         if len(texts[row]) >= 4:
-            self.blocks.append(Rule(row))
+            self.blocks.append(Ornament(row))
             return row + 1
         return 0
 
@@ -220,8 +220,8 @@ class Scanner:
             self.blocks.append(Code(row, lines.verbatim(row, stop), "pycon"))
         elif text.startswith("| ") or text == "|":
             stop = lines.next_blank(row, end)
-            verses = (text.removeprefix("|").strip() for text in lines.texts[row:stop])
-            self.blocks.append(Paragraph(row, "\n".join(verses)))
+            verses = re.split(r"(?m)^\|", "\n".join(lines.texts[row:stop]))
+            self.blocks += [Paragraph(row, verse.strip()) for verse in verses if verse.strip()]
         else:
             return 0
         return stop

@@ -11,6 +11,7 @@ from sourcebook_indexer.formats.blocks import (
     Close,
     Code,
     Entry,
+    Heading,
     Item,
     Paragraph,
     Quote,
@@ -92,7 +93,7 @@ def csv_table(row: int, header: str, body: str, has_header: bool) -> Table:
 
 
 def _words(block: Block) -> list[str]:
-    if isinstance(block, Paragraph | Caption):
+    if isinstance(block, Paragraph | Caption | Heading):
         return [re.sub(r":[cr]span:`\d+`", "", block.text)]
     if isinstance(block, Code):
         return [f"``{block.text}``"]

@@ -1,0 +1,82 @@
+from sourcebook_indexer.formats.display import sections_as_markdown
+from sourcebook_indexer.formats.readers import read_document
+
+PAGE = """:product: Kettle
+= The {product} Guide
+Ada Lovelace <ada@example.org>
+:description: All about {product}.
+:keywords: tea, water
+
+// a comment
+Use *{product}* with `+{braces}+`, <<own,lids>> and xref:cups.adoc#size[cups].
+
+== First Steps
+
+.Boiling
+[source,python]
+----
+== not a heading
+----
+
+NOTE: Mind the steam.
+
+[WARNING]
+====
+Hot.
+====
+
+////
+== Hidden
+////
+
+[#own]
+=== Lids
+
+`--tight`:: Seals it.
+
+* one
+** two
++
+More.
+* three
+
+[cols="1,2",options="header"]
+|===
+|Key |Use
+|`ttl`
+|A while
+|===
+
+== First Steps
+"""
+
+
+def test_sections_have_asciidoctors_anchors():
+    document = read_document("guide.adoc", PAGE)
+    assert (document.title, document.summary) == ("The Kettle Guide", "All about Kettle.")
+    assert document.tags == ["tea", "water"]
+    assert [(s.level, s.anchor, document.line(s.row), s.defines) for s in document.sections] == [
+        (1, "_the_kettle_guide", 2, []),
+        (2, "_first_steps", 10, []),
+        (3, "own", 30, ["--tight", "ttl"]),
+        (2, "_first_steps_2", 47, []),
+    ]
+    assert document.sections[0].prose == "Use Kettle with {braces}, lids and cups."
+    assert [link.target for link in document.links] == ["ref:own", "cups.adoc#size"]
+
+
+def test_a_page_may_choose_how_anchors_are_spelt():
+    document = read_document(
+        "a.adoc", ":idprefix:\n:idseparator: -\n\n== Tea & v1.2\n\nOld style\n---------\n"
+    )
+    assert [section.anchor for section in document.sections] == ["tea-v1-2", "old-style"]
+
+
+def test_display():
+    assert sections_as_markdown(read_document("guide.adoc", PAGE)) == [
+        "Use **Kettle** with `{braces}`, [lids](ref:own) and [cups](cups.adoc#size).",
+        "**Boiling**\n\n```python\n== not a heading\n```\n\n> [!NOTE]\n> Mind the steam.\n\n> [!WARNING]\n> Hot.",
+        "- **`--tight`**\n\n  Seals it.\n\n  - one\n    - two\n\n      More.\n\n  - three\n\n"
+        "| Key | Use |\n| --- | --- |\n| `ttl` | A while |",
+        "",
+    ]
