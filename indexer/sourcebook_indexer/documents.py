@@ -17,7 +17,7 @@ TOP_CATEGORY = "general"
 
 def gather_documents(snapshot: Snapshot, project: Project, cache: ParseCache) -> list[Document]:
     paths = snapshot.paths(Role.DOCUMENT)
-    site = guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
+    site = project.site or guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
     pages = cache.parse_all("Reading documents", paths, partial(read_document, site=site), Document, site)
     settings = [
         document
