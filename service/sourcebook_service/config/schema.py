@@ -1,6 +1,5 @@
 """Walks a JSON Schema by configuration key, seeing through references and unions."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
@@ -155,9 +154,3 @@ def _matches(pattern: str, name: str) -> bool:
         return bool(re2.search(pattern, name, options))
     except re2.error:
         return True
-
-
-def split_path(path: str) -> list[str]:
-    """The steps of `a.b`, `a["b.c"]`, `a."b.c"` or `a[0].b`. An empty bracket is `*`."""
-    steps = re.findall(r""""([^"]*)"|'([^']*)'|(\[\])|([^.[\]"']+)""", path.strip().removeprefix("$."))
-    return [ANY_NAME if empty else double or single or bare for double, single, empty, bare in steps]

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.errors import NotFound
 from sourcebook_service.config.bundled import schema_of
-from sourcebook_service.config.schema import ANY_NAME, Key, as_list, split_path
+from sourcebook_service.config.schema import ANY_NAME, Key, as_list
+from sourcebook_service.config.schema_paths import find_key
 from sourcebook_service.config.values import as_text
 from sourcebook_service.tools.paging import Offset, byte_length, clip, page_entries
 from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, ProjectArguments, Result, Tool
@@ -18,9 +19,7 @@ LIMITS = (
     *("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties", "propertyNames"),
 )
 SUMMARY_CHARACTERS = 140
-LINE_BYTES = 1000
-LISTED_SIBLINGS = 150
-MAX_STEPS = 64
+LINE_CHARACTERS = 1000
 QUICK_SCHEMA_CHARACTERS = 50_000
 
 
@@ -59,7 +58,7 @@ def describe_key(context: Context, arguments: SchemaArguments) -> KeyDescription
         )
     if len(bundle.config_schema or "") > QUICK_SCHEMA_CHARACTERS:
         context.leave_event_loop()
-    path, key, required = _walk(schema.top, split_path(arguments.path))
+    path, key, required = find_key(schema.top, arguments.path)
     facts = _facts(path or "(top level)", key, required)
     below, listed = _listed_under(key)
     children = _children(listed, below)
@@ -72,62 +71,6 @@ def describe_key(context: Context, arguments: SchemaArguments) -> KeyDescription
         size=lambda line: byte_length(line) + 1,
     )
     return KeyDescription(project=bundle.label, notice=notice, key=facts, lines=lines, children=children)
-
-
-def _walk(key: Key, steps: list[str]) -> tuple[str, Key, bool]:
-    """The key's own spelling, its schema, and whether it is required."""
-    if len(steps) > MAX_STEPS:
-        raise SourcebookError(f"the path has more than {MAX_STEPS} parts. Ask for a key nearer the top.")
-    walked: list[str] = []
-    required = False
-    while steps:
-        step = _step(key, steps)
-        if step is None:
-            raise _unknown(key, ".".join(walked), steps[0])
-        name, child, steps = step
-        required, key = name in key.required, child
-        walked.append(f'"{name}"' if "." in name else name)
-    return ".".join(walked), key, required
-
-
-def _step(key: Key, steps: list[str]) -> tuple[str, Key, list[str]] | None:
-    for length in range(len(steps), 0, -1):
-        if (name := ".".join(steps[:length])) in key.children:
-            return name, key.children[name], steps[length:]
-    if key.item and (steps[0] == ANY_NAME or steps[0].isdecimal()):
-        return ANY_NAME, key.item, steps[1:]
-    if entry := key.entry(steps[0]):
-        return ANY_NAME, entry, _after_name(entry, steps)
-    return (ANY_NAME, key.item, steps) if key.item and steps[0] in key.item.children else None
-
-
-def _after_name(entry: Key, steps: list[str]) -> list[str]:
-    """The steps that follow a map's key, whose name may hold dots, as `qwen2.5-7b` does."""
-    if steps[0] == ANY_NAME or entry.entry():
-        return steps[1:]
-    for start in range(1, len(steps)):
-        if steps[start][:1].isalpha() and (not entry.children or _step(entry, steps[start:])):
-            return steps[start:]
-    # No key of the entry follows, so a last step that reads like one is a misspelling.
-    return steps[-1:] if len(steps) > 1 and steps[-1][:1].isalpha() else []
-
-
-def _unknown(key: Key, parent: str, name: str) -> NotFound:
-    place = f"under {quoted(parent)}" if parent else "at the top level"
-    names = list(key.children or (key.item or key).children)
-    if not names and key.patterns:
-        return NotFound(
-            f"no key {quoted(name)} {place}. A name there must match {' or '.join(key.patterns)}."
-        )
-    if not names:
-        return NotFound(
-            f"no key {quoted(name)} {place}, for which the schema lists no keys. Ask for that itself."
-        )
-    more = f" and {len(names) - LISTED_SIBLINGS} more" if len(names) > LISTED_SIBLINGS else ""
-    return NotFound(
-        f"no key {quoted(name)} {place}.{did_you_mean(name, names)} "
-        f"The keys there are: {', '.join(names[:LISTED_SIBLINGS])}{more}."
-    )
 
 
 def _listed_under(key: Key) -> tuple[str, Key]:
@@ -199,7 +142,11 @@ def _own_lines(facts: KeyFacts) -> list[str]:
 
 def _pieces(line: str) -> list[str]:
     """A line in parts that each fit a reply, broken at spaces where it has any."""
-    return textwrap.wrap(line, LINE_BYTES, break_on_hyphens=False) if len(line) > LINE_BYTES else [line]
+    return (
+        textwrap.wrap(line, LINE_CHARACTERS, break_on_hyphens=False)
+        if len(line) > LINE_CHARACTERS
+        else [line]
+    )
 
 
 def _child_line(facts: KeyFacts) -> str:
@@ -210,7 +157,9 @@ def _child_line(facts: KeyFacts) -> str:
     if facts.allowed:
         notes.append(f"one of {_brief('|'.join(map(_json, facts.allowed)))}")
     summary = _brief(" ".join(facts.description.split()))
-    return clip(f"- {facts.name} ({', '.join(notes)})" + (f": {summary}" if summary else ""), 2 * LINE_BYTES)
+    return clip(
+        f"- {facts.name} ({', '.join(notes)})" + (f": {summary}" if summary else ""), SHORT_REPLY_BYTES // 4
+    )
 
 
 def _brief(text: str) -> str:

@@ -13,6 +13,9 @@ credentials: {user: zq011, nested: {anything: [zq012]}}
 tokens: {zq013: alice, bob: zq014}
 accessKeys: [{name: keep-ci, key: zq015}, {zq016: carol}]
 auth: {type: keep-basic, password: zq017}
+tokensByUser: {dave: zq118}
+password_map: {erin: zq119}
+jwt: {value: zq120, issuer: keep-issuer}
 authHeader: zq018
 anchored:
   before: &early zq019

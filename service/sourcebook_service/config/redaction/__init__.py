@@ -52,9 +52,8 @@ class Redaction:
                 self._known.add(text, certain=not text.startswith("/") and not names.is_vague(name))
 
     def hides_placeholder(self, name: str, value: str) -> bool:
-        return name in self._known.placeholders or names.is_secret(
-            name.removeprefix(ENVIRONMENT_PREFIX), value
-        )
+        variable = name.removeprefix(ENVIRONMENT_PREFIX)
+        return name in self._known.placeholders or names.is_secret(variable, value)
 
     def apply(self, value: Value) -> Value:
         self.learn(value)
@@ -63,9 +62,8 @@ class Redaction:
 
     def _walk(self, value: Value, name: str) -> Value:
         if isinstance(value, dict):
-            return (
-                self._hide_mapping(value, name) if names.holds_secrets(name) else self._mapping(value, name)
-            )
+            visit = self._hide_mapping if names.holds_secrets(name) else self._mapping
+            return visit(value, name)
         if isinstance(value, list):
             if names.is_secret_name(name):
                 return [self._secret_item(item, name) for item in value]
@@ -93,18 +91,17 @@ class Redaction:
         """The name that says what an entry holds, which is not always its key."""
         if parent == "macros":
             self._macros[key].update(PLACEHOLDER.findall(as_text(entries[key])))
-            return (
-                "secret" if key in self._known.placeholders else key if names.is_secret_name(key) else parent
-            )
+            if key in self._known.placeholders:
+                return "secret"
+            return key if names.is_secret_name(key) else parent
         if key.lower() in _VALUE_FIELDS:
             labels = [as_text(label) for field, label in entries.items() if field.lower() in _LABEL_FIELDS]
-            return next(filter(names.is_secret_name, labels), key)
+            return next(filter(names.is_secret_name, [*labels, parent]), key)
         if key in ("data", "stringData") and entries.get("kind") == "Secret":
             return "secret"
-        is_label = key in ("key", "Key") and (
-            parent.endswith("Ref") or not _BESIDE_A_LABEL.isdisjoint(entries)
-        )
-        return "" if is_label else key
+        if key in ("key", "Key") and (parent.endswith("Ref") or not _BESIDE_A_LABEL.isdisjoint(entries)):
+            return ""
+        return key
 
     def _list(self, items: list[Value], name: str) -> Value:
         texts = ["" if isinstance(item, dict | list | bool | None) else as_text(item) for item in items]
@@ -130,9 +127,8 @@ class Redaction:
             is_field = not keyed_by_secrets and _FIELD_NAME.fullmatch(key)
             label = self._text(key) if is_field else self._hide(key, certain=False)
             is_plain = is_field and (key in _POINTER_FIELDS or names.is_secret_name(key))
-            shown[distinct(label, shown, len(shown))] = (
-                self._walk(item, key) if is_plain else self._hide_below(item)
-            )
+            hidden = self._walk(item, key) if is_plain else self._hide_below(item)
+            shown[distinct(label, shown, len(shown))] = hidden
         return shown
 
     def _hide_below(self, value: Value) -> Value:
@@ -141,11 +137,9 @@ class Redaction:
             return self._hide_mapping(value, "")
         if isinstance(value, list):
             return [self._hide_below(item) for item in value]
-        return (
-            value
-            if value in (None, "") or isinstance(value, bool)
-            else self._hide(as_text(value), certain=False)
-        )
+        if value in (None, "") or isinstance(value, bool):
+            return value
+        return self._hide(as_text(value), certain=False)
 
     def _hide(self, text: str, *, certain: bool) -> str:
         if self._learning:

@@ -50,6 +50,7 @@ _AUTH_MODES = any_of(
     "basic bearer digest oauth oauth2 oidc ldap jwt token apikey password required optional disabled off on"
 )
 _KEY_FILE = re.compile(r"[\w~.]*(?:/[\w.-]+)*\.(?:pem|key|crt|json|p12|pfx|jks)|/run/secrets/[\w.-]+")
+_TAIL = re.compile(r"(?:[-_](?i:by|for)[-_]|(?<=[a-z])(?:By|For)[A-Z]).*|(?i:[-_]?map)$")
 _OPAQUE = re.compile(r"(?=\D*\d)[A-Za-z0-9+/]{32,}={0,2}")
 
 
@@ -103,10 +104,15 @@ def is_vague(name: str) -> bool:
 
 def holds_secrets(name: str) -> bool:
     """Whether all of a mapping of this name is secret: `credentials`, but not `token-service` or `auth`."""
-    last = _words(name)[-1]
-    return is_secret_name(name) and bool(_TELLING.fullmatch(last)) and last not in _TOPICS
+    subject = _subject(name)
+    return is_secret_name(subject) and subject not in _TOPICS and is_secret_name(_TAIL.sub("", name))
 
 
 def is_keyed_by_secrets(name: str) -> bool:
     """Whether a mapping of this name may lead from a credential to its owner."""
-    return _words(name)[-1].endswith(("keys", "tokens", "passwords"))
+    return _subject(name).endswith(("keys", "tokens", "passwords"))
+
+
+def _subject(name: str) -> str:
+    """The word that says what a mapping holds: `tokens` in `apiTokens`, `tokens_by_user` and `tokensMap`."""
+    return _words(_TAIL.sub("", name))[-1]
