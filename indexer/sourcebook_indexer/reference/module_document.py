@@ -9,7 +9,6 @@ from sourcebook_indexer.reference.namespace import Found
 from sourcebook_indexer.reference.public import Interface, public_members
 
 CATEGORY = "api"
-NAMES_IN_TITLE = 3
 NAMES_IN_SUMMARY = 8
 
 
@@ -25,18 +24,15 @@ def module_document(interface: Interface, path: str, shown: Container[int]) -> D
             writer.add_object(member, names, 1, 2)
     if len(writer.sections) == 1 and not has_introduction:
         return None
-    objects = [section.heading for section in writer.sections if section.level == 2]
-    objects.sort(key=lambda heading: "._" in heading)
-    title = name if is_public else _listing(objects, NAMES_IN_TITLE)
-    contents = f"Defines {_listing([heading.rpartition('.')[2] for heading in objects], NAMES_IN_SUMMARY)}."
+    objects = [section.heading.rpartition(".")[2] for section in writer.sections if section.level == 2]
     # As in Sphinx, since a package may export a function under the name of its module.
     writer.sections[0].anchor = f"module-{name}"
     writer.sections[0].defines = [name] if is_public else []
     return Document(
         path=path,
         kind="api",
-        title=title,
-        summary=summary(module.doc) or (contents if objects else ""),
+        title=name,
+        summary=summary(module.doc) or _listing(objects),
         category=CATEGORY,
         markup="markdown",
         text="\n".join(writer.texts),
@@ -112,5 +108,6 @@ class _Writer:
             self.lines.append(max(row.line, self.lines[-1]) if self.lines else row.line)
 
 
-def _listing(names: list[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+def _listing(names: list[str]) -> str:
+    more = f" and {len(names) - NAMES_IN_SUMMARY} more" if len(names) > NAMES_IN_SUMMARY else ""
+    return f"Defines {', '.join(names[:NAMES_IN_SUMMARY])}{more}." if names else ""

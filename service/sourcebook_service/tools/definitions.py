@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.code.symbols.effort import Exhausted
 from sourcebook_indexer.code.symbols.model import Definition, Name
 from sourcebook_service.tools.tool import Context
 
@@ -17,10 +18,6 @@ SEARCH_COST = 8_000_000
 DEFINITIONS_IN_SEARCH = 3
 LOOKS_LIKE_CODE = re.compile(r"[_`]|\w[A-Z]|\w(?:\.|::)\w|\(\)")
 FILE_NAME = re.compile(r"\.(?:py|js|ts|go|rs|md|txt|ini|cfg|toml|ya?ml)$")
-
-
-class Exhausted(Exception):
-    """A look-up has used up its allowance."""
 
 
 class Allowance:
@@ -59,7 +56,8 @@ def definitions_for_query(
     found = find_definitions(
         snapshot, name, project=bundle.manifest.name, spend=Allowance(context, SEARCH_COST)
     )
-    return take(found, DEFINITIONS_IN_SEARCH)[0]
+    definitions = take(found, DEFINITIONS_IN_SEARCH)[0]
+    return [definition for definition in definitions if not definition.declaration] or definitions[:1]
 
 
 def take(found: Iterator[Definition], count: int) -> tuple[list[Definition], bool]:

@@ -1,5 +1,6 @@
 """`code__symbols`: where a name is defined, or what a file defines."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ import msgspec
 
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.code.snapshot import Snapshot
-from sourcebook_indexer.code.symbols.effort import PARSE_COST
+from sourcebook_indexer.code.symbols.effort import PARSE_COST, Exhausted
 from sourcebook_indexer.code.symbols.languages import SUPPORTED, language_by_name
 from sourcebook_indexer.code.symbols.lookup import find_definitions, outline
 from sourcebook_indexer.code.symbols.model import Definition, Name
@@ -16,8 +17,8 @@ from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.definitions import (
     EVENT_LOOP_COST,
+    LOOKS_LIKE_CODE,
     Allowance,
-    Exhausted,
     definitions_for_query,
     take,
 )
@@ -105,6 +106,11 @@ def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanat
     hits = bundle.docs.explaining(str(name))
     if not hits and name.qualifiers and best.qualified_name != str(name):
         hits = bundle.docs.explaining(best.qualified_name)
+    if not LOOKS_LIKE_CODE.search(str(name)):
+        # `Read` is also a word, and a page that merely uses the word explains nothing.
+        word = re.escape(name.last)
+        as_code = re.compile(rf"[`.]{word}\b|\b{word}[(`]|^{word}$", re.MULTILINE)
+        hits = [hit for hit in hits if as_code.search(f"{hit.heading}\n{hit.snippet}")]
     titles = (" › ".join(dict.fromkeys(filter(None, (hit.entry.title, hit.heading)))) for hit in hits)
     return [
         Explanation(hit.entry.id, hit.anchor, hit.line, title[:200])
@@ -118,10 +124,12 @@ def _undefined(context: Context, bundle: Bundle, snapshot: Snapshot, name: Name,
 
     if lack := lack_of_source(snapshot):
         return NotFound(f"no definition of {quoted(name)}.{lack}")
-    message = f"no definition of {quoted(name)}" + (f" in {quoted(under)}." if under else ".")
+    near: list[str] = []
     with suppress(Exhausted):
-        if not under and (near := similar_names(snapshot, name, Allowance(context, SUGGESTING_COST))):
-            message += f" Did you mean one of: {', '.join(near)}?"
+        near = [] if under else similar_names(snapshot, name, Allowance(context, SUGGESTING_COST))
+    message = f"no definition of {quoted(name)}" + (f" in {quoted(under)}." if under else ".")
+    if near:
+        return NotFound(f"{message} Did you mean one of: {', '.join(near)}?")
     if hits := bundle.docs.explaining(str(name)):
         message += f" The document {quoted(hits[0].entry.id)} mentions it."
     return NotFound(

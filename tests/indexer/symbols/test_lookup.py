@@ -23,6 +23,7 @@ FILES = {
     "windows.py": "\ufeffdef first():\r\n    pass\r\n\f\r\ndef second():\r\n    pass".encode(),
     "wide.py": "x = 1\ndef utf16(): pass\n".encode("utf-16"),
     "typed.py": "@t.overload\ndef sip(a: int): ...\ndef sip(a): pass\n",
+    "flags.h": "#define HOT 1 /* Above\n * boiling. */\n",
     "long.js": "var filler = 1;" * 5000 + "function needle() {}\n",
 } | {f"many/m{number}.go": "package m\n" + "// filler\n" * 900 + "func New() {}\n" for number in range(12)}
 
@@ -61,6 +62,7 @@ def places(snapshot, name):
         ("second", "windows.py:4"),
         ("utf16", "wide.py:2"),
         ("sip", "typed.py:3 typed.py:2"),
+        ("HOT", "flags.h:1"),
         ("needle", "long.js:1"),
     ],
 )

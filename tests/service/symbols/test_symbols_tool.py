@@ -6,15 +6,19 @@ import sys
 import pytest
 
 from sourcebook_indexer import SourcebookError, open_bundle
+from sourcebook_indexer.code.symbols.effort import Exhausted
+from sourcebook_indexer.code.symbols.lookup import find_definitions
+from sourcebook_indexer.code.symbols.model import Name
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools import definitions
-from sourcebook_service.tools.definitions import definitions_for_query
+from sourcebook_service.tools.definitions import definitions_for_query, take
 from sourcebook_service.tools.symbols import SYMBOLS, SymbolsArguments
 from sourcebook_service.tools.tool import Context, NeedsThread
 from tests.support import serving, sourcebook
 
 FILES = {
     "docs/pouring.md": "# Pouring\n\n## Tilting\n\nCall `Kettle.Pour` gently.\n\nSet `tea_strength` first.\n",
+    "docs/care.md": "# Care\n\nLid and spout need drying.\n",
     "kettle.go": "package tea\n\ntype Kettle struct {\n\tLid bool\n}\n\nfunc (k *Kettle) Pour(cups int) {}\n",
     "limits.c": "int max_steep_time = 5;\n",
     "empty.c": "/* Nothing. */\n",
@@ -46,7 +50,7 @@ def test_a_definition_with_the_document_that_explains_it(server):
     )
 
 
-def test_the_owner_is_named_when_the_signature_lacks_it(server):
+def test_the_owner_is_named_and_a_page_that_only_uses_the_word_is_not(server):
     assert server.call("code__symbols", name="Lid") == "kettle.go:4: Lid bool  (in Kettle)"
 
 
@@ -83,6 +87,7 @@ def test_following_the_notices_yields_everything_once(server, arguments, total):
         ({"name": "maxSteepTime"}, "Did you mean one of: max_steep_time?"),
         ({"name": "Teapot.Pour"}, "Did you mean one of: Kettle.Pour?"),
         ({"name": "Kettle.Pours"}, "Did you mean one of: Kettle.Pour?"),
+        ({"name": "Kettle.Ld"}, "Did you mean one of: Kettle.Lid?"),
         ({"name": "tea_strength"}, 'The document "pouring" mentions it.'),
         ({"name": "zzzz"}, "code__grep finds any text"),
         ({"name": "Pour.*"}, "is not a name"),
@@ -125,6 +130,18 @@ def test_running_out_of_time_is_not_reported_as_absence(bundle, monkeypatch):
     monkeypatch.setattr(definitions, "EVENT_LOOP_COST", 0)
     with pytest.raises(SourcebookError, match="time ran out"):
         SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New"))
+
+
+def test_what_was_found_in_time_is_shown(bundle):
+    spent = []
+
+    def spend(cost):
+        spent.append(cost)
+        if len(spent) > 20:
+            raise Exhausted
+
+    found, in_time = take(find_definitions(open_bundle(bundle).snapshot, Name((), "New"), spend=spend), 45)
+    assert (0 < len(found) < 45, in_time) == (True, False)
 
 
 def test_a_bundle_without_source_says_so(make_bundle):

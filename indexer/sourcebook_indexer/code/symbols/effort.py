@@ -3,12 +3,16 @@
 from collections.abc import Callable
 
 Spend = Callable[[int], None]
-"""Told the cost of each step before it is taken, as bytes to scan. It may raise to end the work."""
+"""Told the cost of each step before it is taken, as bytes to scan. It may raise `Exhausted`."""
 
 PARSE_COST = 100
 """Of each byte parsed."""
 STEP_COST = 2000
 """Of handling one stretch or region, however small."""
+
+
+class Exhausted(Exception):
+    """A look-up has used up its allowance. It yields what it has found before passing this on."""
 
 
 def free(cost: int) -> None:

@@ -11,7 +11,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from sourcebook_indexer.code.snapshot import Snapshot
-from sourcebook_indexer.code.symbols.effort import PARSE_COST, STEP_COST, Spend, free
+from sourcebook_indexer.code.symbols.effort import PARSE_COST, STEP_COST, Exhausted, Spend, free
 from sourcebook_indexer.code.symbols.languages import language_of
 from sourcebook_indexer.code.symbols.leads import Candidate, Lead, Scanner, candidates
 from sourcebook_indexer.code.symbols.model import Definition, Name
@@ -35,19 +35,26 @@ def find_definitions(
         line_starts = defaultdict(list)
         for lead in leads:
             line_starts[lead.path].append(lead.line_start)
-        found = [
-            (looseness, order(definition), definition)
-            for path, starts in line_starts.items()
-            for definition in _definitions_at(snapshot, path, sorted(starts), name.last, spend)
-            if (looseness := mismatch(definition, name, project)) is not None
-        ]
-        yield from (definition for *_, definition in sorted(found, key=lambda entry: entry[:2]))
+        found: list[tuple[int, Definition]] = []
+        try:
+            for path, starts in line_starts.items():
+                for definition in _definitions_at(snapshot, path, sorted(starts), name.last, spend):
+                    if (looseness := mismatch(definition, name, project)) is not None:
+                        found.append((looseness, definition))
+        except Exhausted:
+            yield from _best_first(found)
+            raise
+        yield from _best_first(found)
 
 
 def outline(snapshot: Snapshot, path: str) -> list[Definition]:
     """All of a file's definitions, in order and without their path. Its language must be a known one."""
     source = bytes(snapshot.data(path))
     return parsed(language_of(path, source), source).definitions
+
+
+def _best_first(found: list[tuple[int, Definition]]) -> list[Definition]:
+    return [definition for _, definition in sorted(found, key=lambda entry: (entry[0], order(entry[1])))]
 
 
 def _rounds_of_leads(

@@ -47,7 +47,10 @@ def mismatch(definition: Definition, name: Name, project: str) -> int | None:
     if definition.kind in ("method", "field") and scope[-1:] != (owner,):
         return None
     outer = [folded(word) for word in name.qualifiers]
-    words = folded("/".join([project, definition.path.rpartition(".")[0], *scope])).split("/")
+    # A project is often its package's name with something added: `tokio-1.24`, `go-redis`.
+    words = folded(
+        "/".join([project, *project.split("-"), definition.path.rpartition(".")[0], *scope])
+    ).split("/")
     if not _occur_in_order(outer, words):
         return None
     if scope[-1:] == (owner,):

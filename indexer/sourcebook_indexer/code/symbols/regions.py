@@ -7,7 +7,7 @@ from sourcebook_indexer.code.symbols.languages import Language
 Span = tuple[int, int]
 
 LOOK_BACK_BYTES = 2048
-DEFINE = re.compile(rb"[ \t]*#[ \t]*define\b(?:.*\\\n)*.*\n?")
+DEFINE = re.compile(rb"[ \t]*#[ \t]*define\b(?:[^\n/\\]+|\\\n?|/\*[\s\S]{0,2000}?\*/|/)*\n?")
 
 
 def region_around(language: Language, source: bytes, line_start: int, known_code: int) -> Span:

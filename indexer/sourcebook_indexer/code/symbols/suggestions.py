@@ -12,6 +12,7 @@ from sourcebook_indexer.code.symbols.lookup import find_definitions
 from sourcebook_indexer.code.symbols.model import Name
 from sourcebook_indexer.code.symbols.ranking import folded
 
+WORD = re.compile(r"\b[A-Za-z_]\w{1,80}\b", re.ASCII)
 SUGGESTIONS = 3
 WORDS_TRIED = 6
 STRETCHES_SAMPLED = 60
@@ -28,26 +29,25 @@ def similar_names(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
         ):
             return [choice for choice, _, _ in ranked]
     names = []
-    for word in _similar_words(snapshot, name.last, spend):
+    for word in _similar_words(snapshot, name, spend):
         for qualifiers in dict.fromkeys([name.qualifiers, ()]):
             if next(find_definitions(snapshot, Name(qualifiers, word), spend=spend), None):
                 names.append(str(Name(qualifiers, word)))
                 break
-    return names[:SUGGESTIONS]
+    return sorted(names, key=lambda found: "." not in found)[:SUGGESTIONS]
 
 
-def _similar_words(snapshot: Snapshot, word: str, spend: Spend) -> list[str]:
-    """No list of names is stored. But a slip leaves one end of a name whole, and the prefilter finds that."""
-    words: Counter[str] = Counter()
-    half = max((len(word) - 1) // 2, 3)
+def _similar_words(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
+    """No list of names is stored. But a slip leaves part of a name whole, and the prefilter finds that."""
+    word, half = name.last, max((len(name.last) - 1) // 2, 3)
     longest_part = max(re.split(r"_|(?<=[a-z])(?=[A-Z])", word), key=len) or word
-    for piece in dict.fromkeys([word, word[:half], word[-half:], longest_part.lower(), longest_part.title()]):
-        holder = re.compile(rb"(?<![\w$])[\w$]{0,80}?" + re.escape(piece.encode()) + rb"[\w$]{0,80}", re.I)
+    pieces = [word, word[:half], word[-half:], longest_part.lower(), longest_part.title()]
+    words: Counter[str] = Counter()
+    for piece in dict.fromkeys([*pieces, *name.qualifiers[-1:]]):
         for _, start, end in snapshot.stretches_containing(piece)[:STRETCHES_SAMPLED].tolist():
             spend(10 * (end - start))
-            found = holder.findall(snapshot.parts[TEXT].read(start, end))
-            words.update(bytes(text).decode(errors="ignore") for text in found)
-    choices = [choice for choice, _ in words.most_common() if choice != word and not choice[0].isdigit()]
+            words.update(set(WORD.findall(str(snapshot.parts[TEXT].read(start, end), "utf-8", "ignore"))))
+    choices = [choice for choice, _ in words.most_common() if choice != word]
     ranked = process.extract(
         word, choices, scorer=fuzz.ratio, processor=folded, limit=WORDS_TRIED, score_cutoff=MIN_SIMILARITY
     )
