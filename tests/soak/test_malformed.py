@@ -1,18 +1,23 @@
 """Generated requests for every route, and generated arguments for every tool."""
 
 import json
-from urllib.parse import quote
+import re
+from urllib.parse import quote, urlencode
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sourcebook_service import rest, web
+from sourcebook_service.mcp import http as mcp_http
+from sourcebook_service.service import Service
 from tests.service.mcp.teapot import CALLS, FILES, META, message
 from tests.support import PROTOCOL, serving, sourcebook, tool_request
 
-ROUTES = [
-    *("/mcp", "/mcp/", "/api/mcp", "/v1/mcp/execute", "/v1/mcp/tools", "/v1/mcp/servers"),
-    *("/llms.txt", "/llms/", "/llms/teapot/", "/healthz", "/metrics", "/", "/help", "/help/"),
+MESSAGE_PATHS = ["/mcp", "/mcp/", "/api/mcp", "/v1/mcp/execute"]
+QUERY_NAMES = [
+    *("q", "project", "path", "id", "offset", "name", "next", "piece", "folder", "category"),
+    *("client", "arguments", "pattern", "glob"),
 ]
 METHODS = [
     *("initialize", "ping", "server/discover", "tools/list", "tools/call", "notifications/cancelled"),
@@ -57,8 +62,9 @@ FRAGMENTS = [
 ]
 
 phrases = st.lists(st.sampled_from(FRAGMENTS), max_size=6).map("".join)
+words = st.sampled_from(FRAGMENTS) | phrases
 texts = (
-    phrases | st.text(max_size=20) | st.builds(lambda text, n: text * n, phrases, st.sampled_from([40, 900]))
+    words | st.text(max_size=20) | st.builds(lambda text, n: text * n, phrases, st.sampled_from([40, 900]))
 )
 numbers = st.integers(-2, 5) | st.integers() | st.floats()
 values = st.recursive(
@@ -108,7 +114,7 @@ def check(response):
 
 def test_messages(server, examples):
     @examples(150)
-    @given(st.sampled_from(ROUTES[:4]), bodies, st.booleans())
+    @given(st.sampled_from(MESSAGE_PATHS), bodies, st.booleans())
     def send(path, body, with_headers):
         method = body.get("method") if isinstance(body, dict) else None
         headers = {"Mcp-Protocol-Version": PROTOCOL, "Mcp-Method": method if method in METHODS else "ping"}
@@ -117,19 +123,23 @@ def test_messages(server, examples):
     send()
 
 
-def test_paths_methods_and_headers(server, examples):
-    @examples(200)
+def test_every_route(server, bundle, examples):
+    service = Service([bundle])
+    routes = [route for area in (mcp_http, rest, web) for route in area.routes(service)]
+    paths = [route.path for route in routes] + ["/healthz", "/metrics", "/{unknown}"]
+
+    @examples(400)
     @given(
-        st.sampled_from(["GET", "POST", "HEAD", "OPTIONS", "DELETE"]),
-        st.sampled_from(ROUTES),
-        st.just("") | phrases,
-        st.dictionaries(st.sampled_from(["q", "project", "path", "id", "offset", "name", "next"]), phrases),
-        st.dictionaries(st.sampled_from(HEADERS), header_values, max_size=2),
+        st.just("GET") | st.sampled_from(["POST", "POST", "HEAD", "OPTIONS", "DELETE"]),
+        st.sampled_from(paths),
+        words,
+        st.dictionaries(st.sampled_from(QUERY_NAMES), words, max_size=3),
+        st.just({}) | st.dictionaries(st.sampled_from(HEADERS), header_values, max_size=2),
         payloads,
     )
-    def send(method, route, tail, query, headers, payload):
-        query = "&".join(f"{name}={quote(value, errors='surrogatepass')}" for name, value in query.items())
-        url = f"{server.url}{route}{quote(tail, errors='surrogatepass')}?{query}"
+    def send(method, path, parameter, query, headers, payload):
+        path = re.sub("{.*?}", quote(parameter, errors="surrogatepass"), path)
+        url = f"{server.url}{path}?{urlencode(query, errors='surrogatepass')}"
         check(server.http.request(method, url, headers=headers, content=payload))
 
     send()

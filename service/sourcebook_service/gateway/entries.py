@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from sourcebook_indexer.errors import SourcebookError, quoted
-from sourcebook_service.config.files import blaming, parse, read_bytes
+from sourcebook_service.config.files import blaming, parse, read_bytes, text_of, yaml_of
 from sourcebook_service.gateway.variables import Variables
 
 BUILTIN_SERVERS = ("docs", "code", "config", "sys")
@@ -68,7 +68,7 @@ def read_entries(path: Path) -> list[Entry]:
     entries: dict[str, Entry] = {}
     with blaming(path):
         lineage = _lineage(path)
-        file = _convert(parse(read_bytes(path), path.suffix), _File, "")
+        file = _convert(_read(path), _File, "")
         if file.servers is None and file.mcp_servers is None:
             raise SourcebookError('it has no "mcpServers" or "servers". Put the servers under one of them.')
         for given, fields in [*(file.mcp_servers or {}).items(), *(file.servers or {}).items()]:
@@ -77,6 +77,14 @@ def read_entries(path: Path) -> list[Entry]:
             written = _convert(present, _Written, f"in the server {name}: ")
             entries[name] = _entry(name, written, file.default_timeout, Variables(path), lineage)
     return list(entries.values())
+
+
+def _read(path: Path) -> object:
+    data = read_bytes(path)
+    if path.suffix.lower() in (".json", ".jsonc"):
+        return parse(data, path.suffix)
+    # As written, or the argument `3.10` would reach its program as `3.1`.
+    return yaml_of(text_of(data), typed=False)
 
 
 def _lineage(path: Path) -> dict[str, str]:
@@ -112,7 +120,9 @@ def _entry(
 ) -> Entry:
     env = variables.expand_values(written.env)
     variables.known |= env
-    declared = written.type or written.transport or ("stdio" if written.command else "http")
+    declared = (
+        written.type or written.transport or ("http" if written.url and not written.command else "stdio")
+    )
     transport = TRANSPORTS.get(re.sub("[-_]", "", declared.lower()), "unknown")
     command, url = variables.expand_path(written.command), variables.expand(written.url).strip()
     return Entry(

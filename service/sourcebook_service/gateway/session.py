@@ -3,11 +3,10 @@
 import math
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import anyio
 from mcp import Client
-from mcp.client._transport import TransportStreams
 from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
 from mcp_types import METHOD_NOT_FOUND, Implementation, Tool, ToolListChangedNotification
@@ -19,7 +18,10 @@ from sourcebook_service.gateway.failures import Failures
 from sourcebook_service.gateway.upstream import Upstream
 from sourcebook_service.tools.toolbox import Reply
 
-Opener = Callable[[Entry, Failures], AbstractAsyncContextManager[TransportStreams]]
+if TYPE_CHECKING:
+    from mcp.client._transport import TransportStreams
+
+Opener = Callable[[Entry, Failures], AbstractAsyncContextManager["TransportStreams"]]
 
 RELIST_SECONDS = 15
 """Listing again finds new tools, and a server that died in silence."""
@@ -71,7 +73,7 @@ class Session:
             await anyio.sleep(RELIST_PAUSE_SECONDS)
 
     @asynccontextmanager
-    async def _watched(self, opener: Opener) -> AsyncIterator[TransportStreams]:
+    async def _watched(self, opener: Opener) -> AsyncIterator["TransportStreams"]:
         """The SDK tells of a closed stream only at the next request, so this prompts one."""
         sender, receiver = anyio.create_memory_object_stream[SessionMessage | Exception]()
 

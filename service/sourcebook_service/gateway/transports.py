@@ -4,11 +4,11 @@ import os
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 import anyio
 import httpx2
 from mcp import StdioServerParameters
-from mcp.client._transport import TransportStreams
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -16,13 +16,16 @@ from mcp.client.streamable_http import streamable_http_client
 from sourcebook_service.gateway.entries import Entry
 from sourcebook_service.gateway.failures import Failures
 
+if TYPE_CHECKING:
+    from mcp.client._transport import TransportStreams
+
 MAX_EVENT_BYTES = 64 * 1024 * 1024
 MAX_LOG_LINE = 16 * 1024
 LAST_LINE_SECONDS = 0.2
 
 
 @asynccontextmanager
-async def child_transport(entry: Entry, failures: Failures) -> AsyncIterator[TransportStreams]:
+async def child_transport(entry: Entry, failures: Failures) -> AsyncIterator["TransportStreams"]:
     parameters = StdioServerParameters(
         command=entry.command, args=entry.args, env=entry.env | entry.lineage, cwd=entry.cwd
     )
@@ -51,7 +54,7 @@ def _listen(descriptor: int, failures: Failures) -> None:
 
 
 @asynccontextmanager
-async def http_transport(entry: Entry, failures: Failures) -> AsyncIterator[TransportStreams]:
+async def http_transport(entry: Entry, failures: Failures) -> AsyncIterator["TransportStreams"]:
     async with (
         _http_client(entry, failures, "POST") as client,
         streamable_http_client(
@@ -62,7 +65,7 @@ async def http_transport(entry: Entry, failures: Failures) -> AsyncIterator[Tran
 
 
 @asynccontextmanager
-async def sse_transport(entry: Entry, failures: Failures) -> AsyncIterator[TransportStreams]:
+async def sse_transport(entry: Entry, failures: Failures) -> AsyncIterator["TransportStreams"]:
     def client(*_: object, **__: object) -> httpx2.AsyncClient:
         return _http_client(entry, failures, "GET", "POST")
 

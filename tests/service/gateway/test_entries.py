@@ -43,6 +43,12 @@ def test_each_client_s_file_as_people_save_it(tmp_path, name, text, encoding):
     assert (found.command, found.args, found.timeout) == ("brew", ["http://pot/*", "3"], 30)
 
 
+def test_yaml_values_stay_as_written(tmp_path):
+    text = "servers:\n  tea: {command: uvx, args: [3.10, 007, on], timeout: 2.5, allowWrites: false}"
+    (found,) = read(tmp_path, text, "mcp.yaml")
+    assert (found.args, found.timeout, found.allow_writes) == (["3.10", "007", "on"], 2.5, False)
+
+
 def test_variables(tmp_path, monkeypatch):
     monkeypatch.setenv("LEAF", "green")
     forms = [
