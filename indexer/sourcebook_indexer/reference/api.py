@@ -22,9 +22,8 @@ def add_api_reference(
     from sourcebook_indexer.reference.python_source import read_source_file
     from sourcebook_indexer.reference.stubs import fill_stubs
 
-    files = dict(
-        zip(paths, cache.parse_all("Reading docstrings", paths, read_source_file, SourceFile), strict=True)
-    )
+    read = cache.parse_all("Reading docstrings", paths, read_source_file, SourceFile)
+    files = dict(zip(paths, read, strict=True))
     interface = Interface(Namespace(files, module_names(files, project_name)))
     shown: set[int] = set()
     documents = [fill_stubs(document, interface.namespace, shown) for document in documents]

@@ -140,7 +140,10 @@ class Namespace:
 def own_members(cls: Member) -> dict[str, Member]:
     """A class's members, with the attributes that its constructor sets."""
     constructor = cls.members.get("__init__")
-    return constructor.members | cls.members if constructor and constructor.members else cls.members
+    if not constructor or not constructor.members:
+        return cls.members
+    assigned = constructor.members.items()
+    return cls.members | {name: each for name, each in assigned if each.doc or name not in cls.members}
 
 
 def _is_definition(found: Found) -> bool:

@@ -19,6 +19,7 @@ BRANCHES = {
     *("with_statement", "block", "ERROR"),
 }
 MAIN_GUARD = re.compile(rb"if\s+__name__\s*==\s*.__main__")
+DOC_COMMENT = re.compile(rb"[ \t]*#: ?(.*)")
 ESCAPES = {"\\\\": "\\", '\\"': '"', "\\'": "'", "\\\n": "\n"}
 MAX_VALUE_CHARACTERS = 80
 MAX_CLASS_DEPTH = 8
@@ -34,8 +35,7 @@ class _Reader:
         self.file = SourceFile(
             module=Member(name="", kind="module", line=1), runs_as_script=source.startswith(b"#!")
         )
-        self.overloads: set[int] = set()
-        """Their lines."""
+        self.overload_lines: set[int] = set()
 
     def read(self) -> SourceFile:
         self.read_body(parse("python", prepare(self.source)), self.file.module, 0)
@@ -90,9 +90,8 @@ class _Reader:
             return
         member = Member(name=self.text(name), kind="function", line=_line(name))
         colon = next((child for child in node.children if child.type == ":"), body)
-        member.signature = re.sub(
-            r"^(async )?\w+\s+\w+\s*", "", one_line(self.source, node, colon.start_byte)
-        )
+        header = one_line(self.source, node, colon.start_byte)
+        member.signature = re.sub(r"^(async )?\w+\s+\w+\s*", "", header)
         if node.type == "class_definition":
             self.read_class(node, body, member, depth)
         else:
@@ -100,13 +99,13 @@ class _Reader:
         if self.supersedes(member, owner.members.get(member.name)):
             owner.members[member.name] = member
         if re.search(r"\boverload\b", decorators):
-            self.overloads.add(member.line)
+            self.overload_lines.add(member.line)
 
     def supersedes(self, member: Member, known: Member | None) -> bool:
         """A docstring decides. Else the first stands, unless it is a placeholder or an overload."""
         if known and bool(known.doc) != bool(member.doc):
             return bool(member.doc)
-        return not known or known.kind == "attribute" or known.line in self.overloads
+        return not known or known.kind == "attribute" or known.line in self.overload_lines
 
     def read_class(self, node: Node, body: Node, member: Member, depth: int) -> None:
         member.kind = "class"
@@ -156,26 +155,26 @@ class _Reader:
 
     def read_doc_comment(self, node: Node, member: Member) -> None:
         """Sphinx's `#:` comments, after an assignment or on the lines above it."""
-        source, rows = self.source, []
-        end = source.rfind(b"\n", 0, node.start_byte)
-        while (
-            end > 0 and (row := source[(start := source.rfind(b"\n", 0, end)) + 1 : end].strip())[:2] == b"#:"
-        ):
-            rows.append(row[2:].removeprefix(b" "))
-            end = start
-        member.doc_line = member.line - len(rows)
-        if trailing := re.compile(rb"[ \t]*#: ?(.*)").match(source, node.end_byte):
-            rows = [trailing[1]]
-        member.doc = b"\n".join(reversed(rows)).decode(errors="replace").strip()
+        rows: list[bytes] = []
+        start = self.source.rfind(b"\n", 0, node.start_byte) + 1
+        while start:
+            start = self.source.rfind(b"\n", 0, start - 1) + 1
+            if not (comment := DOC_COMMENT.match(self.source, start)):
+                break
+            rows.insert(0, comment[1])
+        if trailing := DOC_COMMENT.match(self.source, node.end_byte):
+            rows, member.doc_line = [trailing[1]], member.line
+        else:
+            member.doc_line = member.line - len(rows)
+        member.doc = b"\n".join(rows).decode(errors="replace").strip()
 
     def read_exports(self, node: Node) -> None:
         statement = re.sub(r"#.*", "", self.text(node))
         self.file.exported += re.findall(r"[\"'](\w+)[\"']", statement)
         rest = re.sub(r"^__all__(\.append|\.extend|\s*:[^=]*)?|[\"']\w+[\"']", "", statement)
         replaces = node.type == "assignment" and statement.count("__all__") == 1
-        self.file.exports_only_those = (replaces or self.file.exports_only_those) and not re.search(
-            r"\w", rest
-        )
+        is_literal = not re.search(r"\w", rest)
+        self.file.exports_only_those = is_literal and (replaces or self.file.exports_only_those)
 
     def read_import(self, node: Node) -> None:
         origin = self.text(node.child_by_field_name("module_name"))

@@ -30,6 +30,7 @@ class Client(_Base):
     #: Seconds before giving up.
     timeout = 5
     retries: int = 2
+    address: str
 
     def __init__(self, address: str = "\\d") -> None:
         self.address = address

@@ -10,6 +10,7 @@ from sourcebook_indexer.code.symbols.walker import Place, Rule, Walker, containe
 
 __all__ = ["RULES", "prepare"]
 
+DEFINING_MACRO = re.compile(rb"(?:DEFINE_\w+|\w*LIST_HEAD)\((\w+)\);")
 NAMES = {
     "identifier",
     "field_identifier",
@@ -84,10 +85,8 @@ def _namespace(walker: Walker, node: Node, place: Place) -> None:
 
 def _defined_by_macro(walker: Walker, node: Node, place: Place) -> None:
     """`DEFINE_MUTEX(lock);` reads as a call."""
-    if found := re.match(
-        rb"(?:DEFINE_\w+|\w*LIST_HEAD)\((\w+)\);", walker.source[node.start_byte : node.end_byte]
-    ):
-        name = node.descendant_for_byte_range(*(node.start_byte + offset for offset in found.span(1)))
+    if found := DEFINING_MACRO.fullmatch(walker.source, node.start_byte, node.end_byte):
+        name = node.descendant_for_byte_range(*found.span(1))
         walker.define(name or node, "variable", node, place)
 
 
