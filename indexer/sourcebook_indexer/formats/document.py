@@ -63,3 +63,12 @@ class Document(msgspec.Struct, kw_only=True):
 
     def line(self, row: int) -> int:
         return self.lines[row] if self.lines else row + 1
+
+
+def has_only_carriage_returns(text: str) -> bool:
+    """Such a file has many rows, as its author sees it, all on the one line that every tool counts."""
+    return "\n" not in text and "\r" in text
+
+
+def on_first_line(document: Document) -> Document:
+    return msgspec.structs.replace(document, lines=[1] * (document.text.count("\n") + 1))

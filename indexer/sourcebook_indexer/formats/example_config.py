@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sourcebook_indexer.formats.anchors import github_slug
-from sourcebook_indexer.formats.document import Document, Section
+from sourcebook_indexer.formats.document import Document, Section, has_only_carriage_returns, on_first_line
 from sourcebook_indexer.formats.names import word_set
 from sourcebook_indexer.formats.summary import shorten
 
@@ -19,7 +19,7 @@ _YAML_VALUE = re.compile(r"""(?:[^\s"'\[{]\S*+|"[^"]*+"|'[^']*+'|[\[{][^#]*+)?\s
 _TOML_NAME = r"""\s*+([\w-]++|"[^"]++"|'[^']++')(?:\.[^=\[\]]++)?\s*+"""
 _TOML_KEY = re.compile(rf"""{_TOML_NAME}=\s*+(?:["'\[{{\d+-]|true|false|inf|nan)""")
 _TOML_TABLE = re.compile(rf"\s*+\[\[?{_TOML_NAME}\]\]?\s*+(?:#.*)?$")
-_JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)(?:"(\s*+:)?|$)|//.*|[\[\]{}]')
+_JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.?)*+)(?:"(\s*+:)?|$)|//.*|[\[\]{}]')
 _JSON_COMMENTED_KEY = re.compile(r'\s*+//\s?"([^"]++)"\s*+:')
 _COMMENT = re.compile(r"\s*+(?:#++|//++|/\*++|\*(?:/|\s|$)) ?(.*)")
 _NESTED_KEY = re.compile(r"""\s*+"?([A-Za-z_][\w.-]*+)"?(?::(?:\s|$)| = )""")
@@ -41,6 +41,8 @@ def config_language(path: str) -> str:
 
 
 def read_example_config(path: str, text: str) -> list[Document]:
+    if has_only_carriage_returns(text):
+        return list(map(on_first_line, read_example_config(path, text.replace("\r", "\n"))))
     lines = text.split("\n")
     find_keys = {"yaml": _yaml_keys, "toml": _toml_keys, "json": _json_keys}[config_language(path)]
     keys = list(find_keys(lines))

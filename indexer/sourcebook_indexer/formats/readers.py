@@ -32,8 +32,11 @@ def strip_extension(path: str) -> str:
 def read_document(path: str, text: str, site: str = "") -> "Document":
     """`site` is what `anchors.guess_site` made of the whole project; else the page speaks for itself."""
     from sourcebook_indexer.formats.anchors import style_for
+    from sourcebook_indexer.formats.document import has_only_carriage_returns, on_first_line
     from sourcebook_indexer.formats.outline import outline
 
+    if has_only_carriage_returns(text):
+        return on_first_line(read_document(path, text.replace("\r", "\n"), site))
     extension = _extension(path)
     if extension in (".html", ".htm"):
         from sourcebook_indexer.formats.html.reader import read_html

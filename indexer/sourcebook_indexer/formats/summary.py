@@ -33,7 +33,7 @@ def first_paragraph(page: Page) -> str:
 
 
 def _paragraphs(page: Page) -> Iterator[tuple[str, bool, bool]]:
-    """Each with whether it is a mere label, such as a row of links, and whether it is an aside."""
+    """Each with whether it is a mere label, such as "Contents:", and whether it is an aside."""
     links = page.inline.links
     enclosing: list[Entry | Item | Quote] = []
     for block in page.blocks:
@@ -44,9 +44,15 @@ def _paragraphs(page: Page) -> Iterator[tuple[str, bool, bool]]:
         elif isinstance(block, Paragraph):
             known = len(links)
             words = page.inline.plain(block.text).strip()
-            if not any(map(str.isalpha, words)):
-                continue
-            is_field = bool(_FIELD.match(words) and (enclosing or words.count(" ") < 6))
             is_links = sum(len(link.text) for link in links[known:]) > 0.8 * len(words)
+            if is_links or not any(map(str.isalpha, words)):
+                continue
+            is_short = words.count(" ") < 6
+            is_field = bool(_FIELD.match(words)) and (bool(enclosing) or is_short)
+            is_label = (
+                is_field
+                or (is_short and words.endswith(":"))
+                or (len(words) < 16 and words[-1] not in ".!?。")
+            )
             is_aside = any(isinstance(each, Item) or getattr(each, "admonition", "") for each in enclosing)
-            yield words, len(words.encode()) < 16 or is_field or is_links, is_aside
+            yield words, is_label, is_aside

@@ -186,6 +186,7 @@ PATHOLOGICAL = [
     *[("rst", repeated(unit, 100_000)) for unit in ("a\n===\n\n", ".. class:: a\n")],
     *[("adoc", repeated(unit, 200_000)) for unit in ("<<a ", "link:a[", "*a ", "== a title\n")],
     *[("html", repeated(unit, 100_000)) for unit in ("<a ", "<div>", '<a b="', "<h1>a</h1>")],
+    ("rst", f".. _a: {'b ' * 50_000}_\n\n{'`a`_ ' * 20_000}"),
     ("rst", "".join(f"{' ' * depth}a\n\n" for depth in range(1500))),
 ]
 
@@ -193,6 +194,10 @@ PATHOLOGICAL = [
 @pytest.mark.parametrize(("extension", "text"), PATHOLOGICAL, ids=lambda value: repr(value[:12]))
 def test_pathological_text_is_read(extension, text):
     assert "w1" in words(read(extension, f"{text} w1\n"))
+
+
+def test_an_unfinished_string_in_an_example_configuration():
+    assert read_example_config("a.json", "{" + '"\\' * 100_000) == []
 
 
 def test_picking_a_reader_imports_no_parser():

@@ -75,7 +75,8 @@ def test_a_page_may_choose_how_anchors_are_spelt():
 def test_display():
     assert sections_as_markdown(read_document("guide.adoc", PAGE)) == [
         "Use **Kettle** with `{braces}`, [lids](ref:own) and [cups](cups.adoc#size).",
-        "**Boiling**\n\n```python\n== not a heading\n```\n\n> [!NOTE]\n> Mind the steam.\n\n> [!WARNING]\n> Hot.",
+        "**Boiling**\n\n```python\n== not a heading\n```\n\n> [!NOTE]\n> Mind the steam.\n\n"
+        "> [!WARNING]\n> Hot.",
         "- **`--tight`**\n\n  Seals it.\n\n  - one\n    - two\n\n      More.\n\n  - three\n\n"
         "| Key | Use |\n| --- | --- |\n| `ttl` | A while |",
         "",

@@ -71,7 +71,8 @@ def test_a_key_is_a_searchable_document():
         ("a.yml", "# Nothing here\n", {}),
         (
             "config.toml.example",
-            '# Name.\nname = """\n[no]\n"""\n# debug = true\n\n# Pots.\n[pots.a]\nsize = 1\n# lid = 2\n\n[cups]\n[[pots.b]]',
+            '# Name.\nname = """\n[no]\n"""\n# debug = true\n\n'
+            "# Pots.\n[pots.a]\nsize = 1\n# lid = 2\n\n[cups]\n[[pots.b]]",
             {
                 "name": '# Name.\nname = """\n[no]\n"""',
                 "debug": "# debug = true",

@@ -91,6 +91,7 @@ def test_what_only_looks_like_front_matter_is_text(text):
             "# A\n\n!!! note\n\n    ```\n    # code\n    ```\n\n    ## Inside",
             [("A", "a", 1), ("Inside", "inside", 9)],
         ),
+        ("# A\rtext\r# B", [("A", "a", 1), ("B", "b", 1)]),
         ("    # indented code", [("", "", 1)]),
     ],
 )

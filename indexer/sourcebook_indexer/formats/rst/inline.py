@@ -52,6 +52,7 @@ class RstInline:
         """What the page's `.. _name: address` lines say."""
         self.substitutions = dict.fromkeys(("version", "release", "today"), "")
         """Sphinx fills these three in from outside the page."""
+        self._substituted: dict[str, str] = {}
 
     def plain(self, text: str) -> str:
         return _MARKUP.sub(self._as_plain, text)
@@ -117,7 +118,7 @@ class RstInline:
 
     def _address(self, name: str) -> str:
         address = self.targets.get(target_key(name), "")
-        if address.endswith("_") and "/" not in address:
+        if len(address) < 200 and address.endswith("_") and "/" not in address:
             name = address[:-1].strip("`")
             address = self.targets.get(target_key(name), "")
         return address or f"ref:{target_key(name)}"
@@ -129,10 +130,11 @@ class RstInline:
 
     def _substitute(self, found: re.Match[str]) -> str:
         name = found["substitution"]
-        if name not in self.substitutions:
-            return name if re.fullmatch(r"[\w-]+", name) else found[0]
-        # Without its bars, a replacement cannot hold another.
-        return self.plain(self.substitutions[name].replace("|", ""))
+        if name in self.substitutions:
+            # Without its bars, a replacement cannot hold another.
+            replacement = self.substitutions.pop(name)
+            self._substituted[name] = self.plain(replacement.replace("|", ""))
+        return self._substituted.get(name, name if re.fullmatch(r"[\w-]+", name) else found[0])
 
 
 def _split_title(text: str) -> tuple[str, str]:
