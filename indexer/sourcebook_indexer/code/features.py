@@ -7,8 +7,8 @@ They are part of the bundle's format. In the order of their bits:
     pairs   Two adjacent bytes, each reduced to one of 64 `SYMBOLS`.
     shapes  Four adjacent bytes, each reduced to one of 8 `KINDS`.
     runs    For each of `RUN_LENGTHS` and each of `RUN_SETS`, that many adjacent members of the set.
-    grams   Hashes of adjacent bytes: three and four in lower case, three with a capital as written, and four
-            as `WORDS` has them.
+    grams   Hashes of adjacent bytes: three and four in lower case, the same as `WORDS` has them, and three
+            with a capital as written.
 
 A text is taken with a line end before it.
 """
@@ -90,6 +90,7 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
     grams = grams.compress(np.append(True, grams[1:] != grams[:-1]))
     written = grams.tobytes()
     lower = np.frombuffer(written.lower(), "<u4")
+    in_words = np.frombuffer(written.translate(WORDS), "<u4")
     symbols = np.frombuffer(written.translate(SYMBOLS), "<u4")
     with_capital = grams.compress((grams ^ lower) & 0xFFFFFF != 0)
     kinds = np.frombuffer(written.translate(KINDS), "<u4")
@@ -100,7 +101,8 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
         FIRST_PAIR + (symbols & 0x3F | symbols >> 2 & 0xFC0),
         FIRST_SHAPE + ((kinds | kinds >> 10) & 0xFFF),
         _hashed(lower, FOUR),
-        _hashed(np.frombuffer(written.translate(WORDS), "<u4"), FOUR),
+        _hashed(in_words, FOUR),
+        _hashed(in_words & 0xFFFFFF, THREE),
         _hashed(lower & 0xFFFFFF, THREE),
         _hashed(with_capital & 0xFFFFFF, THREE),
     ):
@@ -180,6 +182,7 @@ def _grams(written: bytes, lower: bytes, in_words: bytes) -> list[int]:
     if written != lower:
         threes += [gram for gram in _known_grams(written, 3) if gram != gram.lower()]
     if in_words != lower:
+        threes += _known_grams(in_words, 3)
         fours += _known_grams(in_words, 4)
     return [
         _hashed(int.from_bytes(gram, "little"), multiplier)

@@ -17,7 +17,7 @@ TOKEN = re.compile(
     re.S | re.X,
 )
 SPECIAL_IN_SET = re.compile(r"\[:[a-z]+:\]|([\\\[\]^]|-$)")
-WILDCARDS = {"folders": "(?:.*/)?", "anything": ".*", "star": "[^/]*", "one": "[^/]"}
+WILDCARDS = {"folders": "(?:.*/)*", "anything": ".*", "star": "[^/]*", "one": "[^/]"}
 
 
 def compile_globs(globs: list[str], folder: str = "", *, with_contents: bool = False) -> Pattern:
@@ -36,10 +36,13 @@ def compile_globs(globs: list[str], folder: str = "", *, with_contents: bool = F
 
 def _source(glob: str, folder: str, with_contents: bool) -> str:
     body = _translate(glob.removeprefix("./").strip("/"))
-    if "/" not in glob.rstrip("/"):
-        body = f"(?:^|/){body}"
-    else:
+    if "/" in glob.rstrip("/"):
         body = f"^(?:{escape(folder)}/)?{body}" if folder else f"^{body}"
+    elif glob.startswith("*"):
+        # Unanchored, what follows the star can be its own needle.
+        body = body.removeprefix(WILDCARDS["star"])
+    else:
+        body = f"^{WILDCARDS['folders']}{body}"
     if glob.endswith("/"):
         return f"{body}/"
     return f"{body}(?:$|/)" if with_contents else f"{body}$"

@@ -53,6 +53,7 @@ class Pattern:
         self.program_size: int = self._regex.ProgramSize()
         self.alternatives = plan(tree)
         self._whole_word = whole_word
+        self._needles: dict[str, Regex] = {}
 
     def matches(self, line: bytes) -> bool:
         return is_found(self._regex, line)
@@ -67,20 +68,22 @@ class Pattern:
             position = max(span[1], span[0] + 1)
 
     def needle(self, alternative: Alternative) -> Needle | None:
-        if alternative.needle and (regex := compile_regex(alternative.needle)).ok():
-            return Needle(regex, alternative.needle_is_all and not self._whole_word)
-        return None
+        if not (source := alternative.needle):
+            return None
+        regex = self._needles[source] = self._needles.get(source) or compile_regex(source)
+        return Needle(regex, alternative.needle_is_all and not self._whole_word) if regex.ok() else None
 
     def lines(self, text: Text, start: int, end: int, needles: Sequence[Needle | None]) -> Iterator[Span]:
         """The matching lines, without their line ends, in a range of whole lines.
 
         `needles` has one for each alternative that may occur in the range.
         """
-        if len(needles) > MAX_NEEDLES or None in needles:
+        distinct = set(needles)
+        if len(distinct) > MAX_NEEDLES or None in distinct:
             return _lines(text, start, end, self._regex)
         passes = [
             (_lines if needle.is_all else self._confirmed_lines)(text, start, end, needle.regex)
-            for needle in needles
+            for needle in distinct
             if needle
         ]
         return passes[0] if len(passes) == 1 else (line for line, _ in groupby(heapq.merge(*passes)))

@@ -4,6 +4,7 @@ A pattern becomes a few alternatives, each a flat sequence of nodes. Each altern
 something to look up, and has a needle: its tail from a rare character on, which RE2 finds with `memchr`.
 """
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
@@ -66,12 +67,12 @@ class Requirement(msgspec.Struct, frozen=True):
 
     chains: list[Chain]
     choices: list[list["Requirement"]] = []
+    twin: bool = False
+    """Whether it must also hold one of `ASCII_TWINS`."""
 
 
 class Alternative(msgspec.Struct, frozen=True):
     requirement: Requirement
-    ignores_case: bool
-    """If so, a text with any of `ASCII_TWINS` may match without meeting the requirement."""
     needle: str | None
     needle_is_all: bool
     """Whether a line that holds the needle is sure to match."""
@@ -79,34 +80,38 @@ class Alternative(msgspec.Struct, frozen=True):
 
 def plan(pattern: Group) -> list[Alternative]:
     """Every match of the pattern meets one alternative's requirement, and holds that one's needle."""
-    sequences = _expand(pattern, 0) or [[pattern]]
-    ignores_case = "(?i:" in pattern.source
-    return [Alternative(_requirement(nodes, 0), ignores_case, *_needle(nodes)) for nodes in sequences]
+    sequences = _expand(pattern, 0)
+    alternatives = [Alternative(_requirement(nodes, 0), *_needle(nodes)) for nodes in sequences]
+    if "(?i:" in pattern.source:
+        # The others may then think of ASCII alone.
+        alternatives += [Alternative(Requirement([], twin=True), twin, False) for twin in ASCII_TWINS]
+    return alternatives
 
 
-def _expand(node: Node, depth: int) -> list[list[Node]] | None:
-    """The node as alternative sequences, or None if there would be too many."""
-    if (
-        isinstance(node, Repeat)
-        and node.most == 1
-        and not node.least
-        and isinstance(node.node, Group | Literal)
-    ):
-        present = _expand(node.node, depth + 1)
-        return present and [*present, []]
-    if not isinstance(node, Group):
-        return [[node]]
-    if depth > MAX_DEPTH or len(node.branches) > MAX_ALTERNATIVES:
-        return None
-    allowed = MAX_ALTERNATIVES // len(node.branches)
-    return [sequence for branch in node.branches for sequence in _multiply(branch, allowed, depth)]
+def _expand(node: Node, depth: int) -> list[list[Node]]:
+    """The node as alternative sequences, which together match just what it does."""
+    match node:
+        case _ if depth > MAX_DEPTH:
+            pass
+        case Group(branches=branches) if len(branches) <= MAX_ALTERNATIVES:
+            allowed = MAX_ALTERNATIVES // len(branches)
+            return [sequence for branch in branches for sequence in _multiply(branch, allowed, depth)]
+        case CharacterSet(members=str(members)) if len(members) <= 3 and members.lower() == members.upper():
+            return [[Literal(member, node.source.startswith("(?i:"))] for member in members]
+        case Repeat(node=part, least=0, most=1):
+            present = _expand(part, depth + 1)
+            if isinstance(part, Literal) or present != [[part]]:
+                return [*present, []]
+        case Repeat(node=Group() as part, least=2 | 3 | 4 as count) if count == node.most and depth < 2:
+            return _multiply([part] * count, MAX_ALTERNATIVES, depth + 1)
+    return [[node]]
 
 
 def _multiply(branch: list[Node], allowed: int, depth: int) -> list[list[Node]]:
     sequences: list[list[Node]] = [[]]
     for node in branch:
         endings = _expand(node, depth + 1)
-        if not endings or len(endings) * len(sequences) > allowed:
+        if len(endings) * len(sequences) > allowed:
             endings = [[node]]
         sequences = [_joined(start, ending) for start in sequences for ending in endings]
     return sequences
@@ -190,8 +195,11 @@ def _needle(nodes: list[Node]) -> tuple[str | None, bool]:
     if not best:
         return None, False
     index, start, node = best
-    tail = [Literal(node.text[start:], node.ignore_case), *nodes[index + 1 :]]
-    return "".join(node.source for node in tail), index == start == 0
+    head = Literal(node.text[start:], node.ignore_case).source
+    if node.ignore_case:
+        # With its twin, a letter is a set to RE2, which cannot skip to those.
+        head = re.sub("[ksKS]", lambda letter: f"(?-i:[{letter[0]}{letter[0].swapcase()}])", head)
+    return head + "".join(node.source for node in nodes[index + 1 :]), index == start == 0
 
 
 def _weight(node: Node) -> float:
@@ -202,6 +210,5 @@ def _weight(node: Node) -> float:
 
 
 def _skipping_cost(start: str) -> float:
-    """RE2 skips to a prefix of two-case letters. One with a twin is a set to it, and ends that prefix."""
-    prefix = takewhile(lambda character: character.isascii() and character not in "ksKS", start)
-    return IGNORING_CASE_COST + 0.3 ** sum(1 for _ in prefix)
+    """RE2 skips to an ASCII prefix in either case, and stops less often the longer that is."""
+    return IGNORING_CASE_COST + 0.3 ** sum(1 for _ in takewhile(str.isascii, start))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sourcebook_indexer.bundle.parts import Parts
 from sourcebook_indexer.code.features import FEATURES, TWINS, required_features
-from sourcebook_indexer.code.planner import Alternative, Requirement
+from sourcebook_indexer.code.planner import Requirement
 from sourcebook_indexer.code.tables import read_columns
 
 CHUNKS, SIGNATURES = "code/chunks", "code/signatures"
@@ -29,19 +29,13 @@ class Signatures:
         self._part = parts[SIGNATURES]
         self._rows = np.frombuffer(self._part.unverified, np.uint64).reshape(FEATURES, -1)
 
-    def candidates(self, alternative: Alternative) -> Bits:
-        bits = self._meeting(alternative.requirement)
-        if alternative.ignores_case:
-            bits |= self._read([TWINS])[0]
-        return bits
-
-    def _meeting(self, requirement: Requirement) -> Bits:
+    def candidates(self, requirement: Requirement) -> Bits:
         every, one_of_each = required_features(requirement.chains)
-        bits: Bits = np.bitwise_and.reduce(self._read(every))
+        bits: Bits = np.bitwise_and.reduce(self._read([*every, TWINS] if requirement.twin else every))
         for features in one_of_each:
             bits &= np.bitwise_or.reduce(self._read(features))
         for choice in requirement.choices:
-            bits &= np.bitwise_or.reduce([self._meeting(option) for option in choice])
+            bits &= np.bitwise_or.reduce([self.candidates(option) for option in choice])
         return bits
 
     def flags(self, bits: Bits) -> bytes:
@@ -50,7 +44,7 @@ class Signatures:
 
     def chunks_containing(self, literal: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The starts and the ends of the chunks that may hold the literal."""
-        bits = self._meeting(Requirement([[bytes([byte]) for byte in literal.encode()]] if literal else []))
+        bits = self.candidates(Requirement([[bytes([byte]) for byte in literal.encode()]] if literal else []))
         chunks, starts = np.flatnonzero(np.frombuffer(self.flags(bits), bool)), np.asarray(self.starts)
         return starts[chunks], starts[chunks + 1]
 

@@ -277,7 +277,7 @@ def test_twins_are_all_that_fold_to_ascii():
 def test_signatures_rule_out_other_text(make_snapshot, pattern):
     signatures = make_snapshot({"a.py": "the kettle has a lid and 12 cups of tea\n" * 3}).signatures
     for alternative in Pattern(pattern).alternatives:
-        assert not any(signatures.flags(signatures.candidates(alternative)))
+        assert not any(signatures.flags(signatures.candidates(alternative.requirement)))
 
 
 @pytest.mark.parametrize("pattern", ["", "ab|kas", r"\d"])

@@ -83,8 +83,7 @@ def find(context: Context, arguments: FindArguments) -> Listing:
 
     bundle, snapshot = source_of(context, arguments.project)
     folder, glob = existing_path(context, bundle, snapshot, arguments.path), arguments.pattern or "*"
-    if len(glob) > LONG_GLOB_CHARACTERS or arguments.offset > FAR_OFFSET or glob.startswith("!"):
-        context.leave_event_loop()
+    leave_loop_for_slow_globs(context, [glob])
     listing = _listing(context, arguments, Selection(snapshot, folder, [glob]).paths(), "paths", bundle.label)
     if listing.entries:
         return listing
@@ -95,6 +94,12 @@ def find(context: Context, arguments: FindArguments) -> Listing:
         hint = did_you_mean(posixpath.basename(glob), names) + hint
     where = f" in {quoted(folder)}" if folder else ""
     raise NotFound(f"no file{where} matches {quoted(glob)}.{hint}{lack_of_source(snapshot)}")
+
+
+def leave_loop_for_slow_globs(context: Context, globs: list[str]) -> None:
+    """An exclusion is tried on each path in turn."""
+    if sum(map(len, globs)) > LONG_GLOB_CHARACTERS or any(glob.startswith("!") for glob in globs):
+        context.leave_event_loop()
 
 
 class LsArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -115,6 +120,8 @@ def _listing(
 ) -> Listing:
     """Reads no further than the page needs, so the notice gives no total."""
     offset, room = arguments.offset, context.room()
+    if offset > FAR_OFFSET:
+        context.leave_event_loop()
     skipped = sum(1 for _ in islice(entries, offset - 1))
     page: list[str] = []
     for entry in entries:

@@ -9,6 +9,7 @@ from sourcebook_indexer.code.pattern import BadPattern, Pattern
 from sourcebook_indexer.code.scan import Scan
 from sourcebook_indexer.code.selection import Selection
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
+from sourcebook_service.tools.code.browse import leave_loop_for_slow_globs
 from sourcebook_service.tools.code.grep import GrepArguments, Matches
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.paging import byte_length
@@ -34,6 +35,7 @@ class Search:
             # A script must not take a mistyped path for a pattern that is absent.
             raise SourcebookError(str(error)) from None
         self._globs = [glob for glob in arguments.glob.split("\n") if glob]
+        leave_loop_for_slow_globs(context, self._globs)
         self._selection = Selection(snapshot, self._path, self._globs)
         start = arguments.start and existing_file(context, bundle, snapshot, arguments.start)
         self._scan = Scan(

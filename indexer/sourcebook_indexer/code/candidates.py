@@ -1,0 +1,74 @@
+"""The ranges of the text that a search must read: in selected files, and not ruled out by the signatures."""
+
+from bisect import bisect_right
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from sourcebook_indexer.code.pattern import Needle, Pattern, Span
+from sourcebook_indexer.code.selection import Selection
+from sourcebook_indexer.code.signatures import CHUNK_BYTES
+from sourcebook_indexer.code.snapshot import Snapshot
+
+MAX_RANGES = 128
+"""Taken at once, since taking them holds the GIL."""
+
+
+class Candidates:
+    def __init__(self, snapshot: Snapshot, pattern: Pattern, selection: Selection, first_file: int) -> None:
+        signatures = snapshot.signatures
+        self._snapshot, self._selection, self._starts = snapshot, selection, signatures.starts
+        self.position, self._end = snapshot.starts[first_file], snapshot.starts[-1]
+        self._selected = 0, 0
+
+        possible = [
+            (alternative, bits)
+            for alternative in pattern.alternatives
+            if np.count_nonzero(bits := signatures.candidates(alternative.requirement))
+        ]
+        self._needles = [pattern.needle(alternative) for alternative, _ in possible]
+        self._flags = [signatures.flags(bits) for _, bits in possible]
+        if len(possible) > 1:
+            self._any_flags = signatures.flags(reduce(or_, (bits for _, bits in possible)))
+        else:
+            self._any_flags = b"".join(self._flags)
+
+    def take(self, size: int) -> list[Span]:
+        """The next ranges of whole lines, about `size` bytes in all."""
+        ranges: list[Span] = []
+        starts, flags = self._starts, self._any_flags
+        while size > 0 and len(ranges) < MAX_RANGES:
+            first = flags.find(1, bisect_right(starts, self.position) - 1)
+            if first < 0 or (start := max(starts[first], self.position)) >= self._end:
+                break
+            if start >= self._selected[1]:
+                self._selected = self._selected_from(start)
+            if start < self._selected[0]:
+                self.position = self._selected[0]
+                continue
+            furthest = min(first + 1 + size // CHUNK_BYTES, len(flags))
+            gap = flags.find(0, first, furthest)
+            self.position = min(starts[gap if gap >= 0 else furthest], self._selected[1], self._end)
+            size -= self.position - start
+            ranges.append((start, self.position))
+        return ranges
+
+    def restrict(self, start: int, end: int) -> None:
+        self.position, self._end, self._selected = start, end, (0, 0)
+
+    def needles_in(self, start: int, end: int) -> list[Needle | None]:
+        """Those of the alternatives that may occur in a range."""
+        if len(self._needles) == 1:
+            return self._needles
+        first, stop = bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1)
+        pairs = zip(self._needles, self._flags, strict=True)
+        return [needle for needle, flags in pairs if flags.find(1, first, stop) >= 0]
+
+    def _selected_from(self, position: int) -> Span:
+        starts, number = self._snapshot.starts, self._snapshot.file_at(position)
+        while files := self._selection.first_from(number):
+            if starts[files.start] < starts[files.stop]:
+                return starts[files.start], starts[files.stop]
+            number = files.stop
+        return starts[-1], starts[-1]
