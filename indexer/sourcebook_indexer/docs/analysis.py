@@ -57,10 +57,15 @@ def stem(word: str) -> str:
     return stemmed
 
 
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).translate(_ACCENTS))
+
+
 def plain(word: str) -> str:
     """Without accents, or an English ending such as `'s`."""
-    if not word.isascii():
-        word = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", word).translate(_ACCENTS))
+    word = unaccented(word)
     return _CLITIC.sub("", word).replace("'", "-") if "'" in word else word
 
 
@@ -68,6 +73,7 @@ def analyse(word: str) -> tuple[list[str], list[str]]:
     """The terms for a word's smallest pieces, and those for its larger parts, the whole word first.
 
     `--dry-run` gives `dri`, `run` and then `--dry-run`, `dry-run`. An ordinary word is one piece.
+    The two lists are never both empty.
     """
     if is_unspaced(word):
         return list(word), ["".join(pair) for pair in pairwise(word)]
@@ -80,7 +86,8 @@ def analyse(word: str) -> tuple[list[str], list[str]]:
     names = bare.split(".")
     parts = [exact, bare, *map(".".join, pairwise(names)), *names]
     terms = [stem(part) if part.isalpha() else part for part in dict.fromkeys(parts) if part]
-    return pieces, [term for term in terms if term not in pieces]
+    wholes = [term for term in terms if term not in pieces]
+    return pieces if pieces or wholes else [exact], wholes
 
 
 def piece_spans(word: str) -> Iterator[tuple[int, int]]:

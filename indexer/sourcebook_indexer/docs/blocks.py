@@ -1,11 +1,11 @@
-"""Cuts a section's rows into the blocks that snippets are made of. No row is lost or changed."""
+"""Cuts a section's rows into the blocks that passages are made of. No row is lost or changed."""
 
 import re
 
 from sourcebook_indexer.formats.document import Markup, Section
 
-TEXT, CODE, SIGNATURE, MARKUP = "t", "c", "s", "m"
-"""A paragraph; an example; the line that opens a definition; what no snippet shows."""
+TEXT, CODE, MARKUP = "t", "c", "m"
+"""A paragraph; an example; what no snippet shows."""
 
 _FENCE = re.compile(r"[ \t>]*(`{3,}(?!.*`)|~{3,})")
 _ASCIIDOC_FENCE = re.compile(r"(-{4,}|\.{4,})\s*$")
@@ -15,7 +15,7 @@ _NOT_PROSE = re.compile(
     r"""\s*(?:
         \.\.\ +(?:_|(?:index|toctree|highlight|contents|include|image|figure|raw|only|tabularcolumns
             |(?:current)?module|\w+author)::|[^:]*$|SPDX)
-        | <!-- | \{/\* | (?:import|export)\ .*(?:['"];?|\{)\s*$ | \[[^\]]+\]:\ +\S+\s*$
+        | [-=*_]{3,}\s*\Z | <!-- | \{/\* | (?:import|export)\ .*(?:['"];?|\{)\s*$ | \[[^\]]+\]:\ +\S+\s*$
         | (?:(?:</?\w[^<>]*>|\{\{[<%][^{}]*\}\}|&nbsp;|:::+\w*|\[?!\[[^\]]*\]\S*)\s*)+\Z
     )""",
     re.VERBOSE,
@@ -36,8 +36,6 @@ def split_blocks(rows: list[str], section: Section, heading_at: int, markup: Mar
             kinds += MARKUP if is_noise else kind
         if (start := end) < len(rows):
             end, kind = _next_block(rows, start, markup, blocks[-1] if blocks else "")
-    if section.defines and (first := kinds.find(TEXT)) >= 0 and _is_directive(blocks[first]):
-        kinds = kinds.replace(TEXT, SIGNATURE, 1)
     return blocks, kinds
 
 

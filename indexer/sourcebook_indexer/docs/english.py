@@ -62,3 +62,11 @@ maximum max, minimum min, completion autocomplete autocompletion, monorepo works
 traceback stacktrace backtrace
 """
 """Between commas, words that a reader may use for one another."""
+
+CHANGE_WORDS = frozenset(
+    """
+    added announce announced announcement announcing blog breaking change-log changed changelog changelogs
+    changes deprecated history introduced new news release released removed version
+    """.split()  # noqa: SIM905
+)
+"""A query with none of these, and no version number, does not ask what changed."""

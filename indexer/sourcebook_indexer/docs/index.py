@@ -24,6 +24,21 @@ CACHE_BYTES = 32 * 1024 * 1024
 CACHE_ENTRY_BYTES = 400
 
 
+class _PostingsCache(dict[str, Postings | None]):
+    def __init__(self, reader: WhooshReader) -> None:
+        self._reader = reader
+        self._bytes = 0
+
+    def __missing__(self, term: str) -> Postings | None:
+        # Reading again is so quick that choosing what to forget would cost more than it saved.
+        if self._bytes > CACHE_BYTES:
+            self.clear()
+            self._bytes = 0
+        found = self[term] = self._reader.postings(term)
+        self._bytes += CACHE_ENTRY_BYTES + (found.units.nbytes + found.weights.nbytes if found else 0)
+        return found
+
+
 class DocsIndex:
     """Safe to share between threads."""
 
@@ -34,27 +49,19 @@ class DocsIndex:
         self.entries = self.store.entries
         self.vocabulary = Vocabulary(parts)
         self.is_semantic = any(name.startswith("semantic/") for name in parts)
-        self.unit_count = self.store.starts[-1] + len(self.entries)
+        self.section_count = self.store.starts[-1]
+        self.unit_count = self.section_count + len(self.entries)
+        self.postings = _PostingsCache(WhooshReader(parts, self.unit_count)).__getitem__
         self.first_sections = np.array(self.store.starts[:-1], np.intp)
-        self.standing_with_history = np.array([entry.weight for entry in self.entries])
+        self.pages_of_units = np.repeat(
+            np.arange(len(self.entries) + 1), np.diff([*self.store.starts, self.unit_count])
+        )
+        """Each section's page; for the units that are pages, one past the last."""
+        self.originals = [page if e.original is None else e.original for page, e in enumerate(self.entries)]
+        self.standing_with_history = np.array([entry.weight for entry in self.entries], np.float32)
         histories = [weights.history if entry.is_history else 1 for entry in self.entries]
-        self.standing = self.standing_with_history * histories
+        self.standing = self.standing_with_history * np.array(histories, np.float32)
         self.allowed = lru_cache(32)(self._allowed)
-        self._whoosh = WhooshReader(parts)
-        self._cache: dict[str, Postings | None] = {}
-        self._cached_bytes = 0
-
-    def postings(self, term: str) -> Postings | None:
-        try:
-            return self._cache[term]
-        except KeyError:
-            found = self._whoosh.postings(term)
-        # Reading again is so quick that choosing what to forget would cost more than it saved.
-        if self._cached_bytes > CACHE_BYTES:
-            self._cache, self._cached_bytes = {}, 0
-        self._cache[term] = found
-        self._cached_bytes += CACHE_ENTRY_BYTES + (2 * found[0].nbytes if found else 0)
-        return found
 
     def search(
         self,

@@ -1,200 +1,162 @@
 """Reads a query: its weighted terms, its phrases and its typos. No text is a syntax error."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import Protocol
 
-from sourcebook_indexer.docs.analysis import (
-    analyse,
-    definition_term,
-    is_unspaced,
-    piece_spans,
-    plain,
-    stem,
-    word_pattern,
-    words,
-)
-from sourcebook_indexer.docs.english import FILLERS, STOP_WORDS
+import msgspec
+
+from sourcebook_indexer.docs.analysis import analyse, definition_term, is_unspaced, plain, stem, words
+from sourcebook_indexer.docs.english import CHANGE_WORDS, FILLERS, STOP_WORDS
+from sourcebook_indexer.docs.typos import MOST_TYPOS, correction
 from sourcebook_indexer.docs.vocabulary import Vocabulary
 from sourcebook_indexer.docs.weights import Weights
-from sourcebook_indexer.docs.whoosh_reader import Postings
 
 SHORT_QUERY_WORDS = 3
-SHORTEST_TYPO = 4
-MOST_TYPOS = 8
 COMPLETIONS = 5
 COMPLETION_WEIGHT = 0.5
 
 _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
-_ASKS_ABOUT_CHANGE = re.compile(
-    r"\b(?:change-?logs?|changed|changes (?:in|since)|(?:what.?s|is) new|new in|news|history|blog|release notes?"
-    r"|announce\w*|released|introduced|added|removed|deprecated|breaking|(?:which|what) (?:version|release))\b"
-    r"|^(?:\S+ ){0,2}v?\d+\.\d+\S*(?: \S+)?$"
+_ABOUT_CHANGE = re.compile(
+    r"\b(?:change-?logs?|changed|changes (?:in|since) v?\d|(?:what.?s|is) new|new in|news|history|blog"
+    r"|release notes?|announce\w*|released|introduced|added|removed|deprecated|breaking"
+    r"|(?:which|what) (?:version|release))\b|^(?:\S+ ){0,2}v?\d+\.\d+\S*(?: \S+)?$"
 )
 
 
-class Lexicon(Protocol):
-    """The words of one bundle."""
-
-    vocabulary: Vocabulary
-
-    def postings(self, term: str) -> Postings | None: ...
-
-
-@lru_cache(8192)
-def _analysed(word: str) -> tuple[str, list[str], list[str]]:
-    return plain(word).lower(), *analyse(word)
+class Word(msgspec.Struct, frozen=True, gc=False):
+    typed: str
+    lower: str
+    pieces: list[str]
+    wholes: list[str]
+    needle: str
+    is_stop: bool
+    is_light: bool
+    hints_at_change: bool
 
 
-class Query:
-    """With `prefix`, the last word may be unfinished."""
-
-    def __init__(
-        self, text: str, lexicons: Sequence[Lexicon], weights: Weights, prefix: bool = False
-    ) -> None:
-        self.text = text
-        self.terms: dict[str, float] = {}
-        self.exact = ""
-        """The term for a query that is one identifier."""
-        self.corrections: dict[str, str] = {}
-        self.phrases = phrases_in(text)
-        self.asks_about_change = bool(_ASKS_ABOUT_CHANGE.search(text.lower()))
-        self._lexicons, self._weights = lexicons, weights
-        self._typos_left = MOST_TYPOS if weights.typos else 0
-
-        typed = words(text.replace("::", "."))
-        completions = self._completions(typed[-1]) if prefix and typed and text.endswith(typed[-1]) else []
-        literal = {word for phrase in self.phrases for word in phrase}.union(
-            typed[-1:] if completions else ()
-        )
-        self.words = [
-            each for word in typed for each in ([word] if word in literal else self._corrected(word))
-        ]
-        self.neighbours = self._neighbours()
-        self._add_words()
-        for completion in completions:
-            _, pieces, wholes = _analysed(completion)
-            self._add((wholes or pieces)[0], COMPLETION_WEIGHT)
-
-    def _add_words(self) -> None:
-        analysed, weights = [_analysed(word) for word in self.words], self._weights
-        # Such words matter in `with statement`, or when they are all there is.
-        keep_all = len(analysed) < SHORT_QUERY_WORDS or all(lower in STOP_WORDS for lower, _, _ in analysed)
-        for lower, pieces, wholes in analysed:
-            if wholes:
-                self._add_compound(lower, pieces, wholes)
-            elif pieces and (keep_all or lower not in STOP_WORDS):
-                self._add(pieces[0], weights.filler if lower in FILLERS or lower in STOP_WORDS else 1)
-        if len(analysed) == 1:
-            self._add(definition_term(self.words[0]), weights.definition)
-        elif len(analysed) <= SHORT_QUERY_WORDS:
-            for (first, _, _), (second, _, _) in pairwise(analysed):
-                self._add(stem(first + second), weights.joined)
-
-    def _add_compound(self, lower: str, pieces: list[str], wholes: list[str]) -> None:
-        known = [whole for whole in wholes if self._knows(whole)]
-        if is_unspaced(lower):
-            # Single characters find nearly anything, so they are asked for only when no pair is known.
-            for term in known or pieces:
-                self._add(term, 1)
-            return
-        for term in pieces:
-            if term not in STOP_WORDS or len(self.words) == 1:
-                self._add(term, self._weights.piece if known else 1)
-        for term in known:
-            self._add(term, 1 if term == known[0] else self._weights.piece)
-        if known and len(self.words) == 1:
-            self.exact = known[0]
-        elif known:
-            self._add(definition_term(lower), self._weights.definition)
-
-    def _add(self, term: str, weight: float) -> None:
-        if weight > self.terms.get(term, 0):
-            self.terms[term] = weight
-
-    def _knows(self, term: str) -> bool:
-        return any(lexicon.postings(term) for lexicon in self._lexicons)
-
-    def _completions(self, word: str) -> list[str]:
-        start = plain(word).lstrip("-")
-        return [found for each in self._lexicons for found in each.vocabulary.completions(start, COMPLETIONS)]
-
-    def _corrected(self, word: str) -> list[str]:
-        lower, pieces, wholes = _analysed(word)
-        if len(lower) < SHORTEST_TYPO or lower in STOP_WORDS or lower in FILLERS or not self._typos_left:
-            return [word]
-        if all(map(self._knows, pieces)) or (wholes and self._knows(wholes[0])):
-            return [word]
-        bare = lower.lstrip("-")
-        # A number that differs by one digit is another version or code, not a slip.
-        if len(bare) < SHORTEST_TYPO or is_unspaced(word) or any(map(str.isdigit, bare)):
-            return [word]
-        self._typos_left -= 1
-        near = min(
-            filter(None, (lexicon.vocabulary.nearest(bare) for lexicon in self._lexicons)), default=None
-        )
-        if not (meant := [lower.removesuffix(bare) + near[1]] if near else self._split(bare)):
-            return [word]
-        self.corrections[word] = " ".join(meant)
-        return meant
-
-    def _split(self, word: str) -> list[str]:
-        """`hardlink` as `hard link`."""
-        for cut in range(SHORTEST_TYPO, len(word) - SHORTEST_TYPO + 1) if word.isalpha() else ():
-            halves = [word[:cut], word[cut:]]
-            if all(half not in STOP_WORDS and self._knows(stem(half)) for half in halves):
-                return halves
-        return []
-
-    def corrected_text(self) -> str:
-        return " ".join(self.words) if self.corrections else self.text
-
-    def unfolded(self) -> list[tuple[str, float]]:
-        """Words whose terms lack their accents, and so are not found in the text as it is written."""
-        return (
-            []
-            if self.text.isascii()
-            else [(word.lower(), 1) for word in self.words[:8] if not word.isascii()]
-        )
-
-    def _neighbours(self) -> list[str]:
-        """Each two neighbouring words, as a text that has them side by side would hold them."""
-        analysed = [_analysed(word) for word in self.words]
-        return [
-            f"{first} {second if wholes or not pieces else needle(pieces[0])}"
-            for (first, _, _), (second, pieces, wholes) in pairwise(analysed)
-            if len(analysed) <= SHORT_QUERY_WORDS or not (first in STOP_WORDS or second in STOP_WORDS)
-        ]
-
-    def spans(self, text: str) -> list[tuple[int, int]]:
-        """The ranges of `text` that hold the query's words, in order and apart."""
-        spans: list[tuple[int, int]] = []
-        for found in word_pattern(text).finditer(text):
-            for start, end in self._word_spans(found[0]):
-                start, end = found.start() + start, found.start() + end
-                if spans and start <= spans[-1][1]:
-                    start = spans.pop()[0]
-                spans.append((start, end))
-        return spans
-
-    def _word_spans(self, word: str) -> Iterator[tuple[int, int]]:
-        if is_unspaced(word):
-            ranges = ((at, min(at + size, len(word))) for at in range(len(word)) for size in (1, 2))
-            yield from ((start, end) for start, end in ranges if word[start:end] in self.terms)
-            return
-        _, pieces, wholes = _analysed(word)
-        if any(term in self.terms for term in (wholes or pieces)[:1]):
-            yield 0, len(word)
-        elif wholes:
-            ranges = (span for span in piece_spans(word))
-            yield from ((s, e) for s, e in ranges if stem(plain(word[s:e]).casefold()) in self.terms)
+@lru_cache(16384)
+def read_word(typed: str) -> Word:
+    lower = plain(typed).lower()
+    pieces, wholes = analyse(typed)
+    is_stop = lower in STOP_WORDS
+    start = typed.lower() if wholes or not typed.isascii() else needle(pieces[0])
+    hints = lower in CHANGE_WORDS or "." in lower
+    return Word(typed, lower, pieces, wholes, start, is_stop, is_stop or lower in FILLERS, hints)
 
 
 def needle(term: str) -> str:
     """What the words with this stem start with: `copi` stands for `copy`, and `cache` for `caching`."""
     return term[:-1] if len(term) > 3 and term[-1] in "ie" else term
+
+
+class Query:
+    """`knows` says whether the documents have a term. With `prefix`, the last word may be unfinished."""
+
+    def __init__(
+        self,
+        text: str,
+        knows: Callable[[str], object],
+        vocabularies: Sequence[Vocabulary],
+        weights: Weights,
+        prefix: bool = False,
+    ) -> None:
+        self._knows, self._vocabularies, self._weights = knows, vocabularies, weights
+        self.text = text
+        self.phrases = phrases_in(text)
+        self.words = list(map(read_word, words(text.replace("::", "."))))
+        self.terms: dict[str, float] = {}
+        self.needles: dict[str, str] = {}
+        """For some of the terms, the text that shows them."""
+        self.exact = ""
+        """The term of a query that is one identifier."""
+        self.corrections: dict[str, str] = {}
+
+        unfinished = self._add_completions() if prefix else ()
+        if self._add_words() and weights.typos and self._correct(unfinished):
+            self._add_words()
+        self.asks_about_change = any([word.hints_at_change for word in self.words]) and bool(
+            _ABOUT_CHANGE.search(text.lower())
+        )
+        is_short = len(self.words) <= SHORT_QUERY_WORDS
+        self.neighbours = [
+            f"{first.lower} {second.needle}"
+            for first, second in pairwise(self.words)
+            if is_short or not (first.is_stop or second.is_stop)
+        ]
+        """Each two neighbouring words, as a text that has them side by side would hold them."""
+
+    def _add_words(self) -> bool:
+        """Returns whether the documents lack one."""
+        count, lacking = len(self.words), False
+        # Stop words matter in `with statement`, or when they are all there is.
+        keep_all = count < SHORT_QUERY_WORDS or all([word.is_stop for word in self.words])
+        for word in self.words:
+            if word.wholes:
+                lacking |= not self._add_compound(word)
+            elif keep_all or not word.is_stop:
+                lacking |= not self._add(
+                    word.pieces[0], self._weights.filler if word.is_light else 1, word.needle
+                )
+        if count == 1:
+            self._add(definition_term(self.words[0].typed), self._weights.definition)
+        elif count == 2:
+            joined = stem(self.words[0].lower + self.words[1].lower)
+            self._add(joined, self._weights.joined, needle(joined))
+        return lacking
+
+    def _add_compound(self, word: Word) -> bool:
+        known = list(filter(self._knows, word.wholes))
+        if is_unspaced(word.typed):
+            # Single characters find nearly anything, so they are asked for only when no pair is known.
+            for term in known or word.pieces:
+                self._add(term, 1, term)
+            return True
+        for term in word.pieces:
+            if term not in STOP_WORDS or len(self.words) == 1:
+                self._add(term, self._weights.piece if known else 1, needle(term))
+        for term in known:
+            self._add(term, 1 if term == known[0] else self._weights.piece, needle(term))
+        if known and len(self.words) == 1:
+            self.exact = known[0]
+        return known[:1] == word.wholes[:1]
+
+    def _add(self, term: str, weight: float, shown_by: str = "") -> bool:
+        if not self._knows(term):
+            return False
+        if weight > self.terms.get(term, 0):
+            self.terms[term] = weight
+            if shown_by:
+                self.needles[term] = shown_by
+        return True
+
+    def _add_completions(self) -> list[str]:
+        """Returns the last word, if it starts others."""
+        if not self.words or not self.text.endswith(self.words[-1].typed):
+            return []
+        start = self.words[-1].lower.lstrip("-")
+        found = [word for each in self._vocabularies for word in each.completions(start, COMPLETIONS)]
+        for word in map(read_word, found):
+            self._add((word.wholes or word.pieces)[0], COMPLETION_WEIGHT, word.needle)
+        return [self.words[-1].typed] if found else []
+
+    def _correct(self, unfinished: Sequence[str]) -> bool:
+        literal = {word for phrase in self.phrases for word in phrase}.union(unfinished)
+        suspects = [word for word in self.words if word.typed not in literal and self._is_suspect(word)]
+        in_sentence = len(self.words) > SHORT_QUERY_WORDS
+        for word in suspects[:MOST_TYPOS]:
+            if meant := correction(word.lower, self._knows, self._vocabularies, in_sentence):
+                self.corrections[word.typed] = meant
+        if self.corrections:
+            meant = " ".join(self.corrections.get(word.typed, word.typed) for word in self.words)
+            self.text, self.words = meant, list(map(read_word, words(meant)))
+        return bool(self.corrections)
+
+    def _is_suspect(self, word: Word) -> bool:
+        if word.is_light or is_unspaced(word.typed) or (word.wholes and self._knows(word.wholes[0])):
+            return False
+        return not all(map(self._knows, word.pieces))
 
 
 def phrases_in(text: str) -> list[list[str]]:
@@ -204,12 +166,3 @@ def phrases_in(text: str) -> list[list[str]]:
     quoted = [found for inside in _QUOTED.findall(text) if (found := words(inside))]
     alone = not words(_QUOTED.sub(" ", text))
     return [phrase for phrase in quoted if alone or len(phrase) > 1 or is_unspaced(phrase[0])]
-
-
-def phrase_pattern(phrase: list[str]) -> re.Pattern[str]:
-    """Finds the words in lower-case text, with only spaces, punctuation or markup between them."""
-    return re.compile(r"[\W_]{0,80}".join(_bounded(word.lower()) for word in phrase))
-
-
-def _bounded(word: str) -> str:
-    return re.escape(word) if is_unspaced(word) else rf"(?<![0-9a-z]){re.escape(word)}(?![0-9a-z])"

@@ -1,36 +1,29 @@
 """Scores one bundle's pages for a query: a page's own score plus that of its best section."""
 
-import re
 from collections.abc import Iterator, Mapping
-from math import log
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sourcebook_indexer.docs.analysis import DEFINED, analyse
-from sourcebook_indexer.docs.query import Query, needle
-from sourcebook_indexer.docs.snippets import Needles
+from sourcebook_indexer.docs.query import Query
 from sourcebook_indexer.docs.store import StoredSection
-from sourcebook_indexer.docs.weights import Weights
 
 if TYPE_CHECKING:
     from sourcebook_indexer.docs.index import DocsIndex
 
 MOST_NEEDLES = 6
+NEIGHBOURS_WORTH = 1.0
 RELATED = 0.3
 """The similarity above which a page is found without having any word of the query."""
 WEAKEST_SCORE = 0.1
 
-Scores = NDArray[np.float64]
+Scores = NDArray[np.float32]
+Candidate = tuple[float, "Ranking", int, StoredSection]
+"""A score, where it comes from, a page, and that page's best section."""
 
-
-class Candidate(msgspec.Struct, gc=False):
-    score: float
-    ranking: "Ranking"
-    page: int
-    section: StoredSection
+_worth = itemgetter(1)
 
 
 class Ranking:
@@ -39,87 +32,55 @@ class Ranking:
     ) -> None:
         """`terms` are the query's, perhaps weighted for several bundles; `allowed` marks the pages wanted."""
         self.index = index
-        self._found = {
-            term: (postings, weight) for term, weight in terms.items() if (postings := index.postings(term))
-        }
-        scores = self._unit_scores(query.exact, index.weights)
-        section_count = index.store.starts[-1]
-        self._sections = scores[:section_count]
-        self._pages = np.maximum.reduceat(self._sections, index.first_sections)
-        self._pages += scores[section_count:]
         standing = index.standing_with_history if query.asks_about_change else index.standing
         self._standing = standing if allowed is None else standing * allowed
+        units, values, needles = [], [], []
+        for term, weight in terms.items():
+            if postings := index.postings(term):
+                units.append(postings.units)
+                values.append(postings.weights if weight == 1 else postings.weights * weight)
+                if term in query.needles:
+                    needles.append((query.needles[term], weight * postings.rarity))
+        needles.sort(key=_worth, reverse=True)
+        self.needles = needles[:MOST_NEEDLES] + [(pair, NEIGHBOURS_WORTH) for pair in query.neighbours[:2]]
+        """What a snippet should show, the most telling first."""
+        found = np.concatenate(units) if units else index.first_sections[:0]
+        scores = np.zeros(index.unit_count, np.float32)
+        if units:
+            np.add.at(scores, found, np.concatenate(values))
+        if query.exact in terms and (postings := index.postings(query.exact)):
+            scores[postings.units] += index.weights.exact * scores.max()
+        self.sections = scores[: index.section_count]
+        self._pages = self._best_sections(scores, found)
+        self._pages += scores[index.section_count :]
 
-    def _unit_scores(self, exact: str, weights: Weights) -> Scores:
-        if not (found := self._found.values()):
-            return np.zeros(self.index.unit_count)
-        units = np.concatenate([units for (units, _), _ in found])
-        values = np.concatenate([values if weight == 1 else values * weight for (_, values), weight in found])
-        scores: Scores = np.bincount(units, values, self.index.unit_count)  # type: ignore[assignment]
-        if exact in self._found:
-            scores[self._found[exact][0][0]] += weights.exact * scores.max()
-        return scores
+    def _best_sections(self, scores: Scores, found: NDArray[np.intp]) -> Scores:
+        """Goes through the postings or through the pages, whichever is quicker."""
+        index = self.index
+        if len(found) > 2 * len(index.entries):
+            return np.maximum.reduceat(self.sections, index.first_sections)
+        best = np.zeros(len(index.entries) + 1, np.float32)
+        np.maximum.at(best, index.pages_of_units.take(found), scores.take(found))
+        return best[:-1]
 
     def add_meaning(self, sections: Scores, pages: Scores) -> None:
         """Mixes in similarities. The top score stays as it was, so that it still compares across bundles."""
-        top = (self._pages * (self._standing > 0)).max() or WEAKEST_SCORE
-        weight = self.index.weights.meaning
-        fused = np.where((self._pages > 0) | (pages > RELATED), self._pages / top + weight * pages.clip(0), 0)
-        self._pages = fused * (top / (fused.max() or 1))
-        self._sections = self._sections / (self._sections.max() or 1) + weight * sections
+        top, weight = self.totals().max() or WEAKEST_SCORE, self.index.weights.meaning
+        found = (self._pages > 0) | (pages > RELATED)
+        self._pages = np.where(found, self._pages / top + weight * pages.clip(0), 0)
+        self._pages *= top / (self.totals().max() or 1)
+        self.sections = self.sections / (self.sections.max() or 1) + weight * sections
+
+    def totals(self) -> Scores:
+        return self._pages * self._standing
 
     def candidates(self) -> Iterator[Candidate]:
-        """Each page that scores, with its best section, best first. Of a page's editions only one comes."""
-        store, totals, seen = self.index.store, self._pages * self._standing, set()
+        """Each page that scores, best first. Of a page's editions only one comes."""
+        store, originals, totals, seen = self.index.store, self.index.originals, self.totals(), set()
         while (score := totals.item(page := int(totals.argmax()))) > 0:
             totals[page] = 0
-            if (original := store.original(page)) not in seen:
-                seen.add(original)
+            if originals[page] not in seen:
+                seen.add(originals[page])
                 first = store.starts[page]
-                best = first + int(self._sections[first : store.starts[page + 1]].argmax())
-                yield Candidate(score, self, page, store.section(best))
-
-    def phrase_candidates(
-        self, phrases: list[list[str]], patterns: list[re.Pattern[str]]
-    ) -> Iterator[Candidate]:
-        """The pages that have every phrase, each with its best section that has the first."""
-        store, totals, seen = self.index.store, self._pages * self._standing, set()
-        possible = [self._holding(phrase) for phrase in phrases]
-        for sections in possible:
-            totals *= np.logical_or.reduceat(sections, self.index.first_sections)
-        for page in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist():
-            if store.original(page) not in seen:
-                found = [self._with_phrase(page, *pair) for pair in zip(patterns, possible, strict=True)]
-                if found[0] and all(found):
-                    seen.add(store.original(page))
-                    yield Candidate(totals.item(page), self, page, found[0])
-
-    def _holding(self, phrase: list[str]) -> NDArray[np.bool]:
-        """Marks the sections that have all the words, in any order."""
-        terms = {piece for word in phrase for piece in analyse(word)[0]}
-        counts = np.zeros(self.index.unit_count, np.intp)
-        for units, _ in filter(None, map(self.index.postings, terms)):
-            counts[units] += 1
-        return np.equal(counts[: len(self._sections)], len(terms))
-
-    def _with_phrase(
-        self, page: int, pattern: re.Pattern[str], possible: NDArray[np.bool]
-    ) -> StoredSection | None:
-        store = self.index.store
-        numbers = store.starts[page] + np.flatnonzero(possible[store.starts[page] : store.starts[page + 1]])
-        sections = map(store.section, numbers[np.argsort(-self._sections[numbers], kind="stable")].tolist())
-        return next((each for each in sections if pattern.search(each.lower_text())), None)
-
-    def needles(self) -> Needles:
-        """What a snippet should show: the query's most telling terms."""
-        total = self.index.unit_count
-        worths = [
-            (needle(term), weight * log(1 + total / len(units)))
-            for term, ((units, _), weight) in self._found.items()
-            if term[0] != DEFINED
-        ]
-        return (
-            worths
-            if len(worths) <= MOST_NEEDLES
-            else sorted(worths, key=lambda pair: -pair[1])[:MOST_NEEDLES]
-        )
+                best = first + int(self.sections[first : store.starts[page + 1]].argmax())
+                yield score, self, page, store.section(best)

@@ -3,16 +3,17 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from sourcebook_indexer.docs.analysis import definition_term
-from sourcebook_indexer.docs.query import Query, phrase_pattern, phrases_in
+from sourcebook_indexer.docs.phrases import phrase_candidates
+from sourcebook_indexer.docs.query import Query, phrases_in
 from sourcebook_indexer.docs.ranking import Candidate, Ranking
-from sourcebook_indexer.docs.snippets import Needles, snippet
+from sourcebook_indexer.docs.snippets import best_passage, snippet
 from sourcebook_indexer.docs.store import Entry, Filters
 from sourcebook_indexer.docs.weights import idf
 from sourcebook_indexer.errors import quoted
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 LEADERS = 5
 """The hits that are reordered by adjacency. A fixed number keeps a short list the start of a longer one."""
-ADJACENT_WORTH = 2.0
 QUICK_QUERY_CHARACTERS = 400
 QUICK_BUNDLES = 4
 
@@ -32,8 +32,7 @@ _score = attrgetter("score")
 class Hit(msgspec.Struct, frozen=True, gc=False):
     """A document's best section."""
 
-    source: int
-    """Which of the searched indexes has it."""
+    index: "DocsIndex"
     entry: Entry
     anchor: str
     heading: str
@@ -58,37 +57,38 @@ def is_long_work(indexes: Sequence["DocsIndex"], text: str) -> bool:
 def search(
     indexes: Sequence["DocsIndex"], text: str, limit: int, filters: Filters, *, prefix: bool = False
 ) -> Found:
-    query = Query(text, indexes, indexes[0].weights, prefix)
+    query = read_query(indexes, text, prefix)
     remarks = [
         f'No document has "{typed}"; searched for "{meant}".' for typed, meant in query.corrections.items()
     ]
-    rankings = {}
-    for source, (index, terms) in enumerate(zip(indexes, _comparable_terms(indexes, query), strict=True)):
+    rankings = []
+    for index, terms in zip(indexes, _comparable_terms(indexes, query), strict=True):
         if index.entries:
-            rankings[ranking := Ranking(index, query, terms, index.allowed(filters))] = source
+            rankings.append(Ranking(index, query, terms, index.allowed(filters)))
             # Half a word means nothing.
             if index.is_semantic and not prefix:
-                _add_meaning(ranking, query, remarks)
-    chosen = _choose(list(rankings), query, max(limit, LEADERS), remarks)[:limit]
-    # Words that stand together in the query are worth seeing together.
-    neighbours = [(pair, ADJACENT_WORTH) for pair in query.neighbours[:2]]
-    needles = {ranking: [*ranking.needles(), *neighbours, *query.unfolded()] for ranking in rankings}
-    return Found(
-        [_hit(each, rankings[each.ranking], needles[each.ranking]) for each in chosen], query, remarks
-    )
+                _add_meaning(rankings[-1], query, remarks)
+    chosen = _choose(rankings, query, max(limit, LEADERS), remarks)
+    hits = [_hit(candidate, query, rank < LEADERS) for rank, candidate in enumerate(chosen)]
+    hits.sort(key=_score, reverse=True)
+    return Found(hits[:limit], query, remarks)
+
+
+def read_query(indexes: Sequence["DocsIndex"], text: str, prefix: bool = False) -> Query:
+    knows = indexes[0].postings if len(indexes) == 1 else lambda term: any(i.postings(term) for i in indexes)
+    return Query(text, knows, [index.vocabulary for index in indexes], indexes[0].weights, prefix)
 
 
 def explaining(index: "DocsIndex", name: str, limit: int) -> list[Hit]:
-    query = Query(f'"{name}"', [index], index.weights)
+    query = read_query([index], f'"{name}"')
     if not index.entries or not query.phrases:
         return []
-    defining = Ranking(index, query, {definition_term(name): 1}, None)
-    mentioning = Ranking(index, query, query.terms, None)
-    mentions = mentioning.phrase_candidates(query.phrases, [phrase_pattern(query.phrases[0])])
+    definitions = Ranking(index, query, {definition_term(name): 1}, None).candidates()
+    mentions = phrase_candidates(Ranking(index, query, query.terms, None), query.phrases)
     by_page: dict[int, Candidate] = {}
-    for candidate in chain(islice(defining.candidates(), limit), islice(mentions, limit)):
-        by_page.setdefault(candidate.page, candidate)
-    return [_hit(candidate, 0, mentioning.needles()) for candidate in by_page.values()][:limit]
+    for candidate in chain(islice(definitions, limit), islice(mentions, limit)):
+        by_page.setdefault(candidate[2], candidate)
+    return [_hit(candidate, query, False) for candidate in by_page.values()][:limit]
 
 
 def _comparable_terms(indexes: Sequence["DocsIndex"], query: Query) -> list[dict[str, float]]:
@@ -96,7 +96,7 @@ def _comparable_terms(indexes: Sequence["DocsIndex"], query: Query) -> list[dict
     if len(indexes) == 1:
         return [query.terms]
     found = [[index.postings(term) for term in query.terms] for index in indexes]
-    holders = np.array([[len(each[0]) if each else 0 for each in row] for row in found], np.intp)
+    holders = np.array([[len(each.units) if each else 0 for each in row] for row in found], np.intp)
     common = idf(holders.sum(axis=0), sum(index.unit_count for index in indexes))
     weights = [
         (common / idf(own, index.unit_count)) ** index.weights.rarity * list(query.terms.values())
@@ -110,7 +110,7 @@ def _add_meaning(ranking: Ranking, query: Query, remarks: list[str]) -> None:
 
     try:
         if query.words:
-            ranking.add_meaning(*ranking.index.meaning.similarities(query.corrected_text()))
+            ranking.add_meaning(*ranking.index.meaning.similarities(query.text))
     except MissingExtra as error:
         if (remark := f"Searched by keyword only: {error}") not in remarks:
             remarks.append(remark)
@@ -118,31 +118,29 @@ def _add_meaning(ranking: Ranking, query: Query, remarks: list[str]) -> None:
 
 def _choose(rankings: list[Ranking], query: Query, count: int, remarks: list[str]) -> list[Candidate]:
     if query.phrases:
-        patterns = [phrase_pattern(phrase) for phrase in query.phrases]
-        if chosen := _best(
-            [ranking.phrase_candidates(query.phrases, patterns) for ranking in rankings], count
-        ):
+        if chosen := _best([phrase_candidates(ranking, query.phrases) for ranking in rankings], count):
             return chosen
         phrases = " and ".join(quoted(" ".join(phrase)) for phrase in query.phrases[:3])
-        remarks.append(f"No document has the phrase {phrases}; searched for its words.")
-    chosen = _best([ranking.candidates() for ranking in rankings], count)
-    if query.neighbours:
-        for candidate in chosen[:LEADERS]:
-            text = candidate.section.lower_text()
-            share = sum([pair in text for pair in query.neighbours]) / (len(query.words) - 1)
-            candidate.score *= 1 + candidate.ranking.index.weights.adjacency * share
-        chosen.sort(key=_score, reverse=True)
-    return chosen
+        remarks.append(f"No document has {phrases} word for word; searched without the quotes.")
+    return _best([ranking.candidates() for ranking in rankings], count)
 
 
 def _best(sources: list[Iterator[Candidate]], count: int) -> list[Candidate]:
-    return list(
-        islice(sources[0] if len(sources) == 1 else heapq.merge(*sources, key=_score, reverse=True), count)
-    )
+    merged = sources[0] if len(sources) == 1 else heapq.merge(*sources, key=itemgetter(0), reverse=True)
+    return list(islice(merged, count))
 
 
-def _hit(candidate: Candidate, source: int, needles: Needles) -> Hit:
-    section = candidate.section
-    row, text = snippet(section, needles)
-    entry = candidate.ranking.index.entries[candidate.page]
-    return Hit(source, entry, section.anchor, section.heading, section.line(row), text, candidate.score)
+def _hit(candidate: Candidate, query: Query, is_leader: bool) -> Hit:
+    score, ranking, page, section = candidate
+    index, row, text, lowered = ranking.index, section.row, "", ""
+    if section.shown:
+        shown, lowered = best_passage(section.heading, section.passages, section.shown, ranking.needles)
+        number, rows_before, indent = shown
+        text = snippet(section.passages[number], indent, ranking.needles)
+        if shown is not section.shown[0]:
+            row = section.first_row + rows_before
+    if is_leader:
+        for pair in query.neighbours:
+            if pair in lowered:
+                score += candidate[0] * index.weights.adjacency / (len(query.words) - 1)
+    return Hit(index, index.entries[page], section.anchor, section.heading, section.line(row), text, score)

@@ -9,6 +9,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -67,7 +68,7 @@ def passages(document: Document) -> Iterator[list[str]]:
         words = (section.prose or section.code).split()[: PASSAGE_WORDS * PASSAGES_IN_A_SECTION]
         count = max(round(len(words) / PASSAGE_WORDS), 1)
         cuts = [len(words) * number // count for number in range(count + 1)]
-        yield [f"{label}. {' '.join(words[start:end])}" for start, end in zip(cuts, cuts[1:], strict=False)]
+        yield [f"{label}. {' '.join(words[start:end])}" for start, end in pairwise(cuts)]
 
 
 def _reusable(previous: Parts | None, files: tuple[bytes, bytes]) -> dict[int, Vector]:
@@ -93,9 +94,9 @@ class Meaning:
         self._by_section = np.searchsorted(table["section"], np.arange(section_starts[-1]))
         self._by_page = self._by_section[section_starts[:-1]]
 
-    def similarities(self, query: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def similarities(self, query: str) -> tuple[Vector, Vector]:
         """For each section and for each page."""
-        cosines = (self._vectors @ self._model.embed(query)).astype(np.float64)
+        cosines = self._vectors @ self._model.embed(query)
         return np.maximum.reduceat(cosines, self._by_section), np.maximum.reduceat(cosines, self._by_page)
 
 

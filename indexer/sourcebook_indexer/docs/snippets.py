@@ -1,103 +1,100 @@
-"""Chooses the whole lines of a section that best answer a query."""
+"""Snippets. A build cuts each section into passages that can stand alone, and a search picks one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
-from sourcebook_indexer.docs.blocks import CODE, MARKUP, SIGNATURE, TEXT
-from sourcebook_indexer.docs.store import StoredSection
+from sourcebook_indexer.docs.blocks import CODE, MARKUP, TEXT
 
 Needles = Sequence[tuple[str, float]]
 """Lower-case text to look for, and what finding it is worth."""
+Shown = tuple[int, int, int]
+"""A passage fit for a snippet: its number, the rows before it in its section, and its rows' common indent."""
 
-SNIPPET_CHARACTERS = 700
-ENOUGH_CHARACTERS = 240
-"""A snippet this long takes in no further paragraph, though it may still take an example."""
-CODE_SHARE = 0.7
-"""A paragraph explains more than an example with the same words."""
-
-
-def snippet(section: StoredSection, needles: Needles, room: int = SNIPPET_CHARACTERS) -> tuple[int, str]:
-    """The row where the passage starts, or the heading's if it is the opening one, and its text."""
-    blocks, kinds = section.blocks, section.kinds
-    opening = len(kinds) - len(kinds.lstrip(MARKUP))
-    if opening == len(kinds):
-        return section.row, ""
-    first = _best_block(section, opening, needles)
-    text = blocks[first]
-    if len(text) > room:
-        skipped, text = _best_rows(text, needles, room)
-    else:
-        skipped = 0
-        if first > opening and _introduces(kinds[first - 1], kinds[first]):
-            first -= len(blocks[first - 1]) + len(text) <= room
-        text = _extended(section, first, room)
-    if first == opening and not skipped:
-        return section.row, _dedented(text)
-    return section.first_row + "\n".join(blocks[:first]).count("\n") + bool(first) + skipped, _dedented(text)
+LONGEST, ENOUGH, SCANT = 750, 240, 120
+"""In characters: the most that a passage holds, what needs no more, and what cannot stand alone."""
 
 
-def _introduces(kind: str, following: str) -> bool:
-    return kind == SIGNATURE or (kind == TEXT and following == CODE)
-
-
-def _best_block(section: StoredSection, opening: int, needles: Needles) -> int:
-    # The opening paragraph is about whatever the heading names, even where it does not repeat it.
-    best, best_worth, heading = opening, 0.0, section.heading.lower()
-    for number, kind in enumerate(section.kinds):
-        if kind == MARKUP:
+def make_passages(blocks: list[str], kinds: str) -> tuple[list[str], list[Shown]]:
+    passages: list[str] = []
+    numbers: list[int] = []
+    for text, kind in _with_examples(blocks, kinds):
+        last = len(passages[-1]) if numbers and numbers[-1] == len(passages) - 1 else 0
+        wanted = kind != MARKUP and (last < ENOUGH or kind == CODE or len(text) < SCANT)
+        if last and wanted and last + len(text) <= LONGEST + (SCANT if last < SCANT else 0):
+            passages[-1] += f"\n{text}"
             continue
-        text, worth = section.blocks[number].lower() + heading, 0.0
-        heading = ""
-        for needle, weight in needles:
-            if needle in text:
-                worth += weight
-        if kind == CODE:
-            worth *= CODE_SHARE
-        if worth > best_worth:
-            best, best_worth = number, worth
-    return best
+        if kind != MARKUP and text.strip():
+            numbers.append(len(passages))
+        passages.append(text)
+    # The first wins ties, so it should say something.
+    if numbers[1:] and len(passages[numbers[0]]) < SCANT:
+        numbers[:2] = numbers[1::-1]
+    rows = list(accumulate((passage.count("\n") + 1 for passage in passages), initial=0))
+    return passages, [(number, rows[number], _common_indent(passages[number])) for number in numbers]
 
 
-def _extended(section: StoredSection, first: int, room: int) -> str:
-    text = section.blocks[first]
-    for number in range(first + 1, len(section.blocks)):
-        block, kind = section.blocks[number], section.kinds[number]
-        if (
-            kind == MARKUP
-            or len(text) + len(block) > room
-            or (kind == TEXT and len(text) > ENOUGH_CHARACTERS)
-        ):
+def _with_examples(blocks: list[str], kinds: str) -> Iterator[tuple[str, str]]:
+    """Keeps a paragraph with the example that it introduces, and cuts a long block between rows."""
+    introduction = ""
+    for number, block in enumerate(blocks):
+        if introduction:
+            yield f"{introduction}\n{block}", TEXT
+            introduction = ""
+        elif kinds.startswith(TEXT + CODE, number) and len(block) + len(blocks[number + 1]) <= LONGEST:
+            introduction = block
+        elif len(block) <= LONGEST or kinds[number] == MARKUP:
+            yield block, kinds[number]
+        else:
+            yield from ((piece, kinds[number]) for piece in _pieces(block))
+
+
+def _pieces(block: str) -> Iterator[str]:
+    start, size = 0, LONGEST - ENOUGH
+    while len(block) - start > size:
+        end = block.rfind("\n", start + 1, start + size)
+        if end < 0 and (end := block.find("\n", start + size)) < 0:
             break
-        text = f"{text}\n{block}"
-    return text
+        yield block[start:end]
+        start = end + 1
+    yield block[start:]
 
 
-def _best_rows(block: str, needles: Needles, room: int) -> tuple[int, str]:
-    """For a block that does not fit: the number of rows skipped, and the rows around its best one."""
-    rows, lowered = block.split("\n"), block.lower().split("\n")
-    worths = [0.0] * len(rows)
-    for needle, weight in needles:
-        for number in [number for number, row in enumerate(lowered) if needle in row]:
-            worths[number] += weight
-    best = worths.index(max(worths))
-    if len(rows[best]) > room:
-        return best, _excerpt(rows[best], lowered[best], needles, room)
-    first = best - (best > 0 and len(rows[best - 1]) + len(rows[best]) < room // 2)
-    text = "\n".join(rows[first:])
-    return first, text if len(text) <= room else text[: text.rfind("\n", 0, room + 1)]
+def _common_indent(passage: str) -> int:
+    if passage[0] != " ":
+        return 0
+    return min(len(row) - len(row.lstrip(" ")) for row in passage.split("\n") if row.strip())
 
 
-def _excerpt(row: str, lowered: str, needles: Needles, room: int) -> str:
-    _, found = max(
-        ((weight, lowered.find(needle)) for needle, weight in needles if needle in lowered), default=(0, 0)
-    )
-    start = max(min(found - room // 3, len(row) - room), 0)
-    return "…" * (start > 0) + row[start : start + room] + "…" * (start + room < len(row))
+def best_passage(
+    heading: str, passages: list[str], shown: list[Shown], needles: Needles
+) -> tuple[Shown, str]:
+    """The first of those that hold the most, and its text in lower case."""
+    # The opening passage is about whatever the heading names, even where it does not repeat it.
+    best = shown[0]
+    best_text = f"{heading}\n{passages[best[0]]}".lower()
+    if len(shown) == 1:
+        return best, best_text
+    least_missed = sum([worth for needle, worth in needles if needle not in best_text])
+    for candidate in shown[1:]:
+        if not least_missed:
+            break
+        text, missed = passages[candidate[0]].lower(), 0.0
+        for needle, worth in needles:
+            if needle not in text and (missed := missed + worth) >= least_missed:
+                break
+        else:
+            best, best_text, least_missed = candidate, text, missed
+    return best, best_text
 
 
-def _dedented(text: str) -> str:
-    text = text.rstrip()
-    if not text.startswith((" ", "\t")):
-        return text
-    rows = text.split("\n")
-    indent = min([len(row) - len(stripped) for row in rows if (stripped := row.lstrip())])
-    return "\n".join([row[indent:] for row in rows])
+def snippet(passage: str, indent: int, needles: Needles) -> str:
+    if indent:
+        passage = passage[indent:].replace("\n" + " " * indent, "\n")
+    passage = passage.rstrip().lstrip("\n")
+    if len(passage) <= LONGEST + ENOUGH:
+        return passage
+    # Only one very long line makes so long a passage.
+    lowered = passage.lower()
+    found = next((lowered.find(needle) for needle, _ in needles if needle in lowered), 0)
+    start = max(min(found - ENOUGH, len(passage) - LONGEST), 0)
+    return "…" * (start > 0) + passage[start : start + LONGEST] + "…" * (start + LONGEST < len(passage))

@@ -16,6 +16,7 @@ import numpy as np
 
 from sourcebook_indexer.bundle.parts import Parts
 from sourcebook_indexer.docs.blocks import split_blocks
+from sourcebook_indexer.docs.snippets import Shown, make_passages
 from sourcebook_indexer.formats.document import Document, Kind, Markup, Section
 
 ENTRIES = "docs/entries.json"
@@ -73,16 +74,12 @@ class StoredSection(msgspec.Struct, frozen=True, gc=False, array_like=True):
     defines: list[str]
     aliases: list[str]
     first_row: int
-    """Where `blocks` start: at `row`, except that the first section also holds the front matter."""
-    blocks: list[str]
+    """Where `passages` start: at `row`, except that the first section also holds the front matter."""
+    passages: list[str]
     """Joined by line ends, they are its text."""
-    kinds: str
-    """A letter from `blocks.py` for each block."""
+    shown: list[Shown]
     lines: list[int]
     """The line of each row from `first_row`; empty for a verbatim file."""
-
-    def lower_text(self) -> str:
-        return " ".join([self.heading, *self.blocks]).lower().replace("\n", " ")
 
     def line(self, row: int) -> int:
         return self.lines[min(row - self.first_row, len(self.lines) - 1)] if self.lines else row + 1
@@ -96,9 +93,11 @@ def _stored_sections(document: Document) -> Iterator[StoredSection]:
     rows = document.text.split("\n")
     bounds = [0, *(section.row for section in document.sections[1:]), len(rows)]
     for section, start, end in zip(document.sections, bounds, bounds[1:], strict=False):
-        blocks, kinds = split_blocks(rows[start:end], section, section.row - start, document.markup)
+        passages = make_passages(
+            *split_blocks(rows[start:end], section, section.row - start, document.markup)
+        )
         names = section.heading, section.anchor, section.level, section.row, section.defines, section.aliases
-        yield StoredSection(*names, start, blocks, kinds, document.lines[start : max(end, start + 1)])
+        yield StoredSection(*names, start, *passages, document.lines[start : max(end, start + 1)])
 
 
 def write_store(generation: Path, entries: Sequence[Entry], sections: Iterable[bytes]) -> None:
@@ -123,11 +122,6 @@ class Store:
     def section(self, number: int) -> StoredSection:
         return self._decode(self._sections.read(self._offsets.item(number), self._offsets.item(number + 1)))
 
-    def original(self, page: int) -> int:
-        """The same number for all editions of a page."""
-        original = self.entries[page].original
-        return page if original is None else original
-
     def document(self, page: int, *, with_text: bool = True) -> Document:
         entry = self.entries[page]
         stored = [self.section(number) for number in range(self.starts[page], self.starts[page + 1])]
@@ -141,8 +135,8 @@ class Store:
             tags=list(entry.tags),
             slug=entry.slug,
             markup=entry.markup,
-            text="\n".join(block for section in stored for block in section.blocks) if with_text else "",
-            lines=[line for section in stored if section.blocks for line in section.lines],
+            text="\n".join(part for section in stored for part in section.passages) if with_text else "",
+            lines=[line for section in stored if section.passages for line in section.lines],
             sections=[_outline(section) for section in stored],
         )
 

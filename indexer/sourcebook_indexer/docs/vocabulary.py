@@ -16,8 +16,6 @@ from sourcebook_indexer.docs.analysis import DEFINED, is_unspaced, plain
 
 WORDS = "docs/words.json"
 LENGTHS = range(3, 61)
-TWO_SLIPS_FROM = 10
-"""The length of a word that may have two letters wrong."""
 
 
 def write_vocabulary(generation: Path, words: Counter[str]) -> None:
@@ -54,7 +52,7 @@ class Vocabulary:
             self._split[letter] = joined.split(" "), joined.lower().split(" ")
         return self._split[letter]
 
-    def nearest(self, word: str) -> tuple[int, str] | None:
+    def nearest(self, word: str, slips: int) -> tuple[int, str] | None:
         """The fewest slips that lead to a word, and the commonest such word.
 
         Another first letter makes another word far more often than a typo, unless two letters were swapped.
@@ -62,17 +60,13 @@ class Vocabulary:
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extractOne
 
-        word = word.lower()
         spellings, lowered = self._starting(word[0])
-        if found := extractOne(
-            word, lowered, scorer=OSA.distance, score_cutoff=1 + (len(word) >= TWO_SLIPS_FROM)
-        ):
+        if found := extractOne(word, lowered, scorer=OSA.distance, score_cutoff=slips):
             return int(found[1]), spellings[found[2]]
         spellings, lowered = self._starting(word[1])
         swapped = word[1] + word[0] + word[2:]
         return (1, spellings[lowered.index(swapped)]) if swapped in lowered else None
 
     def completions(self, start: str, limit: int) -> list[str]:
-        start = start.lower()
         pairs = zip(*self._starting(start[:1]), strict=True)
         return list(islice((spelling for spelling, lowered in pairs if lowered.startswith(start)), limit))

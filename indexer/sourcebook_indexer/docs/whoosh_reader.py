@@ -11,8 +11,10 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import log
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -41,14 +43,19 @@ TERM_INFO = struct.Struct("!BfIBBfIIqi")
 BLOCK_HEAD = struct.Struct("!4si")
 """A tag, and the block's length, negated in a term's last block."""
 
-Postings = tuple[NDArray[np.intp], NDArray[np.float64]]
-"""Units in order, and their weights."""
+
+class Postings(msgspec.Struct, frozen=True, gc=False):
+    units: NDArray[np.intp]
+    """In order."""
+    weights: NDArray[np.float32]
+    rarity: float
 
 
 class WhooshReader:
     """Safe to share between threads."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, unit_count: int) -> None:
+        self._unit_count = unit_count
         segment = _segment_name(parts[f"{FOLDER}/_MAIN_1.toc"])
         terms, self._postings = parts[f"{FOLDER}/{segment}.trm"], parts[f"{FOLDER}/{segment}.pst"]
         try:
@@ -64,7 +71,8 @@ class WhooshReader:
             block = io.BytesIO(self._postings.read(offset + BLOCK_HEAD.size, offset + length))
             unpickle(block)
             gaps, weights, _ = unpickle(block)
-            return np.add.accumulate(gaps, dtype=np.intp), np.array(weights, np.float64)
+            units = np.add.accumulate(gaps, dtype=np.intp)
+            return Postings(units, np.asarray(weights, np.float32), log(1 + self._unit_count / len(units)))
         except Exception as error:
             raise _refusal(self._postings, error) from None
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.docs.highlights import matching_spans
 from sourcebook_indexer.docs.search import Found, Hit, is_long_work, search
 from sourcebook_indexer.docs.store import Filters
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
@@ -68,9 +69,8 @@ def search_marked(context: Context, arguments: SearchArguments, *, prefix: bool 
     """A search whose hits say where the words are. With `prefix`, the last word may be unfinished."""
     result, found = _search(context, arguments, prefix=prefix)
     for hit in result.hits:
-        hit.spans, hit.title_spans, hit.heading_spans = map(
-            found.query.spans, (hit.snippet, hit.title, hit.heading)
-        )
+        spans = (matching_spans(text, found.query.terms) for text in (hit.snippet, hit.title, hit.heading))
+        hit.spans, hit.title_spans, hit.heading_spans = spans
     return result
 
 
@@ -93,7 +93,7 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
         raise _nothing_found(context, bundles, query, filters)
     result = SearchResult(
         project=bundles[0].label if len(bundles) == 1 else "",
-        hits=[_search_hit(bundles[hit.source], hit) for hit in found.hits],
+        hits=[_search_hit(bundles[indexes.index(hit.index)], hit) for hit in found.hits],
         definitions=definitions,
         corrections=found.query.corrections,
         remarks=found.remarks,
