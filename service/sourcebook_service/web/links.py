@@ -5,6 +5,7 @@ import re
 from urllib.parse import quote, unquote
 
 from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS
 from sourcebook_service.tools.code import source_of
 from sourcebook_service.web.site import Visit
 
@@ -13,10 +14,24 @@ _LINES = re.compile(r"L\d+(-L?\d+)?")
 
 def from_document(visit: Visit, path: str, target: str) -> str | None:
     bundle = visit.bundle
-    if found := bundle.docs.links.resolve(path, target):
-        return visit.urls.document(*found)
-    file, _, fragment = target.partition("#")
-    return _file(visit, bundle, posixpath.join(posixpath.dirname(path), unquote(file)), fragment)
+    name, _, fragment = target.partition("#")
+    file = posixpath.join(posixpath.dirname(path), unquote(name))
+    # A module's API reference has the module's path, but a link to that path means the code.
+    source = _file(visit, bundle, file, fragment) if name else None
+    if source and (_LINES.fullmatch(fragment) or not name.lower().endswith(tuple(DOCUMENT_EXTENSIONS))):
+        return source
+    found = bundle.docs.links.resolve(path, target)
+    return visit.urls.document(*found) if found else source
+
+
+def title_of(visit: Visit, path: str, target: str) -> str:
+    """What Sphinx shows for a reference that has no text of its own."""
+    docs = visit.bundle.docs
+    if not (found := docs.links.resolve(path, target)):
+        return ""
+    document = docs.document(found[0])
+    headings = (section.heading for section in document.sections if found[1] and section.anchor == found[1])
+    return next(headings, document.title)
 
 
 def from_answer(visit: Visit, target: str) -> str | None:

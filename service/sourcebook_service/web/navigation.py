@@ -14,6 +14,8 @@ from sourcebook_service.web.site import Visit
 BRANCH_ENTRIES = 400
 DEEPEST = 20
 FRONT_PAGES = ("index", "_index", "readme", "overview", "introduction", "intro", "getting-started")
+FIRST_CATEGORIES = ("general", "introduction", "getting-started", "tutorial", "tutorials", "guide", "guides")
+LAST_CATEGORIES = ("announce", "blog", "changelog", "changes", "news", "releases", "whatsnew")
 
 
 class Node(NamedTuple):
@@ -103,19 +105,10 @@ def _order(entry: Folder | ListedDocument) -> tuple[int, list[str]]:
 
 
 def _category_order(category: Folder | ListedDocument) -> int:
-    """What a newcomer reads first; the rest stay as the listing has them."""
-    first = (
-        "general",
-        "introduction",
-        "intro",
-        "getting-started",
-        "tutorial",
-        "tutorials",
-        "guide",
-        "guides",
-    )
+    """What a newcomer reads first, then the rest as the listing has them, then the news."""
     name = category.name.lower() if isinstance(category, Folder) else ""
-    return first.index(name) if name in first else len(first)
+    first = FIRST_CATEGORIES.index(name) if name in FIRST_CATEGORIES else len(FIRST_CATEGORIES)
+    return first + (name in LAST_CATEGORIES)
 
 
 _contents: WeakKeyDictionary[Bundle, Contents] = WeakKeyDictionary()

@@ -101,6 +101,8 @@ class Visit:
     def __init__(self, site: Site, request: Request, context: Context) -> None:
         self.request = request
         self.context = msgspec.structs.replace(context, spell=lambda name: SPELLINGS.get(name, name))
+        self.uncut = msgspec.structs.replace(self.context, capped=False)
+        """For answers that the page shows whole. It has no limit of size or time."""
         self.renderer = site.renderer
         self.toolbox = site.service.toolbox
         self.settings = site.service.config.settings
@@ -146,9 +148,7 @@ class Visit:
         )
 
     def use_uncut(self, tool: Tool[A, R], /, **given: object) -> R:
-        """For a listing that the page shows whole. It has no limit of size or time."""
-        arguments = tool.arguments(project=self.bundle.label, **given)
-        return tool.run(msgspec.structs.replace(self.context, capped=False), arguments)
+        return tool.run(self.uncut, tool.arguments(project=self.bundle.label, **given))
 
     def page(self, template: str, status: int = 200, /, **values: object) -> Response:
         frame = {

@@ -15,11 +15,9 @@ from sourcebook_service.web.render.model import LINK_MARK, visible
 Env = dict[str, Any]
 
 _EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_ALERT = re.compile(r"\[!(\w+)\][ \t]*(.*)\n?")
+_ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]\s*(?:\*\*([^*\n]+)\*\*$)?")
 _LANGUAGE = re.compile(r"[\w+#-]*")
 _TITLE = re.compile(r'\btitle="([^"]+)"|\s\[([^\]]+)\]')
-_TONES = {"warning": "warning", "attention": "warning", "deprecated": "warning", "important": "important"}
-_TONES |= {"caution": "danger", "danger": "danger", "error": "danger", "tip": "tip", "hint": "tip"}
 
 
 class _Html(RendererHTML):
@@ -89,10 +87,14 @@ def blocks(text: str, env: Env) -> list[Token]:
     for quote, paragraph, content in zip(tokens, tokens[1:], tokens[2:], strict=False):
         is_quoted_paragraph = (quote.type, paragraph.type) == ("blockquote_open", "paragraph_open")
         if is_quoted_paragraph and (alert := _ALERT.match(content.content)):
-            quote.attrs["class"] = f"alert {_TONES.get(alert[1].lower(), 'note')}"
-            quote.attrs["data-title"] = alert[2].replace("`", "") or alert[1].capitalize()
+            quote.attrs["class"] = f"alert {alert[1].lower()}"
+            quote.attrs["data-title"] = _plain(alert[2] or alert[1].capitalize())
             content.content = content.content[alert.end() :]
     return tokens
+
+
+def _plain(markdown: str) -> str:
+    return str(_Html().renderInlineAsText(_INLINES.parseInline(markdown)[0].children, _INLINES.options, {}))
 
 
 def blocks_html(tokens: list[Token], env: Env) -> str:

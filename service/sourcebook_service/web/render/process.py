@@ -9,9 +9,11 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable
+from functools import cache
 from html import escape, unescape
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
+from urllib.parse import unquote
 
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.formats.document import Document
@@ -39,8 +41,11 @@ class Renderer:
         pieces: list[Piece] = self._run("document:pieces", document)
         return pieces
 
-    def document_piece(self, document: Document, number: int, resolve: Resolve) -> str:
-        return _linked(self._run("document:piece_html", document, number), resolve)
+    def document_piece(
+        self, document: Document, number: int, resolve: Resolve, entitle: Resolve | None = None
+    ) -> str:
+        """`entitle` gives the text of a link that has none but its target."""
+        return _linked(self._run("document:piece_html", document, number), resolve, entitle)
 
     def markdown(self, text: str, resolve: Resolve) -> str:
         return _linked(self._run("markdown:text_html", text), resolve)
@@ -97,11 +102,13 @@ def _stop(process: "subprocess.Popen[bytes]", connection: Connection) -> None:
     process.wait()
 
 
-def _linked(html: str, resolve: Resolve) -> str:
-    parts = html.split(LINK_MARK)
-    hrefs = {}
-    for target in set(parts[1::2]):
-        address = resolve(unescape(target))
-        hrefs[target] = f' href="{escape(address)}"' if address else ""
-    parts[1::2] = [hrefs[target] for target in parts[1::2]]
+def _linked(html: str, resolve: Resolve, entitle: Resolve | None = None) -> str:
+    parts, resolve = html.split(LINK_MARK), cache(resolve)
+    for at in range(1, len(parts), 2):
+        target = unescape(parts[at])
+        address = resolve(target)
+        parts[at] = f' href="{escape(address)}"' if address else ""
+        bare = f">{escape(unquote(target.removeprefix('ref:')))}</a>"
+        if entitle and parts[at + 1].startswith(bare) and (title := entitle(target)):
+            parts[at + 1] = f">{escape(title)}</a>{parts[at + 1].removeprefix(bare)}"
     return "".join(parts)

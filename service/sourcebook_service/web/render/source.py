@@ -8,6 +8,8 @@ from sourcebook_service.web.render.highlight import SECONDS, coloured_lines, com
 from sourcebook_service.web.render.model import PIECE_LINES, shown_lines
 
 TURN_SECONDS = 0.2
+HTML_CHARACTERS = 600_000
+"""Coloured, a piece of dense data would be more elements than a browser lays out without a pause."""
 
 
 class _File:
@@ -37,4 +39,5 @@ def piece_html(path: str, text: str, number: int) -> str | None:
             return None
         if not file.colour_next_piece():
             break
-    return completed(file.coloured[wanted], file.lines[wanted])
+    coloured = file.coloured[wanted]
+    return completed(coloured if sum(map(len, coloured)) <= HTML_CHARACTERS else [], file.lines[wanted])

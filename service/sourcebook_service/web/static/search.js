@@ -69,10 +69,12 @@ function open() {
   update();
 }
 
+/** Keys act on the results of what has been typed, which may be still to come. */
 async function onInputKey(event) {
   if (event.isComposing) return;
   if (event.key === "ArrowDown" || event.key === "ArrowUp") {
     event.preventDefault();
+    await update();
     move(event.key === "ArrowDown" ? 1 : -1);
   } else if (event.key === "Enter") {
     event.preventDefault();

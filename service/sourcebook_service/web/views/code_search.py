@@ -1,17 +1,20 @@
 """The three searches of the source: grep, definitions and file names."""
 
+import posixpath
 import re
+from contextlib import suppress
 
 from starlette.responses import Response
 from starlette.routing import Route
 
 from sourcebook_indexer.errors import NotFound, SourcebookError
 from sourcebook_service.tools.code import FIND, HIGHLIGHTING_GREP
-from sourcebook_service.tools.symbols import SYMBOLS
+from sourcebook_service.tools.symbols import SYMBOLS, Definition, Symbols
 from sourcebook_service.tools.tool import A, R, Tool
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.views.source import file_nodes
 
+NEARBY = 5
 GREP_OPTIONS = ("pattern", "path", "glob", "ignore_case", "literal", "context", "offset", "start")
 
 
@@ -34,7 +37,15 @@ def symbols(visit: Visit) -> Response:
 
 
 def peek(visit: Visit) -> Response:
-    return visit.page("parts/definitions", **_definitions(visit))
+    """A name that is clicked most likely means what its own file defines, or else its own folder."""
+    found, file = _definitions(visit), visit.get("file")
+    definitions: list[Definition] = []
+    for path in filter(None, (file, posixpath.dirname(file))):
+        with suppress(SourcebookError):
+            definitions += visit.use(SYMBOLS, name=visit.get("name"), path=path, limit=NEARBY).definitions
+    if isinstance(result := found["result"], Symbols):
+        result.definitions = list(dict.fromkeys(definitions + result.definitions))
+    return visit.page("parts/definitions", **found)
 
 
 def _definitions(visit: Visit) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """The documents: their overview, and the reader."""
 
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
@@ -58,7 +58,7 @@ def read(visit: Visit) -> Response:
     wanted, bundle = visit.get("id").rstrip("/"), visit.bundle
     if not wanted:
         return RedirectResponse(visit.urls.help())
-    if wanted not in bundle.docs:
+    if bundle.docs.identify(wanted) != wanted:
         # The tool knows a document by its other names, and what to suggest when there is none.
         found = visit.use(GET_DOC, id=wanted, max_lines=1)
         return RedirectResponse(visit.urls.document(found.id, found.anchor))
@@ -84,7 +84,9 @@ def piece(visit: Visit) -> Response:
 
 
 def _piece_html(visit: Visit, document: Document, number: int) -> str:
-    return visit.renderer.document_piece(document, number, partial(links.from_document, visit, document.path))
+    resolve = partial(links.from_document, visit, document.path)
+    entitle = cache(partial(links.title_of, visit, document.path)) if document.markup == "rst" else None
+    return visit.renderer.document_piece(document, number, resolve, entitle)
 
 
 def _outline(document: Document) -> list[tuple[int, Section]]:

@@ -6,10 +6,13 @@ from starlette.routing import Route
 from sourcebook_indexer.errors import NotFound, SourcebookError
 from sourcebook_service.tools.docs_list import UNCATEGORISED
 from sourcebook_service.tools.docs_search import SearchArguments, search_marked
+from sourcebook_service.tools.symbols import Definition, definitions_for_query
 from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.snippets import readable
 
 HITS = 12
 CATEGORIES = 200
+LONGEST_NAME = 256
 
 
 def routes(site: Site) -> list[Route]:
@@ -29,19 +32,29 @@ def _found(visit: Visit) -> dict[str, object]:
     known = {entry.category or UNCATEGORISED for bundle in bundles for entry in bundle.docs.entries}
     # A category that was chosen in another project is dropped, as it is from the list.
     category = visit.get("category") if visit.get("category") in known else ""
-    result, message = None, ""
+    hits, corrections, message = [], {}, ""
     try:
         if query.strip():
             arguments = visit.arguments(SearchArguments, query=query, category=category, max_results=HITS)
-            result = search_marked(visit.context, arguments, prefix=not query[-1].isspace())
+            result = search_marked(visit.uncut, arguments, prefix=not query[-1].isspace())
+            hits, corrections = result.hits, result.corrections
     except NotFound:
         message = f"No document{f' in {category}' if category else ''} matches “{query.strip()}”."
     except SourcebookError as error:
         message = str(error)
     return {
-        "result": result,
+        "hits": [(hit, readable(hit.snippet, hit.spans)) for hit in hits],
+        "definitions": [] if category else _definitions(visit, query, any_word=not hits),
+        "corrections": corrections,
         "message": message,
         "categories": sorted(known, key=str.lower)[:CATEGORIES],
         "urls_of": visit.urls_of,
         "across_projects": len(bundles) > 1,
     }
+
+
+def _definitions(visit: Visit, query: str, *, any_word: bool) -> list[Definition]:
+    """In one project only, since looking in many would not keep up with typing."""
+    if not visit.chosen or len(query.split()) != 1 or len(query) > LONGEST_NAME:
+        return []
+    return definitions_for_query(visit.context, visit.chosen, query.strip(), any_word=any_word)

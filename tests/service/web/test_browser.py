@@ -1,0 +1,270 @@
+"""The Help page as people use it, in headless Chromium."""
+
+import json
+import re
+import socket
+import subprocess
+import threading
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect
+from starlette.applications import Starlette
+from starlette.routing import Mount
+
+from sourcebook_service import create_app
+from tests.chat_endpoint import DONE, Whole, calls, chunk, says
+from tests.service.web.kettle import ODD_NAME, SCRIPT
+from tests.support import eventually, write_tree
+
+expect.set_options(timeout=20_000)
+
+KEY = "open-sesame-for-tests"
+
+
+def search(page, words):
+    page.keyboard.press("Control+k")
+    page.keyboard.type(words)
+    return page.get_by_role("listbox").get_by_role("option")
+
+
+def ask(page, question):
+    page.get_by_label("Your question").fill(question)
+    page.keyboard.press("Enter")
+    return page.locator(".turn").last
+
+
+def chosen_lines(page):
+    """The line numbers that the band of chosen lines really covers."""
+    band = page.locator(".chosen").bounding_box()
+    return page.evaluate(
+        """({y, height}) => [...document.querySelectorAll('.numbers a')].filter((number) => {
+            const {top, bottom} = number.getBoundingClientRect();
+            return bottom > top && top > y - 1 && bottom < y + height + 1;
+        }).map((number) => number.textContent)""",
+        band,
+    )
+
+
+def test_search_as_you_type_opens_a_hit_at_its_section(page):
+    page.goto("/help")
+    page.keyboard.press("/")
+    expect(page.get_by_role("combobox", name="Search the docs")).to_be_focused()
+    page.keyboard.press("Escape")
+    hits = search(page, "soak limesc")
+    expect(hits.first.locator("mark")).to_have_text(["Soak", "limescale"])
+    page.keyboard.press("ArrowDown")
+    expect(hits.nth(1)).to_have_attribute("aria-selected", "true")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("/help/docs/guides/descaling#vinegar$"))
+    expect(page.get_by_role("heading", name="Vinegar")).to_be_in_viewport()
+    expect(page.locator(".outline [aria-current]")).to_have_text("Vinegar")
+
+    page.get_by_role("link", name="the temperatures").click()
+    expect(page).to_have_url(re.compile("/help/docs/reference/brewing#oolong$"))
+    expect(page.locator(".sidebar [aria-current]")).to_have_text("Brewing")
+
+
+def test_the_search_page_keeps_its_query_and_category_in_the_address(page):
+    page.goto("/help/search")
+    hits = search(page, "limescale")
+    expect(hits).to_have_count(2)
+    page.get_by_label("Category").select_option("reference")
+    expect(page).to_have_url(re.compile(r"\?q=limescale&category=reference$"))
+    page.reload()
+    expect(hits).to_have_text([re.compile("Brewing")])
+    expect(page.get_by_label("Category")).to_have_value("reference")
+
+
+def test_a_long_document_opens_at_a_late_section_and_then_loads_whole(page):
+    page.goto("/help/docs/long#part-47")
+    expect(page.locator(".document h2")).to_have_count(60)
+    expect(page.locator("h2#part-47")).to_be_in_viewport()
+    page.locator(".outline").get_by_role("link", name="Part 20").click()
+    expect(page.locator("h2#part-20")).to_be_in_viewport()
+
+
+def test_grep_leads_to_a_line_and_lines_can_be_chosen(page):
+    page.goto("/help/source")
+    page.get_by_label("Grep the source").fill(r"LEAF_27\d0 ")
+    page.keyboard.press("Enter")
+    expect(page.locator(".matches mark")).to_have_count(10)
+    page.get_by_role("link", name="LEAF_2750").click()
+    expect(page).to_have_url(re.compile("/help/source/src/long.py#L2750$"))
+    expect(page.locator(".name", has_text="LEAF_2750")).to_be_in_viewport()
+    assert chosen_lines(page) == ["2750"]
+    page.locator(".numbers a", has_text="2752").click(modifiers=["Shift"])
+    expect(page).to_have_url(re.compile("#L2750-L2752$"))
+    assert chosen_lines(page) == ["2750", "2751", "2752"]
+
+
+def test_the_tree_opens_a_file_and_a_name_leads_to_its_definition(page):
+    page.goto("/help/source")
+    page.locator(".sidebar summary", has_text="src").click()
+    page.locator(".sidebar").get_by_role("link", name="kettle.py").click()
+    expect(page.locator(".outline a")).to_have_text(["boil"])
+    page.locator(".name", has_text="heat_water").last.click()
+    expect(page.get_by_role("link", name="def heat_water(degrees)")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("/help/source/src/heat/element.py#L4$"))
+
+
+def test_the_console_shows_an_agents_reply_and_a_curl_command_that_gives_it(page, site):
+    page.goto("/help/tools/code__grep")
+    page.get_by_label("pattern").fill("def heat|it's $(x)")
+    page.get_by_label("context").fill("1")
+    page.get_by_role("button", name="Call the tool").click()
+    expect(page.locator(".reply")).to_be_visible()
+    reply = site.call("code__grep", pattern="def heat|it's $(x)", context=1)
+    assert "element.py:4:" in reply
+    assert page.locator(".reply pre").text_content() == reply
+
+    page.reload()
+    page.locator(".command").get_by_role("button", name="Copy").click()
+    command = eventually(lambda: page.evaluate("navigator.clipboard.readText()"))
+    printed = subprocess.run(f"{command} --noproxy '*'", shell=True, capture_output=True, check=True).stdout
+    assert json.loads(printed)["result"]["content"][0]["text"] == reply
+
+
+def test_text_full_of_script_stays_inert_even_without_the_policy(browser, site):
+    page = browser.new_context(base_url=site.url, bypass_csp=True).new_page()
+
+    def is_inert(shown):
+        expect(page.locator("body")).to_contain_text(shown)
+        return not page.evaluate(
+            """[...document.body.querySelectorAll('*')].filter((element) =>
+                element.matches('script, iframe, style, img:not([src$="logo.svg"])') ||
+                element.getAttributeNames().some((name) => name.startsWith('on')) ||
+                (element.localName === 'a' && element.href && !/^https?:/.test(element.href))
+            ).map((element) => element.outerHTML)"""
+        )
+
+    page.goto("/help/docs/hostile")
+    assert is_inert("</code></pre><script>alert(11)</script>")
+    page.goto("/help")
+    search(page, "poison name")
+    assert is_inert(ODD_NAME)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Oddly named")
+    page.goto("/help/grep?pattern=POISON")
+    assert is_inert(SCRIPT)
+    page.get_by_role("link", name="POISON =").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(f"{ODD_NAME}.py")
+    assert is_inert(f"</code></pre>{SCRIPT}")
+    page.context.close()
+
+
+def test_the_policy_stops_markup_and_script_that_slip_through(browser, site):
+    page = browser.new_page()
+    page.goto(f"{site.url}/help/docs/hostile")
+    with pytest.raises(Exception, match="TrustedHTML"):
+        page.evaluate("document.body.innerHTML = '<b>x</b>'")
+    with pytest.raises(Exception, match=r"Content Security Policy|Trusted"):
+        page.add_script_tag(content="window.ran = true")
+    page.close()
+
+
+def test_ask_streams_shows_each_call_links_its_sources_and_remembers(page, model):
+    seen = threading.Event()
+    model.script(
+        calls(("docs__get_doc", {"id": "guides/descaling#vinegar"}), ("code__read", "{path: ")),
+        [
+            chunk(content="Use **vinegar**"),
+            lambda _: seen.wait(30),
+            *says(
+                f", as [the guide](guides/descaling#vinegar) says. {SCRIPT} ![x](https://example.invalid/x)"
+            ),
+        ],
+        says("Overnight."),
+    )
+    page.goto("/help/ask")
+    turn = ask(page, "How do I descale?")
+    expect(turn.locator("strong")).to_have_text("vinegar")
+    seen.set()
+    expect(turn.locator(".sources a")).to_have_attribute("href", "/help/docs/guides/descaling#vinegar")
+    expect(turn.locator(".step b")).to_have_text(["docs__get_doc", "code__read failed"])
+    expect(turn.locator(".step pre").first).to_contain_text("Soak the limescale")
+    expect(turn.locator(".prose")).to_contain_text(SCRIPT)
+
+    turn.get_by_role("link", name="the guide").click()
+    expect(page.get_by_role("heading", name="Vinegar")).to_be_in_viewport()
+    page.goto("/help/ask")
+    expect(ask(page, "For how long?").locator(".prose")).to_have_text("Overnight.")
+    expect(page.locator(".turn")).to_have_count(2)
+    assert [message["role"] for message in model.requests[-1]["messages"]][1:] == [
+        "user",
+        "assistant",
+        "user",
+    ]
+    page.get_by_role("button", name="New conversation").click()
+    expect(page.locator(".turn")).to_have_count(0)
+
+
+def test_ask_reports_a_failure_and_stop_ends_the_request_to_the_model(page, model):
+    hung_up = threading.Event()
+    model.script(
+        Whole(503, '{"error": {"message": "loading"}}'),
+        [chunk(content="Let me think"), lambda connection: connection.recv(1) or hung_up.set(), DONE],
+    )
+    page.goto("/help/ask")
+    expect(ask(page, "Anyone?").get_by_role("alert")).to_contain_text("answered 503: “loading”")
+    expect(ask(page, "Now?")).to_contain_text("Let me think")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator(".turn").last).to_contain_text("Stopped.")
+    assert hung_up.wait(20)
+
+
+@pytest.fixture
+def mounted(kettle_bundle, make_bundle, tmp_path):
+    """The address of two projects behind a key, under a prefix of another application."""
+    urn = make_bundle({"README.md": "# Urn\n\nAn urn gathers limescale too.\n"}, name="urn", version="2.0")
+    config = write_tree(tmp_path, {"keys.yaml": f"apiKeys: [{KEY}]\n"}) / "keys.yaml"
+    host = Starlette(routes=[Mount("/manual", create_app([kettle_bundle, urn], config))])
+    server = uvicorn.Server(uvicorn.Config(host, log_config=None, ws="none", timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/manual"
+        server.should_exit = True
+        thread.join()
+
+
+def test_signing_in_and_out_under_a_prefix_and_choosing_a_project(page, mounted):
+    page.goto(f"{mounted}/help/search?q=limescale")
+    page.get_by_label("API key").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("not valid")
+    page.get_by_label("API key").fill(KEY)
+    page.keyboard.press("Enter")
+    hits = page.get_by_role("listbox").get_by_role("option")
+    expect(hits).to_have_count(3)
+    assert KEY not in str(page.context.cookies())
+
+    page.get_by_label("Project", exact=True).select_option("urn@2.0")
+    expect(hits).to_have_count(1)
+    hits.click()
+    expect(page).to_have_url(re.compile(rf"^{mounted}/help/docs/README\?project=urn@2.0"))
+    page.get_by_role("link", name="Ask", exact=True).click()
+    expect(page.locator("main")).to_contain_text("helpagent:")
+
+    # A link from another site arrives at the sign-in page even with the cookie.
+    page.goto(f"{mounted}/help/signin?next=/manual/help/source")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Choose a project")
+    page.get_by_role("button", name="Sign out").click()
+    page.goto(f"{mounted}/help")
+    expect(page.get_by_label("API key")).to_be_visible()
+
+
+def test_a_phone_gets_drawers_and_no_sideways_scroll_and_the_theme_is_kept(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    for path in "/", "/help/grep?pattern=POISON", "/help/source/src/kettle.py", "/help/docs/guides/descaling":
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+    expect(page.locator(".sidebar")).to_be_hidden()
+    page.get_by_role("button", name="Switch between light and dark").click()
+    page.get_by_role("button", name="Documents").click()
+    page.locator(".sidebar summary", has_text="Reference").click()
+    page.locator(".sidebar").get_by_role("link", name="Brewing").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Brewing")
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")

@@ -1,0 +1,221 @@
+"""The pages and data routes over HTTP."""
+
+import re
+from urllib.parse import quote, urldefrag, urljoin
+
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from starlette.testclient import TestClient
+
+from sourcebook_service import create_app
+from tests.service.web.kettle import FILES
+from tests.support import write_tree
+
+KEY = "open-sesame-for-tests"
+
+
+def soup(http, path, status=200, **options):
+    response = http.get(path, follow_redirects=True, **options)
+    assert response.status_code == status, response.text
+    return BeautifulSoup(response.text, "html.parser")
+
+
+def embedded(bundle, folder, config):
+    return TestClient(create_app(bundle, write_tree(folder, {"live.yaml": config}) / "live.yaml"))
+
+
+def test_every_address_on_every_page_answers_and_stays_under_the_prefix(site):
+    waiting, seen = ["/team/", "/team/help/grep?pattern=heat", "/team/help/symbols?name=boil"], set()
+    while waiting:
+        if (address := waiting.pop()) in seen:
+            continue
+        seen.add(address)
+        assert address.startswith("/team/")
+        response = site.http.get(address.removeprefix("/team"), headers={"X-Forwarded-Prefix": "/team"})
+        assert response.status_code in (200, 307), address
+        found = [response.headers["location"]] if response.is_redirect else []
+        if response.headers.get("content-type", "").startswith("text/html"):
+            assert "default-src 'none'" in response.headers["content-security-policy"]
+            tags = BeautifulSoup(response.text, "html.parser").select(":not(form, .external, .peek)")
+            found += [tag[name] for tag in tags for name in ("href", "src", "data-src") if tag.has_attr(name)]
+        waiting += [urldefrag(urljoin(address, each)).url for each in found]
+    assert {f"/team/help/raw/{quote(path)}" for path in FILES} <= seen
+
+
+@pytest.mark.parametrize(
+    "id", ["reference/brewing", *(f"formats/{n}" for n in ("cups", "saucers", "spoons", "timing"))]
+)
+def test_each_format_has_coloured_code_and_working_links(site, id):
+    article = soup(site.http, f"/help/docs/{id}").article
+    assert len(article.select("h1")) == 1
+    assert article.select_one(".listing .keyword").text == "import"
+    assert article.select_one("p a")["href"].startswith("/help/docs/guides/descaling")
+
+
+def test_a_sphinx_reference_without_text_shows_its_targets_title(site):
+    assert (
+        soup(site.http, "/help/docs/reference/brewing").select_one("article p a").text
+        == "Descaling the kettle"
+    )
+
+
+def test_links_lead_to_source_files_and_a_broken_one_is_plain_text(site):
+    assert soup(site.http, "/help/docs/guides/descaling").find("a", string="the code")["href"] == (
+        "/help/source/src/kettle.py#L5"
+    )
+    assert not soup(site.http, "/help/docs/index").find("a", string="this").has_attr("href")
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "text"),
+    [
+        ("/help/", 200, "teapot documentation"),
+        ("/help/docs/docs/guides/descaling.md", 200, "Soak the limescale"),
+        ("/help/docs/reference/config/steep", 200, "# How long to steep."),
+        ("/help/docs/guides/descale", 404, "Did you mean one of: guides/descaling"),
+        ("/help/source/src/ketle.py", 404, "Did you mean one of: src/kettle.py"),
+        ("/help/source/%2e%2e/%2e%2e/kettle", 400, "outside the snapshot"),
+        ("/help/nowhere", 404, "no page at this address"),
+        ("/help?project=urn", 400, 'No project "urn" is loaded'),
+        ("/help/tools/grep", 404, "Did you mean one of: code__grep"),
+        ("/help/grep?pattern=(", 200, "Escape punctuation"),
+        ("/help/find?pattern=elem", 200, "src/heat/element.py"),
+        ("/help/find?pattern=heat/elem", 200, "src/heat/element.py"),
+        ("/help/search?q=zzzzqqq", 200, "No document matches"),
+        ("/help/search?q=limescael+", 200, "Searched for limescale instead of limescael"),
+        ("/help/search?q=heat_water", 200, "src/heat/element.py:4"),
+        ("/?client=codex", 200, "[mcp_servers.sourcebook]"),
+    ],
+)
+def test_what_an_address_shows(site, path, status, text):
+    assert text in soup(site.http, path, status).main.text
+
+
+def test_following_greps_pages_gives_each_match_once(site):
+    address, lines = "/help/grep?pattern=^LEAF_%5Cd*0+", []
+    while address:
+        page = soup(site.http, address)
+        lines += [int(number.text) for number in page.select(".matches .number")]
+        address = page.select_one("[rel=next]") and page.select_one("[rel=next]")["href"]
+    assert lines == list(range(10, 3001, 10))
+
+
+def test_raw_text_cannot_be_taken_for_a_page(site):
+    response = site.http.get("/help/raw/docs/formats/spoons.html")
+    assert response.text == FILES["docs/formats/spoons.html"]
+    assert response.headers["content-type"].startswith("text/plain")
+    assert response.headers["x-content-type-options"] == "nosniff"
+
+
+def test_live_configuration_in_the_snapshot_stays_hidden(make_bundle, tmp_path):
+    files = {
+        "sourcebook.yaml": "code:\n  include: ['*.yaml', '*.py']\n",
+        "live.yaml": "rateLimit: 98765\n",
+        "a.py": "a = 1\n",
+    }
+    bundle = make_bundle(files)
+    assert "98765" in TestClient(create_app(bundle)).get("/help/source/live.yaml").text
+    http = embedded(bundle, tmp_path, files["live.yaml"])
+    for path in "source/live.yaml", "raw/live.yaml", "api/colours?path=live.yaml", "grep?pattern=rateLimit":
+        assert "98765" not in http.get(f"/help/{path}").text
+    assert "live.yaml" not in http.get("/help/source").text
+
+
+def test_disable_takes_help_out_of_the_navigation(kettle_bundle, tmp_path):
+    http = embedded(kettle_bundle, tmp_path, "helpagent: {disable: true}\n")
+    home = soup(http, "/help/raw/src/kettle.py")
+    assert "helpagent.disable" in home.main.text
+    assert not home.select("a[href*=help], a[href*=mcp], .open-search, .listing")
+    assert http.get("/help/api/search?q=tea").status_code == 404
+
+
+@pytest.fixture(scope="module")
+def locked(kettle_bundle, tmp_path_factory):
+    return embedded(kettle_bundle, tmp_path_factory.mktemp("locked"), f"apiKeys: [{KEY}]\n")
+
+
+def test_without_a_key_nothing_names_the_project(locked):
+    locked.cookies.clear()
+    assert (
+        "teapot" not in locked.get("/help/signin").text + locked.post("/help/signin", data={"key": "x"}).text
+    )
+    assert locked.get("/help/api/search?q=tea").status_code == 401
+    assert locked.post("/help/signin", content="key=" + "x" * 20_000).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("wanted", "reached"),
+    [("/help/docs/index?project=teapot",) * 2]
+    + [
+        (other, "/")
+        for other in ("//a.invalid", "/\\a.invalid", "https://a.invalid/help", "/\t/a.invalid", "")
+    ],
+)
+def test_sign_in_goes_on_only_to_our_own_pages(locked, wanted, reached):
+    response = locked.post("/help/signin", params={"next": wanted}, data={"key": KEY}, follow_redirects=False)
+    assert (response.status_code, response.headers["location"]) == (303, reached)
+
+
+def test_snippets_name_a_variable_and_never_the_key(locked):
+    headers = {"x-api-key": KEY}
+    called = locked.post("/help/api/call", json={"name": "sys__now"}, headers=headers).json()
+    for text in called["curl"], soup(locked, "/", headers=headers).pre.text:
+        assert "$SOURCEBOOK_API_KEY" in text
+        assert KEY not in text
+
+
+VIEWS = "docs docs/long source raw/src/long.py search grep symbols find tools tools/code__grep ask signin"
+DATA = "search contents document files colours outline symbols"
+ROUTES = [
+    "/",
+    "/help",
+    *(f"/help/{view}" for view in VIEWS.split()),
+    *(f"/help/api/{view}" for view in DATA.split()),
+]
+NAMES = "q project category folder id path piece offset pattern glob name context start arguments next self"
+PLAUSIBLE = [
+    "",
+    "long",
+    "src/long.py",
+    "src",
+    "..",
+    "/",
+    "0",
+    "3",
+    "-1",
+    "9" * 30,
+    "²",
+    "\0",
+    "*",
+    "(",
+    "{}",
+    "[1]",
+    "x" * 5000,
+]
+values = st.sampled_from(PLAUSIBLE) | st.text(max_size=12)
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | values | st.sampled_from(["code__grep", "docs__get_doc"]),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(NAMES.split()), inner, max_size=3)
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(ROUTES), st.just("") | values, st.dictionaries(st.sampled_from(NAMES.split()), values))
+def test_no_address_gives_a_server_error(site, route, tail, parameters):
+    path = route + (f"/{quote(tail, safe='')}" if tail else "")
+    assert site.http.get(path, params=dict(list(parameters.items())[:8])).status_code < 500
+
+
+@given(
+    st.sampled_from(["/help/api/call", "/help/api/ask", "/help/signin"]),
+    st.binary(max_size=20) | st.dictionaries(st.sampled_from(["name", "arguments", "earlier"]), json_values),
+)
+def test_no_body_gives_a_server_error(site, route, body):
+    response = site.http.post(route, **{"content" if isinstance(body, bytes) else "json": body})
+    assert response.status_code < 500
+    assert response.status_code < 400 or re.search(r"\w", response.json()["detail"])
