@@ -56,15 +56,15 @@ def definitions_for_query(
     found = find_definitions(
         snapshot, name, project=bundle.manifest.name, spend=Allowance(context, SEARCH_COST)
     )
-    definitions = take(found, DEFINITIONS_IN_SEARCH)[0]
+    definitions: list[Definition] = []
+    take(found, DEFINITIONS_IN_SEARCH, definitions)
     return [definition for definition in definitions if not definition.declaration] or definitions[:1]
 
 
-def take(found: Iterator[Definition], count: int) -> tuple[list[Definition], bool]:
-    """Up to `count`, and whether the allowance lasted."""
-    taken = []
+def take(found: Iterator[Definition], count: int, taken: list[Definition]) -> bool:
+    """Adds up to `count` to `taken`. False if the look-up was cut short."""
     with suppress(Exhausted):
         for definition in islice(found, count):
             taken.append(definition)
-        return taken, True
-    return taken, False
+        return True
+    return False

@@ -81,24 +81,36 @@ def _look_up(
             f"Use {context.spell('code__grep')} for patterns, {context.spell('docs__search_docs')} for words."
         )
     limit, offset = arguments.limit or DEFAULT_LIMIT, arguments.offset
+    definitions: list[Definition] = []
+
+    def has_enough() -> bool:
+        return context.capped and any(not each.declaration for each in definitions[offset - 1 :])
+
     found = find_definitions(
-        snapshot, name, project=bundle.manifest.name, under=under, spend=Allowance(context)
+        snapshot,
+        name,
+        project=bundle.manifest.name,
+        under=under,
+        spend=Allowance(context),
+        has_enough=has_enough,
     )
-    definitions, in_time = take(found, offset + limit)
-    narrow = f"Qualify the name, or set {context.spell('path')} to a folder"
-    if not in_time and len(definitions) < offset:
-        raise SourcebookError(f"time ran out before every use of {quoted(name)} was looked at. {narrow}.")
+    is_complete = take(found, offset + limit, definitions)
+    if not is_complete and len(definitions) < offset:
+        raise SourcebookError(
+            f"time ran out before every use of {quoted(name)} was looked at. "
+            f"Qualify the name, or set {context.spell('path')} to a folder."
+        )
     if not definitions:
         raise _undefined(context, bundle, snapshot, name, under)
+    if len(definitions) < offset:
+        raise NotFound(f"{quoted(name)} has no more definitions: there are {len(definitions)}.")
     documents = _explanations(bundle, name, definitions[0]) if offset == 1 else []
     room = context.room() - sum(byte_length(f"- {document}\n") for document in documents)
     page, notice = page_entries(definitions, "definitions", offset=offset, limit=limit, room=room, size=_size)
-    if notice and (len(definitions) == offset + limit or not in_time):
-        notice = Notice(
-            f"Showing definitions {offset}-{offset + len(page) - 1}; there are more", notice.resume
-        )
-    elif not in_time:
-        notice = Notice(f"Time ran out, so there may be more. {narrow}")
+    if len(definitions) == offset + limit or not is_complete:
+        rest = "there are more" if notice else "less likely files were not looked at"
+        last = offset - 1 + len(page)
+        notice = Notice(f"Showing definitions {offset}-{last}; {rest}", {"offset": last + 1})
     return Symbols(project=bundle.label, definitions=page, documents=documents, notice=notice)
 
 

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from sourcebook_indexer import SourcebookError, open_bundle
+from sourcebook_indexer.code.symbols import lookup
 from sourcebook_indexer.code.symbols.effort import Exhausted
 from sourcebook_indexer.code.symbols.lookup import find_definitions
 from sourcebook_indexer.code.symbols.model import Name
@@ -92,7 +93,7 @@ def test_following_the_notices_yields_everything_once(server, arguments, total):
         ({"name": "zzzz"}, "code__grep finds any text"),
         ({"name": "Pour.*"}, "is not a name"),
         ({"name": "Pour", "path": "many"}, 'no definition of "Pour" in "many"'),
-        ({"name": "Pour", "offset": 9}, "past the end"),
+        ({"name": "Pour", "offset": 9}, "no more definitions: there are 1"),
         ({"name": "x" * 300}, "the limit is 256"),
         ({"name": "many/m7.go"}, "Did you mean"),
         ({"path": "many"}, "is a folder"),
@@ -140,8 +141,19 @@ def test_what_was_found_in_time_is_shown(bundle):
         if len(spent) > 20:
             raise Exhausted
 
-    found, in_time = take(find_definitions(open_bundle(bundle).snapshot, Name((), "New"), spend=spend), 45)
-    assert (0 < len(found) < 45, in_time) == (True, False)
+    found = []
+    assert not take(find_definitions(open_bundle(bundle).snapshot, Name((), "New"), spend=spend), 45, found)
+    assert 0 < len(found) < 45
+
+
+def test_a_large_look_up_stops_once_it_has_an_answer_and_can_be_continued(bundle, monkeypatch):
+    monkeypatch.setattr(lookup, "ROUND_SCAN_BYTES", 200)
+    pages = [SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New"))]
+    assert "less likely files were not looked at" in pages[0].notice.summary
+    while notice := pages[-1].notice:
+        pages.append(SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New", **notice.resume)))
+    paths = [definition.path for page in pages for definition in page.definitions]
+    assert paths == [path for path in FILES if path.startswith("many/")]
 
 
 def test_a_bundle_without_source_says_so(make_bundle):

@@ -87,7 +87,7 @@ C = Language(
     "c",
     "c",
     shapes=(
-        r"#\s*define\s+NAME|^NAME|^typedef.*NAME|\benum\b.*\{.*NAME",
+        r"#\s*define\s+NAME|^NAME\s*(?:[(=;,\[:<]|__|$)|^typedef.*NAME|\benum\b.*\{.*NAME",
         r"\b(?:struct|union|enum)\b[^(;]*NAME\s*(?:[{/]|$)",
         r"^[\w}](?:[^=(]|\(\(.*\)\)|\(\d[\d, ]*\))*NAME(?:\s+__\w+)*\s*(?:[(=;,\[:)]|$)",  # at the margin
         r"^(?:static )?(?:DEFINE_\w+|DECLARE_\w+|\w*LIST_HEAD)\(NAME",
@@ -103,7 +103,8 @@ CPP = Language(
     "c",
     shapes=(
         *C.shapes,
-        r"\b(?:class|struct|namespace|using|concept|typedef)\b[^(;]*NAME",
+        r"\b(?:class|struct|namespace)\b[^;]*NAME\s*(?:final\b|[A-Z_:{</]|$)",
+        r"\b(?:using|concept)\s+NAME|\btypedef\b.*NAME",
         r"[\w>*&][\s*&]+NAME\s*(?:[({=;\[<]|[A-Z_]+\(|$)",  # after its type
         r"^[^=(]*::NAME\s*[(=<;\[]|^\s*NAME\s*[(;<]",
     ),

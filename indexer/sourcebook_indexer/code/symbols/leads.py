@@ -18,6 +18,7 @@ Text = bytes | mmap.mmap
 LOOK_BACK_BYTES = 8192
 WINDOW_BYTES = 256
 """How far past the name a shape is sought. Beyond that it is quicker to jump to the name's next use."""
+FORWARD_DECLARATION = re.compile(rb"(?:class|struct|union) \w+;")
 KEYWORD = re.compile(rb"\b(?:class|def|define|enum|fn|func|function|interface|struct|trait|type|union)\s+$")
 
 
@@ -92,7 +93,7 @@ class Scanner:
             part.verify(earliest, end)
             for line_start, line_end in self._shaped_lines(language, text, start, end):
                 line, look_from = text[line_start:line_end], max(line_start - LOOK_BACK_BYTES, earliest)
-                if not _is_local(language, line, text, look_from, line_start):
+                if not _is_false_lead(language, line, text, look_from, line_start):
                     yield Lead(_doubt(line, word), position, candidate.path, line_start - file_start)
 
     def _shaped_lines(
@@ -113,7 +114,10 @@ class Scanner:
         return self._shapes[language.shapes]
 
 
-def _is_local(language: Language, line: bytes, text: Text, earliest: int, line_start: int) -> bool:
+def _is_false_lead(language: Language, line: bytes, text: Text, earliest: int, line_start: int) -> bool:
+    """The two commonest: a type's forward declaration, and a line in a function's body."""
+    if language.rules == "c" and FORWARD_DECLARATION.fullmatch(line):
+        return True
     if not language.function_start or not line[:1].isspace() or line.lstrip().startswith(b"#"):
         return False
     last_closing = max(text.rfind(b"\n}", earliest, line_start), earliest)

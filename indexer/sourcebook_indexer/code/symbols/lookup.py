@@ -26,12 +26,20 @@ ROUND_LEADS = 64
 
 
 def find_definitions(
-    snapshot: Snapshot, name: Name, *, project: str = "", under: str = "", spend: Spend = free
+    snapshot: Snapshot,
+    name: Name,
+    *,
+    project: str = "",
+    under: str = "",
+    spend: Spend = free,
+    has_enough: Callable[[], bool] = lambda: False,
 ) -> Iterator[Definition]:
-    """Best first. `project` may stand as the name's first qualifier; `under` is a folder or a file."""
-    for leads in _rounds_of_leads(
-        snapshot, candidates(snapshot, name, project, under, spend), name.last, spend
-    ):
+    """Best first. `project` may stand as the name's first qualifier; `under` is a folder or a file.
+
+    Raises `Exhausted` rather than start on another round of files when the caller `has_enough`.
+    """
+    files = candidates(snapshot, name, project, under, spend)
+    for leads in _rounds_of_leads(Scanner(snapshot, name.last), files, spend, has_enough):
         line_starts = defaultdict(list)
         for lead in leads:
             line_starts[lead.path].append(lead.line_start)
@@ -58,10 +66,11 @@ def _best_first(found: list[tuple[int, Definition]]) -> list[Definition]:
 
 
 def _rounds_of_leads(
-    snapshot: Snapshot, files: list[Candidate], word: str, spend: Spend
+    scanner: Scanner, files: list[Candidate], spend: Spend, has_enough: Callable[[], bool]
 ) -> Iterator[list[Lead]]:
-    scanner = Scanner(snapshot, word)
     for scanned in _rounds(enumerate(files), lambda file: file[1].size, ROUND_SCAN_BYTES):
+        if has_enough():
+            raise Exhausted
         spend(sum(candidate.size for _, candidate in scanned))
         sure: list[Lead] = []
         doubtful: list[Lead] = []
@@ -111,4 +120,5 @@ def _rounds(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterato
         if (filled := filled + size(item)) >= limit:
             yield taken
             taken, filled = [], 0
-    yield taken
+    if taken:
+        yield taken
