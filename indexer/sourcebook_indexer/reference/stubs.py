@@ -21,9 +21,11 @@ def fill_stubs(page: Document, namespace: Namespace, shown: set[int]) -> Documen
     rows = [Row(text, line) for line, text in enumerate(page.text.split("\n"), 1)]
     if has_autodoc:
         rows = autodoc.expand(rows, namespace, shown, in_markdown=page.markup == "markdown")
-    if has_mkdocstrings:
-        rows = mkdocstrings.expand(rows, namespace, shown)
+    # Once its stubs are gone, nothing else may show that the page's anchors are MkDocs's.
+    dialect = ""
+    if has_mkdocstrings and (expanded := mkdocstrings.expand(rows, namespace, shown)) != rows:
+        rows, dialect = expanded, "mkdocs"
     if (text := "\n".join(row.text for row in rows)) == page.text:
         return page
     lines = list(accumulate((row.line for row in rows), max))
-    return replace(read_document(page.path, text), id=page.id, category=page.category, lines=lines)
+    return replace(read_document(page.path, text, dialect), id=page.id, category=page.category, lines=lines)
