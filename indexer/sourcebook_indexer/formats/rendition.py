@@ -87,9 +87,11 @@ class Rendition:
             case Code():
                 return fenced(block.text, block.language) if block.text.strip() else ""
             case Caption():
-                return emphasised(self._one_line(block.text).replace("**", ""), "**")
+                caption = self._one_line(block.text)
+                return caption if "**" in caption else emphasised(caption, "**")
             case Heading():
-                return f"{'#' * min(block.level, 6)} {self._one_line(block.text)}"
+                heading = self._one_line(block.text)
+                return heading and f"{'#' * min(block.level, 6)} {heading}"
             case Entry():
                 return "\n\n".join(f"#### {code_span(signature)}" for signature in block.signatures)
             case Table():

@@ -69,6 +69,7 @@ def test_python_objects_are_sections_with_their_full_names():
         ),
         (".. setting:: LID\n\nLID\n---\n\nText", [("lid", ["LID"])]),
         (".. stat:: cups/full\n\n``cups/full``\n   How many.", [("std-stat-cups-full", ["cups/full"])]),
+        (".. http:get:: /pots/(id)\n\n   A.", [("get--pots-(id)", ["/pots/(id)"])]),
         (".. autofunction:: tea.brew", [("tea.brew", ["tea.brew"])]),
         (
             "Flags\n=====\n\n-q, --quiet  Says less.\n\n``lid``\n   Closes.\n\n:func:`far`\n   Elsewhere.",

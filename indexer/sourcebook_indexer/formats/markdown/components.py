@@ -58,6 +58,9 @@ def _read_markup(state: State, line: int, start: int, limit: int) -> int:
         if state.src.startswith(opener, start) and 0 <= (stop := state.find(closer, start)) < limit:
             return stop + len(closer)
     tag = _block_tag(state, start)
+    if not tag and state.is_mdx:
+        expression = tags.EXPRESSION_LINES.match(state.src, start, min(start + MAX_TAG_CHARACTERS, limit + 1))
+        return expression.end() if expression else start
     if not tag or tag.end() > limit:
         return start
     if tag.re is tags.SHORTCODE:
@@ -89,18 +92,20 @@ def _read_shortcode(state: State, line: int, tag: re.Match[str], limit: int) -> 
     if tag["ending"]:
         state.close_container(name)
         return tag.end()
-    if name == "highlight":
-        closer = "{% endhighlight" if tag[0].startswith("{%") else "/highlight"
-        if 0 <= (stop := state.find(closer, tag.end())) < limit:
-            stop = max(state.src.rfind("{", tag.end(), stop + 1) - (closer[0] == "/"), tag.end())
-            code = state.src[tag.end() : stop].strip("\n")
-            state.blocks.append(Code(line, code, commonmark.language_name(arguments.strip('" '))))
-            return stop
-    first_argument = re.match(r'\s*+"([^"]*+)"', arguments)
-    if first_argument and name in ("tab", "details", "expand"):
-        arguments = f'title="{first_argument[1]}"'
-    _open(state, line, name, arguments)
-    return tag.end()
+    first_argument = re.match(r'\s*+("[^"]*+")', arguments)
+    is_titled = first_argument and name in ("tab", "details", "expand")
+    _open(state, line, name, f"title={arguments.lstrip()}" if is_titled else arguments)
+    language = arguments.strip('" ') if name == "highlight" else tags.attribute(arguments, "codelang", "lang")
+    if not language or name not in ("highlight", "tab"):
+        return tag.end()
+    opener, ending = ("{%", f"end{name}") if tag[0].startswith("{%") else ("{{", f"/{name}")
+    if not 0 <= (stop := state.find(ending, tag.end())) < limit:
+        return tag.end()
+    stop = max(state.src.rfind(opener, max(tag.end(), stop - 10), stop), tag.end())
+    state.blocks.append(
+        Code(line, state.src[tag.end() : stop].strip("\n"), commonmark.language_name(language))
+    )
+    return stop
 
 
 def _open(state: State, line: int, name: str, attributes: str) -> None:

@@ -6,11 +6,20 @@ the line would end a paragraph.
 
 import re
 
-from sourcebook_indexer.formats.blocks import ADMONITIONS, CLOSE, Caption, Label, Ornament, Paragraph, Quote
+from sourcebook_indexer.formats.blocks import (
+    ADMONITIONS,
+    CLOSE,
+    Caption,
+    Code,
+    Label,
+    Ornament,
+    Paragraph,
+    Quote,
+)
 from sourcebook_indexer.formats.commonmark import inclusion
 from sourcebook_indexer.formats.markdown.state import State
 
-_IMPORT = re.compile(r"""import (?:[\w*{][^'";]{0,1000}?\sfrom )?(["'])[^"'\n]++\1;?$""", re.M)
+_IMPORT = re.compile(r"""import (?:[\w*{][^'";]{0,1000}?\sfrom )?(["'])[^"'\n]++\1;? *+(?://.*)?$""", re.M)
 _EXPORT = re.compile(r"export (?:(?:const|let|var|default|function|async)\b|[{*])")
 _ADMONITION = re.compile(r"""(?:!!!|\?\?\?\+?) ?([\w-]++)(?:[^"]*+"(.*)"|(.*))\s*$""")
 _TAB = re.compile(r"""===[+!]{0,2} ++["'](.*)["']\s*$""")
@@ -128,6 +137,20 @@ def module_code(state: State, line: int, end: int, silent: bool) -> bool:
         line += 1
     state.line = line
     return True
+
+
+def formula(state: State, line: int, end: int, silent: bool) -> bool:
+    """Mathematics between two lines of `$$`."""
+    if silent or state.text_of(line).rstrip() != "$$":
+        return False
+    stop = line + 1
+    while stop < end and not state.isEmpty(stop) and state.text_of(stop).rstrip() != "$$":
+        stop += 1
+    is_closed = stop < end and not state.isEmpty(stop)
+    if is_closed:
+        state.blocks.append(Code(line, "\n".join(map(state.text_of, range(line + 1, stop))), "latex"))
+        state.line = stop + 1
+    return is_closed
 
 
 def instruction(state: State, line: int, end: int, silent: bool) -> bool:

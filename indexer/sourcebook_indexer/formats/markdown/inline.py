@@ -95,6 +95,8 @@ class MarkdownInline:
                 return html.unescape(found[0])
             case "element":
                 return html.unescape(found["typed"])
+            case "shortcode":
+                return tags.attribute(found["arguments"], "text")
             case "string":
                 return found["quoted"]
             case "tag" if not tags.is_markup(found, self._closed_tags):
@@ -120,7 +122,7 @@ class MarkdownInline:
                 return commonmark.image(found["alternative"], source)
             case "element":
                 return commonmark.code_span(html.unescape(found["typed"]))
-            case "tag":
+            case "tag" if tags.is_markup(found, self._closed_tags):
                 return self._tag_as_markdown(found)
         return commonmark.escape(self._as_plain(found))
 

@@ -26,6 +26,7 @@ _DIALECT_RULES: dict[str, tuple[Rule, ...]] = {
     "[": (dialects.definition,),
     "<": (dialects.instruction, component),
     "{": (component,),
+    "$": (dialects.formula,),
     "(": (dialects.instruction,),
     "-": (dialects.instruction,),
     "*": (dialects.instruction,),
@@ -68,6 +69,17 @@ def _plain_paragraph(state: State, line: int, end: int, silent: bool) -> bool:
     return True
 
 
+def _indented_text(state: State, line: int, end: int, silent: bool) -> bool:
+    """Between tags, a list or paragraph may be indented as deep as code; its own margin then counts."""
+    if state.sCount[line] - state.blkIndent < 4:
+        return False
+    outer, state.blkIndent = state.blkIndent, state.sCount[line]
+    rules = rules_block.list_block, rules_block.reference, rules_block.heading, rules_block.paragraph
+    is_read = any(rule(state, line, end, silent) for rule in rules)
+    state.blkIndent = outer
+    return is_read
+
+
 def _blockquote(state: State, line: int, end: int, silent: bool) -> bool:
     """Keeps markdown-it from looking past the marked lines, which it would do again for each quote."""
     stop = line
@@ -104,6 +116,7 @@ def _parser() -> MarkdownIt:
     ruler.at("blockquote", cast(RuleFuncBlockType, _blockquote), {"alt": blocks})
     ruler.before("table", "dialect", cast(RuleFuncBlockType, _dialect), {"alt": blocks})
     ruler.before("table", "plain_paragraph", cast(RuleFuncBlockType, _plain_paragraph))
+    ruler.before("list", "indented_text", cast(RuleFuncBlockType, _indented_text))
     # Compiled now, since threads share the parser.
     ruler.getRules("")
     return parser

@@ -13,7 +13,7 @@ def _braces(depth: int) -> str:
 # Outside its values a tag holds no `<`, so that a failed match ends at the next tag.
 TAG_AFTER_BRACKET = (
     r"(?P<closing>/?)(?P<name>[A-Za-z][\w.-]*+|(?=>))(?=[\s/>])"
-    rf"""(?P<attributes>(?:[^<>"'{{}}]++|(?<==)"[^"]*+"|(?<==)'[^']*+'|{_braces(5)})*+)>"""
+    rf"""(?P<attributes>(?:[^<>"'{{}}]++|(?:(?<==)|(?<== ))(?:"[^"]*+"|'[^']*+')|{_braces(5)})*+)>"""
 )
 SHORTCODE_AFTER_BRACE = (
     r"(?:\{[<%]|%)-?\s*+(?P<ending>/|end)?(?P<command>[\w./-]*+)"
@@ -21,6 +21,7 @@ SHORTCODE_AFTER_BRACE = (
 )
 TAG = re.compile(f"<{TAG_AFTER_BRACKET}")
 SHORTCODE = re.compile(rf"\{{{SHORTCODE_AFTER_BRACE}")
+EXPRESSION_LINES = re.compile(rf"{_braces(5)}(?=[ \t]*+\n)")
 
 BLOCK_ELEMENTS = word_set(
     """address article aside audio blockquote body button caption center dd details div dl dt figcaption
@@ -42,13 +43,14 @@ def closed_names(text: str) -> set[str]:
 def is_markup(tag: re.Match[str], closed: set[str]) -> bool:
     """False for a placeholder such as `<release>`, and for a type parameter."""
     name, attributes = tag["name"], tag["attributes"]
-    return name in closed or name.lower() in _ELEMENTS or "=" in attributes or attributes.endswith("/")
+    is_element = name.lower() in _ELEMENTS and not attributes.strip()
+    return is_element or name in closed or "=" in attributes or attributes.endswith("/")
 
 
 def attribute(attributes: str, *names: str) -> str:
     """The value of the first of `names` that is set to plain text."""
     for name in names:
-        value = rf"""(?<![\w:@-]){name}=\{{?(?:"([^"]*+)"|'([^']*+)'|([^\s"'{{}}]++)(?!\}}))"""
+        value = rf"""(?<![\w:@-]){name} ?= ?\{{?(?:"([^"]*+)"|'([^']*+)'|([^\s"'{{}}]++)(?!\}}))"""
         if found := name in attributes and re.search(value, attributes):
             return html.unescape(found[found.lastindex or 0])
     return ""

@@ -80,7 +80,7 @@ class Directives:
             **dict.fromkeys(("include", "literalinclude"), self._inclusion),
             **dict.fromkeys(("image", "figure"), self._image),
             "availability": self._availability,
-            "toctree": self._toctree,
+            **dict.fromkeys(("toctree", "autosummary"), self._list_of_links),
             "glossary": self._glossary,
         }
 
@@ -187,13 +187,14 @@ class Directives:
         labels = [block for block in inside if isinstance(block, Label)]
         self._blocks[start:] = [*labels, tables.list_table(row, inside, has_header)]
 
-    def _toctree(self, directive: Directive) -> None:
+    def _list_of_links(self, directive: Directive) -> None:
         if "hidden" in directive.options:
             return
         self._add_caption(directive.row, directive.options.get("caption", ""))
+        role = "doc" if directive.name == "toctree" else "obj"
         for row in range(directive.body, directive.end):
-            if (page := self._lines.texts[row].removesuffix(".rst")) and "*" not in page:
-                self._blocks += [Item(row), Paragraph(row, f":doc:`{page}`"), CLOSE]
+            if (target := self._lines.texts[row].removesuffix(".rst")) and "*" not in target:
+                self._blocks += [Item(row), Paragraph(row, f":{role}:`{target}`"), CLOSE]
 
     def _glossary(self, directive: Directive) -> None:
         lines, end = self._lines, directive.end

@@ -37,29 +37,27 @@ class Namespace:
         if domain in ("", "py", "js") and _PYTHON_KIND.fullmatch(kind):
             return self._python_entry(row, signatures, self.module if module is None else module, kind)
         if domain in ("c", "cpp"):
-            names = [name for usage in usages if (name := _c_name(usage))]
-            owner = self.owner and f"{self.owner}."
-            scoped = [owner + name.removeprefix(owner) for name in names]
-            is_member = kind in ("member", "var")
-            return Entry(
-                row, signatures, scoped if is_member else names, [f"{domain}.{name}" for name in scoped]
-            )
-        if kind in ("option", "cmdoption"):
+            names, anchors = self._c_names(domain, kind, usages)
+        elif kind in ("option", "cmdoption"):
             names = [name for usage in usages for name in flags_in(usage) or re.findall(r"^[^\s=]+", usage)]
-            program = self.program.split()
             spelt = [name if name.startswith("-") else f"arg-{name}" for name in names]
-            return Entry(row, signatures, names, [sphinx_id("cmdoption", *program, name) for name in spelt])
-        if kind in ("describe", "object"):
-            return Entry(row, signatures, [name for usage in usages for name in flags_in(usage)], [])
-        named = [_CUSTOM_NAME.fullmatch(usage) for usage in usages]
-        if kind.endswith("command"):
-            # `b(reak) [lineno]` is the command `break`.
-            usages = [re.split(r" [\[<-]", usage)[0].replace("(", "").replace(")", "") for usage in usages]
-            named = [None] * len(usages)
-        if all(named) or domain or kind.endswith("command"):
-            names = [name[1] if name else usage for name, usage in zip(named, usages, strict=True)]
-            return Entry(row, signatures, names, [sphinx_id(kind, name) for name in names])
-        return None
+            anchors = [sphinx_id("cmdoption", *self.program.split(), name) for name in spelt]
+        elif kind in ("describe", "object"):
+            names, anchors = [name for usage in usages for name in flags_in(usage)], []
+        elif domain == "http":
+            signatures = [f"{kind.upper()} {signature}" for signature in signatures]
+            names, anchors = usages, [f"{kind}-{re.sub('[<>:/ ]', '-', usage)}" for usage in usages]
+        else:
+            names = [_custom_name(domain, kind, usage) for usage in usages]
+            anchors = [sphinx_id(kind, name) for name in names]
+        return Entry(row, signatures, names, anchors) if all(names) else None
+
+    def _c_names(self, domain: str, kind: str, declarations: list[str]) -> tuple[list[str], list[str]]:
+        """Sphinx scopes everything nested in a type, though a user would scope only its members."""
+        names = [name for declaration in declarations if (name := _c_name(declaration))]
+        owner = self.owner and f"{self.owner}."
+        scoped = [owner + name.removeprefix(owner) for name in names]
+        return scoped if kind in ("member", "var") else names, [f"{domain}.{name}" for name in scoped]
 
     def _python_entry(self, row: int, signatures: list[str], module: str, kind: str) -> Entry:
         shown, names = [], []
@@ -82,6 +80,15 @@ class Namespace:
         if entry.names and directive.endswith(("class", "exception", ":struct", ":union", ":enum", "c:type")):
             return entry.names[0].removeprefix(f"{self.module}.")[:MAX_SIGNATURE_CHARACTERS]
         return self.owner
+
+
+def _custom_name(domain: str, kind: str, usage: str) -> str:
+    """Empty for an argument that reads like a sentence."""
+    if kind.endswith("command"):
+        # `b(reak) [lineno]` is the command `break`.
+        return re.split(r" [\[<-]", usage)[0].replace("(", "").replace(")", "")
+    named = _CUSTOM_NAME.fullmatch(usage)
+    return named[1] if named else usage if domain else ""
 
 
 def _c_name(declaration: str) -> str:
