@@ -1,6 +1,7 @@
 import base64
 import json
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -170,3 +171,14 @@ def test_answers_are_private_behind_a_key(teapot, tmp_path):
         answers = [modern(server, method) for method in ("server/discover", "tools/list", "resources/list")]
         answers.append(modern(server, "resources/read", uri="sourcebook://docs/teapot/guides/ttl"))
     assert {answer["result"]["cacheScope"] for answer in answers} == {"private"}
+
+
+def test_an_interim_response_is_not_held_back(server):
+    body = json.dumps(message("ping")).encode()
+    head = f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
+    with socket.create_connection(("127.0.0.1", server.http.base_url.port), timeout=30) as connection:
+        connection.sendall(f"{head}Expect: 100-continue\r\nConnection: close\r\n\r\n".encode())
+        with connection.makefile("rb") as replies:
+            assert replies.readline() == b"HTTP/1.1 100 Continue\r\n"
+            connection.sendall(body)
+            assert replies.read().endswith(b'"result":{}}')
