@@ -80,8 +80,8 @@ def test_a_server_follows_rebuilds_and_outlives_damage(tmp_path):
         largest = max(rebuild("handle").parts.values(), key=lambda part: part.size).path
         eventually(lambda: "handle" in server.call("code__read", path="pot.py", limit=1))
         largest.write_bytes(b"")
+        eventually(lambda: server.http.get("/healthz").status_code == 503)
         assert f"{largest.name} was truncated" in server.call("code__grep", pattern="handle")
-        assert server.http.get("/healthz").status_code == 503
         rebuild("lid")
         eventually(lambda: "lid" in server.call("code__read", path="pot.py", limit=1))
         assert server.http.get("/healthz").status_code == 200

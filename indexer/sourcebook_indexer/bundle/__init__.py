@@ -1,6 +1,7 @@
 """An open bundle: one generation of one version of one project."""
 
 import os
+import time
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 LINKS = "links.json"
 OMISSIONS = "omissions.json"
+LOOK_SECONDS = 0.002
+"""A burst of calls shares one look at the files, which costs a tenth of a search."""
 
 
 class Bundle:
@@ -29,6 +32,7 @@ class Bundle:
         self.manifest = manifest
         self.parts = parts
         self.label = manifest.label
+        self._next_look = 0.0
 
     @cached_property
     def docs(self) -> "DocsIndex":
@@ -63,8 +67,10 @@ class Bundle:
             part.verify(0, part.size)
 
     def notice_changes(self) -> None:
-        for part in self.parts.values():
-            part.notice_changes()
+        if (now := time.monotonic()) >= self._next_look:
+            for part in self.parts.values():
+                part.notice_changes()
+            self._next_look = now + LOOK_SECONDS
 
 
 def open_bundle(path: str | os.PathLike[str]) -> Bundle:
