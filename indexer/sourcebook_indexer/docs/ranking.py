@@ -56,12 +56,13 @@ class Ranking:
 
     def _best_sections(self, scores: Scores, found: NDArray[np.intp]) -> Scores:
         """Goes through the postings or through the pages, whichever is quicker."""
-        index = self.index
-        if len(found) > 2 * len(index.entries):
-            return np.maximum.reduceat(self.sections, index.first_sections)
-        best = np.zeros(len(index.entries) + 1, np.float32)
-        np.maximum.at(best, index.pages_of_units.take(found), scores.take(found))
-        return best[:-1]
+        # Floats that are not negative have the order of their bits, and integers compare twice as fast.
+        index, bits = self.index, scores.view(np.int32)
+        if len(found) > 3 * len(index.entries):
+            return np.maximum.reduceat(bits[: index.section_count], index.first_sections).view(np.float32)
+        best = np.zeros(len(index.entries) + 1, np.int32)
+        np.maximum.at(best, index.pages_of_units.take(found), bits.take(found))
+        return best[:-1].view(np.float32)
 
     def add_meaning(self, sections: Scores, pages: Scores) -> None:
         """Mixes in similarities. The top score stays as it was, so that it still compares across bundles."""

@@ -116,11 +116,11 @@ class Store:
         self.starts = list(accumulate((entry.section_count for entry in self.entries), initial=0))
         """Each page's first section, and last the number of sections."""
         self._sections = parts[SECTIONS]
-        self._offsets = np.frombuffer(parts[OFFSETS].read(), "<u8")
+        self._offsets = np.frombuffer(parts[OFFSETS].read(), "<u8").astype(np.uint64, copy=False).data
         self._decode = msgspec.msgpack.Decoder(StoredSection).decode
 
     def section(self, number: int) -> StoredSection:
-        return self._decode(self._sections.read(self._offsets.item(number), self._offsets.item(number + 1)))
+        return self._decode(self._sections.read(self._offsets[number], self._offsets[number + 1]))
 
     def document(self, page: int, *, with_text: bool = True) -> Document:
         entry = self.entries[page]

@@ -42,6 +42,8 @@ TERM_INFO = struct.Struct("!BfIBBfIIqi")
 """Inlined?, total weight, count, two lengths, top weight, first and last unit, offset and length."""
 BLOCK_HEAD = struct.Struct("!4si")
 """A tag, and the block's length, negated in a term's last block."""
+_BLOCK_START = struct.Struct("<11xQ")
+"""Steps over the head to the length that pickle protocol 4 puts before the statistics."""
 
 
 class Postings(msgspec.Struct, frozen=True, gc=False):
@@ -64,13 +66,14 @@ class WhooshReader:
             raise _refusal(terms, error) from None
 
     def postings(self, term: str) -> Postings | None:
-        if (info := self._terms.get(FIELD_KEY + term.encode())) is None:
+        if (place := next(self._terms.ranges_for_key(FIELD_KEY + term.encode()), None)) is None:
             return None
         try:
-            offset, length = TERM_INFO.unpack(info)[-2:]
-            block = io.BytesIO(self._postings.read(offset + BLOCK_HEAD.size, offset + length))
-            unpickle(block)
-            gaps, weights, _ = unpickle(block)
+            offset, length = TERM_INFO.unpack(self._terms.dbfile.get(*place))[-2:]
+            block = self._postings.read(offset, offset + length)
+            gaps, weights, _ = unpickle(
+                io.BytesIO(block[_BLOCK_START.size + _BLOCK_START.unpack_from(block)[0] :])
+            )
             units = np.add.accumulate(gaps, dtype=np.intp)
             return Postings(units, np.asarray(weights, np.float32), log(1 + self._unit_count / len(units)))
         except Exception as error:

@@ -1,7 +1,7 @@
 """`docs__get_doc`: a document or one of its sections, verbatim."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Annotated
 from urllib.parse import unquote
@@ -41,7 +41,7 @@ class DocumentText(Result, kw_only=True):
     first_line: int
     last_line: int
     text: str
-    outline: list[Heading] = []
+    outline: Sequence[Heading] = ()
     """When the text is cut: the headings, to the depth that fits."""
 
 

@@ -38,7 +38,7 @@ class ListedDocument(msgspec.Struct, frozen=True, gc=False):
 
 class Listing(Result, kw_only=True):
     documents: list[ListedDocument]
-    categories: dict[str, int] = {}
+    categories: dict[str, int]
     """The largest categories and their sizes, when the documents do not fit one reply."""
 
 

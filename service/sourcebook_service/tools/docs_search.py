@@ -1,7 +1,7 @@
 """`docs__search_docs`: ranked search in one project or across several."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
@@ -12,8 +12,10 @@ from sourcebook_indexer.docs.store import Filters
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.docs_list import Category, Tag, no_such_documents, require_documents, short
 from sourcebook_service.tools.paging import byte_length
-from sourcebook_service.tools.symbols import Definition, definitions_for_query
 from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Notice, ProjectArguments, Result, Tool
+
+if TYPE_CHECKING:
+    from sourcebook_service.tools.symbols import Definition
 
 Spans = Sequence[tuple[int, int]]
 
@@ -48,7 +50,7 @@ class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
 
 class ProjectDefinition(msgspec.Struct, frozen=True):
     project: str
-    definition: Definition
+    definition: "Definition"
 
 
 class SearchResult(Result, kw_only=True):
@@ -85,10 +87,7 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
         context.leave_event_loop()
     filters = Filters(arguments.category, arguments.tag, arguments.path)
     found = search(indexes, query, arguments.max_results, filters, prefix=prefix)
-    undocumented = not found.hits or bool(found.query.corrections)
-    definitions = (
-        [] if prefix or len(query.split()) > 1 else _definitions(context, bundles, query, undocumented)
-    )
+    definitions = _definitions(context, bundles, query) if not prefix and _names_code(query, found) else []
     if not found.hits and not definitions:
         raise _nothing_found(context, bundles, query, filters)
     result = SearchResult(
@@ -103,13 +102,21 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
     return result, found
 
 
-def _definitions(
-    context: Context, bundles: list[Bundle], query: str, any_word: bool
-) -> list[ProjectDefinition]:
+def _names_code(query: str, found: Found) -> bool:
+    """One word that is not plain lower case, or that the documents do not have."""
+    name = query.strip()
+    undocumented = not found.hits or bool(found.query.corrections)
+    return " " not in name and (undocumented or not (name.isalpha() and name.islower()))
+
+
+def _definitions(context: Context, bundles: list[Bundle], query: str) -> list[ProjectDefinition]:
+    # An ordinary search from a cold process should not wait for the code side to be imported.
+    from sourcebook_service.tools.symbols import definitions_for_query
+
     found: list[ProjectDefinition] = []
     for bundle in bundles:
-        if len(found) < LISTED_DEFINITIONS:
-            definitions = definitions_for_query(context, bundle, query, any_word=any_word)
+        if len(found) < LISTED_DEFINITIONS and bundle.manifest.counts.source_files:
+            definitions = definitions_for_query(context, bundle, query.strip(' "'), any_word=True)
             found += [ProjectDefinition(bundle.label, definition) for definition in definitions]
     return found[:LISTED_DEFINITIONS]
 
