@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.parallel import when_parent_exits
 from sourcebook_service.app import application
+from sourcebook_service.coalescing import CoalescingProtocol
 from sourcebook_service.metrics import SHARED_FOLDER_VARIABLE
 from sourcebook_service.service import Service
 
@@ -55,6 +56,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     settings = uvicorn.Config(
         app,
         interface="asgi3",
+        http=CoalescingProtocol,
         ws="none",
         lifespan="on",
         log_config=None,

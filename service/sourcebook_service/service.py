@@ -35,7 +35,7 @@ class Service:
         config: Path | None = None,
         mcp_config: Path | None = None,
         app_config: Callable[[], object] | None = None,
-        loopback: bool = False,
+        loopback: bool | None = None,
     ) -> None:
         self.config = LiveConfig(
             config, app_config=app_config, loopback=loopback, has_gateway=bool(mcp_config)

@@ -38,7 +38,8 @@ class Part:
     def read(self, start: int = 0, end: int | None = None) -> memoryview:
         """The bytes of a range, without a copy."""
         end = self.size if end is None else end
-        self.verify(start, end)
+        if self._checked.find(0, start // BLOCK, end // BLOCK + 1) >= 0:
+            self.verify(start, end)
         return self._view[start:end]
 
     def verify(self, start: int, end: int) -> None:
