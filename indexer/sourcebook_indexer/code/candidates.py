@@ -8,7 +8,6 @@ import numpy as np
 
 from sourcebook_indexer.code.pattern import Needle, Pattern, Span
 from sourcebook_indexer.code.selection import Selection
-from sourcebook_indexer.code.signatures import CHUNK_BYTES
 from sourcebook_indexer.code.snapshot import Snapshot
 
 MAX_RANGES = 128
@@ -47,7 +46,7 @@ class Candidates:
             if start < self._selected[0]:
                 self.position = self._selected[0]
                 continue
-            furthest = min(first + 1 + size // CHUNK_BYTES, len(flags))
+            furthest = bisect_right(starts, start + size, first, len(flags))
             gap = flags.find(0, first, furthest)
             self.position = min(starts[gap if gap >= 0 else furthest], self._selected[1], self._end)
             size -= self.position - start

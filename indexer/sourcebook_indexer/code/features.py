@@ -2,13 +2,12 @@
 
 They are part of the bundle's format. In the order of their bits:
 
-    bytes   Each ASCII byte, then any other.
-    twins   Any of `ASCII_TWINS`.
-    pairs   Two adjacent bytes, each reduced to one of 64 `SYMBOLS`.
-    shapes  Four adjacent bytes, each reduced to one of 8 `KINDS`.
-    runs    For each of `RUN_LENGTHS` and each of `RUN_SETS`, that many adjacent members of the set.
-    grams   Hashes of adjacent bytes: three and four in lower case, the same as `WORDS` has them, and three
-            with a capital as written.
+    twins    Any of `ASCII_TWINS`.
+    symbols  A byte, reduced to one of 64 `SYMBOLS`.
+    pairs    Two adjacent bytes, reduced likewise. The first is the lower digit of the feature's number.
+    shapes   Four adjacent bytes, each reduced to one of 8 `KINDS`.
+    runs     For each of `RUN_LENGTHS` and each of `RUN_SETS`, that many adjacent members of the set.
+    grams    Hashes of three adjacent bytes as written, and of three and of four as `WORDS` has them.
 
 A text is taken with a line end before it.
 """
@@ -19,15 +18,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from math import prod
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook_indexer.code.planner import ANY_CHARACTER, BEYOND_ASCII, NOT_WORD, Chain
 from sourcebook_indexer.code.syntax import ASCII_TWINS
-
-Gram = TypeVar("Gram", int, NDArray[np.uint32])
 
 
 def _numbering(*sets: str) -> bytes:
@@ -60,17 +57,18 @@ RUN_SETS = [
     " \t\f\r",
     ANY_CHARACTER.decode("latin-1"),
 ]
-RUN_LENGTHS = [2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 100, 120, 160, 200, 256]
+RUN_LENGTHS = [2, 4, 8, 12, 20, 32, 64, 100, 200]
 """None is more than twice the one before."""
 RUN_MASKS = bytes(sum((chr(b) in members) << n for n, members in enumerate(RUN_SETS)) for b in range(256))
 IN_RUN_SET = [bytes(mask >> number & 1 for mask in range(256)) for number in range(len(RUN_SETS))]
 
 GRAM_BITS = 15
-THREE, FOUR = 0x9E3779B1, 0x85EBCA6B
-"""What grams of each length are multiplied by to hash them."""
+MULTIPLIERS = {3: 0x9E3779 << 8, 4: 0x85EBCA6B}
+"""By a gram's length. Its hash is the top of a 32-bit product, which the shift keeps a fourth byte out of."""
 
-TWINS = 129
-FIRST_PAIR = TWINS + 1
+TWINS = 0
+FIRST_SYMBOL = TWINS + 1
+FIRST_PAIR = FIRST_SYMBOL + 64
 FIRST_SHAPE = FIRST_PAIR + 64**2
 FIRST_RUN = FIRST_SHAPE + 8**4
 FIRST_GRAM = FIRST_RUN + len(RUN_LENGTHS) * len(RUN_SETS)
@@ -87,32 +85,26 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
     # The padding puts every byte at the start of a gram.
     text = b"\n%b\0\0\0" % lines
     grams = np.sort(np.ndarray(len(text) - 3, "<u4", text, strides=1))
-    grams = grams.compress(np.append(True, grams[1:] != grams[:-1]))
+    is_new = np.ones(len(grams), bool)
+    np.not_equal(grams[1:], grams[:-1], out=is_new[1:])
+    grams = grams.compress(is_new)
     written = grams.tobytes()
-    lower = np.frombuffer(written.lower(), "<u4")
-    in_words = np.frombuffer(written.translate(WORDS), "<u4")
-    symbols = np.frombuffer(written.translate(SYMBOLS), "<u4")
-    with_capital = grams.compress((grams ^ lower) & 0xFFFFFF != 0)
-    kinds = np.frombuffer(written.translate(KINDS), "<u4")
+    in_words, symbols, kinds = (
+        np.frombuffer(written.translate(table), "<u4") for table in (WORDS, SYMBOLS, KINDS)
+    )
     kinds = (kinds | kinds >> 5) & 0x3F003F
 
-    for features in (
-        np.minimum(grams & 0xFF, 128),
-        FIRST_PAIR + (symbols & 0x3F | symbols >> 2 & 0xFC0),
-        FIRST_SHAPE + ((kinds | kinds >> 10) & 0xFFF),
-        _hashed(lower, FOUR),
-        _hashed(in_words, FOUR),
-        _hashed(in_words & 0xFFFFFF, THREE),
-        _hashed(lower & 0xFFFFFF, THREE),
-        _hashed(with_capital & 0xFFFFFF, THREE),
+    for first, numbers in (
+        (FIRST_PAIR, symbols & 0x3F | symbols >> 2 & 0xFC0),
+        (FIRST_SHAPE, (kinds | kinds >> 10) & 0xFFF),
+        (FIRST_GRAM, grams * MULTIPLIERS[3] >> 32 - GRAM_BITS),
+        (FIRST_GRAM, in_words * MULTIPLIERS[3] >> 32 - GRAM_BITS),
+        (FIRST_GRAM, in_words * MULTIPLIERS[4] >> 32 - GRAM_BITS),
     ):
-        found[features.astype(np.intp)] = True
+        found[first:][numbers.astype(np.intp)] = True
+    found[FIRST_SYMBOL:FIRST_PAIR] = found[FIRST_PAIR:FIRST_SHAPE].reshape(64, 64).any(axis=0)
     found[FIRST_RUN:FIRST_GRAM] = np.unpackbits(_runs_of(text), bitorder="little")
     return found
-
-
-def _hashed(gram: Gram, multiplier: int) -> Gram:
-    return FIRST_GRAM + ((gram * multiplier & 0xFFFFFFFF) >> 32 - GRAM_BITS)
 
 
 def _runs_of(text: bytes) -> NDArray[np.uint8]:
@@ -129,9 +121,7 @@ class _Position(NamedTuple):
     """What is known of one byte of a match. Zero and the empty set stand for nothing known."""
 
     written: int
-    lower: int
     in_words: int
-    values: frozenset[int]
     symbols: frozenset[int]
     kinds: frozenset[int]
     run_mask: int
@@ -143,12 +133,10 @@ def _position(options: bytes) -> _Position:
     for byte in options:
         run_mask &= RUN_MASKS[byte]
     if options == ANY_CHARACTER:
-        return _Position(0, 0, 0, frozenset(), frozenset(), frozenset(), run_mask)
+        return _Position(0, 0, frozenset(), frozenset(), run_mask)
     return _Position(
         _sole(options),
-        _sole(options.lower()),
         _sole(options.translate(WORDS)),
-        frozenset(min(byte, 128) for byte in options),
         frozenset(options.translate(SYMBOLS)),
         frozenset(options.translate(KINDS)),
         run_mask,
@@ -164,12 +152,12 @@ def required_features(chains: list[Chain]) -> tuple[list[int], list[list[int]]]:
     every: set[int] = set()
     choices: list[list[int]] = []
     for chain in chains:
-        written, lower, in_words, values, symbols, kinds, run_masks = zip(*map(_position, chain), strict=True)
-        every.update(_grams(bytes(written), bytes(lower), bytes(in_words)))
-        # The grams of a literal say nearly all that the other features would.
-        if 0 in lower[1:-1] or len(lower) - lower.count(0) < 4:
+        written, in_words, symbols, kinds, run_masks = zip(*map(_position, chain), strict=True)
+        every.update(_grams(bytes(written), 3), _grams(bytes(in_words), 3), _grams(bytes(in_words), 4))
+        # The grams of a word say nearly all that the other features would.
+        if 0 in in_words or sum(byte > 1 for byte in in_words) < 4:
             every.update(_runs(bytes(run_masks)))
-            choices += _choices(0, values, 1, 129)
+            choices += _choices(FIRST_SYMBOL, symbols, 1, 64)
             choices += _choices(FIRST_PAIR, symbols, 2, 64)
             choices += _choices(FIRST_SHAPE, kinds, 4, 8)
     every.update(choice[0] for choice in choices if len(choice) == 1)
@@ -177,23 +165,16 @@ def required_features(chains: list[Chain]) -> tuple[list[int], list[list[int]]]:
     return list(every)[:MAX_FEATURES], narrowest[:MAX_CHOICES]
 
 
-def _grams(written: bytes, lower: bytes, in_words: bytes) -> list[int]:
-    threes, fours = _known_grams(lower, 3), _known_grams(lower, 4)
-    if written != lower:
-        threes += [gram for gram in _known_grams(written, 3) if gram != gram.lower()]
-    if in_words != lower:
-        threes += _known_grams(in_words, 3)
-        fours += _known_grams(in_words, 4)
+def _grams(text: bytes, size: int) -> list[int]:
+    multiplier = MULTIPLIERS[size]
     return [
-        _hashed(int.from_bytes(gram, "little"), multiplier)
-        for grams, multiplier in ((threes, THREE), (fours, FOUR))
-        for gram in grams
-    ]
-
-
-def _known_grams(text: bytes, size: int) -> list[bytes]:
-    return [
-        piece[start : start + size] for piece in text.split(b"\0") for start in range(len(piece) - size + 1)
+        FIRST_GRAM
+        + (
+            (int.from_bytes(piece[start : start + size], "little") * multiplier & 0xFFFFFFFF)
+            >> 32 - GRAM_BITS
+        )
+        for piece in text.split(b"\0")
+        for start in range(len(piece) - size + 1)
     ]
 
 

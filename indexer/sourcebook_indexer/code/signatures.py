@@ -1,6 +1,6 @@
 """The prefilter: which chunks of the text can hold a match.
 
-The text is cut at line ends into chunks of about 16 KB, regardless of files. A chunk's signature has a bit
+The text is cut at line ends into chunks of some kilobytes, regardless of files. A chunk's signature has a bit
 for each feature in `features.py`, set if the chunk has that feature.
 
     code/chunks      Two columns of little-endian 64-bit integers: where each chunk starts, and how many lines
@@ -18,7 +18,6 @@ from sourcebook_indexer.code.planner import Requirement
 from sourcebook_indexer.code.tables import read_columns
 
 CHUNKS, SIGNATURES = "code/chunks", "code/signatures"
-CHUNK_BYTES = 16 * 1024
 
 Bits = NDArray[np.uint64]
 

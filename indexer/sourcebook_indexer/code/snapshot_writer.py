@@ -1,97 +1,127 @@
 """Writes the snapshot and its prefilter, in the formats that `snapshot.py` and `signatures.py` describe."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook_indexer.code.features import FEATURES, features_of
-from sourcebook_indexer.code.signatures import CHUNK_BYTES, CHUNKS, SIGNATURES
+from sourcebook_indexer.code.signatures import CHUNKS, SIGNATURES
 from sourcebook_indexer.code.snapshot import FILES, PATHS, TEXT
 from sourcebook_indexer.code.tables import write_columns
 from sourcebook_indexer.parallel import map_on_cores
 from sourcebook_indexer.progress import Progress
 from sourcebook_indexer.project.model import Omission, ProjectFile, Role
 
-BATCH_BYTES = 2 * 1024 * 1024
+Read = Callable[[ProjectFile], bytes | Omission]
+
+BATCH_BYTES = 4 * 1024 * 1024
+MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 12 * 1024, 24 * 1024
+WANTED_CHUNKS = 32_000
+"""Small chunks leave a search less to read; large ones make for a smaller index and a quicker build."""
+
+
+class _Layout:
+    """Where the files and the chunks of a text start."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.paths: list[str] = []
+        self.files: list[tuple[int, int, int]] = []
+        self.chunks: list[tuple[int, int]] = []
+        self.omissions: list[Omission] = []
+
+    def add(self, file: ProjectFile, data: bytes, chunk_bytes: int) -> bytes:
+        """Returns what to append to the text."""
+        self.paths.append(file.path)
+        self.files.append((self.size, len(data), int(file.role)))
+        text = data + b"\n" if data and not data.endswith(b"\n") else data
+        start = lines = 0
+        while (due := self.chunks[-1][0] + chunk_bytes - self.size if self.chunks else 0) < len(text):
+            previous, start = start, text.find(b"\n", due - 1) + 1 if due > 0 else 0
+            if start == len(text):
+                break
+            lines += text.count(b"\n", previous, start)
+            self.chunks.append((self.size + start, lines))
+        self.size += len(text)
+        return text
+
+    def extend(self, other: "_Layout") -> None:
+        self.paths += other.paths
+        self.files += [(self.size + start, size, role) for start, size, role in other.files]
+        self.chunks += [(self.size + start, lines) for start, lines in other.chunks]
+        self.omissions += other.omissions
+        self.size += other.size
 
 
 def write_snapshot(
-    generation: Path,
-    files: Sequence[ProjectFile],
-    read: Callable[[ProjectFile], bytes | Omission],
-    progress: Progress,
+    generation: Path, files: Sequence[ProjectFile], read: Read, progress: Progress
 ) -> list[Omission]:
     """Returns the files that turned out to be unfit."""
-    omissions = [Omission(file.path, "line break in its name") for file in files if "\n" in file.path]
-    files = sorted(
-        (file for file in files if "\n" not in file.path),
-        key=lambda file: (file.role != Role.SOURCE, file.path),
-    )
-    kept, starts, sizes, chunks = [], [], [], _Chunks()
     (generation / TEXT).parent.mkdir(parents=True, exist_ok=True)
-    with (generation / TEXT).open("wb", buffering=BATCH_BYTES) as text:
-        contents = map_on_cores(read, files, lambda file: file.size, BATCH_BYTES)
-        for done, (file, data) in enumerate(zip(files, contents, strict=True), 1):
-            progress("Reading files", done, len(files))
+    in_order = sorted(files, key=lambda file: (file.role != Role.SOURCE, file.path))
+    layout = _write_text(generation / TEXT, in_order, read, progress)
+    (generation / PATHS).write_bytes("".join(f"{path}\n" for path in layout.paths).encode())
+    write_columns(generation / FILES, layout.files)
+    chunks = [*layout.chunks, (layout.size, 0)]
+    write_columns(generation / CHUNKS, chunks)
+    _write_signatures(generation, [start for start, _ in chunks], progress)
+    return layout.omissions
+
+
+def _write_text(path: Path, files: list[ProjectFile], read: Read, progress: Progress) -> _Layout:
+    """Workers hand their text over in files, which costs a third of what a pipe does."""
+    ends = list(accumulate(file.size for file in files))
+    chunk_bytes = min(max(sum(ends[-1:]) // WANTED_CHUNKS, MIN_CHUNK_BYTES), MAX_CHUNK_BYTES)
+    batches = [
+        (path.with_suffix(f".{number}"), [file for file, _ in batch])
+        for number, batch in groupby(zip(files, ends, strict=True), lambda pair: pair[1] // BATCH_BYTES)
+    ]
+    layouts = map_on_cores(partial(_write_batch, read, chunk_bytes), batches, lambda batch: BATCH_BYTES)
+    whole = _Layout()
+    with path.open("wb") as text:
+        for (piece, _), layout in zip(batches, layouts, strict=True):
+            with piece.open("rb") as lines:
+                shutil.copyfileobj(lines, text, 256 * 1024)
+            piece.unlink()
+            whole.extend(layout)
+            progress("Reading files", len(whole.paths) + len(whole.omissions), len(files))
+    return whole
+
+
+def _write_batch(read: Read, chunk_bytes: int, batch: tuple[Path, list[ProjectFile]]) -> _Layout:
+    path, files = batch
+    layout = _Layout()
+    with path.open("wb", buffering=256 * 1024) as text:
+        for file in files:
+            data = read(file)
             if isinstance(data, Omission):
-                omissions.append(data)
-                continue
-            kept.append(file)
-            starts.append(chunks.size)
-            sizes.append(len(data))
-            lines = data + b"\n" if data and not data.endswith(b"\n") else data
-            text.write(lines)
-            chunks.add(lines)
-    (generation / PATHS).write_bytes("".join(f"{file.path}\n" for file in kept).encode())
-    write_columns(generation / FILES, starts, sizes, [file.role for file in kept])
-    _write_signatures(generation, chunks, progress)
-    return omissions
+                layout.omissions.append(data)
+            else:
+                text.write(layout.add(file, data, chunk_bytes))
+    return layout
 
 
-class _Chunks:
-    """Cuts the text into chunks as it is written."""
-
-    def __init__(self) -> None:
-        self.starts, self.lines_before = [0], [0]
-        self.size = 0
-
-    def add(self, data: bytes) -> None:
-        position = lines = 0
-        while end := data.find(b"\n", max(self.starts[-1] + CHUNK_BYTES - self.size, 0)) + 1:
-            lines += data.count(b"\n", position, end)
-            self.starts.append(self.size + end)
-            self.lines_before.append(lines if end < len(data) else 0)
-            position = end
-        self.size += len(data)
-
-    def close(self) -> None:
-        if self.starts[-1] < self.size:
-            self.starts.append(self.size)
-            self.lines_before.append(0)
-
-
-def _write_signatures(generation: Path, chunks: _Chunks, progress: Progress) -> None:
-    chunks.close()
-    write_columns(generation / CHUNKS, chunks.starts, chunks.lines_before)
-    groups = [chunks.starts[first : first + 65] for first in range(0, len(chunks.starts) - 1, 64)]
-    rows = np.zeros((FEATURES, len(groups)), "<u8")
-    words = map_on_cores(partial(_sign, generation / TEXT), groups, lambda starts: starts[-1] - starts[0])
+def _write_signatures(generation: Path, starts: list[int], progress: Progress) -> None:
+    groups = [starts[first : first + 65] for first in range(0, len(starts) - 1, 64)]
+    columns = np.empty((len(groups), FEATURES), "<u8")
+    words = map_on_cores(partial(_sign, generation / TEXT), groups, lambda group: group[-1] - group[0])
     for index, column in enumerate(words):
-        rows[:, index] = column
+        columns[index] = column
         progress("Indexing source", index + 1, len(groups))
     with (generation / SIGNATURES).open("wb") as file:
-        file.write(rows.ravel().data)
+        file.writelines(columns[:, first : first + 64].T.tobytes() for first in range(0, FEATURES, 64))
 
 
 def _sign(path: Path, starts: list[int]) -> NDArray[np.uint64]:
     """A word for each feature, with a bit for each of up to 64 chunks."""
     planes = np.zeros((8, FEATURES), np.uint8)
-    with path.open("rb") as text:
+    with path.open("rb", buffering=0) as text:
         text.seek(starts[0])
         for index, (start, end) in enumerate(pairwise(starts)):
-            planes[index // 8] |= features_of(text.read(end - start)) * np.uint8(1 << index % 8)
-    return planes.T.copy().view("<u8").ravel()
+            planes[index // 8] |= features_of(text.read(end - start)).view(np.uint8) * (1 << index % 8)
+    return np.stack(list(planes), axis=1).view("<u8").ravel()

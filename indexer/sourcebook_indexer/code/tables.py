@@ -8,8 +8,8 @@ import numpy as np
 from sourcebook_indexer.bundle.parts import Part
 
 
-def write_columns(path: Path, *columns: Sequence[int]) -> None:
-    path.write_bytes(np.array(columns, "<i8").tobytes())
+def write_columns(path: Path, rows: Sequence[tuple[int, ...]]) -> None:
+    path.write_bytes(np.array(rows, "<i8").T.tobytes())
 
 
 def read_columns(part: Part, count: int) -> list[memoryview]:

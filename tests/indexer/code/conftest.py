@@ -18,7 +18,8 @@ def make_snapshot(tmp_path_factory):
             for path, text in files.items()
         ]
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(snapshot_writer, "CHUNK_BYTES", chunk_bytes)
+            patch.setattr(snapshot_writer, "MAX_CHUNK_BYTES", chunk_bytes)
+            patch.setattr(snapshot_writer, "BATCH_BYTES", 2000)
             snapshot_writer.write_snapshot(folder, listed, lambda file: files[file.path].encode(), silent)
         return Snapshot(open_unsealed(folder))
 

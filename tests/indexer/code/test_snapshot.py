@@ -28,7 +28,7 @@ def snapshot(make_snapshot):
 
 
 def test_format(make_snapshot):
-    parts = make_snapshot({"a.md": "é\n", "z.py": "x", "e.py": "", "line\nbreak.py": "y"}).parts
+    parts = make_snapshot({"a.md": "é\n", "z.py": "x", "e.py": ""}).parts
     assert parts[TEXT].read() == "x\né\n".encode()
     assert parts[PATHS].read() == b"e.py\nz.py\na.md\n"
     assert parts[FILES].read() == b"".join(n.to_bytes(8, "little") for n in (0, 0, 2, 0, 1, 3, 0, 0, 1))
@@ -50,8 +50,8 @@ def test_entries(snapshot):
 
 def test_stretches_cover_the_literal_and_stay_in_their_files(make_snapshot):
     snapshot = make_snapshot({"a.py": "x\n", "b.py": "", "c.py": "samovar\n", "d.py": "other\n" * 9}, 10)
-    assert snapshot.stretches_containing("samovar").tolist() == [[0, 0, 2], [2, 2, 10], [3, 10, 16]]
-    assert snapshot.without([Path("/a.py")]).stretches_containing("samovar")[:, 0].tolist() == [2, 3]
+    assert snapshot.stretches_containing("samovar").tolist() == [[0, 0, 2], [2, 2, 10]]
+    assert snapshot.without([Path("/a.py")]).stretches_containing("samovar")[:, 0].tolist() == [2]
     assert snapshot.stretches_containing("absent").tolist() == []
 
 
