@@ -5,7 +5,6 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, BinaryIO
@@ -42,7 +41,8 @@ class Connection:
         self._output = output
         self._loop = asyncio.get_running_loop()
         self._grace_ends = self._loop.time() + UPSTREAM_GRACE_SECONDS
-        self._lines: asyncio.Queue[bytes | None] = asyncio.Queue(WORKERS)
+        self._lines: asyncio.Queue[bytes | None] = asyncio.Queue()
+        self._room_for_lines = threading.Semaphore(WORKERS)
         self._under_way: dict[object, asyncio.Timeout] = {}
 
     async def serve(self) -> None:
@@ -68,12 +68,14 @@ class Connection:
 
     def _read(self) -> None:
         # The loop may have stopped by the time a line arrives.
-        with suppress(RuntimeError, CancelledError):
+        with suppress(RuntimeError):
             for line in chain(_input_lines(), [None]):
-                asyncio.run_coroutine_threadsafe(self._lines.put(line), self._loop).result()
+                self._room_for_lines.acquire()
+                self._loop.call_soon_threadsafe(self._lines.put_nowait, line)
 
     async def _work(self) -> None:
         while (line := await self._lines.get()) is not None:
+            self._room_for_lines.release()
             if response := await self._respond(line):
                 self._send(response)
         self._lines.put_nowait(None)
