@@ -30,8 +30,8 @@ _local = threading.local()
 @cache
 def _any_word() -> re.Pattern[str]:
     # Compiling these ranges takes longer than a search.
-    letter = rf"[^\W{_UNSPACED}]"
-    return re.compile(rf"[{_UNSPACED}]+|{_FLAG}{letter}+(?:[{_MARKS}]+{letter}*|[-.'’]{letter}+)*{_SIGNS}")
+    letter, run = rf"[^\W{_UNSPACED}]", rf"[{_UNSPACED}]{{1,{LONGEST_WORD}}}"
+    return re.compile(rf"{run}|{_FLAG}{letter}+(?:[{_MARKS}]+{letter}*|[-.'’]{letter}+)*{_SIGNS}")
 
 
 def word_pattern(text: str) -> re.Pattern[str]:

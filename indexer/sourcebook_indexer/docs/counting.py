@@ -15,7 +15,7 @@ from sourcebook_indexer.formats.document import Document, Section
 
 SECTION_LENGTH_SHARE, PAGE_LENGTH_SHARE = 0.5, 0.75
 """BM25's b."""
-OWN_ENTRY, LISTED_ENTRY = 6.0, 1.5
+OWN_ENTRY, LISTED_ENTRY = 6.0, 0.5
 """The frequency of a name's definition: under a heading of its own, or among others in a list or table."""
 
 
@@ -37,7 +37,7 @@ class TermCounter:
         self.starts = np.cumsum([0, *sizes])
         self._pages = np.repeat(np.arange(len(sizes)), sizes)
         lengths = np.array([len(s.prose) + weights.code * len(s.code) for d in documents for s in d.sections])
-        self.page_lengths = np.bincount(self._pages, lengths, len(sizes))
+        self.page_lengths = np.bincount(self._pages, lengths, len(sizes)).astype(np.float64)
         # A generated reference has many short entries, which would make every guide seem long.
         written = np.array([document.kind != "api" for document in documents], bool)
         self._section_scales = _length_scales(lengths, written[self._pages], SECTION_LENGTH_SHARE)

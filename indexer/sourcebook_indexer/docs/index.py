@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook_indexer.bundle.parts import Parts
+from sourcebook_indexer.docs.entries import NO_FILTERS, Entry, Filters
 from sourcebook_indexer.docs.search import Hit, explaining, search
-from sourcebook_indexer.docs.store import NO_FILTERS, Entry, Filters, Store
+from sourcebook_indexer.docs.store import Store
 from sourcebook_indexer.docs.vocabulary import Vocabulary
 from sourcebook_indexer.docs.weights import WEIGHTS, Weights
 from sourcebook_indexer.docs.whoosh_reader import Postings, WhooshReader
@@ -96,6 +97,9 @@ class DocsIndex:
         names = {entry.id + PurePosixPath(entry.path).suffix: entry.id for entry in entries}
         names |= {entry.path.rpartition(".")[0]: entry.id for entry in entries}
         return names | {entry.path: entry.id for entry in entries}
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._pages
 
     def identify(self, name: str) -> str:
         """The id of the document with this id or path; empty when there is none."""

@@ -81,7 +81,7 @@ def _weigh(table: _Table, section_count: int, page_count: int, weights: Weights)
 
 def _add_synonyms(table: _Table, share: float) -> None:
     """A word also scores where a synonym does, so that a search pays nothing to look for them."""
-    synonyms = defaultdict(set)
+    synonyms: dict[str, set[str]] = defaultdict(set)
     for group in SYNONYMS.split(","):
         stems = {stem(word) for word in group.split()}
         for term in stems:
@@ -101,7 +101,11 @@ def _add_synonyms(table: _Table, share: float) -> None:
             terms.append(np.full(len(found), table.numbers.setdefault(term, len(table.numbers)), np.int32))
             units.append(table.units[found])
             values.append(table.values[found] * np.float32(share))
-    table.terms, table.units, table.values = map(np.concatenate, (terms, units, values))
+    table.terms, table.units, table.values = (
+        np.concatenate(terms),
+        np.concatenate(units),
+        np.concatenate(values),
+    )
 
 
 def _sorted(table: _Table) -> SortedPostings:

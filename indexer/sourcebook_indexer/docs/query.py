@@ -4,10 +4,19 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter
 
 import msgspec
 
-from sourcebook_indexer.docs.analysis import analyse, definition_term, is_unspaced, plain, stem, words
+from sourcebook_indexer.docs.analysis import (
+    LONGEST_WORD,
+    analyse,
+    definition_term,
+    is_unspaced,
+    plain,
+    stem,
+    words,
+)
 from sourcebook_indexer.docs.english import CHANGE_WORDS, FILLERS, STOP_WORDS
 from sourcebook_indexer.docs.typos import MOST_TYPOS, correction
 from sourcebook_indexer.docs.vocabulary import Vocabulary
@@ -23,6 +32,7 @@ _ABOUT_CHANGE = re.compile(
     r"|release notes?|announce\w*|released|introduced|added|removed|deprecated|breaking"
     r"|(?:which|what) (?:version|release))\b|^(?:\S+ ){0,2}v?\d+\.\d+\S*(?: \S+)?$"
 )
+_hints_at_change, _is_stop = attrgetter("hints_at_change"), attrgetter("is_stop")
 
 
 class Word(msgspec.Struct, frozen=True, gc=False):
@@ -65,7 +75,7 @@ class Query:
         self._knows, self._vocabularies, self._weights = knows, vocabularies, weights
         self.text = text
         self.phrases = phrases_in(text)
-        self.words = list(map(read_word, words(text.replace("::", "."))))
+        self.words = [read_word(word[:LONGEST_WORD]) for word in words(text.replace("::", "."))]
         self.terms: dict[str, float] = {}
         self.needles: dict[str, str] = {}
         """For some of the terms, the text that shows them."""
@@ -76,7 +86,7 @@ class Query:
         unfinished = self._add_completions() if prefix else ()
         if self._add_words() and weights.typos and self._correct(unfinished):
             self._add_words()
-        self.asks_about_change = any([word.hints_at_change for word in self.words]) and bool(
+        self.asks_about_change = any(map(_hints_at_change, self.words)) and bool(
             _ABOUT_CHANGE.search(text.lower())
         )
         is_short = len(self.words) <= SHORT_QUERY_WORDS
@@ -91,7 +101,7 @@ class Query:
         """Returns whether the documents lack one."""
         count, lacking = len(self.words), False
         # Stop words matter in `with statement`, or when they are all there is.
-        keep_all = count < SHORT_QUERY_WORDS or all([word.is_stop for word in self.words])
+        keep_all = count < SHORT_QUERY_WORDS or all(map(_is_stop, self.words))
         for word in self.words:
             if word.wholes:
                 lacking |= not self._add_compound(word)

@@ -49,7 +49,7 @@ class Ranking:
         if units:
             np.add.at(scores, found, np.concatenate(values))
         if query.exact in terms and (postings := index.postings(query.exact)):
-            scores[postings.units] += index.weights.exact * scores.max()
+            scores[postings.units] *= index.weights.exact
         self.sections = scores[: index.section_count]
         self._pages = self._best_sections(scores, found)
         self._pages += scores[index.section_count :]

@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 
 from sourcebook_indexer.docs.analysis import definition_term
+from sourcebook_indexer.docs.entries import Entry, Filters
 from sourcebook_indexer.docs.phrases import phrase_candidates
 from sourcebook_indexer.docs.query import Query, phrases_in
 from sourcebook_indexer.docs.ranking import Candidate, Ranking
 from sourcebook_indexer.docs.snippets import best_passage, snippet
-from sourcebook_indexer.docs.store import Entry, Filters
 from sourcebook_indexer.docs.weights import idf
 from sourcebook_indexer.errors import quoted
 

@@ -10,8 +10,8 @@ from sourcebook_indexer.formats.references import LinkResolver
 from sourcebook_indexer.parallel import map_on_cores
 
 _HISTORY_NAME = re.compile(
-    r"(?:^|/)(?:change[-_]?logs?|changes|news|history|release[-_ ]?notes?|rel-?notes|releases|announce(?:ments?)?"
-    r"|what-?s[-_]?new|blog|_?posts)(?:$|/|[-_.]v?\d)",
+    r"(?:^|/)(?:change[-_]?logs?|changes|news|history|release[-_ ]?notes?|rel-?notes|releases"
+    r"|announce(?:ments?)?|what-?s[-_]?new|blog|_?posts)(?:$|/|[-_.]v?\d)",
     re.IGNORECASE,
 )
 _RELEASE_HEADING = re.compile(r"(?:\S+ )?\[?v?\d+\.\d+\S*(?: *[-–—(/:]+ *[\w ,./-]*\d{4}[\w ,./-]*\)?)?$")

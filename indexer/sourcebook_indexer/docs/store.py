@@ -6,64 +6,21 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from sourcebook_indexer.bundle.parts import Parts
 from sourcebook_indexer.docs.blocks import split_blocks
+from sourcebook_indexer.docs.entries import Entry
 from sourcebook_indexer.docs.snippets import Shown, make_passages
-from sourcebook_indexer.formats.document import Document, Kind, Markup, Section
+from sourcebook_indexer.formats.document import Document, Section
 
 ENTRIES = "docs/entries.json"
 SECTIONS = "docs/sections.msgpack"
 OFFSETS = "docs/offsets"
-
-
-class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
-    id: str
-    path: str
-    kind: Kind = "page"
-    title: str
-    summary: str = ""
-    category: str = ""
-    tags: tuple[str, ...] = ()
-    slug: str = ""
-    markup: Markup = "markdown"
-    section_count: int
-    weight: float = 1.0
-    """Scales its scores."""
-    is_history: bool = False
-    """A changelog or release note."""
-    original: int | None = None
-    """The number of the page that this is a translation or another version of."""
-
-
-class Filters(NamedTuple):
-    """Each may be empty. Case does not matter."""
-
-    category: str = ""
-    tag: str = ""
-    path: str = ""
-    """A folder, a document or a glob, by id or by path."""
-
-    def admit(self, entry: Entry) -> bool:
-        if self.category and self.category.lower() != entry.category.lower():
-            return False
-        if self.tag and self.tag.lower() not in map(str.lower, entry.tags):
-            return False
-        wanted = self.path.lower().removeprefix("./").strip("/")
-        names = entry.id.lower(), entry.path.lower()
-        if wanted in ("", ".") or any(f"{name}/".startswith(f"{wanted}/") for name in names):
-            return True
-        return "*" in wanted and any(fnmatchcase(name, wanted.replace("**/", "*")) for name in names)
-
-
-NO_FILTERS = Filters()
 
 
 class StoredSection(msgspec.Struct, frozen=True, gc=False, array_like=True):

@@ -5,11 +5,12 @@ from math import log1p
 from pathlib import Path
 
 from sourcebook_indexer.bundle.parts import Parts
+from sourcebook_indexer.docs.entries import Entry
 from sourcebook_indexer.docs.model import model_files
 from sourcebook_indexer.docs.postings import score_documents
 from sourcebook_indexer.docs.semantic import write_semantic
 from sourcebook_indexer.docs.standing import incoming_links, is_history, originals
-from sourcebook_indexer.docs.store import Entry, encode_sections, write_store
+from sourcebook_indexer.docs.store import encode_sections, write_store
 from sourcebook_indexer.docs.vocabulary import write_vocabulary
 from sourcebook_indexer.docs.weights import WEIGHTS, Weights
 from sourcebook_indexer.docs.whoosh_writer import write_whoosh

@@ -1,6 +1,7 @@
 """`docs__get_doc`: a document or one of its sections, verbatim."""
 
 import sys
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Annotated
@@ -16,6 +17,7 @@ from sourcebook_service.tools.paging import Column, Line, LineOffset, byte_lengt
 from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
 
 OUTLINE_BYTES = 3000
+QUICK_CHARACTERS = 300_000
 
 
 class GetArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -43,37 +45,40 @@ class DocumentText(Result, kw_only=True):
     text: str
     outline: Sequence[Heading] = ()
     """When the text is cut: the headings, to the depth that fits."""
+    headings_left_out: int = 0
 
 
 def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
     bundle = context.projects.pick(arguments.project)
     require_documents(context, [bundle])
     document, anchor = _find_document(context, bundle, arguments.id)
+    if len(document.text) > QUICK_CHARACTERS:
+        context.leave_event_loop()
     sections, rows = _extent(document, anchor)
-    anchor = anchor and sections[0].anchor
-    every_line = _lines(document, rows)
-    if not (lines := [line for line in every_line if line.number >= arguments.offset]):
+    anchor, last_line = anchor and sections[0].anchor, document.line(rows[-1])
+    if not (rows := rows[bisect_left(rows, arguments.offset, key=document.line) :]):
         raise SourcebookError(
             f"{context.spell('offset')} {arguments.offset} is past the end: "
-            f"{quoted(arguments.id)} ends at line {every_line[-1].number}."
+            f"{quoted(arguments.id)} ends at line {last_line}."
         )
+    first_line = document.line(rows[0])
     result = DocumentText(
         project=bundle.label,
         id=document.id,
         anchor=anchor,
         title=short(document.title),
         path=document.path,
-        link=bundle.links.document(document.path, document.id, document.slug, anchor, lines[0].number),
-        first_line=lines[0].number,
-        last_line=lines[-1].number,
+        link=bundle.links.document(document.path, document.id, document.slug, anchor, first_line),
+        first_line=first_line,
+        last_line=last_line,
         text="",
     )
 
     def fill() -> None:
         result.text = ""
         page, result.notice = page_lines(
-            lines,
-            last_line=lines[-1].number,
+            _lines(document, rows),
+            last_line=last_line,
             column=arguments.column,
             limit=arguments.max_lines or sys.maxsize,
             room=max(context.room() - byte_length(render_document(result)), OUTLINE_BYTES),
@@ -82,9 +87,9 @@ def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
         result.text, result.last_line = "\n".join(line.text for line in page), page[-1].number
 
     fill()
-    # Whoever goes on from a notice has seen the outline.
-    if result.notice and lines[0] is every_line[0] and arguments.column == 1:
+    if result.notice and arguments.column == 1:
         result.outline = _outline(document, sections)
+        result.headings_left_out = sum(1 for section in sections if section.anchor) - len(result.outline)
         fill()
     return result
 
@@ -95,6 +100,7 @@ def _find_document(context: Context, bundle: Bundle, wanted: str) -> tuple[Docum
     for cut in cuts[:4]:
         if id := bundle.docs.identify(wanted[:cut]):
             return bundle.docs.document(id), wanted[cut + 1 :]
+    context.leave_event_loop()
     name = wanted.partition("#")[0]
     hint = did_you_mean(name, (entry.id for entry in bundle.docs.entries))
     if not hint and name in bundle.snapshot:
@@ -134,14 +140,11 @@ def _section_number(document: Document, anchor: str) -> int:
     raise NotFound(f"{document.id} has no section {quoted(anchor)}.{hint}")
 
 
-def _lines(document: Document, rows: range) -> list[Line]:
+def _lines(document: Document, rows: range) -> Iterator[Line]:
     """Rows made from one line of the file stay together, so that an offset is always a line of the file."""
-    texts = document.text.split("\n")
-    if not document.lines:
-        return [Line(row + 1, texts[row]) for row in rows]
-    return [
-        Line(line, "\n".join(texts[row] for row in group)) for line, group in groupby(rows, document.line)
-    ]
+    texts = document.text.split("\n", rows.stop)
+    for line, group in groupby(rows, document.line):
+        yield Line(line, "\n".join([texts[row] for row in group]))
 
 
 def _outline(document: Document, sections: list[Section]) -> list[Heading]:
@@ -169,7 +172,8 @@ def header_lines(document: DocumentText) -> Iterator[str]:
 
 
 def outline_lines(document: DocumentText) -> list[str]:
-    return ["", "Outline:", *map(_outline_line, document.outline)] if document.outline else []
+    more = [f"- and {document.headings_left_out} more headings"] if document.headings_left_out else []
+    return ["", "Outline:", *map(_outline_line, document.outline), *more] if document.outline else []
 
 
 def render_document(document: DocumentText) -> str:

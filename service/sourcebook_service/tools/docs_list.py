@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.docs.store import Filters
+from sourcebook_indexer.docs.entries import Filters
 from sourcebook_indexer.errors import NotFound, did_you_mean, quoted
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
 from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
@@ -19,6 +19,7 @@ Tag = Annotated[str, msgspec.Meta(description="Only with this tag")]
 UNCATEGORISED = "general"
 LABEL_CHARACTERS = 240
 LISTED_CATEGORIES = 100
+QUICK_DOCUMENTS = 1000
 
 
 class ListArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -45,11 +46,13 @@ class Listing(Result, kw_only=True):
 def list_docs(context: Context, arguments: ListArguments) -> Listing:
     bundle = context.projects.pick(arguments.project)
     require_documents(context, [bundle])
+    if len(bundle.docs.entries) > QUICK_DOCUMENTS:
+        context.leave_event_loop()
     filters = Filters(arguments.category, arguments.tag)
     if not (entries := bundle.docs.select(filters)):
         raise no_such_documents([bundle], filters)
     # Guides come before the generated reference, which can be far longer.
-    entries.sort(key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.id))
+    entries.sort(key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.category, entry.id))
     documents = [
         ListedDocument(e.id, short(e.title), short(e.summary), e.category or UNCATEGORISED, e.tags, e.path)
         for e in entries

@@ -1,26 +1,27 @@
 """`docs__search_docs`: ranked search in one project or across several."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.docs.highlights import matching_spans
-from sourcebook_indexer.docs.search import Found, Hit, is_long_work, search
-from sourcebook_indexer.docs.store import Filters
+from sourcebook_indexer.docs.entries import Filters
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.docs_list import Category, Tag, no_such_documents, require_documents, short
 from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Notice, ProjectArguments, Result, Tool
 
 if TYPE_CHECKING:
-    from sourcebook_service.tools.symbols import Definition
+    from sourcebook_indexer.code.symbols.model import Definition
+    from sourcebook_indexer.docs.search import Found, Hit
 
 Spans = Sequence[tuple[int, int]]
 
 LISTED_DEFINITIONS = 3
 INDENT = "   "
+PUNCTUATION_BYTES = 60
+SHORTEST_SNIPPET = 80
 
 
 class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -69,6 +70,8 @@ def search_docs(context: Context, arguments: SearchArguments) -> SearchResult:
 
 def search_marked(context: Context, arguments: SearchArguments, *, prefix: bool = False) -> SearchResult:
     """A search whose hits say where the words are. With `prefix`, the last word may be unfinished."""
+    from sourcebook_indexer.docs.highlights import matching_spans
+
     result, found = _search(context, arguments, prefix=prefix)
     for hit in result.hits:
         spans = (matching_spans(text, found.query.terms) for text in (hit.snippet, hit.title, hit.heading))
@@ -76,7 +79,10 @@ def search_marked(context: Context, arguments: SearchArguments, *, prefix: bool 
     return result
 
 
-def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tuple[SearchResult, Found]:
+def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tuple[SearchResult, "Found"]:
+    # Listing the tools should not wait for numpy.
+    from sourcebook_indexer.docs.search import is_long_work, search
+
     if not (query := arguments.query).strip():
         raise SourcebookError(
             f"the query is empty. Give some words, or use {context.spell('docs__list_docs')}."
@@ -97,12 +103,13 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
         corrections=found.query.corrections,
         remarks=found.remarks,
     )
-    if context.capped:
-        _fit(result, context.room(SHORT_REPLY_BYTES))
+    room = context.room(SHORT_REPLY_BYTES)
+    if definitions or found.remarks or sum(map(_most_bytes, result.hits)) > room:
+        _fit(result, room, found.query.needles.values())
     return result, found
 
 
-def _names_code(query: str, found: Found) -> bool:
+def _names_code(query: str, found: "Found") -> bool:
     """One word that is not plain lower case, or that the documents do not have."""
     name = query.strip()
     undocumented = not found.hits or bool(found.query.corrections)
@@ -111,7 +118,7 @@ def _names_code(query: str, found: Found) -> bool:
 
 def _definitions(context: Context, bundles: list[Bundle], query: str) -> list[ProjectDefinition]:
     # An ordinary search from a cold process should not wait for the code side to be imported.
-    from sourcebook_service.tools.symbols import definitions_for_query
+    from sourcebook_service.tools.definitions import definitions_for_query
 
     found: list[ProjectDefinition] = []
     for bundle in bundles:
@@ -121,7 +128,7 @@ def _definitions(context: Context, bundles: list[Bundle], query: str) -> list[Pr
     return found[:LISTED_DEFINITIONS]
 
 
-def _search_hit(bundle: Bundle, hit: Hit) -> SearchHit:
+def _search_hit(bundle: Bundle, hit: "Hit") -> SearchHit:
     entry = hit.entry
     link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line)
     title, heading = short(entry.title), short(hit.heading)
@@ -141,18 +148,19 @@ def _nothing_found(context: Context, bundles: list[Bundle], query: str, filters:
     )
 
 
-def _fit(result: SearchResult, room: int) -> None:
+def _most_bytes(hit: SearchHit) -> int:
+    """Quicker than rendering it."""
+    text = f"{hit.project}{hit.id}{hit.anchor}{hit.title}{hit.heading}{hit.link}{hit.snippet}"
+    return byte_length(text) + len(INDENT) * text.count("\n") + PUNCTUATION_BYTES
+
+
+def _fit(result: SearchResult, room: int, needles: Collection[str]) -> None:
     """Takes lines off the longest snippets, and hits off the end only when that is not enough."""
     if (excess := byte_length(render_search(result)) - room) <= 0:
         return
-    while (
-        excess > 0
-        and (hit := max(result.hits, key=lambda hit: len(hit.snippet), default=None))
-        and hit.snippet
-    ):
-        kept = hit.snippet.rpartition("\n")[0].rstrip()
-        if not kept and len(hit.snippet) > 80:
-            kept = short(hit.snippet, len(hit.snippet) * 2 // 3)
+    while excess > 0 and any(hit.snippet for hit in result.hits):
+        hit = max(result.hits, key=lambda hit: len(hit.snippet))
+        kept = _shortened(hit.snippet, needles)
         excess -= _snippet_bytes(hit.snippet) - _snippet_bytes(kept)
         hit.snippet = kept
     asked = len(result.hits)
@@ -166,6 +174,14 @@ def _fit(result: SearchResult, room: int) -> None:
     result.notice = Notice(f"{cut} to fit. Ask for fewer results, or read a hit with docs__get_doc")
 
 
+def _shortened(snippet: str, needles: Collection[str]) -> str:
+    """Without its first line or its last, whichever leaves more of the query."""
+    if "\n" not in snippet:
+        return short(snippet, len(snippet) * 2 // 3) if len(snippet) > SHORTEST_SNIPPET else ""
+    choices = snippet.rpartition("\n")[0].rstrip(), snippet.partition("\n")[2].lstrip("\n")
+    return max(choices, key=lambda text: sum(map(text.lower().__contains__, needles)))
+
+
 def _snippet_bytes(snippet: str) -> int:
     return byte_length(_indented(snippet)) + 1 if snippet else 0
 
@@ -174,7 +190,7 @@ def _indented(text: str) -> str:
     return INDENT + text.replace("\n", f"\n{INDENT}")
 
 
-def place(hit: SearchHit) -> str:
+def _place(hit: SearchHit) -> str:
     return f"{hit.id}#{hit.anchor}" if hit.anchor else hit.id
 
 
@@ -200,7 +216,7 @@ def search_lines(
         title = mark(hit.title, hit.title_spans)
         if hit.heading and hit.heading != hit.title:
             title = f"{title} › {mark(hit.heading, hit.heading_spans)}"
-        yield f"{number}. {label(hit.project)}{paint(place(hit), 'place')} (line {hit.line}) — {title}"
+        yield f"{number}. {label(hit.project)}{paint(_place(hit), 'place')} (line {hit.line}) — {title}"
         if hit.link:
             yield INDENT + paint(hit.link, "link")
         if hit.snippet:

@@ -1,0 +1,50 @@
+"""What is known of a document without reading it, and the filters that choose by that."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import msgspec
+
+from sourcebook_indexer.formats.document import Kind, Markup
+
+
+class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
+    id: str
+    path: str
+    kind: Kind = "page"
+    title: str
+    summary: str = ""
+    category: str = ""
+    tags: tuple[str, ...] = ()
+    slug: str = ""
+    markup: Markup = "markdown"
+    section_count: int
+    weight: float = 1.0
+    """Scales its scores."""
+    is_history: bool = False
+    """A changelog or release note."""
+    original: int | None = None
+    """The number of the page that this is a translation or another version of."""
+
+
+class Filters(NamedTuple):
+    """Each may be empty. Case does not matter."""
+
+    category: str = ""
+    tag: str = ""
+    path: str = ""
+    """A folder, a document or a glob, by id or by path."""
+
+    def admit(self, entry: Entry) -> bool:
+        if self.category and self.category.lower() != entry.category.lower():
+            return False
+        if self.tag and self.tag.lower() not in map(str.lower, entry.tags):
+            return False
+        wanted = self.path.lower().removeprefix("./").strip("/")
+        names = entry.id.lower(), entry.path.lower()
+        if wanted in ("", ".") or any(f"{name}/".startswith(f"{wanted}/") for name in names):
+            return True
+        return "*" in wanted and any(fnmatchcase(name, wanted.replace("**/", "*")) for name in names)
+
+
+NO_FILTERS = Filters()

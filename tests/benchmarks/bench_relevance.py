@@ -1,0 +1,114 @@
+"""Ranking quality beside other engines, on every corpus that has a `queries.jsonl`; and the ablation."""
+
+import shutil
+from importlib.util import find_spec
+
+from msgspec.structs import replace
+
+from sourcebook_indexer import open_bundle
+from sourcebook_indexer.bundle.parts import open_unsealed
+from sourcebook_indexer.docs.index import DocsIndex
+from sourcebook_indexer.docs.weights import WEIGHTS
+from sourcebook_indexer.docs.writer import write_docs
+from sourcebook_indexer.documents import gather_documents
+from sourcebook_indexer.parse_cache import ParseCache
+from sourcebook_indexer.progress import silent
+from sourcebook_indexer.project.model import Role
+from sourcebook_indexer.project.sources import open_source
+from tests.benchmarks.harness import WORK, Row, Skipped
+from tests.benchmarks.search_peers import Bm25s, StockWhoosh, Tantivy
+from tests.relevance import judge, pooled, read_queries
+
+PEERS = {"bm25s": Bm25s, "tantivy": Tantivy, "stock Whoosh": StockWhoosh}
+ABLATIONS = {
+    "the page's own score": {"page": 0},
+    "headings and titles": {"heading": 1, "title": 0, "page_label": 0},
+    "prose above code": {"code": 1},
+    "damped rarity": {"rarity": 1},
+    "synonyms": {"synonym": 0},
+    "fillers": {"filler": 1},
+    "incoming links": {"incoming_links": 0},
+    "history sinking": {"history": 1},
+    "typo correction": {"typos": False},
+    "identifiers above their pieces": {"piece": 1, "exact": 1},
+    "definitions": {"definition": 0},
+    "adjacency": {"adjacency": 0},
+    "joined words": {"joined": 0},
+}
+
+
+class Corpus:
+    def __init__(self, corpora, name):
+        self.name = name
+        self.queries = read_queries(corpora.tree(name) / "queries.jsonl")
+        self.bundle = open_bundle(corpora.bundle(name))
+        snapshot = self.bundle.snapshot
+        with open_source(str(corpora.tree(name))) as project:
+            self.documents = gather_documents(snapshot, project, ParseCache(snapshot))
+
+    def judged(self, search):
+        return [
+            judge(query, search(query["query"]), self.bundle.manifest.docs_root) for query in self.queries
+        ]
+
+    def ours(self, index):
+        return self.judged(lambda query: [hit.entry.path for hit in index.search(query, 10)])
+
+    def theirs(self, engine):
+        """A peer gets each file whole, which serves it better than sections do."""
+        paths = self.bundle.snapshot.paths(Role.DOCUMENT)
+        peer = engine([self.bundle.snapshot.text(path) for path in paths], WORK / "peer")
+        return self.judged(lambda query: [paths[number] for number in peer.search(query, 10)])
+
+    def weighted(self, weights):
+        folder = WORK / "ablation"
+        shutil.rmtree(folder, ignore_errors=True)
+        write_docs(folder, self.documents, model=None, previous=None, progress=silent, weights=weights)
+        return self.ours(DocsIndex(open_unsealed(folder), weights))
+
+
+def run(corpora):
+    judged = [
+        Corpus(corpora, name)
+        for name, tree in sorted(corpora.paths.items())
+        if (tree / "queries.jsonl").is_file()
+    ]
+    if not judged:
+        raise Skipped("needs a corpus with a queries.jsonl")
+    ours = {corpus.name: corpus.ours(corpus.bundle.docs) for corpus in judged}
+    peers = {
+        peer: {corpus.name: corpus.theirs(engine) for corpus in judged} for peer, engine in PEERS.items()
+    }
+    for peer, theirs in peers.items():
+        yield from _rows("", ours, peer, theirs, each_corpus=peer == "bm25s")
+    if find_spec("onnxruntime"):
+        semantic = {c.name: c.ours(open_bundle(corpora.bundle(c.name, "--semantic")).docs) for c in judged}
+        yield from _rows(" with --semantic", semantic, "bm25s", peers["bm25s"], each_corpus=True)
+    for signal, change in ABLATIONS.items():
+        without = {corpus.name: corpus.weighted(replace(WEIGHTS, **change)) for corpus in judged}
+        yield from _rows("", ours, f"ourselves without {signal}", without)
+        yield _left_out(ours, signal, without)
+
+
+def _rows(label, ours, peer, theirs, each_corpus=False):
+    groups = {f"{sum(map(len, ours.values()))} queries": list(ours)}
+    if each_corpus and len(ours) > 1:
+        groups |= {name: [name] for name in ours}
+    for group, names in groups.items():
+        for metric, *figures in zip(
+            ("nDCG@10", "Hit@5"), _pool(ours, names), _pool(theirs, names), strict=True
+        ):
+            yield Row(f"{metric}{label}, {group}", figures[0], peer, figures[1], "", higher_is_better=True)
+
+
+def _left_out(ours, signal, without):
+    """A gain that rests on one corpus vanishes here."""
+    pools = {left: [name for name in ours if name != left] or [left] for left in ours}
+    left = min(pools, key=lambda name: _pool(ours, pools[name])[0] - _pool(without, pools[name])[0])
+    figures = _pool(ours, pools[left])[0], _pool(without, pools[left])[0]
+    work = f"nDCG@10, leaving out the corpus that gains most ({left})"
+    return Row(work, figures[0], f"ourselves without {signal}", figures[1], "", higher_is_better=True)
+
+
+def _pool(judgements, names):
+    return pooled([judgement for name in names for judgement in judgements[name]])
