@@ -49,13 +49,13 @@ def build(
         from sourcebook_indexer.docs.writer import DEFAULT_MODEL
 
         model = DEFAULT_MODEL
-    skip = [library_home() if out is None else Path(out)]
+    target = library_home() if out is None else Path(out)
     with open_source(
-        os.fspath(source), name=name, version=version, ref=ref, tests=tests, python=python, skip=skip
+        os.fspath(source), name=name, version=version, ref=ref, tests=tests, python=python, out=target
     ) as project:
         if not project.files:
             raise _nothing_to_index(source, Counter(omission.reason for omission in project.omissions))
-        folder = library_folder(project.name, project.version) if out is None else Path(out)
+        folder = library_folder(project.name, project.version) if out is None else target
         try:
             with locked(folder, progress):
                 if out is None:

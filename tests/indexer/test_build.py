@@ -83,10 +83,13 @@ def test_out_refuses_another_programs_manifest(project, out):
     assert [path.name for path in out.iterdir()] == ["manifest.json"]
 
 
-@pytest.mark.parametrize("inside", ["build", "docs/bundle"])
-def test_an_unchanged_project_is_skipped_though_the_bundle_is_inside_it(project, inside):
-    assert not build(project, project / inside).unchanged
-    assert build(project, project / inside).unchanged
+@pytest.mark.parametrize("inside", ["build", "ignored", "docs/bundle", "docs", ".", None])
+def test_a_bundle_inside_its_project_changes_nothing(project, inside, monkeypatch):
+    monkeypatch.setenv("SOURCEBOOK_HOME", str(project / "library"))
+    write_tree(project, {".gitignore": "ignored"})
+    first, second = (build(project, inside and project / inside) for _ in range(2))
+    assert first.bundle.snapshot.paths() == ["pot.go", "docs/brew.md"]
+    assert (first.unchanged, second.unchanged) == (False, True)
 
 
 def test_out_may_be_a_folder_that_holds_the_project(project):
@@ -146,7 +149,11 @@ EDITS = st.lists(st.tuples(st.sampled_from(PATHS), st.sampled_from([*TEXTS, *PAT
 def answers(bundle):
     documents = [bundle.docs.document(entry.id) for entry in bundle.docs.entries]
     files = {path: bundle.snapshot.text(path) for path in bundle.snapshot.paths()}
-    searches = [bundle.docs.search(query, limit=10) for query in ("oolong", "steep sencha", "watr")]
+    searches = [
+        (query, hit.entry, hit.anchor, hit.line, hit.snippet, hit.score)
+        for query in ("oolong", "steep sencha", "watr")
+        for hit in bundle.docs.search(query, limit=10)
+    ]
     return documents, files, searches, bundle.omissions(), bundle.manifest.counts
 
 

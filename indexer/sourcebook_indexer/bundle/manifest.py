@@ -1,6 +1,8 @@
 """`manifest.json`: what a bundle holds and which generation is current. It is read before anything else."""
 
 import os
+import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,10 @@ from xxhash import xxh3_64_hexdigest
 from sourcebook_indexer.errors import DamagedBundle, SourcebookError
 
 MANIFEST = "manifest.json"
+LOCK = ".sourcebook.lock"
 FORMAT = 1
+
+_GENERATION = re.compile("generation-[0-9a-f]{16}")
 
 
 class Counts(msgspec.Struct, frozen=True):
@@ -51,7 +56,15 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def generations(folder: Path) -> list[Path]:
-    return list(folder.glob("generation-" + "[0-9a-f]" * 16))
+    return [path for path in folder.glob("generation-*") if _GENERATION.fullmatch(path.name)]
+
+
+def bundle_entries(names: Collection[str]) -> set[str]:
+    """Those of a folder's entries that are a bundle's. The user's own files may lie beside them."""
+    if LOCK not in names and MANIFEST not in names:
+        return set()
+    written = {name for name in names if name == LOCK or _GENERATION.fullmatch(name)}
+    return written | {MANIFEST} if written else written
 
 
 def holds_bundle(folder: Path) -> bool:

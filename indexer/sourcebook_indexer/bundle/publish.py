@@ -12,11 +12,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sourcebook_indexer.bundle.manifest import MANIFEST, Manifest, generations, holds_bundle, read_manifest
+from sourcebook_indexer.bundle.manifest import (
+    LOCK,
+    MANIFEST,
+    Manifest,
+    generations,
+    holds_bundle,
+    read_manifest,
+)
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.progress import Progress, silent
-
-LOCK = ".sourcebook.lock"
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import msgspec
 
+from sourcebook_indexer.bundle.manifest import bundle_entries
 from sourcebook_indexer.project.kinds import Kind, kind_of
 from sourcebook_indexer.project.model import Reason
 
@@ -87,8 +88,7 @@ def _reason_by_name(name: str, siblings: Collection[str]) -> str:
 def _reason_by_contents(names: Collection[str]) -> str:
     if "pyvenv.cfg" in names or "conda-meta" in names:
         return Reason.ENVIRONMENT
-    has_generation = "manifest.json" in names and any(name.startswith("generation-") for name in names)
-    if has_generation or ".sourcebook.lock" in names:
+    if names and bundle_entries(names).issuperset(names):
         return Reason.BUNDLE
     return Reason.TOOL_STATE if "CACHEDIR.TAG" in names or "CMakeCache.txt" in names else ""
 

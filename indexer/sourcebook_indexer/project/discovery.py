@@ -1,12 +1,13 @@
 """Walks a tree, and sorts what it meets into the project's files and the omissions. No link is followed."""
 
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from sourcebook_indexer.bundle.manifest import bundle_entries
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.project.conventions import Place, judge_folder, root_place
 from sourcebook_indexer.project.git import Repository
@@ -30,15 +31,18 @@ def discover(
     root: Path,
     selection: Selection,
     ignores: Ignores,
-    skip: Sequence[Path] = (),
+    out: Path | None = None,
     only: Container[str] | None = None,
 ) -> tuple[list[ProjectFile], list[Omission]]:
-    """Both in path order. Folders in `skip`, and paths outside `only`, are passed over without a record."""
+    """Both in path order. Paths outside `only` are passed over without a record.
+
+    So are the bundles in `out`, or each build would change the project that it describes.
+    """
     try:
         entries = _list(str(root))
     except OSError as error:
         raise SourcebookError(f"cannot read {root}: {error.strerror}.") from None
-    walk = _Walk(root, selection, {os.path.realpath(folder) for folder in skip}, only)
+    walk = _Walk(root, selection, os.path.realpath(out) if out else "", only)
     walk.waiting.append(_Folder("", entries, root_place(root.name, entries), ignores))
     while walk.waiting:
         walk.visit(walk.waiting.pop())
@@ -46,8 +50,8 @@ def discover(
 
 
 class _Walk:
-    def __init__(self, root: Path, selection: Selection, skip: set[str], only: Container[str] | None) -> None:
-        self._root, self._selection, self._skip, self._only = root, selection, skip, only
+    def __init__(self, root: Path, selection: Selection, out: str, only: Container[str] | None) -> None:
+        self._root, self._selection, self._out, self._only = root, selection, out, only
         self.waiting: list[_Folder] = []
         self.files: list[ProjectFile] = []
         self.omissions: list[Omission] = []
@@ -55,23 +59,29 @@ class _Walk:
     def visit(self, folder: _Folder) -> None:
         if ".gitignore" in folder.entries and self._only is None:
             folder = folder._replace(ignores=folder.ignores.with_file(folder.entries[".gitignore"].path))
+        of_a_bundle = bundle_entries(folder.entries)
         for name, entry in folder.entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
             spelt = f"{name}/" if is_folder else name
             path = folder.path + spelt
-            if (self._only is not None and path not in self._only) or entry.path in self._skip:
+            if self._only is not None and path not in self._only:
                 continue
             try:
                 if UNPRINTABLE.search(name):
                     path, reason = UNPRINTABLE.sub("\ufffd", path), Reason.BAD_NAME
+                elif name in of_a_bundle:
+                    reason = Reason.BUNDLE
                 elif folder.ignores.leave_out(spelt):
                     reason = Reason.IGNORED
                 else:
                     reason = (self._enter if is_folder else self._take)(path, entry, folder)
             except OSError:
                 reason = Reason.UNREADABLE
-            if reason:
+            if reason and not self._is_output(entry.path, reason):
                 self.omissions.append(Omission(path, reason))
+
+    def _is_output(self, location: str, reason: str) -> bool:
+        return location == self._out or (reason == Reason.BUNDLE and os.path.dirname(location) == self._out)
 
     def _take(self, path: str, entry: os.DirEntry[str], folder: _Folder) -> str:
         """Adds a file, or says why not."""

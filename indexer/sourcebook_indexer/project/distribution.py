@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
 from importlib.metadata import Distribution, PathDistribution
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -34,7 +33,7 @@ _REPOSITORY = re.compile(
 
 
 def describe_distribution(
-    wanted: str, environment: Environment, scratch: Path, *, tests: bool, skip: Sequence[Path]
+    wanted: str, environment: Environment, scratch: Path, *, tests: bool, out: Path | None
 ) -> Project:
     """`scratch` receives the README, which a wheel carries only inside its metadata."""
     info = _find(wanted, environment)
@@ -48,7 +47,7 @@ def describe_distribution(
         raise SourcebookError(f"{info} gives no name or no version. Reinstall {wanted}.")
     name = canonicalize_name(name)
     if checkout:
-        project = describe_folder(checkout, tests=tests, skip=skip)
+        project = describe_folder(checkout, tests=tests, out=out)
         note = f"{name} is installed as editable, so its folder was indexed: {checkout}"
         return replace(project, name=name, version=version, notes=[*project.notes, note])
     root = info.parent.resolve()

@@ -1,7 +1,6 @@
 """Describes a folder as a project: its name, version, files and links."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,10 +19,10 @@ from sourcebook_indexer.project.sites import find_site
 UNVERSIONED = "dev"
 
 
-def describe_folder(root: Path, *, tests: bool, skip: Sequence[Path]) -> Project:
+def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Project:
     settings, repository = read_settings(root), Repository.around(root)
     selection = Selection(root, settings, tests=tests)
-    files, omissions = discover(root, selection, Ignores.above(root, repository), skip)
+    files, omissions = discover(root, selection, Ignores.above(root, repository), out)
     notes = selection.idle_settings(files, omissions)
     if repository and not repository.readable:
         notes.append(

@@ -5,7 +5,7 @@ Each kind's modules are imported on use, so that an unchanged folder is passed o
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -28,18 +28,18 @@ def open_source(
     ref: str | None = None,
     tests: bool = False,
     python: str | None = None,
-    skip: Sequence[Path] = (),
+    out: Path | None = None,
 ) -> Iterator[Project]:
-    """The project's files can be read until the context ends. `skip` holds the build's own output."""
+    """The project's files can be read until the context ends. `out` is where the build writes."""
     folder = Path(os.path.realpath(os.path.expanduser(source)))
     is_folder = bool(source) and os.path.isdir(folder)
     with ExitStack() as cleanup:
         if is_folder and ref is None:
-            project = describe_folder(folder, tests=tests, skip=skip)
+            project = describe_folder(folder, tests=tests, out=out)
         else:
             scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sourcebook-"))).resolve()
             if source.startswith(DISTRIBUTION) and not is_folder:
-                project = _open_distribution(source, ref, python, scratch, tests, skip)
+                project = _open_distribution(source, ref, python, scratch, tests, out)
             else:
                 project = _open_url(folder.as_uri() if is_folder else source, ref, scratch, tests)
         yield replace(
@@ -59,7 +59,7 @@ def direct_dependencies(folder: Path, python: str | None) -> list[str]:
 
 
 def _open_distribution(
-    source: str, ref: str | None, python: str | None, scratch: Path, tests: bool, skip: Sequence[Path]
+    source: str, ref: str | None, python: str | None, scratch: Path, tests: bool, out: Path | None
 ) -> Project:
     from sourcebook_indexer.project.distribution import describe_distribution
     from sourcebook_indexer.project.environment import find_environment
@@ -67,7 +67,7 @@ def _open_distribution(
     if ref is not None:
         raise SourcebookError(f"--ref is for git repositories; {source} is read at its installed version.")
     wanted = source.removeprefix(DISTRIBUTION)
-    return describe_distribution(wanted, find_environment(python), scratch, tests=tests, skip=skip)
+    return describe_distribution(wanted, find_environment(python), scratch, tests=tests, out=out)
 
 
 def _open_url(url: str, ref: str | None, scratch: Path, tests: bool) -> Project:
@@ -80,7 +80,7 @@ def _open_url(url: str, ref: str | None, scratch: Path, tests: bool) -> Project:
             f"{quoted(without_credentials(url))} {problem}. Give a folder, a git URL or python:DIST."
         )
     stamp = int(check_out(url, ref, scratch)[:15], 16)
-    project = describe_folder(scratch, tests=tests, skip=())
+    project = describe_folder(scratch, tests=tests)
     # The files were written just now. Stamped with the commit, they look changed only when it has.
     return replace(project, files=[replace(file, changed_ns=stamp) for file in project.files])
 

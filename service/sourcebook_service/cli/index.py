@@ -11,13 +11,15 @@ from typing import Any
 import click
 
 from sourcebook_indexer.builder import build
+from sourcebook_indexer.bundle.manifest import LOCK
 from sourcebook_indexer.errors import SourcebookError
-from sourcebook_indexer.library.home import library_home
 from sourcebook_indexer.progress import Progress, silent
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.summary import summary_lines
 
 REDRAW_SECONDS = 0.1
+REST_SECONDS = 1
+"""Between two looks at a watched folder, so that a growing log or a running compiler costs little."""
 
 
 @click.command("index")
@@ -43,9 +45,7 @@ def index_command(source: str, watch: bool, deps: bool, **options: Any) -> None:
         return
     _index(source, options)
     if watch:
-        _watch(
-            Path(source), Path(options["out"] or library_home()), partial(_index, source, options, again=True)
-        )
+        _watch(Path(source).resolve(), partial(_index, source, options, again=True))
 
 
 def _index(source: str, options: dict[str, Any], *, again: bool = False) -> None:
@@ -70,14 +70,15 @@ def _index_dependencies(folder: Path, options: dict[str, Any]) -> None:
         raise SourcebookError(f"{len(failed)} of {len(sources)} dependencies failed: {', '.join(failed)}.")
 
 
-def _watch(folder: Path, out: Path, rebuild: Callable[[], None]) -> None:
+def _watch(folder: Path, rebuild: Callable[[], None]) -> None:
+    """Every change prompts a look, and the build alone judges whether it matters."""
     from watchfiles import watch
 
-    written, folder = out.resolve(), folder.resolve()
     remark(f"Watching {folder}. Press Ctrl-C to stop.")
     rounds = watch(
         folder,
-        watch_filter=lambda _, path: folder.is_relative_to(written) or not Path(path).is_relative_to(written),
+        # Each look takes the lock. The default filter would hide commits and tags.
+        watch_filter=lambda _, path: not path.endswith(LOCK),
         yield_on_timeout=True,
         rust_timeout=500,
         ignore_permission_denied=True,
@@ -86,6 +87,7 @@ def _watch(folder: Path, out: Path, rebuild: Callable[[], None]) -> None:
         # The first round catches what changed before the watcher was in place.
         if changes or number == 0:
             _succeeds(rebuild)
+            time.sleep(REST_SECONDS)
 
 
 def _succeeds(work: Callable[[], None]) -> bool:

@@ -96,7 +96,7 @@ def test_a_file_is_judged_by_its_name_place_and_start(root, fates, path, content
         (["vendor/lib/a.go"], "vendor/", Reason.VENDORED),
         (["docs/node_modules/a/README.md"], "docs/node_modules/", Reason.VENDORED),
         (["any/pyvenv.cfg", "any/lib/a.py"], "any/", Reason.ENVIRONMENT),
-        (["old/manifest.json", "old/generation-1/a.py"], "old/", Reason.BUNDLE),
+        (["old/manifest.json", f"old/generation-{1:016}/a.py"], "old/", Reason.BUNDLE),
         (["old/.sourcebook.lock"], "old/", Reason.BUNDLE),
         (["docs/_build/index.html"], "docs/_build/", Reason.GENERATED),
         (["searchindex.js", "_sources/index.rst.txt"], "_sources/", Reason.GENERATED),
@@ -189,9 +189,11 @@ def test_the_size_limit_is_4_mib(root, fates):
     assert fates(root) == {"at.c": SOURCE, "over.c": Reason.TOO_LARGE}
 
 
-def test_the_output_folder_leaves_no_trace(root, fates):
-    write_tree(root, {"a.py": "", "out/b.py": ""})
-    assert fates(root, skip=[root / "out"]) == {"a.py": SOURCE}
+def test_a_bundle_hides_none_of_the_files_beside_it(root, fates):
+    bundle = ["docs/manifest.json", f"docs/generation-{1:016}/"]
+    write_tree(root, {"docs/a.md": "", bundle[0]: "", f"{bundle[1]}b.py": ""})
+    assert fates(root, out=root / "docs") == {"docs/a.md": DOCUMENT}
+    assert fates(root) == {"docs/a.md": DOCUMENT} | dict.fromkeys(bundle, Reason.BUNDLE)
 
 
 @pytest.mark.parametrize(
