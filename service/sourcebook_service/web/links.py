@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS
 from sourcebook_service.tools.code import source_of
+from sourcebook_service.web.reading import reading_of
 from sourcebook_service.web.site import Visit
 
 _LINES = re.compile(r"L\d+(-L?\d+)?")
@@ -26,12 +27,8 @@ def from_document(visit: Visit, path: str, target: str) -> str | None:
 
 def title_of(visit: Visit, path: str, target: str) -> str:
     """What Sphinx shows for a reference that has no text of its own."""
-    docs = visit.bundle.docs
-    if not (found := docs.links.resolve(path, target)):
-        return ""
-    document = docs.document(found[0])
-    headings = (section.heading for section in document.sections if found[1] and section.anchor == found[1])
-    return next(headings, document.title)
+    found = visit.bundle.docs.links.resolve(path, target)
+    return reading_of(visit).headings(found[0]).get(found[1], "") if found else ""
 
 
 def from_answer(visit: Visit, target: str) -> str | None:

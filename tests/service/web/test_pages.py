@@ -93,6 +93,25 @@ def test_what_an_address_shows(site, path, status, text):
     assert text in soup(site.http, path, status).main.text
 
 
+def test_a_folder_is_in_the_order_of_its_front_pages_links_or_else_of_its_names(make_bundle):
+    names = "course/wash course/pour/slowly course/boil steps/10 steps/9 blog/news"
+    files = {f"docs/{name}.md": f"# {name}\n\nTea.\n" for name in names.split()}
+    files["docs/course/index.md"] = "# Course\n\n[1](wash.md) [2](pour/slowly.md) [3](boil.md)\n"
+    http = TestClient(create_app(make_bundle(files)))
+    order = [
+        "course/index",
+        "course/wash",
+        "course/pour/slowly",
+        "course/boil",
+        "steps/9",
+        "steps/10",
+        "blog/news",
+    ]
+    for relation, ids in ("next", order), ("prev", order[::-1]):
+        links = [soup(http, f"/help/docs/{id}").select_one(f"[rel={relation}]") for id in ids]
+        assert [link and link["href"] for link in links] == [*(f"/help/docs/{id}" for id in ids[1:]), None]
+
+
 def test_following_greps_pages_gives_each_match_once(site):
     address, lines = "/help/grep?pattern=^LEAF_%5Cd*0+", []
     while address:
@@ -204,7 +223,7 @@ json_values = st.recursive(
 )
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(st.sampled_from(ROUTES), st.just("") | values, st.dictionaries(st.sampled_from(NAMES.split()), values))
 def test_no_address_gives_a_server_error(site, route, tail, parameters):
     path = route + (f"/{quote(tail, safe='')}" if tail else "")

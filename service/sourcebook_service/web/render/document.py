@@ -1,4 +1,7 @@
-"""Cuts a document into pieces of HTML, each of which is rendered when it is asked for."""
+"""Cuts a document into pieces of HTML, each of which is rendered when it is asked for.
+
+A document arrives as MessagePack, which is quick to send and serves as the key of the cache.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -21,15 +24,15 @@ TOKEN_CHARACTERS = 8
 _CONTAINERS = {"blockquote", "ul", "ol", "li", "table", "tbody"}
 
 
-def pieces(document: Document) -> list[Piece]:
+def pieces(encoded: bytes) -> list[Piece]:
     return [
         Piece([anchor for token in piece for anchor in token.meta.get("anchors", ())], sum(map(_size, piece)))
-        for piece in _parsed(msgspec.msgpack.encode(document))[0]
+        for piece in _parsed(encoded)[0]
     ]
 
 
-def piece_html(document: Document, number: int) -> str:
-    parsed, env = _parsed(msgspec.msgpack.encode(document))
+def piece_html(encoded: bytes, number: int) -> str:
+    parsed, env = _parsed(encoded)
     if number >= len(parsed):
         raise NotFound("the document has changed. Reload the page.")
     return blocks_html(parsed[number], env)

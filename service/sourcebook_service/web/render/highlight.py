@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from html import escape
 
 from pygments.lexer import Lexer
-from pygments.lexers import TextLexer, find_lexer_class_by_name, find_lexer_class_for_filename
+from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Literal, Name, Number, Operator, String, _TokenType
 from pygments.util import ClassNotFound
 
@@ -67,9 +67,9 @@ def time_limit(seconds: float) -> Iterator[None]:
 @lru_cache(256)
 def lexer_for_language(language: str) -> Lexer:
     try:
-        return find_lexer_class_by_name(LANGUAGES.get(language, language))(stripnl=False)
+        return get_lexer_by_name(LANGUAGES.get(language, language), stripnl=False)
     except ClassNotFound:
-        return TextLexer(stripnl=False)
+        return get_lexer_by_name("text", stripnl=False)
 
 
 def lexer_for_file(path: str) -> Lexer:

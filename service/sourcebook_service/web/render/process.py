@@ -15,6 +15,8 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any
 from urllib.parse import unquote
 
+import msgspec
+
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.formats.document import Document
 from sourcebook_service.web.render.model import LINK_MARK, Piece
@@ -38,14 +40,15 @@ class Renderer:
         self._child: _Child | None = None
 
     def document_pieces(self, document: Document) -> list[Piece]:
-        pieces: list[Piece] = self._run("document:pieces", document)
+        pieces: list[Piece] = self._run("document:pieces", msgspec.msgpack.encode(document))
         return pieces
 
     def document_piece(
         self, document: Document, number: int, resolve: Resolve, entitle: Resolve | None = None
     ) -> str:
         """`entitle` gives the text of a link that has none but its target."""
-        return _linked(self._run("document:piece_html", document, number), resolve, entitle)
+        html = self._run("document:piece_html", msgspec.msgpack.encode(document), number)
+        return _linked(html, resolve, entitle)
 
     def markdown(self, text: str, resolve: Resolve) -> str:
         return _linked(self._run("markdown:text_html", text), resolve)

@@ -60,6 +60,6 @@ export class Turn {
 
   #addStep(title, detail) {
     const summary = element("summary", { title: detail }, element("b", {}, title), element("code", {}, detail));
-    return this.view.appendChild(element("details", { className: "step" }, summary, element("pre")));
+    return this.view.appendChild(element("details", { className: "step" }, summary, element("pre", { tabIndex: 0 })));
   }
 }

@@ -1,7 +1,8 @@
 """The documents: their overview, and the reader."""
 
 from collections import Counter
-from functools import cache, partial
+from functools import partial
+from itertools import islice
 
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
@@ -9,48 +10,49 @@ from starlette.routing import Route
 from sourcebook_indexer.formats.document import Document, Section
 from sourcebook_service.tools.docs_get import GET_DOC
 from sourcebook_service.web import links
-from sourcebook_service.web.navigation import Folder, contents_of, document_nodes
+from sourcebook_service.web.contents import Folder
+from sourcebook_service.web.navigation import document_nodes
+from sourcebook_service.web.reading import reading_of
 from sourcebook_service.web.site import RENDERING, Site, Visit
 
 OUTLINE_ENTRIES = 400
 OUTLINE_DEPTH = 3
 CARDS_A_GROUP = 6
+CARDS_IN_FULL = 40
 CARDS_A_PAGE = 120
 
 
 def routes(site: Site) -> list[Route]:
     return [
-        Route("/help", site.page(overview)),
+        Route("/help", site.page(overview, RENDERING)),
         Route("/help/docs/{id:path}", site.page(read, RENDERING)),
-        Route("/help/api/contents", site.data(contents_branch)),
+        Route("/help/api/contents", site.data(contents_branch, RENDERING)),
         Route("/help/api/document", site.data(piece, RENDERING)),
     ]
 
 
 def overview(visit: Visit) -> Response:
     """A sample of each category, or one folder's documents in full."""
-    contents = contents_of(visit)
+    contents = reading_of(visit).contents
     folder, first = contents.folder(visit.get("folder")), visit.number("offset")
-    documents = list(folder.documents())
-    trail = folder.trail
-    folders = [entry for entry in folder.entries if isinstance(entry, Folder)]
-    samples = CARDS_A_GROUP if len(documents) > CARDS_A_PAGE // 3 else CARDS_A_PAGE
-    groups = [(group, list(group.documents())) for group in folders[:CARDS_A_PAGE]]
+    last = first + CARDS_A_PAGE
+    categories = [entry for entry in contents.root.entries[:CARDS_A_PAGE] if isinstance(entry, Folder)]
+    samples = CARDS_A_GROUP if folder.count > CARDS_IN_FULL else CARDS_IN_FULL
     return visit.page(
         "overview",
         folder=folder,
-        trail=trail,
-        tree=document_nodes(visit, contents.root, trail or folders[:1]),
-        groups=[] if folder.key else [(group, every[:samples], len(every)) for group, every in groups],
-        documents=documents[first : first + CARDS_A_PAGE] if folder.key else [],
-        total=len(documents),
-        next_offset=first + CARDS_A_PAGE if folder.key and first + CARDS_A_PAGE < len(documents) else 0,
+        trail=folder.trail,
+        tree=document_nodes(visit.urls, contents.root, folder.trail or categories[:1]),
+        groups=[] if folder.key else [(each, list(islice(each.documents(), samples))) for each in categories],
+        documents=list(islice(folder.documents(), first, last)) if folder.key else [],
+        next_offset=last if folder.key and last < folder.count else 0,
     )
 
 
 def contents_branch(visit: Visit) -> Response:
     return visit.page(
-        "parts/branch", tree=document_nodes(visit, contents_of(visit).folder(visit.get("folder")))
+        "parts/branch",
+        tree=document_nodes(visit.urls, reading_of(visit).contents.folder(visit.get("folder"))),
     )
 
 
@@ -62,7 +64,7 @@ def read(visit: Visit) -> Response:
         # The tool knows a document by its other names, and what to suggest when there is none.
         found = visit.use(GET_DOC, id=wanted, max_lines=1)
         return RedirectResponse(visit.urls.document(found.id, found.anchor))
-    document, contents = bundle.docs.document(wanted), contents_of(visit)
+    document, contents = reading_of(visit).document(wanted), reading_of(visit).contents
     trail = contents.homes[wanted].trail
     return visit.page(
         "document",
@@ -71,7 +73,7 @@ def read(visit: Visit) -> Response:
         first_piece=_piece_html(visit, document, 0),
         outline=_outline(document),
         trail=trail,
-        tree=document_nodes(visit, contents.root, trail, wanted),
+        tree=document_nodes(visit.urls, contents.root, trail, wanted),
         previous=contents.neighbour(wanted, -1),
         following=contents.neighbour(wanted, 1),
         published=bundle.links.document(document.path, document.id, document.slug, "", 0),
@@ -79,13 +81,13 @@ def read(visit: Visit) -> Response:
 
 
 def piece(visit: Visit) -> Response:
-    document = visit.bundle.docs.document(visit.get("id"))
+    document = reading_of(visit).document(visit.get("id"))
     return visit.page("parts/markup", markup=_piece_html(visit, document, visit.number("piece")))
 
 
 def _piece_html(visit: Visit, document: Document, number: int) -> str:
     resolve = partial(links.from_document, visit, document.path)
-    entitle = cache(partial(links.title_of, visit, document.path)) if document.markup == "rst" else None
+    entitle = partial(links.title_of, visit, document.path) if document.markup == "rst" else None
     return visit.renderer.document_piece(document, number, resolve, entitle)
 
 

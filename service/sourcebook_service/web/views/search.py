@@ -45,6 +45,7 @@ def _found(visit: Visit) -> dict[str, object]:
     return {
         "hits": [(hit, readable(hit.snippet, hit.spans)) for hit in hits],
         "definitions": [] if category else _definitions(visit, query, any_word=not hits),
+        "is_documented": any(query.strip() in f"{hit.title} {hit.heading} {hit.snippet}" for hit in hits),
         "corrections": corrections,
         "message": message,
         "categories": sorted(known, key=str.lower)[:CATEGORIES],

@@ -1,0 +1,52 @@
+"""What the reader keeps of each bundle, so that a long document is not loaded again for each piece."""
+
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_service.tools.docs_list import LIST_DOCS, ListedDocument
+from sourcebook_service.web.contents import Contents
+from sourcebook_service.web.render.process import Renderer, RenderingFailed
+from sourcebook_service.web.site import Visit
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.docs.index import DocsIndex
+
+DOCUMENTS = 4
+DOCUMENTS_HEADINGS = 512
+
+
+class Reading:
+    """It must not refer to its bundle, which could then never be closed."""
+
+    def __init__(self, docs: "DocsIndex", listed: list[ListedDocument], renderer: Renderer) -> None:
+        self._docs = docs
+        self._renderer = renderer
+        self.contents = Contents(listed, self._links_of)
+        self.document = lru_cache(DOCUMENTS)(docs.document)
+        self.headings = lru_cache(DOCUMENTS_HEADINGS)(self._headings)
+
+    def _headings(self, id: str) -> dict[str, str]:
+        """By anchor; the empty one has the title."""
+        document = self._docs.document(id)
+        return {section.anchor: section.heading for section in document.sections} | {"": document.title}
+
+    def _links_of(self, id: str) -> list[str]:
+        document = self._docs.document(id)
+        targets: list[str] = []
+        # Without them, a folder is merely in the order of its names.
+        with suppress(RenderingFailed):
+            self._renderer.document_piece(document, 0, targets.append)
+        return [found[0] for target in targets if (found := self._docs.links.resolve(document.path, target))]
+
+
+_readings: WeakKeyDictionary[Bundle, Reading] = WeakKeyDictionary()
+
+
+def reading_of(visit: Visit) -> Reading:
+    if (bundle := visit.bundle) not in _readings:
+        documents = visit.use_uncut(LIST_DOCS).documents if bundle.docs.entries else []
+        _readings[bundle] = Reading(bundle.docs, documents, visit.renderer)
+    return _readings[bundle]
