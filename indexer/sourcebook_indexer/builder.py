@@ -123,7 +123,7 @@ def _builder_digest() -> str:
 
 
 def _inputs_digest(project: Project, model: str | None) -> str:
-    files = [(file.path, file.role, file.size, file.changed_ns) for file in project.files]
+    files = [(file.path, file.role, file.size, project.commit or file.changed_ns) for file in project.files]
     model_files = sorted(Path(model).rglob("*")) if model else []
     model_times = [path.stat().st_ctime_ns for path in model_files if path.is_file()]
     described = msgspec.structs.replace(project, files=[], root=Path())

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
-from sourcebook_indexer.project.git import best_tag, run_git
+from sourcebook_indexer.project.git import Repository, best_tag, run_git
 from sourcebook_indexer.project.remotes import without_credentials
 
 # `ext::` and other remote helpers run programs. Large files would be left out anyway.
@@ -35,6 +35,21 @@ def check_out(url: str, ref: str | None, folder: Path) -> str:
     tags = [name for name, target in commits.items() if target == commit and name.startswith("refs/tags/")]
     if tag := wanted if wanted in tags else best_tag(tags):
         clone.git("update-ref", tag, commit)
+    return commit
+
+
+def check_out_local(top: Path, ref: str | None, folder: Path) -> str:
+    """The same from a repository on this machine, whose own remote then gives the name and the links."""
+    if not os.path.exists(top / ".git") and not os.path.exists(top / "HEAD"):
+        raise SourcebookError(
+            f"--ref needs a git URL or the top folder of a repository, and {top} is neither."
+        )
+    commit, repository = check_out(top.as_uri(), ref, folder), Repository(top)
+    if (remote := repository.remote) and remote.web:
+        clone = _Clone(f"{remote.web}/{remote.path}", folder)
+        clone.git("config", "--", "remote.origin.url", clone.shown)
+        if not repository.has_pushed(commit):
+            clone.git("update-ref", "-d", _FETCHED)
     return commit
 
 

@@ -81,15 +81,18 @@ class Repository:
         """The ref on the remote that is nearest to this tree, and the local name of its contents."""
         if self.tag:
             return Ref("tag", self.tag), "HEAD"
-        remote = f"refs/remotes/{self._remote_name}/"
-        if self._refs("--contains=HEAD", "--count=1", remote):
+        if self.has_pushed("HEAD"):
             return Ref("commit", self._ask("rev-parse", "HEAD")), "HEAD"
+        remote = f"refs/remotes/{self._remote_name}/"
         usual = [place + name for place in (remote, "refs/heads/") for name in ("main", "master")]
         candidates = [self._ask("symbolic-ref", f"{remote}HEAD"), *usual, self._ask("symbolic-ref", "HEAD")]
         known = self._refs(remote, "refs/heads/")
         if branch := next((name for name in candidates if name in known), None):
             return Ref("branch", branch.removeprefix(remote).removeprefix("refs/heads/")), branch
         return None
+
+    def has_pushed(self, revision: str) -> bool:
+        return bool(self._refs(f"--contains={revision}", "--count=1", f"refs/remotes/{self._remote_name}/"))
 
     def files_at(self, revision: str) -> set[str]:
         return set(self._list("ls-tree", "-r", "-z", "--name-only", revision))

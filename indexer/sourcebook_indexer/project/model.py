@@ -56,7 +56,7 @@ class ProjectFile(msgspec.Struct, frozen=True, gc=False):
     """Where to read it on this machine."""
     size: int
     changed_ns: int
-    """The later of its modification and status-change times; for a fetched file, a number from its commit."""
+    """The later of its modification and status-change times."""
 
 
 class Omission(msgspec.Struct, frozen=True, gc=False):
@@ -72,6 +72,8 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     version: str
     origin: str
     """What tells this project from another of the same name: its remote, distribution or folder."""
+    commit: str = ""
+    """Set for a fetched tree, whose files are all new each time: it alone says whether they changed."""
     docs_root: str
     """The prefix that ids drop, with its trailing `/`; or empty."""
     site: str = ""

@@ -41,7 +41,7 @@ def open_source(
             if source.startswith(DISTRIBUTION) and not is_folder:
                 project = _open_distribution(source, ref, python, scratch, tests, out)
             else:
-                project = _open_url(folder.as_uri() if is_folder else source, ref, scratch, tests)
+                project = _open_commit(folder if is_folder else source, ref, scratch, tests)
         yield replace(
             project,
             name=_checked("name", project.name, name),
@@ -70,19 +70,24 @@ def _open_distribution(
     return describe_distribution(wanted, find_environment(python), scratch, tests=tests, out=out)
 
 
-def _open_url(url: str, ref: str | None, scratch: Path, tests: bool) -> Project:
-    from sourcebook_indexer.project.fetch import check_out
+def _open_commit(source: Path | str, ref: str | None, scratch: Path, tests: bool) -> Project:
+    from sourcebook_indexer.project.fetch import check_out, check_out_local
 
-    url = url.removeprefix("git+")
+    if isinstance(source, Path):
+        commit = check_out_local(source, ref, scratch)
+    else:
+        commit = check_out(_checked_url(source), ref, scratch)
+    return replace(describe_folder(scratch, tests=tests), commit=commit)
+
+
+def _checked_url(source: str) -> str:
+    url = source.removeprefix("git+")
     if url.startswith("-") or parse_remote(url) is None:
         problem = "is a file" if os.path.isfile(url) else "does not exist"
         raise SourcebookError(
             f"{quoted(without_credentials(url))} {problem}. Give a folder, a git URL or python:DIST."
         )
-    stamp = int(check_out(url, ref, scratch)[:15], 16)
-    project = describe_folder(scratch, tests=tests)
-    # The files were written just now. Stamped with the commit, they look changed only when it has.
-    return replace(project, files=[replace(file, changed_ns=stamp) for file in project.files])
+    return url
 
 
 def _checked(what: str, found: str, given: str | None) -> str:

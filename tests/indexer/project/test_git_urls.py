@@ -1,5 +1,6 @@
 import pytest
 
+from sourcebook_indexer import build
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.project.reading import read_file
 from sourcebook_indexer.project.sources import open_source
@@ -47,9 +48,27 @@ def test_a_folder_takes_a_ref_too(upstream, describe):
     assert describe(upstream, ref="v1.0").version == "v1.0"
 
 
-def test_files_look_changed_only_when_the_commit_has(upstream, describe):
-    times = [describe(upstream.as_uri(), ref=ref).files[0].changed_ns for ref in ("2.0", "main", "v1.0")]
-    assert times[0] == times[1] != times[2]
+def test_a_folder_at_a_ref_keeps_its_remotes_name_and_links(root, commit, git, describe):
+    pushed = commit(root, {"a.py": "1"})
+    git(root, "remote", "add", "origin", "git@github.com:acme/kettle.git")
+    git(root, "update-ref", "refs/remotes/origin/main", pushed)
+    unpushed = commit(root, {"a.py": "2"})
+    older, newer = (describe(root, ref=ref) for ref in (pushed, unpushed))
+    assert (older.name, older.origin) == ("kettle", describe(root).origin)
+    assert older.links.source("a.py", 1) == f"https://github.com/acme/kettle/blob/{pushed}/a.py#L1"
+    assert newer.links.source("a.py", 1) == "https://github.com/acme/kettle/blob/HEAD/a.py"
+
+
+def test_a_ref_needs_a_repository(root, describe):
+    with pytest.raises(SourcebookError, match="--ref needs a git URL or the top folder"):
+        describe(root, ref="v1")
+
+
+def test_a_fetched_tree_is_rebuilt_only_when_the_commit_has_changed(root, commit, tmp_path):
+    for text in ("one", "two"):
+        commit(root, {"a.py": text})
+        assert build(root.as_uri(), tmp_path / "out").bundle.snapshot.text("a.py").strip() == text
+    assert build(root.as_uri(), tmp_path / "out").unchanged
 
 
 @pytest.fixture
