@@ -23,7 +23,7 @@ class Patterns:
         options.encoding = re2.Options.Encoding.LATIN1
         options.case_sensitive, options.dot_nl, options.log_errors = not ignore_case, True, False
         options.max_mem = 256 * 1024 * 1024
-        self._set = re2.Set.FullMatchSet(options)
+        self._set = re2.Set.SearchSet(options)
         self._selects: list[bool] = []
         for line in lines:
             if not line or line.startswith(b"#"):
@@ -37,7 +37,7 @@ class Patterns:
 
     def verdict(self, path: str) -> bool | None:
         """What the last matching pattern says, False being a `!` one. A folder's path ends in `/`."""
-        matches = self._set.Match(os.fsencode("d" + path[:-1] if path[-1] == "/" else "f" + path))
+        matches = self._set.Match(os.fsencode(f"/{path[:-1]}d" if path[-1] == "/" else f"/{path}f"))
         return self._selects[max(matches)] if matches else None
 
     def cover(self, path: str) -> bool:
@@ -50,14 +50,20 @@ class Patterns:
 
 
 def _as_regex(line: bytes) -> bytes:
-    """For a path with `d` before it if it is a folder's, else `f`."""
+    """To search for in a path with `/` before it, and after it `d` if it is a folder's, else `f`."""
     pattern = line.rstrip(b" ")
     if (len(pattern) - len(pattern.rstrip(b"\\"))) % 2:
         pattern = line[: len(pattern) + 1]  # a backslash keeps the space after it
     body = pattern.removesuffix(b"/")
     kind = b"d" if pattern.endswith(b"/") else b"[df]"
-    depth = b"" if b"/" in body else b"(?:.*/)?"
-    return kind + depth + _PIECE.sub(_piece_as_regex, body.removeprefix(b"/"))
+    if b"/" in body:
+        start, body = b"^/", body.removeprefix(b"/")
+    elif body.startswith(b"*"):
+        # The search itself skips ahead, once for all. A loop for each pattern is far slower.
+        start, body = b"", body.lstrip(b"*")
+    else:
+        start = b"/"
+    return start + _PIECE.sub(_piece_as_regex, body) + kind + b"$"
 
 
 def _piece_as_regex(found: re.Match[bytes]) -> bytes:
