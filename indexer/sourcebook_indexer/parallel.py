@@ -7,8 +7,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import Any, TypeVar
+
+from sourcebook_indexer.errors import SourcebookError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -20,13 +22,10 @@ _inherited: tuple[Callable[[Any], Any], Sequence[Any]]
 
 
 def map_on_cores(
-    work: Callable[[Item], Outcome],
-    items: Sequence[Item],
-    size: Callable[[Item], int],
-    batch_bytes: int = BATCH_BYTES,
+    work: Callable[[Item], Outcome], items: Sequence[Item], size: Callable[[Item], int]
 ) -> Iterator[Outcome]:
     """`map`, in order, with few results held at once. Workers inherit `work` and `items` by forking."""
-    batches = _batches([size(item) for item in items], batch_bytes)
+    batches = _batches([size(item) for item in items])
     # Forking is safe only on Linux and with one thread; spawning would re-run a caller's script.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     workers = min(len(os.sched_getaffinity(0)), len(batches), MAX_WORKERS) if can_fork else 1
@@ -42,15 +41,20 @@ def map_on_cores(
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
+    except BrokenExecutor:
+        raise SourcebookError(
+            "a worker process was killed, most likely for want of memory. Free some and run the build again, "
+            "or leave large folders out in sourcebook.yaml."
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _batches(sizes: list[int], batch_bytes: int) -> list[range]:
+def _batches(sizes: list[int]) -> list[range]:
     batches, start, filled = [], 0, 0
     for end, size in enumerate(sizes, 1):
         filled += size
-        if filled >= batch_bytes or end == len(sizes):
+        if filled >= BATCH_BYTES or end == len(sizes):
             batches.append(range(start, end))
             start, filled = end, 0
     return batches
