@@ -94,4 +94,4 @@ def open_bundle(path: str | os.PathLike[str]) -> Bundle:
 
 def _leads_outside(name: str) -> bool:
     path = PurePath(name)
-    return bool(path.anchor) or ".." in path.parts
+    return path.is_absolute() or ".." in path.parts

@@ -16,7 +16,7 @@ def library_home() -> Path:
         return Path(home).expanduser()
     from platformdirs import user_data_path
 
-    return user_data_path("sourcebook", appauthor=False)
+    return user_data_path("sourcebook")
 
 
 def library_folder(name: str, version: str) -> Path:

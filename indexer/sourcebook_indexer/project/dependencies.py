@@ -37,9 +37,8 @@ def dependency_names(folder: Path, python_version: str) -> list[str]:
             requirements = [Requirement(line) for line in reader(folder / name)]
             needed = [need.name for need in requirements if not need.marker or need.marker.evaluate(markers)]
         except (ValueError, TypeError, configparser.Error, RecursionError) as error:
-            cause = str(error).partition("\n")[
-                0
-            ]  # later lines quote the file, and a URL there may hold a token
+            # Later lines quote the file, and a URL there may hold a token.
+            cause = str(error).partition("\n")[0]
             raise SourcebookError(f"cannot read the dependencies in {folder / name}: {cause}.") from None
         if needed:
             return sorted(set(map(canonicalize_name, needed)))

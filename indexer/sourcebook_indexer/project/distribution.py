@@ -5,8 +5,7 @@ import re
 import shlex
 from importlib.metadata import Distribution, PathDistribution
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 from msgspec.structs import replace
@@ -112,7 +111,7 @@ def _editable_folder(distribution: Distribution) -> Path | None:
     source = msgspec.json.decode(distribution.read_text("direct_url.json") or "{}")
     if not value_at(source, "dir_info.editable"):
         return None
-    folder = Path(url2pathname(urlsplit(str(source.get("url"))).path), source.get("subdirectory", ""))
+    folder = Path(unquote(urlsplit(str(source.get("url"))).path), source.get("subdirectory", ""))
     return Path(os.path.realpath(folder, strict=True))
 
 

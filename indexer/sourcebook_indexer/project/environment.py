@@ -48,7 +48,7 @@ def _virtual_environment(prefix: Path, configuration: str) -> Environment:
     """Read from its files, since a `.venv` that came with a checkout is not the user's to trust."""
     values = dict(re.findall(r"(?m)^([\w-]+) *= *(.*?) *$", configuration))
     version = ".".join((values.get("version") or values.get("version_info", "")).split(".")[:3])
-    folders = [*sorted(prefix.glob("lib*/*/site-packages")), *prefix.glob("Lib/site-packages")]
+    folders = sorted(prefix.glob("lib*/*/site-packages"))
     if values.get("include-system-site-packages", "").lower() == "true":
         base, minor = Path(values.get("home", prefix)).parent, ".".join(version.split(".")[:2])
         shared = [f"local/lib/python{minor}/dist-packages", f"lib/python{minor}/site-packages"]

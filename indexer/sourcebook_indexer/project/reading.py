@@ -6,7 +6,7 @@ from pathlib import Path
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, ProjectFile, Reason
 
 # A file may have been swapped for a link or a pipe since it was listed.
-_PLAIN_FILES_ONLY = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+_PLAIN_FILES_ONLY = os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def read_file(file: ProjectFile) -> bytes | Omission:
