@@ -13,6 +13,8 @@ TOKENIZER_NAME = "tokenizer.json"
 MAX_TOKENS = 256
 INSTALL_EXTRA = "Install the `semantic` extra: pip install 'sourcebook[semantic]'."
 
+Vector = NDArray[np.float32]
+
 
 class MissingExtra(SourcebookError):
     """The libraries that run a model are not installed."""
@@ -86,11 +88,14 @@ class Model:
                 f"the embedding model cannot be run: {quoted(error)}. Use another."
             ) from None
 
-    def embed(self, text: str) -> NDArray[np.float32]:
+    def embed(self, text: str) -> Vector:
         """A unit vector. One text at a time: a quantised model's results depend on the rest of a batch."""
         encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
         ids = np.array([encoding.ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
-        vector: NDArray[np.float32] = np.atleast_2d(states).mean(axis=0, dtype=np.float32)
-        return vector / (np.linalg.norm(vector) or np.float32(1))
+        return unit(np.atleast_2d(states).mean(axis=0, dtype=np.float32))
+
+
+def unit(vector: Vector) -> Vector:
+    return vector / np.float32(np.linalg.norm(vector) or 1)

@@ -8,7 +8,6 @@ import numpy as np
 
 from sourcebook_indexer.docs.analysis import analyse, is_unspaced, unaccented
 from sourcebook_indexer.docs.ranking import Candidate, Ranking, Scores
-from sourcebook_indexer.docs.store import StoredSection
 
 if TYPE_CHECKING:
     from sourcebook_indexer.docs.index import DocsIndex
@@ -28,14 +27,13 @@ class _Phrase:
         self.possible = np.equal(counts[: self._store.starts[-1]], len(terms))
         """Marks the sections that have all the words, in any order."""
 
-    def best_section(self, page: int, scores: Scores) -> StoredSection | None:
+    def best_section(self, page: int, scores: Scores) -> int | None:
         first, end = self._store.starts[page : page + 2]
         numbers = first + np.flatnonzero(self.possible[first:end])
-        for section in map(
-            self._store.section, numbers[np.argsort(-scores[numbers], kind="stable")].tolist()
-        ):
+        for number in numbers[np.argsort(-scores[numbers], kind="stable")].tolist():
+            section = self._store.section(number)
             if self._pattern.search(unaccented("\n".join([section.heading, *section.passages])).lower()):
-                return section
+                return int(number)
         return None
 
 
@@ -54,6 +52,6 @@ def phrase_candidates(ranking: Ranking, quoted: list[list[str]]) -> Iterator[Can
     for page in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist():
         if index.originals[page] not in seen:
             found = [phrase.best_section(page, ranking.sections) for phrase in phrases]
-            if found[0] and all(found):
+            if found[0] is not None and None not in found:
                 seen.add(index.originals[page])
                 yield totals.item(page), ranking, page, found[0]

@@ -49,7 +49,8 @@ def _counts(counter: TermCounter, progress: Progress) -> Iterator[Counts]:
     total = len(counter.page_lengths)
     _, firsts = np.unique(np.cumsum(counter.page_lengths) // BATCH_CHARACTERS, return_index=True)
     batches = [range(start, end) for start, end in pairwise([*firsts.tolist(), total])]
-    for pages, counts in zip(batches, map_on_cores(counter.count, batches, len, 1), strict=True):
+    counted = map_on_cores(counter.count, batches, lambda _: BATCH_CHARACTERS)
+    for pages, counts in zip(batches, counted, strict=True):
         yield counts
         progress("Indexing documents", pages.stop, total)
 

@@ -8,19 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook_indexer.docs.query import Query
-from sourcebook_indexer.docs.store import StoredSection
 
 if TYPE_CHECKING:
     from sourcebook_indexer.docs.index import DocsIndex
 
 MOST_NEEDLES = 6
 NEIGHBOURS_WORTH = 1.0
-RELATED = 0.3
-"""The similarity above which a page is found without having any word of the query."""
 WEAKEST_SCORE = 0.1
 
 Scores = NDArray[np.float32]
-Candidate = tuple[float, "Ranking", int, StoredSection]
+Candidate = tuple[float, "Ranking", int, int]
 """A score, where it comes from, a page, and that page's best section."""
 
 _worth = itemgetter(1)
@@ -64,24 +61,25 @@ class Ranking:
         np.maximum.at(best, index.pages_of_units.take(found), bits.take(found))
         return best[:-1].view(np.float32)
 
-    def add_meaning(self, sections: Scores, pages: Scores) -> None:
+    def add_meaning(self, query: str) -> None:
         """Mixes in similarities. The top score stays as it was, so that it still compares across bundles."""
         top, weight = self.totals().max() or WEAKEST_SCORE, self.index.weights.meaning
-        found = (self._pages > 0) | (pages > RELATED)
-        self._pages = np.where(found, self._pages / top + weight * pages.clip(0), 0)
+        by_keyword = self._pages / top
+        near = self.index.meaning.similarities(query, by_keyword / weight, self._standing)
+        self._pages = (by_keyword + weight * near.pages.clip(0)) * ((by_keyword > 0) | near.related)
         self._pages *= top / (self.totals().max() or 1)
-        self.sections = self.sections / (self.sections.max() or 1) + weight * sections
+        self.sections = self.sections / (self.sections.max() or 1) + weight * near.sections
 
     def totals(self) -> Scores:
         return self._pages * self._standing
 
     def candidates(self) -> Iterator[Candidate]:
         """Each page that scores, best first. Of a page's editions only one comes."""
-        store, originals, totals, seen = self.index.store, self.index.originals, self.totals(), set()
+        starts, originals, totals, seen = self.index.store.starts, self.index.originals, self.totals(), set()
         while (score := totals.item(page := int(totals.argmax()))) > 0:
             totals[page] = 0
             if originals[page] not in seen:
                 seen.add(originals[page])
-                first = store.starts[page]
-                best = first + int(self.sections[first : store.starts[page + 1]].argmax())
-                yield score, self, page, store.section(best)
+                first = starts[page]
+                best = first + int(self.sections[first : starts[page + 1]].argmax())
+                yield score, self, page, best

@@ -110,7 +110,7 @@ def _add_meaning(ranking: Ranking, query: Query, remarks: list[str]) -> None:
 
     try:
         if query.words:
-            ranking.add_meaning(*ranking.index.meaning.similarities(query.text))
+            ranking.add_meaning(query.text)
     except MissingExtra as error:
         if (remark := f"Searched by keyword only: {error}") not in remarks:
             remarks.append(remark)
@@ -131,13 +131,20 @@ def _best(sources: list[Iterator[Candidate]], count: int) -> list[Candidate]:
 
 
 def _hit(candidate: Candidate, query: Query, is_leader: bool) -> Hit:
-    score, ranking, page, section = candidate
-    index, row, text, lowered = ranking.index, section.row, "", ""
-    if section.shown:
-        shown, lowered = best_passage(section.heading, section.passages, section.shown, ranking.needles)
-        number, rows_before, indent = shown
-        text = snippet(section.passages[number], indent, ranking.needles)
-        if shown is not section.shown[0]:
+    score, ranking, page, number = candidate
+    index, text, lowered = ranking.index, "", ""
+    section = source = index.store.section(number)
+    row = section.row
+    # A heading with nothing under it but subsections borrows the first one's text.
+    if not section.shown and number + 1 < index.store.starts[page + 1]:
+        source = (
+            following if (following := index.store.section(number + 1)).level > section.level else section
+        )
+    if source.shown:
+        shown, lowered = best_passage(section.heading, source.passages, source.shown, ranking.needles)
+        passage, rows_before, indent = shown
+        text = snippet(source.passages[passage], indent, ranking.needles)
+        if source is section and shown is not section.shown[0]:
             row = section.first_row + rows_before
     if is_leader:
         for pair in query.neighbours:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from sourcebook_indexer.bundle.parts import Parts
-from sourcebook_indexer.docs.model import Model
+from sourcebook_indexer.docs.model import Model, Vector, unit
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.progress import Progress
 
@@ -28,8 +29,8 @@ PASSAGE = np.dtype([("section", "<u4"), ("digest", "<u8")])
 
 PASSAGE_WORDS = 80
 PASSAGES_IN_A_SECTION = 8
-
-Vector = NDArray[np.float32]
+RELATED = 0.3
+FEEDBACK_PASSAGES, FEEDBACK_SHARE = 5, 0.4
 
 
 def write_semantic(
@@ -85,19 +86,50 @@ def _read(parts: Parts) -> tuple[NDArray[np.void], Vector]:
     return table, np.frombuffer(parts[VECTORS].read(), "<f4").reshape(len(table), -1)
 
 
+class Similarities(NamedTuple):
+    sections: Vector
+    pages: Vector
+    related: NDArray[np.bool]
+    """Marks the pages that are near enough to be found without having any word of the query."""
+
+
 class Meaning:
-    """Safe to share between threads. Raises `MissingExtra` when the model cannot be run."""
+    """Safe to share between threads. Raises `MissingExtra` when the model cannot be run.
+
+    A passage is read in the light of its page: its vector is taken together with the page's mean one.
+    """
 
     def __init__(self, parts: Parts, section_starts: Sequence[int]) -> None:
         self._model = _shared_model(parts[NETWORK].read(), parts[TOKENIZER].read())
         table, self._vectors = _read(parts)
         self._by_section = np.searchsorted(table["section"], np.arange(section_starts[-1]))
         self._by_page = self._by_section[section_starts[:-1]]
+        self._pages = np.searchsorted(section_starts, table["section"], "right") - 1
+        by_page = np.split(self._vectors, self._by_page[1:])
+        self._means = np.array([unit(vectors.sum(axis=0)) for vectors in by_page])
+        lengths = [
+            np.linalg.norm(vectors + mean, axis=1) for vectors, mean in zip(by_page, self._means, strict=True)
+        ]
+        self._lengths = np.concatenate(lengths).clip(1e-6)
 
-    def similarities(self, query: str) -> tuple[Vector, Vector]:
-        """For each section and for each page."""
-        cosines = self._vectors @ self._model.embed(query)
-        return np.maximum.reduceat(cosines, self._by_section), np.maximum.reduceat(cosines, self._by_page)
+    def similarities(self, query: str, keyword_scores: Vector, standing: Vector) -> Similarities:
+        """The query is first moved towards the passages that its words and its meaning agree on."""
+        vector = self._model.embed(query)
+        cosines = self._cosines(vector)
+        related = np.maximum.reduceat(cosines, self._by_page) > RELATED
+        agreed = (cosines + keyword_scores[self._pages]) * standing[self._pages]
+        best = np.argsort(-agreed, kind="stable")[:FEEDBACK_PASSAGES]
+        # Weighted, since in a small manual even the best few may be far off.
+        feedback = agreed[best].clip(0) @ (self._vectors[best] + self._means[self._pages[best]])
+        cosines = self._cosines(unit(vector + FEEDBACK_SHARE * unit(feedback)))
+        sections, pages = (
+            np.maximum.reduceat(cosines, starts) for starts in (self._by_section, self._by_page)
+        )
+        return Similarities(sections, pages, related)
+
+    def _cosines(self, vector: Vector) -> Vector:
+        cosines: Vector = (self._vectors @ vector + (self._means @ vector)[self._pages]) / self._lengths
+        return cosines
 
 
 _models: WeakValueDictionary[tuple[int, int], Model] = WeakValueDictionary()

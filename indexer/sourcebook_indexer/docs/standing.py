@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.references import LinkResolver
@@ -21,7 +22,7 @@ _LANGUAGES = (
     "ar|bg|bn|ca|cs|da|de|el|es|fa|fi|fr|he|hi|hu|it|ja|jp|ko|kr|nl|pl|pt|ro|ru|sk|sv|th|tr|uk|vi|zh|cn|tw"
 )
 _LOCALE = rf"(?:(?:en|{_LANGUAGES})(?:[-_][a-z]{{2,4}})?|[a-z]{{2}}[-_](?-i:[A-Z]{{2}}))"
-_VERSION = r"(?:version-[^/]+|v\d+(?:\.[\dx]+)*|\d+(?:\.[\dx]+)+)"
+_VERSION = r"(?:version-[^/]+|v\d+(?:\.[\dx]+)*|\d+(?:\.[\dx]+)+|\d{4}-\d\d-\d\d|draft|next)"
 _WRAPPER = r"(?:i18n|l10n|translations|locales?|versioned_docs|versions|docusaurus-plugin-content-docs|docs?)"
 _EDITION = re.compile(
     rf"(?<![^/])(?:(?P<locale>{_LOCALE})|(?P<version>{_VERSION})|current|latest|stable|{_WRAPPER})/"
@@ -68,16 +69,32 @@ def originals(documents: Sequence[Document]) -> list[int | None]:
             editions[_EDITION.sub("", document.id)].append(page)
     found: list[int | None] = [None] * len(documents)
     for pages in editions.values():
-        preferences = {page: _preference(documents[page].id) for page in pages}
-        original = max(pages, key=preferences.__getitem__)
+        marks = {page: _edition(documents[page].id) for page in pages}
+        original = max(pages, key=marks.__getitem__)
         for page in pages:
-            if preferences[page] < preferences[original]:
-                found[page] = original
+            if marks[original].is_english and marks[page] < marks[original]:
+                is_copy = not marks[page].is_english or _are_alike(documents[page], documents[original])
+                found[page] = original if is_copy else None
     return found
 
 
-def _preference(id: str) -> tuple[bool, bool, list[int], str]:
+class _Edition(NamedTuple):
+    """The greatest is the one to show."""
+
+    is_english: bool
+    is_unversioned: bool
+    version: list[int]
+
+
+def _edition(id: str) -> _Edition:
     marks = list(_EDITION.finditer(id))
-    locale = next((found for mark in marks if (found := mark["locale"] or mark["suffix"])), "en").lower()
+    locale = next((found for mark in marks if (found := mark["locale"] or mark["suffix"])), "en")
     version = next((mark["version"] for mark in marks if mark["version"]), "")
-    return locale.startswith("en"), not version, [int(n) for n in re.findall(r"\d{1,9}", version)], locale
+    numbers = [int(number) for number in re.findall(r"\d{1,9}", version)]
+    return _Edition(locale.lower().startswith("en"), not version, numbers)
+
+
+def _are_alike(one: Document, other: Document) -> bool:
+    """A page that was written anew for another version, or that only shares a name, is no copy."""
+    first, second = set(one.text.split()), set(other.text.split())
+    return 2 * len(first & second) >= min(len(first), len(second))

@@ -19,7 +19,7 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     synonym: float = 0.5
     incoming_links: float = 0.05
     """Times the logarithm of the number of pages that link to a page."""
-    api: float = 0.6
+    api: float = 0.5
     copy: float = 0.7
 
     # Applied to each query. One of its words counts 1.
@@ -35,7 +35,7 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     """The most that a leading hit gains by having the query's words side by side."""
     history: float = 0.25
     typos: bool = True
-    meaning: float = 1.5
+    meaning: float = 2
     """Times the cosine of the embeddings, where the top keyword score counts 1."""
 
 

@@ -46,6 +46,7 @@ FILES = {
     "docs/fr/infuser.md": "# Infuser\n\nRincez l'infuser mesh soigneusement.\n",
     "docs/infuser.zh-CN.md": "# Infuser\n\n冲洗 infuser mesh\n",
     "versioned_docs/version-1.0/infuser.md": "# Infuser\n\nRinse the infuser mesh.\n",
+    "docs/v1/lid.md": "# Covers\n\nEarly pots had a cloth for a lid, tied with string.\n",
     "docs/strainer.md": f"# Strainer\n\n{FILLER}It is coarser than an infuser.\n",
     "docs/maps.md": "# Debugging\n\nTurn the sourcemap on. A hard link works too.\n",
     "docs/blending.md": f"# Blends\n\n{FILLER}To blend leaves, weigh them first.\n",
@@ -113,6 +114,7 @@ def test_only_a_list_of_releases_is_history(docs):
 
 def test_editions_of_a_page_collapse_but_stay_reachable(docs):
     assert ids(docs, "infuser mesh") == ["infuser", "strainer"]
+    assert {"lid", "v1/lid"} <= set(ids(docs, "lid"))
     assert ids(docs, "rincez soigneusement") == ["fr/infuser"]
     assert ids(docs, "infuser", path="versioned_docs") == ["versioned_docs/version-1.0/infuser"]
 

@@ -140,6 +140,7 @@ FILLER = "Nothing of note is said in this paragraph, at some length. " * 5
     [
         ("a.md", "# Tea\n\nWarm the samovar.\n", 1, "Warm the samovar."),
         ("a.md", "# Samovar\nIt is warm.\n", 1, "It is warm."),
+        ("a.md", "# Tea\n\nHot.\n\n## Samovar\n\n### Fuel\n\nUse coal.\n", 5, "Use coal."),
         (
             "a.md",
             f"# Tea\n\n{FILLER}\n\n{FILLER}\n\n{FILLER}\n\nLight the samovar:\n\n```sh\nlight\n\nwait\n```\n",
