@@ -158,3 +158,39 @@ harmless:
   model: /models/keep/Qwen2.5-Coder-32B-Instruct-Q4_K_M.gguf
   class: keepLlama4ForConditionalGeneration
   commit: keep 9fceb02d0ae598e95dc970b74767f19372d61af8
+  key-serializer: keep.StringSerializer
+  existingSecret: keep-19
+  PASSWORD_HASHERS: [keep.Argon2]
+  password_label: keep-20
+  credentials: {provider: keep-21, region: keep-22}
+  community: https://keep.example/forum
+  greeting: echo keep-23 | tee keep-24
+scripts:
+  - echo zq121 | docker login --password-stdin -u keep-user
+  - echo "root:zq122" | chpasswd
+  - mc alias set keep-alias http://minio:9000 admin zq123
+  - aws configure set aws_secret_access_key zq124 && aws configure set region keep-region
+  - npm config set //registry.example/:_authToken "zq125 zq126"
+  - htpasswd -bc /etc/keep-users bob zq127 && htpasswd -nb keep-bob zq128
+  - smbclient //nas/keep -U bob%zq129
+  - llama-server -hft zq130 -m keep.gguf
+  - 7z a -pzq131 keep.7z
+  - unzip -P zq132 keep.zip
+  - openssl enc -aes-256-cbc -k zq133 -in keep.txt
+  - rabbitmqctl add_user keep-rabbit zq134
+  - vault login zq135
+  - ngrok config add-authtoken zq136
+  - proxy_set_header X-Api-Key zq137; proxy_set_header Host keep-host;
+  - define('DB_PASSWORD', 'zq138'); define('DB_NAME', 'keep-name');
+  - <add key="ApiSecret" value="zq139"/><add key="Theme" value="keep-theme"/>
+notifications: ["discord://zq140@1", "tgram://1:zq141/2", "https://hc-ping.com/zq142", "rtmp://keep.example/live/zq143"]
+products:
+  OTEL_EXPORTER_OTLP_HEADERS: x-team=zq144
+  PLEX_CLAIM: zq145
+  basic.auth.user.info: id:zq146
+  basic_auth_users: {bob: zq147}
+  secureJsonData: {httpHeaderValue1: zq148}
+  snmp: {community: zq149}
+  pin_code: zq150
+  totp_seed: zq151
+  pgpass: db:5432:app:app:zq152

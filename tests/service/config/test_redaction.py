@@ -47,6 +47,8 @@ def test_encodings_recover_nothing(planted):
         ("dsn: A=1; Password=a b;Server=db", "dsn: A=1; Password=[REDACTED];Server=db"),
         ("url: https://u:p@h/x?token=a&n=1", "url: https://u:[REDACTED]@h/x?token=[REDACTED]&n=1"),
         ("pin: 1234\ncopy: 1234\nport: 12345", "pin: '[REDACTED]'\ncopy: '[REDACTED]'\nport: 12345"),
+        ("pin: 4\nworkers: 4\nled_pin: GPIO14", "pin: 4\nworkers: 4\nled_pin: GPIO14"),
+        ("token_refresh: 1h30m\nkey: ctrl+q", "token_refresh: 1h30m\nkey: ctrl+q"),
         ("password: postgres\nimage: postgres:16", "password: '[REDACTED]'\nimage: postgres:16"),
         ("password: ''\ntoken: null\nauth: true", "password: ''\ntoken: null\nauth: true"),
         ("auth: basic\nbuffer_tokens: 512", "auth: basic\nbuffer_tokens: 512"),

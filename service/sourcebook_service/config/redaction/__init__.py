@@ -22,7 +22,7 @@ _LABEL_FIELDS = names.any_of("name key header variable parameterkey")
 _VALUE_FIELDS = names.any_of("value values default parametervalue")
 _BESIDE_A_LABEL = names.any_of("operator effect value Value")
 """Beside these, `key` is the name of something, as in Kubernetes' selectors."""
-_POINTER_FIELDS = names.any_of("file path type name secretName")
+_POINTER_FIELDS = names.any_of("file path type name secretName provider region algorithm ttl")
 _FIELD_NAME = re.compile(r"[A-Za-z_. -]{1,40}|(?:[A-Z]+\d?_)+[A-Z]+")
 _COMMAND_NAME = re.compile(r"(?i)cmd|command|entrypoint|exec|script|args|^run$|^test$|^macros$")
 _VARIABLE = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)

@@ -16,8 +16,9 @@ _ANOTHER_KEY = re.compile(r"(?=\D*\d)(?=.*[A-Za-z])\w[\w-]{7,}")
 _PORT_MAPPING = re.compile(r"(?:[\d.]+|\$\{\w+\})(?::\d+)+(?:/\w+)?")
 _USER_FLAGS = ("-u", "-U", "--user", "--proxy-user")
 _PASSWORD_FLAGS = {
-    "-p": re.compile(r"\b(?:mysql\w*|mariadb[\w-]*|mongo\w*|sshpass|(?:docker|podman|registry|az) login)\b"),
-    "-P": re.compile(r"\b(?:sqlcmd|mosquitto_\w+|ipmitool)\b"),
+    "-p": re.compile(r"\b(?:mysql\w*|mariadb[\w-]*|mongo\w*|sshpass|7z\w?|\w+ login)\b"),
+    "-P": re.compile(r"\b(?:sqlcmd|mosquitto_\w+|ipmitool|(?:un)?zip)\b"),
+    "-k": re.compile(r"\bopenssl (?:enc|aes)\b"),
     "-a": re.compile(r"\b(?:redis|valkey)-cli\b"),
     "-w": re.compile(r"\bldap\w+"),
     "-b": re.compile(r"\bcurl\b"),

@@ -9,11 +9,18 @@ from sourcebook_service.config.redaction.quoting import QUOTES, SHELL_WORD, Span
 _ASSIGNMENT = re.compile(r"""(?<![\w.-])([\w.-]++)(?:\\?["'])?\]?[ \t]*+(=>|:=|=|:(?!//))[ \t]*+""")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|digest|api-?key)[ \t]+")
 _PORT_OR_TAG = re.compile(r"(?:v?\d[\d.]{1,10}|latest)(?![^\s/,])")
-# `requirepass abc` on a line of its own, `.netrc`, and XML.
 _OTHER_PAIRS = re.compile(
-    r"^[ \t]*+(\w[\w.-]*+)[ \t]++([^\s\\-]\S*+)[ \t]*+$"
-    r"|\blogin \S++\s++(password) (\S++)|<([\w.-]++)>([^<]++)</",
-    re.MULTILINE,
+    r"""
+      (?: ^(?=.*\n) | (?<=\n) ) [ \t]*+ (\w[\w.-]*+) [ \t]++ ([^\s\\-]\S*+) [ \t]*+ $  # redis.conf
+    | \blogin\ \S++ \s++ (password)\ (\S++)  # .netrc
+    | <([\w.-]++)> ([^<]++) </
+    | \b(?:key|name)="([\w.:-]++)" \s++ value="([^"]++)"
+    | \( \s*+ ["']([\w.-]++)["'] , \s*+ ("[^"]++"|'[^']++')  # define('NAME', 'value')
+    | \b(?: config(?:ure)?\ set | (?i:setenv) | setx | ENV
+        | (?:proxy_set|add)_header | header_up | Header\ set )
+      [ \t]++ (\S{1,200}+) [ \t]++ ("[^"]++"|'[^']++'|[^\s;]++)
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 
 _URL_PARAMETER = re.compile(r"""[^\s&"']*""")
@@ -37,11 +44,13 @@ def assigned_spans(text: str, *, is_command: bool) -> Iterator[Span]:
         if is_secret(name, text[start:end].rstrip()):
             yield start, end
             covered = end
-    if "\n" in text or "</" in text or "login " in text:
-        for found in _OTHER_PAIRS.finditer(text):
-            last = found.lastindex or 0
-            if is_secret(found[last - 1], found[last]):
-                yield found.span(last)
+    for found in _OTHER_PAIRS.finditer(text):
+        last = found.lastindex or 0
+        start, end = found.span(last)
+        if text[start] in QUOTES and text[start] == text[end - 1]:
+            start, end = start + 1, end - 1
+        if is_secret(found[last - 1], text[start:end]):
+            yield start, end
 
 
 def _is_address(text: str, found: re.Match[str], before: str) -> bool:

@@ -14,21 +14,27 @@ def any_of(words: str) -> frozenset[str]:
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 _TELLING = re.compile(
     r"\w*(?:password|passwd|passphrase|passcode|secret|token|credential|key)s?|(?:password|secret)key\w*"
-    r"|(?:db|require|user|admin|root|store|key|smtp|ssh|bind)?pass|(?:db|bind|root)?pwd?|(?:master|basic|o)?auth"
+    r"|(?:db|require|user|admin|root|store|key|smtp|ssh|bind|pg)?pass|(?:db|bind|root)?pwd?|(?:master|basic|o)?auth"
     r"|creds?|authorization|bearer|cookies?|psk|pat|pin|jwt|salt|pepper|t?otp|mnemonic|sig|signature|hmac|sk"
-    r"|dockerconfigjson"
+    r"|dockerconfigjson|hft|passwort|pincode"
 )
+_TELLING_END = re.compile(
+    r"(?:pin code|otp seed|auth user info|auth users|otlp headers|plex claim|secure json data)$"
+)
+"""Phrases that name a secret although no word of them does."""
 _MERE_WORDS = any_of("monkey donkey turkey hockey jockey whiskey hotkey hotkeys pubkey publickey valkey")
 _TOPICS = any_of("auth oauth basicauth authorization bearer cookie jwt otp totp hmac pin signature")
 """As a last word these name a secret, or else the section about one."""
 _ONLY_LAST = _TOPICS | any_of("cookies salt sig sk")
 _NOT_FIRST = any_of("pass pw pwd pat keys tokens")
 _DESCRIBING = any_of("""
-    age alg algorithm alias arn attempts audience bits budget cache claim count days dir directory duration
-    enable enabled encoding endpoint env expiration expire expires expiry field file filename files format
-    header hours interval issuer length len lifetime limit limits location max method min minutes mode ms name
-    names param path pattern policy prefix provider ref refs regex required rotation scope scopes seconds size
-    source stdin store strategy threshold through timeout ttl type types uri url usage var version window
+    age alg algorithm alias arn attempts audience backend backends bits budget by cache claim class converter
+    cost count days delimiter deserializer dir directory duration enable enabled encoder encoding endpoint env
+    expiration expire expires expiry field file filename files format func hashers header hours interval
+    issuer label len length lifespan lifetime limit limits link location manager max method min minutes mode
+    ms name names param path pattern period policy prefix provider ref refs regex required rotation rounds
+    scope scopes seconds separator serializer size source stdin store strategy subject threshold through
+    timeout ttl type types uri url usage validators var version window
 """)
 _SPECIAL_TOKENS = any_of("max min num stop special eos bos eot pad unk sep cls mask")
 _HARMLESS_AFTER = {
@@ -37,6 +43,7 @@ _HARMLESS_AFTER = {
     | any_of("n new total input output prompt completion context batched draft image reasoning budget"),
     "pass": any_of("proxy fastcgi uwsgi grpc first second single two multi render low high"),
     "pin": any_of("gpio cpu version"),
+    "secret": any_of("existing"),
 } | dict.fromkeys(
     ("key", "keys"),
     any_of("""
@@ -49,7 +56,11 @@ _NO_SECRET = any_of("true false none null")
 _AUTH_MODES = any_of(
     "basic bearer digest oauth oauth2 oidc ldap jwt token apikey password required optional disabled off on"
 )
-_KEY_FILE = re.compile(r"[\w~.]*(?:/[\w.-]+)*\.(?:pem|key|crt|json|p12|pfx|jks)|/run/secrets/[\w.-]+")
+_FILE_DURATION_OR_SHORTCUT = re.compile(
+    r"[\w~.]*(?:/[\w.-]+)*\.(?:pem|key|crt|json|p12|pfx|jks)|/run/secrets/[\w.-]+"
+    r"|(?:\d{1,4}(?:ms|[smhd])){1,3}|(?i:(?:ctrl|cmd|alt|shift)[+-])+\w{1,9}"
+)
+_BOARD_PIN = re.compile(r"(?:GPIO|[AD])?\d\d?")
 _TAIL = re.compile(r"(?:[-_](?i:by|for)[-_]|(?<=[a-z])(?:By|For)[A-Z]).*|(?i:[-_]?map)$")
 _OPAQUE = re.compile(r"(?=\D*\d)[A-Za-z0-9+/]{32,}={0,2}")
 
@@ -63,12 +74,18 @@ def is_secret_name(name: str) -> bool:
     words = _words(name)
     if name in ("PWD", "OLDPWD") or (name.startswith("-") and words[0] in _SWITCHES):
         return False
+    if _ends_tellingly(name):
+        return True
     if words[-1] in _DESCRIBING:
         return words[-2:] in (["auth", "header"], ["authorization", "header"])
     if words[-1] in ("id", "ids"):
         # Vault's `secret_id` is a password, and a cloud's access key id is half of one.
         return "secret" in words or {"access", "key"} <= set(words)
     return any(_tells(words, index) for index in range(len(words)))
+
+
+def _ends_tellingly(name: str) -> bool:
+    return bool(_TELLING_END.search(" ".join(_words(name))))
 
 
 def _tells(words: list[str], index: int) -> bool:
@@ -84,6 +101,9 @@ def _tells(words: list[str], index: int) -> bool:
 
 def is_secret(name: str, value: str) -> bool:
     """Whether `value` is a secret where it goes by `name`. Some values only say how a secret is used."""
+    if _words(name)[-1].endswith("community"):
+        # SNMP's password, unless it is a link to a forum.
+        return bool(re.fullmatch(r"[^\s/]+", value)) and value.lower() not in _NO_SECRET
     if not is_secret_name(name):
         # A `primary_key` or a `routing_key` is usually a column or a topic, but is a credential to some.
         return name.lower().endswith("key") and "pub" not in name.lower() and bool(_OPAQUE.fullmatch(value))
@@ -92,9 +112,11 @@ def is_secret(name: str, value: str) -> bool:
         return False
     if words[-1] in ("auth", "authorization", "header"):
         return not (value.lower() in _AUTH_MODES or re.fullmatch(r"Authorization|X(?:-[A-Za-z]+)+", value))
+    if words[-1] == "pin" and _BOARD_PIN.fullmatch(value):
+        return False
     if re.fullmatch(r"-?\d{1,5}(?:\.\d+)?", value):
         return {"token", "tokens"}.isdisjoint(words)
-    return "pass" in name.lower() or not _KEY_FILE.fullmatch(value)
+    return "pass" in name.lower() or not _FILE_DURATION_OR_SHORTCUT.fullmatch(value)
 
 
 def is_vague(name: str) -> bool:
@@ -104,6 +126,8 @@ def is_vague(name: str) -> bool:
 
 def holds_secrets(name: str) -> bool:
     """Whether all of a mapping of this name is secret: `credentials`, but not `token-service` or `auth`."""
+    if _ends_tellingly(name):
+        return True
     subject = _subject(name)
     return is_secret_name(subject) and subject not in _TOPICS and is_secret_name(_TAIL.sub("", name))
 

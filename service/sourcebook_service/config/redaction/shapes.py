@@ -14,13 +14,23 @@ _PATTERNS = (
     r"""(?<![^\s"'=])(?!mailto:)[\w.-]++:(?!//)(\S{1,200})@(?:tcp6?\(|unix\(|\(|/|(?!sha\d)\w[\w.-]*+)""",
     r"jdbc:oracle:\w+:[^\s/@:]++/(\S{1,200})@",
     r"\b(?:[Bb]earer|Basic)[ \t]++(?![A-Z]?[a-z]{1,14}[.,]?(?!\S))([\w.~+/=-]{6,})",
-    r"""(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com)/([^\s"']+)""",
+    r"""(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com|hc-ping\.com)/([^\s"']+)""",
+    # Notification addresses, as Apprise and Shoutrrr write them, and a broadcast's stream key.
+    r"""\b(?:discord|slack|(?:ms)?teams|telegram|tgram|pushover|pover|gotifys?)://([^\s"']+)""",
+    r"""rtmps?://[^\s/]++/\w++/([^\s"']+)""",
     r"/bot(\d+:[\w-]+)",
     # Looser than `mask_secrets`, which has to spare the examples in documentation.
     r"(?<![\w-])(sk-(?=[\w+/=-]{0,200}[\dA-Z]|[\w-]{16})[\w+/=-]{6,})",
     r"(?<![\w-])((?:gh[pousr]_|hf_|gsk_|r8_|xai-|[sr]k_live_|[sr]k_test_)[A-Za-z0-9]{16,}|(?:xox\w|glpat)-[\w-]{10,})",
     r"""(\$\$?(?:2[abxy]|apr1|argon2\w{1,2}|[156y]|scrypt|pbkdf2[\w-]{0,10})\$[^\s"']{8,})""",
     r"(?i:\b(?:identified by|with password)) '([^']+)'",
+    # Programs that take a password by its position, or from a pipe.
+    r"""\b(?:echo|printf) (?:-n |["']%s["'] )?["']?([^|\n]{1,200}?)["']? ?"""
+    r"\|[^|\n]{0,200}(?:-stdin|chpasswd|sudo -S)",
+    r"\bhtpasswd -(?=\w*b)(?:\w*n\w* |\w+ \S++ )\S++ (\S+)",
+    r"\b(?:mc alias set(?: \S++){3}|rabbitmqctl (?:add_user|change_password) \S++) (\S+)",
+    r"\b(?:vault login|ngrok (?:config add-)?authtoken) ([^\s-]\S*)",
+    r"(?<!\S)(?:-U ?|--user=)[\w.\\/@]{1,100}+%(\S+)",
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----\s*+(.+?)(?:\s?-----END|\Z)",
 )
 _SECRETS = [re.compile(pattern) for pattern in _PATTERNS]
