@@ -8,6 +8,7 @@ import ipaddress
 import itertools
 import math
 import os
+import re
 import uuid
 from collections.abc import Container, Mapping, Set
 from typing import Any, TypeAlias
@@ -95,7 +96,8 @@ def _opened(value: Any) -> object:
     if dataclasses.is_dataclass(type(value)):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(type(value), "model_dump"):
-        return value.model_dump(mode="json", by_alias=True)
+        # Pydantic's warnings quote values, and its JSON mode would spell out bytes.
+        return value.model_dump(by_alias=True, warnings=False)
     return value._asdict() if hasattr(type(value), "_asdict") else value
 
 
@@ -113,5 +115,12 @@ def _scalar(value: object) -> Value:
             return value.isoformat()
         case bytes() | bytearray():
             return REDACTED
+        case re.Pattern():
+            return _scalar(value.pattern)
+    # Pydantic's secrets and addresses.
+    if hasattr(type(value), "get_secret_value"):
+        return REDACTED
+    if isinstance(value, _SHOWN_AS_TEXT) or hasattr(type(value), "unicode_string"):
+        return _scalar(str(value))
     # Any other object's own text could hold a credential in a form that nothing recognises.
-    return _scalar(str(value)) if isinstance(value, _SHOWN_AS_TEXT) else f"<{type(value).__name__}>"
+    return f"<{type(value).__name__}>"

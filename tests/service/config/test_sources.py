@@ -4,8 +4,11 @@ import dataclasses
 import datetime
 import enum
 import json
+import re
+from contextlib import ExitStack
 from pathlib import PurePosixPath
 
+import pydantic
 import pytest
 import yaml
 from hypothesis import given, settings
@@ -173,6 +176,25 @@ def test_a_host_s_objects(asking):
         "level": "loud",
         "more": {"1": "/tea", "[1,2]": ["a", "b"], "null": "2025-03-09", "c": ["<Client>", "[REDACTED]"]},
     }
+
+
+def test_a_host_s_pydantic_model(asking, recwarn):
+    class Options(pydantic.BaseModel, arbitrary_types_allowed=True):
+        database: pydantic.PostgresDsn = pydantic.PostgresDsn("postgres://app:zq@db/app")
+        word: pydantic.SecretStr = pydantic.SecretStr("zq")
+        raw: bytes = b"zq"
+        openai: str = pydantic.Field("zq", alias="OPENAI_API_KEY")
+        password: int = "zq, of the wrong type"
+        pattern: re.Pattern = re.compile("a+")
+        pool: ExitStack = pydantic.Field(default_factory=ExitStack)
+
+    assert yaml.safe_load(asking(LiveConfig(None, app_config=Options))()) == {
+        "database": "postgres://app:[REDACTED]@db/app",
+        **dict.fromkeys(["word", "raw", "OPENAI_API_KEY", "password"], "[REDACTED]"),
+        "pattern": "a+",
+        "pool": "<ExitStack>",
+    }
+    assert not [warning for warning in recwarn if "zq" in str(warning.message)]
 
 
 def test_a_host_s_failure_is_logged_without_its_message(asking, caplog):
