@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
+from sourcebook_service.config.values import MAX_DEPTH
+
 Node = dict[str, Any]
 ANY_NAME = "*"
 
@@ -15,7 +17,11 @@ class Schema:
 
     @property
     def top(self) -> "Key":
-        return Key(self, [self.root])
+        """A file that only defines types, as a protocol's does, is browsed by their names."""
+        key = Key(self, [self.root])
+        if key.children or key.item or key.entry():
+            return key
+        return Key(self, [self.root, {"properties": self.root.get("$defs") or self.root.get("definitions")}])
 
     def resolve(self, reference: str) -> object:
         """What a `$ref` within this file points at. Nothing is fetched."""
@@ -88,6 +94,28 @@ class Key:
 
     def values(self, keyword: str) -> list[Any]:
         return [part[keyword] for part in self.parts if keyword in part]
+
+    def is_open_to(self, types: set[str]) -> bool:
+        """Whether some branch takes values of `types` beyond those that `enum` and `const` list."""
+        verdicts: dict[int, bool] = {}
+
+        def is_open(node: object, depth: int = 0) -> bool:
+            if not isinstance(node, dict) or depth > MAX_DEPTH:
+                return node is True
+            if id(node) not in verdicts:
+                verdicts[id(node)] = False
+                choices = [as_list(node[keyword]) for keyword in ("oneOf", "anyOf") if keyword in node]
+                choices += ([branch] for branch in as_list(node.get("allOf")))
+                if isinstance(reference := node.get("$ref"), str):
+                    choices.append([self._schema.resolve(reference)])
+                verdicts[id(node)] = (
+                    node.keys().isdisjoint(("enum", "const"))
+                    and ("type" not in node or not types.isdisjoint(map(str, as_list(node["type"]))))
+                    and all(any(is_open(branch, depth + 1) for branch in choice) for choice in choices)
+                )
+            return verdicts[id(node)]
+
+        return all(map(is_open, self._certain)) and any(map(is_open, self._nodes))
 
     @property
     def unresolved(self) -> list[str]:

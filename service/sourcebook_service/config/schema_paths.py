@@ -56,9 +56,7 @@ def _unknown(key: Key, parent: str, name: str) -> NotFound:
             f"no key {quoted(name)} {place}. A name there must match {' or '.join(key.patterns)}."
         )
     if not names:
-        return NotFound(
-            f"no key {quoted(name)} {place}, for which the schema lists no keys. Ask for that itself."
-        )
+        return NotFound(f"no key {quoted(name)} {place}, where the schema lists no keys. Shorten the path.")
     more = f" and {len(names) - LISTED_SIBLINGS} more" if len(names) > LISTED_SIBLINGS else ""
     return NotFound(
         f"no key {quoted(name)} {place}.{did_you_mean(name, names)} "

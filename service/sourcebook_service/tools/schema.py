@@ -18,6 +18,7 @@ LIMITS = (
     *("minLength", "maxLength", "pattern", "format"),
     *("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties", "propertyNames"),
 )
+OPEN_TYPES = {str: {"string"}, int: {"integer", "number"}, float: {"number"}}
 SUMMARY_CHARACTERS = 140
 LINE_CHARACTERS = 1000
 QUICK_SCHEMA_CHARACTERS = 50_000
@@ -34,6 +35,8 @@ class KeyFacts(msgspec.Struct, kw_only=True):
     required: bool
     default: Any | msgspec.UnsetType
     allowed: list[Any]
+    allows_others: bool
+    """Whether `allowed` is only part of what the key takes."""
     limits: dict[str, list[Any]]
     examples: list[Any]
     deprecated: bool
@@ -90,13 +93,15 @@ def _facts(name: str, key: Key, required: bool) -> KeyFacts:
     limits = {keyword: _unique(key.values(keyword)) for keyword in LIMITS}
     limits["patternProperties"] = list(key.patterns)
     limits["defined outside this schema"] = key.unresolved
+    allowed = [value for found in key.values("enum") for value in as_list(found)] + key.values("const")
     return KeyFacts(
         name=name,
         types=_types(key),
         required=required,
         default=next(iter(key.values("default")), msgspec.UNSET),
-        allowed=_unique(
-            [value for found in key.values("enum") for value in as_list(found)] + key.values("const")
+        allowed=_unique(allowed),
+        allows_others=any(
+            key.is_open_to(OPEN_TYPES[kind]) for kind in OPEN_TYPES.keys() & map(type, allowed)
         ),
         limits={keyword: values for keyword, values in limits.items() if values},
         examples=[example for found in key.values("examples") for example in as_list(found)],
@@ -125,14 +130,20 @@ def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def _limit(value: Any) -> str:
+    """A pattern may hold line breaks."""
+    return as_text(value).replace("\r", r"\r").replace("\n", r"\n")
+
+
 def _own_lines(facts: KeyFacts) -> list[str]:
     fields = {
         "type": " or ".join(facts.types) or "any",
         "required": "yes" if facts.required else "",
         "deprecated": "yes" if facts.deprecated else "",
         "default": "" if facts.default is msgspec.UNSET else _json(facts.default),
-        "allowed values": ", ".join(map(_json, facts.allowed)),
-        **{keyword: " or ".join(map(as_text, values)) for keyword, values in facts.limits.items()},
+        "allowed values": ", ".join(map(_json, facts.allowed))
+        + (", or others" if facts.allows_others else ""),
+        **{keyword: " or ".join(map(_limit, values)) for keyword, values in facts.limits.items()},
         "examples": ", ".join(map(_json, facts.examples)),
         "description": facts.description,
     }
@@ -155,7 +166,8 @@ def _child_line(facts: KeyFacts) -> str:
     if facts.default is not msgspec.UNSET:
         notes.append(f"default {_brief(_json(facts.default))}")
     if facts.allowed:
-        notes.append(f"one of {_brief('|'.join(map(_json, facts.allowed)))}")
+        listed = _brief("|".join(map(_json, facts.allowed)))
+        notes.append(f"such as {listed}" if facts.allows_others else f"one of {listed}")
     summary = _brief(" ".join(facts.description.split()))
     return clip(
         f"- {facts.name} ({', '.join(notes)})" + (f": {summary}" if summary else ""), SHORT_REPLY_BYTES // 4

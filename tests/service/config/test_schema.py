@@ -35,6 +35,9 @@ SCHEMA = {
         "editor.fontSize": {"type": "integer", "deprecated": True},
         "hooks": {"patternProperties": {"^on_": {"type": "string"}}, "additionalProperties": False},
         "anything": True,
+        "shell": {"anyOf": [{"enum": ["bash"]}, {"type": "string", "pattern": "[\n]"}]},
+        "size": {"oneOf": [{"const": "auto"}, {"type": "integer"}]},
+        "depth": {"type": "integer"},
         "odd": {
             "type": 3,
             "properties": [],
@@ -46,7 +49,12 @@ SCHEMA = {
         },
         "wide": {"properties": {f"key{n}": {"description": "é" * 200} for n in range(300)}},
     },
-    "allOf": [{"if": {"required": ["tree"]}, "then": {"properties": {"depth": {"type": "integer"}}}}],
+    "allOf": [
+        {
+            "if": {"required": ["tree"]},
+            "then": {"properties": {"depth": {"const": 1}, "leaf": {"type": "integer"}}},
+        }
+    ],
 }
 
 
@@ -98,7 +106,12 @@ def test_a_key_of_a_map_s_entries(folder, path):
         ("hooks.on_start", "type: string"),
         ("anything", "type: any"),
         ("odd", "allowed values: 1"),
-        ("depth", "type: integer"),
+        ("leaf", "type: integer"),
+        ("depth", "allowed values: 1, or others"),
+        ("shell", 'allowed values: "bash", or others'),
+        ("shell", r"pattern: [\n]"),
+        ("", '- shell (string, such as "bash")'),
+        ("size", 'allowed values: "auto"'),
     ],
 )
 def test_descriptions(folder, path, line):
@@ -129,6 +142,12 @@ def test_following_the_notices_yields_every_key_once(folder):
         names += re.findall(r"^- (\w+)", text, re.MULTILINE)
         offset = notice and notice.resume["offset"]
     assert names == list(SCHEMA["properties"]["wide"]["properties"])
+
+
+def test_a_file_of_definitions_is_browsed_by_their_names(make_bundle):
+    folder = make_bundle({"README.md": "# Tea", "config-schema.json": json.dumps({"$defs": SCHEMA["$defs"]})})
+    assert "- model (object)" in describe(folder, "")[0]
+    assert "default: -1" in describe(folder, "model.ttl")[0]
 
 
 def test_a_missing_or_broken_schema(make_bundle):
