@@ -43,6 +43,8 @@ class LiveConfig:
         """Every file that has been live configuration since the start."""
         self._text = ""
         self._seen: bytes | str = b""
+        self._awaited: Path | None = None
+        """The `appConfig` for want of which the latest change was refused."""
         if self.path is None:
             self._refuse_exposure(self.settings)
             return
@@ -61,12 +63,15 @@ class LiveConfig:
 
     def refresh(self) -> None:
         """Takes up a changed file. A broken one is logged once, and changes nothing."""
-        if self.path is None or (found := _look(self.path)) == self._seen:
+        if self.path is None:
+            return
+        found = _look(self.path)
+        if found == self._seen and not (self._awaited and isinstance(_look(self._awaited), bytes)):
             return
         time.sleep(SETTLE_SECONDS)
         if _look(self.path) != found:
             return
-        self._seen = found
+        self._seen, self._awaited = found, None
         try:
             if isinstance(found, str):
                 raise SourcebookError(found)
@@ -86,8 +91,9 @@ class LiveConfig:
             self._refuse_cut_file(text, written, settings)
         self._refuse_exposure(settings)
         if (app_path := self.app_config_path(settings)) and app_path not in self.private_files:
-            with blaming("its appConfig"):
-                read_bytes(app_path)
+            if isinstance(fault := _look(app_path), str):
+                self._awaited = app_path
+                raise SourcebookError(f"cannot use its appConfig: {fault}")
             self.private_files = (*self.private_files, app_path)
         self._text, self.written, self.settings = text, written, settings
 
@@ -97,7 +103,8 @@ class LiveConfig:
         given = written if isinstance(written, dict) else {}
         if old.api_keys and "apiKeys" not in given:
             raise SourcebookError(
-                "apiKeys is gone, as if the file were cut. To drop the keys, write `apiKeys: []`."
+                "it no longer has apiKeys, and a half-written file must not open the server. "
+                "To serve without keys, write `apiKeys: []`."
             )
         if set(new.api_keys) - set(old.api_keys) - _keys_if_continued(text, new):
             raise SourcebookError("it ends inside a new key, as if it were cut. End it with a line break.")

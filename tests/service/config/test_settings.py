@@ -160,3 +160,13 @@ def test_the_owner_s_credentials_are_not_offered_to_strangers(configured, text, 
 def test_a_gateway_beyond_loopback_needs_a_file():
     with pytest.raises(SourcebookError, match="Set apiKeys"):
         LiveConfig(None, has_gateway=True, loopback=False)
+
+
+def test_a_change_that_waits_for_its_app_config_is_taken_up(configured, caplog):
+    live = configured("apiKeys: [old]\n")
+    assert rewrite(live, "apiKeys: [new]\nappConfig: app.yaml\n").api_keys == ("old",)
+    live.refresh()
+    assert caplog.text.count("cannot use its appConfig") == 1
+    live.path.with_name("app.yaml").write_text("ttl: 1")
+    live.refresh()
+    assert live.settings.api_keys == ("new",)
