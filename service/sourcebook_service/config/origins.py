@@ -34,7 +34,7 @@ def objection(live: LiveConfig, settings: Settings, local_address: str, host: st
         return ""
     return (
         f"The origin {quoted(origin)} is not allowed. "
-        "Add it to allowedOrigins, or its name to allowedHosts if it is this server's own address."
+        "Add it to allowedOrigins, or its exact name to allowedHosts if that is this server's public name."
     )
 
 
@@ -44,7 +44,7 @@ def _is_own_page(settings: Settings, host: str, origin: str) -> bool:
         return False
     name, port = split_authority(authority)
     # A proxy may drop the port from `Host`, or replace it all with the address that it forwards to.
-    if name in settings.allowed_hosts:
+    if name in settings.allowed_hosts and not is_local(name):
         return True
     host_name, host_port = split_authority(normal_origin(f"{scheme}://{host}").partition("://")[2])
     if is_local(name):

@@ -107,6 +107,7 @@ def test_the_cookie_stands_for_a_key_until_either_ends(guarded, monkeypatch):
         ("{}", True, "[::1]:8080", "http://[::1]:8080", None),
         ("{}", True, "127.0.0.1:8080", "http://localhost:8080", None),
         ("{}", True, "localhost:8080", "http://localhost:3000", "allowedOrigins"),
+        ("allowedHosts: [localhost]", True, "localhost:8080", "http://localhost:3000", "allowedOrigins"),
         ("{}", True, "localhost:8080", "https://other.example", "allowedOrigins"),
         ("{}", True, "localhost:8080", "null", "allowedOrigins"),
         ("{}", True, "rebound.example:8080", None, "allowedHosts"),
