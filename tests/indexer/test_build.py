@@ -92,6 +92,23 @@ def test_a_bundle_inside_its_project_changes_nothing(project, inside, monkeypatc
     assert (first.unchanged, second.unchanged) == (False, True)
 
 
+def test_links_within_the_tree_lead_to_files_that_appear_once(tmp_path, out):
+    root = write_tree(tmp_path / "teapot", {"README.md": "# Teapot\n", "site/pages/brew.md": "# Brew\n"})
+    links = {"docs": "site/pages", "site/pages/index.md": "../../README.md", "BREW.md": "docs/brew.md"}
+    for name, target in links.items():
+        (root / name).symlink_to(target)
+    assert "docs → site/pages" in sourcebook("index", root, "--out", out).stdout
+    bundle = open_bundle(out)
+    assert {entry.id for entry in bundle.docs.entries} == {"README", "brew"}
+    expected = {
+        **dict.fromkeys(["index", "site/pages/index.md", "docs/index.md"], "README.md"),
+        **dict.fromkeys(["BREW", "BREW.md", "docs/brew.md"], "site/pages/brew.md"),
+        "docs": "site/pages",
+        "docsy": "docsy",
+    }
+    assert {name: bundle.follow_links(name) for name in expected} == expected
+
+
 def test_out_may_be_a_folder_that_holds_the_project(project):
     assert build(project, project.parent).bundle.snapshot.paths() == ["pot.go", "docs/brew.md"]
 

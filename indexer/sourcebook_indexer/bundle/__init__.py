@@ -1,6 +1,7 @@
 """An open bundle: one generation of one version of one project."""
 
 import os
+import posixpath
 import time
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -60,6 +61,20 @@ class Bundle:
 
     def omissions(self) -> list[Omission]:
         return msgspec.json.decode(self.parts[OMISSIONS].read(), type=list[Omission])
+
+    def follow_links(self, name: str) -> str:
+        """Where a path, or a document's id, leads if the project had a symbolic link there; else `name`."""
+        from sourcebook_indexer.formats.readers import strip_extension
+
+        targets = {omission.path: omission.target for omission in self.omissions() if omission.target}
+        for link, target in targets.items():
+            if name == strip_extension(link).removeprefix(self.manifest.docs_root):
+                return target
+        path = ""
+        for step in name.split("/"):
+            path = posixpath.join(path, step).removeprefix("./")
+            path = targets.get(path, path)
+        return path
 
     def verify(self) -> None:
         """Checks every block now, instead of on first read."""

@@ -8,6 +8,7 @@ import msgspec
 from sourcebook_indexer.bundle.manifest import bundle_entries
 from sourcebook_indexer.project.kinds import Kind, kind_of
 from sourcebook_indexer.project.model import Reason
+from sourcebook_indexer.project.reading import peek
 
 DOCS_FOLDERS = {"docs", "doc", "documentation", "manual", "guide", "guides", "handbook"}
 
@@ -33,6 +34,7 @@ _TEST_FILE = re.compile(
     r"test_.*\.py|conftest\.py|tests\.(?:py|rs)|.*_test\.(?:py|go|rb|exs|dart|c|cc|cpp|ts)"
     r"|.*_unittest\.(?:cc|cpp)|.*_spec\.(?:rb|lua|cr)|.*\.(?:test|test-d|spec|cy)\.[cm]?[jt]sx?"
 )
+_TESTING = re.compile(rb"(?m)^\s*(?:assert |self\.assert|(?:from|import) .*[Tt]est)")
 
 
 class Place(msgspec.Struct, frozen=True):
@@ -73,7 +75,12 @@ def judge_folder(
     ), reason
 
 
-def is_test_file(name: str) -> bool:
+def is_test_file(name: str, location: str) -> bool:
+    # Django applications keep their tests in a `tests.py`, but Jinja's is a part of the library.
+    return _names_a_test(name) and (name != "tests.py" or _TESTING.search(peek(location)) is not None)
+
+
+def _names_a_test(name: str) -> bool:
     # The substrings are quick to look for, and settle nearly every name.
     return ("test" in name or "spec" in name or ".cy." in name) and _TEST_FILE.fullmatch(name) is not None
 
@@ -105,7 +112,7 @@ def _reason_for_code(path: str, names: Collection[str], siblings: Collection[str
     at_a_root = name in _TESTS_AT_A_ROOT and (not parent or Kind.MANIFEST in map(kind_of, siblings))
     # Go keeps a package's tests beside its source.
     holds_tests = name in _TESTS_IF_THEY_HOLD_SOME and any(
-        entry == "spec_helper.rb" or (is_test_file(entry) and not entry.endswith(".go")) for entry in names
+        entry == "spec_helper.rb" or (_names_a_test(entry) and not entry.endswith(".go")) for entry in names
     )
     return Reason.TEST if at_a_root or holds_tests else ""
 

@@ -1,6 +1,5 @@
 """The version that a project declares in its build manifest, read without running anything."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from sourcebook_indexer.project.reading import peek_text
+from sourcebook_indexer.project.reading import inside, peek_text
 
 _KEYS = {
     "pyproject.toml": ("project.version", "tool.poetry.version"),
@@ -77,10 +76,8 @@ def _version_modules(root: Path, pyproject: Any) -> list[Path]:
     )
     if module := str(attribute).rpartition(".")[0].replace(".", "/") or str(name or "").replace("-", "_"):
         paths += [f"{base}{module}{end}" for base in ("", "src/") for end in (".py", "/__init__.py")]
-    files = [
-        Path(os.path.realpath(root / path)) for path in paths if isinstance(path, str) and path.isprintable()
-    ]
-    return [file for file in files if file.is_relative_to(root)]
+    files = [inside(root, path) for path in paths if isinstance(path, str) and path.isprintable()]
+    return [root / file for file in files if file]
 
 
 def _search(pattern: str, file: Path) -> str | None:

@@ -13,6 +13,7 @@ from sourcebook_indexer.project.conventions import Place, judge_folder, root_pla
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, UNPRINTABLE, Omission, ProjectFile, Reason, Role
+from sourcebook_indexer.project.reading import inside
 from sourcebook_indexer.project.selection import Selection
 
 _OPENED_BY_SETTINGS = (Reason.TEST, Reason.VENDORED, Reason.GENERATED)
@@ -78,7 +79,8 @@ class _Walk:
             except OSError:
                 reason = Reason.UNREADABLE
             if reason and not self._is_output(entry.path, reason):
-                self.omissions.append(Omission(path, reason))
+                target = inside(self._root, entry.path) if reason == Reason.LINK_INSIDE else None
+                self.omissions.append(Omission(path, reason, UNPRINTABLE.sub("\ufffd", target or "")))
 
     def _is_output(self, location: str, reason: str) -> bool:
         return location == self._out or (reason == Reason.BUNDLE and os.path.dirname(location) == self._out)
@@ -86,8 +88,7 @@ class _Walk:
     def _take(self, path: str, entry: os.DirEntry[str], folder: _Folder) -> str:
         """Adds a file, or says why not."""
         if entry.is_symlink():
-            is_inside = Path(os.path.realpath(entry.path)).is_relative_to(self._root)
-            return Reason.LINK_INSIDE if is_inside else Reason.LINK_OUTSIDE
+            return Reason.LINK_INSIDE if inside(self._root, entry.path) else Reason.LINK_OUTSIDE
         if not entry.is_file():
             return Reason.SPECIAL
         role = self._selection.judge(path, entry.name, entry.path, folder.place)

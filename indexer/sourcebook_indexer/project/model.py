@@ -59,11 +59,13 @@ class ProjectFile(msgspec.Struct, frozen=True, gc=False):
     """The later of its modification and status-change times."""
 
 
-class Omission(msgspec.Struct, frozen=True, gc=False):
+class Omission(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     path: str
     """A file, or a whole folder with a trailing `/`."""
     reason: str
     """One of `Reason`'s phrases, so that a summary can count them."""
+    target: str = ""
+    """For a link within the tree, the path that it leads to."""
 
 
 class Project(msgspec.Struct, frozen=True, kw_only=True):

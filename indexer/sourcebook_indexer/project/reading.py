@@ -26,6 +26,12 @@ def read_file(file: ProjectFile) -> bytes | Omission:
     return mask_secrets(text.encode(errors="replace"))
 
 
+def inside(root: Path, path: str | Path) -> str | None:
+    """Where `path` leads once links are followed, from the root, which is `.`; None if that is outside."""
+    target = Path(os.path.realpath(root / path))
+    return target.relative_to(root).as_posix() if target.is_relative_to(root) else None
+
+
 def peek(location: str | Path, size: int = MAX_FILE_BYTES) -> bytes:
     """The start of a file that discovery wants to look at; empty unless it is a plain, readable file."""
     try:

@@ -9,9 +9,9 @@ from sourcebook_indexer.errors import SourcebookError, quoted
 from sourcebook_indexer.project import prose
 from sourcebook_indexer.project.conventions import Place, is_test_file
 from sourcebook_indexer.project.kinds import CONFIG_SCHEMA, EXAMPLE_CONFIG, Kind, is_env_file, kind_of
-from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role
+from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.project.patterns import Patterns
-from sourcebook_indexer.project.reading import peek
+from sourcebook_indexer.project.reading import inside, peek
 from sourcebook_indexer.project.settings import Settings
 
 MAX_PATTERNS = 2000
@@ -91,7 +91,7 @@ class Selection:
         if verdict is not Role.SOURCE:
             return verdict
         return place.code_left_out or (
-            Reason.TEST if is_test_file(name) and not self.keeps_tests else verdict
+            Reason.TEST if not self.keeps_tests and is_test_file(name, location) else verdict
         )
 
 
@@ -122,10 +122,9 @@ def _judge_text(name: str, location: str, kind: Kind, place: Place) -> Role | st
 
 
 def _docs_root(root: Path, settings: Settings) -> str:
-    if settings.docs.root:
-        return "" if settings.docs.root == "." else f"{settings.docs.root}/"
-    usual = (name for name in ("docs", "doc") if not os.path.islink(root / name))
-    return next((f"{name}/" for name in usual if os.path.isdir(root / name)), "")
+    usual = (inside(root, name) for name in ("docs", "doc") if os.path.isdir(root / name))
+    folder = settings.docs.root or next(filter(None, usual), ".")
+    return "" if folder == "." else UNPRINTABLE.sub("\ufffd", f"{folder}/")
 
 
 def _find(root: Path, folders: tuple[str, ...], usual_names: re.Pattern[str]) -> str:

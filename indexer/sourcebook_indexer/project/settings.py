@@ -8,7 +8,7 @@ import msgspec
 
 from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.project.model import UNPRINTABLE
-from sourcebook_indexer.project.reading import peek_text
+from sourcebook_indexer.project.reading import inside, peek_text
 from sourcebook_indexer.project.remotes import parse_remote
 
 if TYPE_CHECKING:
@@ -137,15 +137,14 @@ def _checked_pattern(node: "Node", key: str) -> str:
 
 def _checked_path(node: "Node", key: str, root: Path) -> str:
     written = _read_text(node, key)
-    target = Path(os.path.realpath(root / written))
-    if not target.is_relative_to(root):
+    if not (path := inside(root, written)):
         raise _Mistake(node, f"{key} may name nothing outside the project, as {quoted(written)} does.")
     kind, exists = ("folder", os.path.isdir) if key == "docs.root" else ("file", os.path.isfile)
-    if not exists(target):
+    if not exists(root / path):
         raise _Mistake(
             node, f"{key}: there is no {kind} {quoted(written)}. Paths start at the project's root."
         )
-    return target.relative_to(root).as_posix()
+    return path
 
 
 def _unknown_key(prefix: str, key: str, siblings: list[str]) -> str:

@@ -17,7 +17,7 @@ def summary_lines(bundle: Bundle, *, every_omission: bool = False) -> Iterator[s
     yield f"  {counted(counts.source_files, 'source file')}; the snapshot is {_size(counts.snapshot_bytes)}"
     by_reason = defaultdict(list)
     for omission in bundle.omissions():
-        by_reason[omission.reason].append(omission.path)
+        by_reason[omission.reason].append(" → ".join(filter(None, (omission.path, omission.target))))
     if by_reason:
         yield "  Left out:"
     for reason, paths in sorted(by_reason.items(), key=lambda item: -len(item[1])):

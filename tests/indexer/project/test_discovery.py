@@ -64,6 +64,8 @@ PAGE = "<html><body><h1>Tea</h1><p>Steep it.</p></body></html>"
         ("pot_test.go", "", Reason.TEST),
         ("src/pot.spec.tsx", "", Reason.TEST),
         ("conftest.py", "", Reason.TEST),
+        ("shop/tests.py", "from django.test import TestCase\n", Reason.TEST),
+        ("jinja2/tests.py", "import operator\n\ndef test_odd(value):\n    return value % 2\n", SOURCE),
         ("django/test/testcases.py", "", SOURCE),
         ("numpy/testing/utils.py", "", SOURCE),
         ("werkzeug/test.py", "", SOURCE),
