@@ -38,7 +38,7 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
     links, site = _source_links(settings, repository, prefix, files), find_site(root, selection.docs_root)
     if settings.docs.url:
         site_url = without_credentials(settings.docs.url).rstrip("/") + "/"
-        links = replace(links, site_url=site_url, site_root=selection.docs_root, site_style=site.style)
+        links = replace(links, site_url=site_url, site_root=site.pages, site_style=site.style)
     return Project(
         root=root,
         name=settings.name or (remote.name if remote and not prefix else "") or root.name or "root",

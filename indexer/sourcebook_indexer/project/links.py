@@ -7,9 +7,14 @@ from urllib.parse import quote
 
 import msgspec
 
+from sourcebook_indexer.formats.anchors import github_slug
+
 Forge = Literal["github", "gitlab", "gitea"]
-SiteStyle = Literal["folders", "html", "docusaurus", "hugo", "plain"]
-"""Where `guide/tea.md` is published: `guide/tea/`, `guide/tea.html`, a generator's way, or `guide/tea`."""
+SiteStyle = Literal["folders", "html", "html-index", "astro", "docusaurus", "hugo", "plain"]
+"""Where `guide/tea.md` is published: `guide/tea/`, `guide/tea.html`, a generator's way, or `guide/tea`.
+
+With `html-index`, a README is its folder's `index.html`.
+"""
 
 # Forges show these rendered, and without line anchors, unless asked for their source.
 _RENDERED = (".md", ".markdown", ".mdx", ".rst", ".rest", ".adoc", ".asciidoc", ".ipynb")
@@ -48,12 +53,12 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
     def document(self, path: str, id: str, slug: str, anchor: str, line: int) -> str:
         """The published page if there is one, else the file on its forge."""
         # The id of a configuration key or an API entry is not its file's path, and no site has such a page.
-        is_page = path.startswith(f"{self.site_root}{id}.") or (
-            id == path and path.startswith(self.site_root)
-        )
-        if not (self.site_url and is_page):
+        is_page = path.startswith(self.site_root) and f"/{id}." in f"/{path}."
+        file = path.removeprefix(self.site_root)
+        is_partial = self.site_style == "docusaurus" and "/_" in f"/{file}"
+        if not self.site_url or not is_page or is_partial:
             return self.source(path, line)
-        url = self.site_url + quote(self._address(path.removeprefix(self.site_root), slug))
+        url = self.site_url + quote(self._address(file, slug))
         return f"{url}#{quote(anchor)}" if anchor else url
 
     def _address(self, file: str, slug: str) -> str:
@@ -63,6 +68,11 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
         match self.site_style:
             case "html":
                 return f"{page}.html"
+            case "html-index":
+                return re.sub(r"(?i)(?<![^/])readme$", "index", page) + ".html"
+            case "astro":
+                page = re.sub(r"(?<![^/])index$", "", "/".join(map(github_slug, page.split("/"))))
+                return posixpath.join(slug.lstrip("/") or page, "")
             case "folders":
                 return posixpath.join(_without_index(page), "")
             case "hugo":

@@ -1,5 +1,6 @@
 """Tells which generator publishes a project's documents, and so what their addresses look like."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -11,18 +12,21 @@ from sourcebook_indexer.project.reading import peek
 class Site(NamedTuple):
     generator: str
     style: SiteStyle
+    pages: str = ""
+    """The folder that it publishes: below, from its configuration file; once found, from the root."""
 
 
 _BY_CONFIGURATION = {
-    "mkdocs.y*ml": Site("mkdocs", "folders"),
-    "zensical.toml": Site("mkdocs", "folders"),
-    "astro.config.*": Site("astro", "folders"),
-    "docusaurus.config.*": Site("docusaurus", "docusaurus"),
-    "hugo.*ml": Site("hugo", "hugo"),
+    "mkdocs.y*ml": Site("mkdocs", "folders", "docs"),
+    "zensical.toml": Site("mkdocs", "folders", "docs"),
+    "astro.config.*": Site("astro", "astro", "src/content/docs"),
+    "docusaurus.config.*": Site("docusaurus", "docusaurus", "docs"),
+    "hugo.*ml": Site("hugo", "hugo", "content"),
     "_index.md": Site("hugo", "hugo"),
     ".vitepress": Site("vitepress", "html"),
     "conf.py": Site("sphinx", "html"),
-    "book.toml": Site("mdbook", "html"),
+    "source/conf.py": Site("sphinx", "html", "source"),
+    "book.toml": Site("mdbook", "html-index", "src"),
 }
 
 
@@ -33,5 +37,8 @@ def find_site(root: Path, docs_root: str) -> Site:
         for pattern, site in _BY_CONFIGURATION.items():
             if configuration := next(folder.glob(pattern), None):
                 flat = re.search(rb"(?im)^use_directory_urls *[:=] *(?:false|no)\b", peek(configuration))
-                return Site(site.generator, "html") if flat else site
-    return Site("", "plain")
+                pages = folder / site.pages
+                is_below = docs in pages.parents and os.path.isdir(pages)
+                published = f"{pages.relative_to(root).as_posix()}/" if is_below else docs_root
+                return Site(site.generator, "html-index" if flat else site.style, published)
+    return Site("", "plain", docs_root)

@@ -131,6 +131,12 @@ def test_without_git_the_repository_setting_links_files_but_not_lines(root, desc
         ({"mkdocs.yml": ""}, "guide/README.md", "", "guide/"),
         ({"mkdocs.yml": ""}, "index.md", "", ""),
         ({"mkdocs.yaml": "use_directory_urls: false"}, "guide/tea.md", "", "guide/tea.html"),
+        ({"mkdocs.yaml": "use_directory_urls: false"}, "guide/README.md", "", "guide/index.html"),
+        ({"docs/book.toml": ""}, "src/guide/README.md", "", "guide/index.html"),
+        ({"docs/source/conf.py": ""}, "source/guide/tea.rst", "", "guide/tea.html"),
+        ({"docs/astro.config.mjs": ""}, "src/content/docs/Guide/Tea & Milk.mdx", "", "guide/tea--milk/"),
+        ({"docs/astro.config.mjs": ""}, "src/content/docs/guide/tea.md", "brew", "brew/"),
+        ({"docs/docusaurus.config.js": ""}, "docs/guide/tea.md", "", "guide/tea"),
         ({"website/docusaurus.config.ts": ""}, "01-guide/02-tea.mdx", "", "guide/tea"),
         ({"docusaurus.config.js": ""}, "2026-07-28/guide/guide.md", "", "2026-07-28/guide/"),
         ({"docusaurus.config.js": ""}, "guide/tea.md", "/brew", "brew"),
@@ -155,7 +161,13 @@ def test_documents_link_to_their_published_page(root, describe, generator, page,
 
 
 def test_what_the_site_does_not_publish_links_to_the_forge():
-    links = Links(files_url=f"{GITHUB}/blob/v1/", site_url="https://tea.example/", site_root="docs/")
+    links = Links(
+        files_url=f"{GITHUB}/blob/v1/",
+        site_url="https://tea.example/",
+        site_root="docs/",
+        site_style="docusaurus",
+    )
+    assert links.document("docs/_part.md", "_part", "", "", 0) == f"{GITHUB}/blob/v1/docs/_part.md"
     assert links.document("README.md", "README", "", "", 1) == f"{GITHUB}/blob/v1/README.md?plain=1#L1"
     assert (
         links.document("docs/c.yaml", "reference/config/c", "", "", 4) == f"{GITHUB}/blob/v1/docs/c.yaml#L4"
