@@ -97,6 +97,24 @@ def test_list_and_remove(project, library):
     assert project.exists()
 
 
+def test_what_a_killed_first_build_left_can_be_removed(project, library):
+    build(project)
+    (library / "teapot@dev/manifest.json").unlink()
+    sourcebook("remove", "teapot")
+    assert list(library.iterdir()) == []
+
+
+def test_info_checks_the_bundle_that_was_named(project, library):
+    for version in ("1", "2"):
+        build(project, version=version)
+    build(project, "build", name="kettle")
+    for name, label in {"teapot": "teapot@2", "kettle": "kettle@dev", "./build": "kettle@dev"}.items():
+        assert sourcebook("info", name).stdout.startswith(label)
+    assert "Did you mean one of: teapot@" in sourcebook("info", "teapo", status=2).stderr
+    (library / "teapot@2/manifest.json").write_text("{")
+    assert "teapot@2/manifest.json" in sourcebook("info", "teapot", status=2).stderr
+
+
 def test_the_default_is_build_and_then_the_library(project, tmp_path):
     build(project, version="library")
     write_tree(tmp_path / "build", {"manifest.json": "{}"})

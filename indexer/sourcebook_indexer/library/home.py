@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from sourcebook_indexer.bundle.manifest import MANIFEST, read_manifest
+from sourcebook_indexer.bundle.manifest import LOCK, MANIFEST, read_manifest
 from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.library.naming import is_named
 
@@ -31,9 +31,15 @@ def bundle_folders(parent: Path) -> list[Path]:
     return sorted(path.parent for path in parent.glob(f"*@*/{MANIFEST}"))
 
 
-def folders_named(project: str) -> list[Path]:
-    """The library's bundles that `name` or `name@version` stands for, damaged ones too."""
-    folders = {unquote(folder.name): folder for folder in bundle_folders(library_home())}
+def folders_named(project: str, *, unfinished: bool = False) -> list[Path]:
+    """The library's bundles that `name` or `name@version` stands for, damaged ones too.
+
+    `unfinished` adds the folders that lack a manifest, as a first build that was killed leaves them.
+    """
+    found = bundle_folders(library_home())
+    if unfinished:
+        found += [path.parent for path in library_home().glob(f"*@*/{LOCK}")]
+    folders = {unquote(folder.name): folder for folder in found}
     if project in folders:
         return [folders[project]]
     named = [folder for folder in folders.values() if _is_folder_of(folder, project)]

@@ -89,9 +89,10 @@ def _source(index: str) -> tuple[Finder, bool]:
     try:
         folders_named(index)
     except NotFound as error:
-        if "@" in index and "/" not in index:
-            raise SourcebookError(str(error)) from None
-        return lambda: [path], True
+        if "/" in index or os.path.isdir(path):
+            return lambda: [path], True
+        folder = "" if "@" in index else f"no bundle at {path}, and "
+        raise SourcebookError(f"{folder}{error}") from None
     return lambda: _newest(index), True
 
 

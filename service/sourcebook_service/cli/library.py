@@ -6,11 +6,13 @@ from urllib.parse import unquote
 import click
 import msgspec
 
+from sourcebook_indexer.bundle.manifest import read_manifest
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.library.home import folders_named, library_home
-from sourcebook_indexer.library.shelf import Shelf
+from sourcebook_indexer.library.naming import is_named
+from sourcebook_indexer.library.shelf import DEFAULT_FOLDER, Shelf
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
-from sourcebook_service.cli.reading import Reader, index_option, json_option, reads_bundles
+from sourcebook_service.cli.reading import Reader, index_option, json_option
 from sourcebook_service.cli.summary import summary_lines
 from sourcebook_service.tools.projects import LIST_PROJECTS, ListProjectsArguments
 
@@ -29,13 +31,19 @@ def list_command(indexes: tuple[str, ...], as_json: bool) -> None:
 @click.command("info")
 @click.argument("name", default="")
 @click.option("--all", "every_omission", is_flag=True, help="Name every file that was left out.")
-@reads_bundles
-def info_command(reader: Reader, name: str, project: str, every_omission: bool) -> None:
-    """Check a bundle, and say what it holds and left out."""
-    bundle = reader.projects.pick(name or project)
+@index_option
+@click.option("-p", "--project", default="", metavar="NAME[@VERSION]", help="One of several projects.")
+@json_option
+def info_command(
+    name: str, every_omission: bool, indexes: tuple[str, ...], project: str, as_json: bool
+) -> None:
+    """Check a bundle, and say what it holds and left out. NAME is what --index takes."""
+    if name and not indexes and not _is_in_default_folder(name):
+        indexes, name = (name,), ""
+    bundle = Shelf(indexes, remark).projects.pick(name or project)
     bundle.verify()
     manifest = bundle.manifest
-    if reader.as_json:
+    if as_json:
         fields = msgspec.structs.asdict(manifest)
         described = {field: fields[field] for field in DESCRIBED_FIELDS}
         print_json(described | {"folder": str(bundle.folder), "left_out": bundle.omissions()})
@@ -50,13 +58,21 @@ def info_command(reader: Reader, name: str, project: str, every_omission: bool) 
     )
 
 
+def _is_in_default_folder(name: str) -> bool:
+    try:
+        manifest = read_manifest(DEFAULT_FOLDER)
+    except SourcebookError:
+        return False
+    return is_named(manifest.name, manifest.version, name)
+
+
 @click.command("remove")
 @click.argument("name")
 def remove_command(name: str) -> None:
     """Delete NAME or NAME@VERSION from the library."""
     from sourcebook_indexer.bundle.publish import remove_bundle
 
-    folders = folders_named(name)
+    folders = folders_named(name, unfinished=True)
     labels = ", ".join(unquote(folder.name) for folder in folders)
     if len(folders) > 1:
         raise SourcebookError(f"the library has several versions. Name one of: {labels}.")
