@@ -136,7 +136,7 @@ def assert_same_lines(bundle, tree):
 
 def scan_repeatedly(url):
     connection = Connection(url)
-    for _ in range(5):
+    for _ in range(2):
         connection.call("code__grep", pattern=FULL_SCAN, limit=1000)
 
 

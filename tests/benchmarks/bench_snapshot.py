@@ -18,7 +18,9 @@ from tests.benchmarks.source_trees import cindex, exported
 def run(corpora):
     for name in corpora.present("go", "linux"):
         tree = exported(corpora.bundle(name))
-        ours, theirs = measured(build_snapshot, corpora.tree(name)), measured(cindex, tree)
+        # The first run of each may have to fetch its files from the disk.
+        ours = min(measured(build_snapshot, corpora.tree(name)) for _ in range(2))
+        theirs = min(measured(cindex, tree) for _ in range(2))
         yield Row(f"Snapshot build, {name}, with discovery and masking", ours[0], "cindex", theirs[0], "s")
         yield Row(f"Snapshot build, {name}, peak memory of all processes", ours[1], "cindex", theirs[1], "MB")
 

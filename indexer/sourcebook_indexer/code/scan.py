@@ -1,12 +1,12 @@
 """Finds a pattern's lines in the chunks that its signatures allow, on several cores when they are many."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, groupby, islice
 
 from sourcebook_indexer.code.candidates import Candidates
+from sourcebook_indexer.code.cores import Cores
 from sourcebook_indexer.code.pattern import Pattern, Span
 from sourcebook_indexer.code.selection import Selection
 from sourcebook_indexer.code.snapshot import TEXT, Snapshot
@@ -15,7 +15,6 @@ STEP_SECONDS = 0.004
 """Steps are sized to take about this long, whatever the pattern costs."""
 MIN_STEP_BYTES, MAX_STEP_BYTES = 32 * 1024, 8 * 1024 * 1024
 SECONDS_ALONE = 0.004
-MAX_THREADS = 8
 LINES_AHEAD = 128
 """What a thread finds in one step before it leaves the rest to a reader who may not want it."""
 
@@ -57,15 +56,22 @@ class Scan:
                 yield from self._on_threads(steps)
 
     def _on_threads(self, steps: Iterator[list[Span]]) -> Iterator[Iterator[Span]]:
-        from concurrent.futures import ThreadPoolExecutor
+        from concurrent.futures import Future, ThreadPoolExecutor
 
-        threads = min(os.cpu_count() or 1, MAX_THREADS)
-        pool = ThreadPoolExecutor(threads)
+        cores = Cores()
+        pool = ThreadPoolExecutor(cores.all)
+        pending: deque[Future[Iterator[Span]]] = deque()
         try:
-            pending = deque(pool.submit(self._search_ahead, step) for step in islice(steps, 2 * threads))
-            while pending:
-                yield pending.popleft().result()
-                pending.extend(pool.submit(self._search_ahead, step) for step in islice(steps, 1))
+            for step in steps:
+                free = cores.free()
+                # A queue keeps every thread at work, so there is one only when all cores are free.
+                while pending and len(pending) >= (2 * free if free == cores.all else free):
+                    yield pending.popleft().result()
+                if free > 1 or pending:
+                    pending.append(pool.submit(self._search_ahead, step))
+                else:
+                    yield self._search(step)
+            yield from (future.result() for future in pending)
         finally:
             self._abandoned = True
             pool.shutdown(wait=False, cancel_futures=True)

@@ -294,3 +294,12 @@ def test_threads_keep_the_order(snapshot, files, monkeypatch, pattern):
     assert grep(snapshot, pattern, one_per_file=True) == sorted(
         {hit[0]: hit for hit in expected[::-1]}.values(), key=expected.index
     )
+
+
+def test_order_holds_as_cores_come_and_go(snapshot, files, monkeypatch):
+    monkeypatch.setattr(scan, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(scan, "MIN_STEP_BYTES", 90)
+    monkeypatch.setattr(scan, "MAX_STEP_BYTES", 90)
+    chance = random.Random(1)
+    monkeypatch.setattr(scan.Cores, "free", lambda cores: chance.choice([1, 1, cores.all]))
+    assert grep(snapshot, "a") == plain_scan(files, "a", False)
