@@ -19,12 +19,13 @@ def _ascii(text: str) -> str:
 
 
 def github_slug(heading: str) -> str:
-    """Also that of Docusaurus, Hugo, mdBook and Starlight."""
-    return re.sub(r"[^\w -]", _keep_accent, heading.lower()).replace(" ", "-")
+    """Also that of Docusaurus and Starlight. The space beside a badge or picture counts."""
+    return re.sub(r"[^a-z0-9_ -]", _keep_letter, heading.lower()).replace(" ", "-")
 
 
-def _keep_accent(match: re.Match[str]) -> str:
-    return match[0] if unicodedata.category(match[0]).startswith("M") else ""
+def _keep_letter(match: re.Match[str]) -> str:
+    category = unicodedata.category(match[0])
+    return match[0] if category[0] in "LM" or category in ("Nd", "Nl", "Pc") else ""
 
 
 def mkdocs_slug(heading: str) -> str:
@@ -42,7 +43,7 @@ def docutils_slug(heading: str) -> str:
 
 
 def jupyter_slug(heading: str) -> str:
-    return heading.replace(" ", "-")
+    return "-".join(heading.split())
 
 
 GITHUB = Style(github_slug, "{}-{}")
@@ -81,8 +82,8 @@ class Anchors:
     def for_heading(self, heading: str, label: str = "") -> str:
         """A repeated heading takes its `label`, if it has one, which is surer than a number."""
         slug = self._style.slug(heading)
-        if not slug and self._style is not SPHINX:
-            slug = github_slug(heading).strip("-") or "section"
+        if not slug and self._style not in (SPHINX, MKDOCS):  # Those two number such headings.
+            slug = "section"
         anchor = self.unique(slug)
         return self.unique(label) if label and anchor != slug and label not in self._taken else anchor
 

@@ -11,8 +11,8 @@ from typing import Any
 from sourcebook_indexer.formats.anchors import JUPYTER
 from sourcebook_indexer.formats.commonmark import backticks, escape, language_name
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.formats.markdown.scanner import scan_markdown
 from sourcebook_indexer.formats.outline import outline
+from sourcebook_indexer.formats.readers import scan
 
 _EMBEDDED_FILE = re.compile(r"data:[\w/+.-]{1,80};base64,[A-Za-z0-9+/=]++")
 _FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)([^`]*)")
@@ -47,7 +47,7 @@ def read_notebook(path: str, text: str) -> Document:
     except (ValueError, RecursionError) as error:
         rows = [(getattr(error, "lineno", 1), escape(f"This notebook is not valid JSON: {error}."))]
     markdown = "\n".join(row for _, row in rows)
-    document = outline(path, markdown, "markdown", scan_markdown(markdown), JUPYTER)
+    document = outline(path, markdown, "markdown", scan("markdown", markdown), JUPYTER)
     document.lines = list(accumulate((line for line, _ in rows), max)) or [1]
     return document
 

@@ -23,6 +23,7 @@ from sourcebook_indexer.formats.readers import strip_extension
 from sourcebook_indexer.formats.summary import first_paragraph, shorten
 
 HEADING_CHARACTERS = 300
+MAX_SECTIONS = 20_000
 
 
 def outline(path: str, text: str, markup: Markup, page: Page, style: Style) -> Document:
@@ -123,12 +124,13 @@ class _Sections:
             self._add_table(block)
 
     def _add_heading(self, heading: Heading) -> None:
-        words = " ".join(self._plain(heading.text).split())
+        spaced = self._plain(heading.text).replace("\n", " ")
+        words = " ".join(spaced.split())
         if not words:
             return
         self._heading_level = heading.level
         anchor = self._anchors.unique(heading.anchor) if heading.anchor else ""
-        anchor = anchor or self._anchors.for_heading(words[:HEADING_CHARACTERS], self._label())
+        anchor = anchor or self._anchors.for_heading(spaced[:HEADING_CHARACTERS], self._label())
         self._start(heading.row, heading.level, words, anchor, defined_names(heading.text, words))
 
     def _add_entry(self, entry: Entry) -> None:
@@ -143,8 +145,9 @@ class _Sections:
 
     def _start(self, row: int, level: int, words: str, anchor: str, names: list[str]) -> None:
         last = self._drafts[-1]
-        if row <= last.section.row and (last.section.heading or last.prose or last.code):
-            # Two headings on one row: the second stays findable in the section of the first.
+        shares_row = row <= last.section.row and (last.section.heading or last.prose or last.code)
+        if shares_row or len(self._drafts) > MAX_SECTIONS:
+            # The heading stays findable in the section before it.
             last.prose.append(words)
             last.section.aliases.append(anchor)
             last.section.defines += names

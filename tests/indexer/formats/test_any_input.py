@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from sourcebook_indexer.formats.display import sections_as_markdown
 from sourcebook_indexer.formats.example_config import read_example_config
-from sourcebook_indexer.formats.readers import read_document
+from sourcebook_indexer.formats.outline import MAX_SECTIONS
+from sourcebook_indexer.formats.readers import MAX_SCANNED_ROWS, read_document
 
 LARGEST_FILE = 4 * 1024 * 1024
 EXTENSIONS = ["md", "mdx", "rst", "adoc", "html", "ipynb", "txt"]
@@ -71,6 +72,7 @@ def read(extension, text):
         text = json.dumps({"cells": [{"cell_type": "markdown", "source": text.splitlines(True)}]}, indent=1)
     document = read_document(f"a.{extension}", text)
     check(document, text)
+    assert document.markup != "plain" or extension == "txt"
     return document
 
 
@@ -206,3 +208,18 @@ def test_an_unfinished_string_in_an_example_configuration():
 def test_picking_a_reader_imports_no_parser():
     script = "import sys, sourcebook_indexer.formats.readers; print({'markdown_it', 'yaml'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("extension", ["md", "html"])
+def test_a_number_that_python_refuses_leaves_plain_text(extension):
+    assert words(read_document(f"a.{extension}", f"w1 <p id='&#{'1' * 5000};'>")) == {"w1"}
+
+
+def test_rows_past_the_limit_are_searchable_but_not_cut_into_sections():
+    document = read("rst", "w1\n==" + "\n" * MAX_SCANNED_ROWS + "w2\n==\n")
+    assert (len(document.sections), words(document)) == (1, {"w1", "w2"})
+
+
+def test_headings_past_the_limit_are_searchable_in_the_last_section():
+    document = read("txt", "a\n===\n" * MAX_SECTIONS + "w1\n===\n")
+    assert (len(document.sections), document.sections[-1].prose) == (MAX_SECTIONS, "w1")

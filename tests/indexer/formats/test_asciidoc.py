@@ -1,3 +1,5 @@
+import pytest
+
 from sourcebook_indexer.formats.display import sections_as_markdown
 from sourcebook_indexer.formats.readers import read_document
 
@@ -81,3 +83,36 @@ def test_display():
         "| Key | Use |\n| --- | --- |\n| `ttl` | A while |",
         "",
     ]
+
+
+def test_an_underlined_title_may_open_with_markup():
+    text = '"Tea" notes\n-----------\n\n`boil`\n~~~~~~\n\n* a\n+\nRun:\n----\nx\n----\n\n== A -- b{caret}2\n'
+    sections = read_document("a.adoc", text).sections
+    assert [(s.heading, s.anchor, s.code) for s in sections] == [
+        ('"Tea" notes', "_tea_notes", ""),
+        ("boil", "_boil", "x"),
+        ("A -- b^2", "_ab2", ""),
+    ]
+
+
+def test_a_flag_that_can_be_negated_defines_both_forms():
+    (section,) = read_document("a.adoc", "-l::\n--[no-]lid=<size>::\n\tCovers it.\n").sections
+    assert section.defines == ["-l", "--lid", "--no-lid"]
+
+
+@pytest.mark.parametrize(
+    ("text", "site", "markup"),
+    [
+        ("= Tea\n\nHot.", "", "asciidoc"),
+        ("Tea\n===\n\n[verse]\n'tea' ``hot''", "", "asciidoc"),
+        ("--lid::\n\tCovers it.", "", "asciidoc"),
+        ("[[tea]]\nTea\n---", "", "asciidoc"),
+        ("See link:cups.html[cups].", "", "asciidoc"),
+        ("include::cups.txt[]", "", "asciidoc"),
+        (".. note::\n   Hot.", "", "rst"),
+        ("Tea\n===\n\nIt is *hot*.", "sphinx", "rst"),
+        ('[[bin]]\nname = "tea"\n\nRequired properties::\n  lid', "", "plain"),
+    ],
+)
+def test_the_markup_of_a_text_file(text, site, markup):
+    assert read_document("a.txt", text, site).markup == markup

@@ -75,9 +75,36 @@ def test_a_minified_page_keeps_its_sections():
         ("<h1>A</h1><p>Text</p><article>A card</article>", "A", "# A\n\nText\n\nA card"),
         ("<p># 1 &lt;script&gt;</p><img src='data:image/png;base64,AAAA'>", "a", "\\# 1 \\<script>"),
         ('<body><form><div class="wrap sidebar"><h1>A</h1><p>Text</div>', "A", "# A\n\nText"),
+        (
+            "<title>A</title><h1>A Manual</h1><p>Name<div id=content>B</div>",
+            "A Manual",
+            "# A Manual\n\nName\n\nB",
+        ),
+        ("<title>A | Site</title><h1>Site</h1><div id=content><h2>A</h2></div>", "A", "## A"),
+        ("<title>All</title><p class=tagline>Fast.<h1>1</h1><h1>2</h1>", "All", "# 1\n\n# 2"),
+        ("<script src='a.js'/><![odd]><p>A &amp; B &amp", "a", "A & B &"),
+        ("<head><title>A</title><h1>A<h2>B</h2><p>Text", "A", "# A\n\n## B\n\nText"),
+        ("A<script>never closed", "a", "A"),
+        ("A<!-- never closed", "a", "A"),
         ("", "a", ""),
     ],
 )
 def test_odd_pages(page, title, text):
     document = read_document("a.html", page)
     assert (document.title, document.text) == (title, text)
+
+
+def test_a_docbook_note_does_not_end_its_section():
+    page = """<h2 id=a>Memory</h2><dl><dt id=b><code>lid_size</code> (<code>integer</code>)</dt><dd>
+    <div class=note><h3 class=title>Note</h3><p>Hot.</div><p>After.</dl>"""
+    sections = read_document("a.html", page).sections
+    assert [(s.anchor, s.defines, s.prose) for s in sections] == [
+        ("a", [], ""),
+        ("b", ["lid_size"], "Hot.\nAfter."),
+    ]
+
+
+def test_lines_far_down_and_tags_over_several_lines():
+    document = read_document("a.html", "<p>a" + "\n" * 70_000 + "<h2\nid=b\n>B</h2\n>\nWords")
+    assert (document.sections[1].anchor, document.line(document.sections[1].row)) == ("b", 70_001)
+    assert document.lines[-1] == 70_005

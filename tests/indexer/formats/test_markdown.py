@@ -112,6 +112,18 @@ def test_anchors_are_those_of_the_site(site, anchors):
     assert [section.anchor for section in document.sections] == anchors
 
 
+@pytest.mark.parametrize(
+    ("site", "text", "anchors"),
+    [
+        ("", "# Tea ![badge](a.svg)\n# x² a  b&nbsp;c\n# 茶", ["tea-", "x-a--bc", "茶"]),
+        ("mkdocs", "# Tea ![badge](a.svg)\n# 茶\n# Чай", ["tea", "_1", "_2"]),
+        ("vitepress", "# Tea <Badge text='new' />\n# 茶", ["tea", "茶"]),
+    ],
+)
+def test_anchors_of_headings_with_badges_and_other_scripts(site, text, anchors):
+    assert [section.anchor for section in read(text, site=site).sections] == anchors
+
+
 def test_a_site_is_known_by_its_syntax():
     assert guess_site(["plain", "a\n!!! note\n", 'a\n=== "Tab"', "a\n::: tip"]) == "mkdocs"
     assert guess_site(["a\n::: code-group"]) == "vitepress"

@@ -24,13 +24,19 @@ _MARKUP = re.compile(
     re.M,
 )  # fmt: skip
 _ATTRIBUTE = re.compile(r"(?<!\\)\{([\w-]++)\}")
+_BUILT_IN_ATTRIBUTES = {
+    "amp": "&", "apos": "'", "asterisk": "*", "backslash": "\\", "backtick": "`", "blank": "", "caret": "^",
+    "cpp": "C++", "deg": "°", "empty": "", "endsb": "]", "gt": ">", "lt": "<", "nbsp": " ", "plus": "+",
+    "quot": '"', "sp": " ", "startsb": "[", "tilde": "~", "two-colons": "::", "two-semicolons": ";;",
+    "vbar": "|", "wj": "", "zwsp": "",
+}  # fmt: skip
 _EMPHASIS = {"strong": "**", "bold": "**", "stressed": "*", "marked": ""}
 
 
 class AsciidocInline:
     def __init__(self) -> None:
         self.links: list[Link] = []
-        self.attributes = {"nbsp": " ", "sp": " ", "empty": "", "zwsp": "", "plus": "+", "cpp": "C++"}
+        self.attributes = dict(_BUILT_IN_ATTRIBUTES)
 
     def expand(self, text: str) -> str:
         return _ATTRIBUTE.sub(lambda found: self.attributes.get(found[1], found[0]), text)

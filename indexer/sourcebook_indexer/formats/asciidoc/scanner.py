@@ -108,9 +108,11 @@ class _Scanner:
     def _read_heading(self, row: int, end: int) -> int:
         line, below = self._lines[row], self._lines[row + 1] if row + 1 < end else ""
         is_underlined = len(below) > 2 and abs(len(below) - len(line)) < 2 and not below.strip(below[0])
+        # After a list's `+`, dashes open a listing.
+        is_underlined = is_underlined and not (row and self._lines[row - 1] == "+")
         if title := _TITLE.match(line):
             level, text, stop = len(title[1]), title[2].removesuffix(f" {title[1]}"), row + 1
-        elif is_underlined and below[0] in _UNDERLINE_LEVELS and line[0].isalnum():
+        elif is_underlined and below[0] in _UNDERLINE_LEVELS and any(map(str.isalnum, line)):
             level, text, stop = _UNDERLINE_LEVELS[below[0]], line, row + 2
         else:
             return 0
@@ -127,9 +129,9 @@ class _Scanner:
     def _make_id(self, title: str) -> str:
         """As Asciidoctor's `Section.generate_id`."""
         prefix, separator = (self._inline.attributes.get(name, "_") for name in ("idprefix", "idseparator"))
-        words = re.split(
-            rf"[ .{re.escape(separator[:1])}-]+", re.sub(r"[^ \w.-]", "", self._inline.plain(title[:300]))
-        )
+        # By then ` -- ` has become a dash, spaces and all.
+        kept = re.sub(r" -- |[^ \w.-]", "", self._inline.plain(title[:300]))
+        words = re.split(rf"[ .{re.escape(separator[:1])}-]+", kept)
         anchor = prefix + separator[:1].join(filter(None, words)).lower()
         self._repeats[anchor] = count = self._repeats.get(anchor, 0) + 1
         return anchor if count == 1 else f"{anchor}{separator[:1]}{count}"

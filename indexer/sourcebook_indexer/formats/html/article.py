@@ -7,18 +7,20 @@ from sourcebook_indexer.formats.front_matter import metadata_from
 from sourcebook_indexer.formats.html.tree import Element
 from sourcebook_indexer.formats.names import word_set
 
-_UNSEEN = word_set("button canvas footer head iframe nav noscript select svg template title")
+_UNSEEN = word_set("button canvas footer iframe nav noscript select svg template title")
 _ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "complementary"))
 _NAVIGATION = re.compile(
     r"(?:site-|page-|md-|sphinx|top|side)?(?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|toc)"
     r"|nav(?:header|footer)|related|pagination|table-of-contents|skip-?link|skip-to-content|sr-only"
+    r"|nosearch|noindex|tagline"
     r"|headerlink|header-anchor|hash-link|anchor-?link|viewcode-link|linenos?|copybtn"
 )
 _CONTENT_IDS = ("main-content", "content", "main", "apicontent")
 
 
-def article(root: Element) -> Element:
+def article(root: Element, title: str) -> Element:
     elements = list(root.descendants())
+    headings = [element for element in elements if element.name == "h1"]
     for is_article in (
         lambda element: element.name == "article",
         lambda element: element.attributes.get("role") == "main",
@@ -27,15 +29,18 @@ def article(root: Element) -> Element:
     ):
         found = list(filter(is_article, elements))
         # A card or a comment may be marked as an article too.
-        if len(found) == 1 and _holds_the_title(found[0], elements):
+        if len(found) == 1 and _is_whole(found[0], headings, title):
             return found[0]
     return root
 
 
-def _holds_the_title(candidate: Element, elements: list[Element]) -> bool:
-    inside = _names_within(candidate)
-    has_title = "h1" in inside or all(element.name != "h1" for element in elements)
-    return has_title if candidate.name == "article" else bool(candidate.text().strip())
+def _is_whole(candidate: Element, headings: list[Element], title: str) -> bool:
+    """False if the page's own heading stands outside. An `<h1>` there may also be the site's name."""
+    if headings and "h1" not in _names_within(candidate):
+        is_own = bool(title) and " ".join(headings[0].text().split()).startswith(title)
+        if is_own or candidate.name == "article":
+            return False
+    return bool(candidate.text().strip())
 
 
 def is_navigation(element: Element) -> bool:

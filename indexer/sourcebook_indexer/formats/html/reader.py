@@ -15,11 +15,11 @@ from sourcebook_indexer.formats.rendition import Rendition
 
 def read_html(path: str, text: str) -> Document:
     root = parse_html(text)
-    page = Page(scan_article(article(root)), MarkdownInline({}, set()), metadata(root))
-    first = next((block for block in page.blocks if isinstance(block, Heading) and block.text), None)
-    if first and (first.level == 1 or page.inline.plain(first.text) in page.metadata.title):
+    head = metadata(root)
+    page = Page(scan_article(article(root, head.title)), MarkdownInline({}, set()), head)
+    if _opens_with_its_title(page):
         # `<title>` adds the site's name on every page.
-        page.metadata.title = ""
+        head.title = ""
     rendition = Rendition(page.inline)
     for block in page.blocks:
         row = rendition.add(block)
@@ -30,3 +30,12 @@ def read_html(path: str, text: str) -> Document:
     rows = accumulate(reversed(rendition.source_rows or [0]), min, initial=text.count("\n"))
     document.lines = [row + 1 for row in rows][:0:-1]
     return document
+
+
+def _opens_with_its_title(page: Page) -> bool:
+    """Some pages give each of their chapters an `<h1>`, and none to the whole."""
+    headings = [block for block in page.blocks if isinstance(block, Heading) and block.text]
+    if not headings:
+        return False
+    is_only_top = headings[0].level == 1 and all(heading.level > 1 for heading in headings[1:])
+    return is_only_top or page.inline.plain(headings[0].text) in page.metadata.title

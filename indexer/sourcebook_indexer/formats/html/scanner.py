@@ -22,15 +22,10 @@ from sourcebook_indexer.formats.blocks import (
     Table,
 )
 from sourcebook_indexer.formats.html.article import is_navigation
-from sourcebook_indexer.formats.html.tree import Element, Text, parse_html
-from sourcebook_indexer.formats.names import defined_names, word_set
+from sourcebook_indexer.formats.html.tree import BLOCKS, HEADINGS, Element, Text, parse_html
+from sourcebook_indexer.formats.names import defined_names
 
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_STRUCTURE = frozenset((*_HEADINGS, "pre", "table"))
-_BLOCKS = _STRUCTURE | word_set(
-    """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
-    form header hr html li main ol p section summary tbody td tfoot th thead tr ul"""
-)
+_STRUCTURE = HEADINGS | {"pre", "table"}
 _ROW_GROUPS = ("thead", "tbody", "tfoot", "tr")
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~"}
 _LANGUAGE = re.compile(r"(?:language|lang|highlight(?:-source)?)-(?!default)([\w+#-]+)")
@@ -64,7 +59,7 @@ class _Scanner:
                 self._add_words(child.row + child.text[: -len(child.text.lstrip())].count("\n"), child)
             elif is_navigation(child):
                 continue
-            elif child.name in _BLOCKS or any(inner.name in _BLOCKS for inner in child.descendants()):
+            elif child.name in BLOCKS or any(inner.name in BLOCKS for inner in child.descendants()):
                 self._end_paragraph()
                 self._read_block(child, parent)
             else:
@@ -89,7 +84,8 @@ class _Scanner:
 
     def _read_block(self, element: Element, parent: Element) -> None:
         name, row = element.name, element.row
-        if name in _HEADINGS:
+        titles_admonition = _titles_admonition(element, parent)
+        if name in HEADINGS and not titles_admonition:
             self._read_heading(element, parent)
             return
         if name != "dl":
@@ -100,9 +96,9 @@ class _Scanner:
             self._read_table(element)
         elif name == "dl":
             self._read_definitions(element)
-        elif name in ("summary", "figcaption", "dt") or "admonition-title" in element.classes:
+        elif name in ("summary", "figcaption", "dt") or titles_admonition:
             caption = self._line(element)
-            if name != "p" or caption.lower() not in ADMONITIONS:
+            if not titles_admonition or caption.lower() not in ADMONITIONS:
                 self._blocks.append(Caption(row, caption, is_term=name == "dt"))
         elif name == "hr":
             self._blocks.append(Ornament(row))
@@ -187,7 +183,7 @@ class _Scanner:
             return commonmark.link(inner, attributes.get("href", ""))
         if name in _EMPHASIS and "*" not in inner:
             return commonmark.emphasised(inner, _EMPHASIS[name])
-        return f" {inner} " if name in _BLOCKS or name == "br" else inner
+        return f" {inner} " if name in BLOCKS or name == "br" else inner
 
 
 def _anchor(element: Element) -> str:
@@ -229,7 +225,18 @@ def _visible_text(node: Element | Text) -> str:
 def _opener(element: Element, parent: Element) -> Item | Quote | None:
     if element.name == "li":
         return Item(element.row, "1." if parent.name == "ol" else "-")
+    kind = _admonition(element)
+    return Quote(element.row, kind) if kind or element.name == "blockquote" else None
+
+
+def _admonition(element: Element) -> str:
+    if element.name not in ("div", "aside", "blockquote"):
+        return ""
     kinds = [kind for name in element.classes if (kind := name.rpartition("-")[2]) in ADMONITIONS]
-    if kinds and element.name in ("div", "aside", "blockquote"):
-        return Quote(element.row, max(kinds, key=lambda kind: ADMONITIONS[kind] != "NOTE"))
-    return Quote(element.row) if element.name == "blockquote" else None
+    return max(kinds, key=lambda kind: ADMONITIONS[kind] != "NOTE", default="")
+
+
+def _titles_admonition(element: Element, parent: Element) -> bool:
+    """DocBook writes such a title as a heading, though the section goes on after the admonition."""
+    classes = element.classes
+    return "admonition-title" in classes or ("title" in classes and bool(_admonition(parent)))

@@ -1,30 +1,27 @@
-"""Parses HTML into a shallow tree whose elements know their rows.
+"""Parses HTML into a shallow tree whose elements and texts know their rows.
 
-`html.parser`, which Beautiful Soup also uses, takes quadratic time over unclosed tags and comments
-in Python releases that we support.
+Beautiful Soup's tree has no rows for text and nests `<li>` in `<li>`; lxml's counts lines only up to 65,535.
 """
 
 import html
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from html.parser import HTMLParser
 
 from msgspec import Struct
 
 from sourcebook_indexer.formats.names import word_set
 
 MAX_DEPTH = 100
-
-_MARKUP = re.compile(
-    r"<!--.*?(?:-->|\Z)|<[!?][^>]*+>?"
-    r"|<(?P<raw>script|style|textarea)\b.*?(?:</(?P=raw)\s*+>|\Z)"
-    r"""|<(?P<closing>/?)(?P<name>[a-z][^\s/<>]*+)(?P<attributes>(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)>""",
-    re.S | re.I,
+HEADINGS = word_set("h1 h2 h3 h4 h5 h6")
+BLOCKS = HEADINGS | word_set(
+    """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
+    footer form header hr html li main nav ol p pre section summary table tbody td tfoot th thead tr ul"""
 )
-_ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+
+_NOT_TEXT = ("script", "style", "textarea")
 _VOID = word_set("area base br col embed hr img input link meta source track wbr")
-_HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
 # A start tag ends an open element of the first set, unless one of the second stands between them.
-_IMPLIED_ENDS = {
+_IMPLIED_ENDS: dict[str, tuple[Collection[str], Collection[str]]] = {
     "li": ({"li"}, {"ul", "ol"}),
     "dt": ({"dt", "dd"}, {"dl"}),
     "dd": ({"dt", "dd"}, {"dl"}),
@@ -32,9 +29,8 @@ _IMPLIED_ENDS = {
     "td": ({"td", "th"}, {"table"}),
     "th": ({"td", "th"}, {"table"}),
     "tbody": ({"thead", "tbody", "caption", "colgroup"}, {"table"}),
-    "p": ({"p"}, {"div", "li", "dd", "td", "blockquote"}),
+    **dict.fromkeys(HEADINGS, (HEADINGS, BLOCKS)),
     "a": ({"a"}, {"div", "li", "td"}),
-    "body": ({"head"}, set()),
 }
 
 
@@ -67,40 +63,55 @@ class Element(Struct, gc=False):
 
 
 def parse_html(source: str, row: int = 0) -> Element:
-    path = [Element(row, "", {}, [])]
-    position = 0
-    for markup in _MARKUP.finditer(source):
-        if between := source[position : markup.start()]:
-            path[-1].children.append(Text(row, html.unescape(between)))
-            row += between.count("\n")
-        if name := (markup["name"] or "").lower():
-            if markup["closing"]:
-                _end(path, _HEADINGS if name in _HEADINGS else {name}, set())
-            else:
-                _start(
-                    path, Element(row, name, _attributes(markup["attributes"]), []), markup[0].endswith("/>")
-                )
-        row += markup[0].count("\n")
-        position = markup.end()
-    path[-1].children.append(Text(row, html.unescape(source[position:])))
-    return path[0]
+    parser = _TreeBuilder(row)
+    parser.feed(source)
+    # What is left is unfinished, and `close` takes quadratic time over that in some Python releases.
+    if not parser.rawdata.startswith("<!--"):
+        parser.handle_data(html.unescape(parser.rawdata))
+    return parser.path[0]
 
 
-def _attributes(source: str) -> dict[str, str]:
-    return {name.lower(): html.unescape("".join(value)) for name, *value in _ATTRIBUTE.findall(source)}
+class _TreeBuilder(HTMLParser):
+    def __init__(self, first_row: int) -> None:
+        super().__init__()
+        self._first_row = first_row
+        self.path = [Element(first_row, "", {}, [])]
+        """The open elements, from the root down."""
 
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        element = self._add(tag, attrs)
+        if tag in _NOT_TEXT or (tag not in _VOID and len(self.path) < MAX_DEPTH):
+            self.path.append(element)
 
-def _start(path: list[Element], element: Element, is_empty: bool) -> None:
-    if element.name in _IMPLIED_ENDS:
-        _end(path, *_IMPLIED_ENDS[element.name])
-    path[-1].children.append(element)
-    if not is_empty and element.name not in _VOID and len(path) < MAX_DEPTH:
-        path.append(element)
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._add(tag, attrs)
 
+    def handle_endtag(self, tag: str) -> None:
+        self._end(HEADINGS if tag in HEADINGS else (tag,), ())
 
-def _end(path: list[Element], names: set[str] | frozenset[str], barriers: set[str]) -> None:
-    for depth in range(len(path) - 1, 0, -1):
-        if path[depth].name in names:
-            del path[depth:]
-        if depth >= len(path) or path[depth].name in barriers:
-            return
+    def handle_data(self, data: str) -> None:
+        if self.path[-1].name not in _NOT_TEXT:
+            self.path[-1].children.append(Text(self._row(), data))
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """To a browser `<![word` opens a comment; the inherited method raises for most words."""
+        return self.parse_bogus_comment(i)
+
+    def _row(self) -> int:
+        return self._first_row + self.getpos()[0] - 1
+
+    def _add(self, name: str, attributes: list[tuple[str, str | None]]) -> Element:
+        if name in BLOCKS:
+            self._end(("p",), BLOCKS)
+        if name in _IMPLIED_ENDS:
+            self._end(*_IMPLIED_ENDS[name])
+        element = Element(self._row(), name, {key: value or "" for key, value in attributes}, [])
+        self.path[-1].children.append(element)
+        return element
+
+    def _end(self, names: Collection[str], barriers: Collection[str]) -> None:
+        for depth in range(len(self.path) - 1, 0, -1):
+            if self.path[depth].name in names:
+                del self.path[depth:]
+            if depth >= len(self.path) or self.path[depth].name in barriers:
+                return
