@@ -1,8 +1,9 @@
 """The program that runs jq, which holds the GIL and can exhaust memory or crash its process.
 
 It is started by path, with an empty environment, and imports nothing of Sourcebook's. It keeps one forked
-child waiting; that child takes one query, answers it and exits, while the next is being forked. If a child
-fails, this process exits with the number of the signal, and the server starts another when it needs one.
+child waiting; that child takes one query, answers it and exits. Only then is the next forked, since a fork
+would compete with the query. If a child fails, this process exits with the number of the signal, and the
+server starts another when it needs one.
 
 Standard input carries two lines a query: the program as a JSON string, then the data as JSON. Standard
 output carries one line: {"results": [JSON text, ...]}, {"invalid": message}, {"failed": message} or {}, the
@@ -21,7 +22,7 @@ from typing import Any, NoReturn
 
 ERROR_CHARACTERS = 1000
 WARM_UP = "to_entries | tojson", '{"a": [1, "b"]}', 100
-IDLE_SECONDS = 0.005
+IDLE_SECONDS = 0.003
 PROMPT_SECONDS = 0.05
 
 
@@ -53,8 +54,11 @@ def answer_one(to_parent: int, seconds: int, output_characters: int) -> NoReturn
         signal.alarm(seconds)
         os.write(to_parent, b"!")
         reply = json.dumps(evaluate(program, data, output_characters))
+        signal.alarm(0)
         sys.stdout.buffer.write(reply.encode() + b"\n")
         sys.stdout.buffer.flush()
+        # Exiting and forking cost as much as the query did. Let the server send its answer first.
+        select.select([sys.stdin], [], [], IDLE_SECONDS)
         status = 0
     finally:
         os._exit(status)
@@ -62,41 +66,28 @@ def answer_one(to_parent: int, seconds: int, output_characters: int) -> NoReturn
 
 def supervise(lifeline: int, seconds: int, output_characters: int) -> int:
     """`lifeline` is a pipe that the server never writes to, and that closes however the server ends."""
-    children: dict[int, int] = {}
-
-    def fork() -> None:
+    while True:
         from_child, to_parent = os.pipe()
         if (child := os.fork()) == 0:
             answer_one(to_parent, seconds, output_characters)
         os.close(to_parent)
-        children[from_child] = child
-
-    try:
-        fork()
-        while (ready := next_event(lifeline, children)) != lifeline:
-            if os.read(ready, 1):
-                fork()
-                continue
-            os.close(ready)
-            if status := os.waitstatus_to_exitcode(os.waitpid(children.pop(ready), 0)[1]):
-                return abs(status)
-        return 0
-    finally:
-        for child in children.values():
+        if not server_outlasts(lifeline, child, from_child):
             os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+        os.close(from_child)
+        if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+            return abs(status)
 
 
-def next_event(lifeline: int, children: dict[int, int]) -> int:
-    """Waits for a pipe. A query that runs long meanwhile gives way to the server's other work."""
-    pipes = [lifeline, *children]
-    ready = select.select(pipes, [], [], PROMPT_SECONDS)[0]
-    if not ready:
-        for child in list(children.values())[:-1]:
+def server_outlasts(lifeline: int, child: int, from_child: int) -> bool:
+    """Waits for the child or the server to end. A long query is made to give way to other work."""
+    pipes = [lifeline, from_child]
+    while lifeline not in select.select(pipes, [], [])[0]:
+        if not os.read(from_child, 1):
+            return True
+        if not select.select(pipes, [], [], PROMPT_SECONDS)[0]:
             with contextlib.suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, child, 19)
-        ready = select.select(pipes, [], [])[0]
-    return ready[0]
+    return False
 
 
 def confine(memory_bytes: int) -> None:

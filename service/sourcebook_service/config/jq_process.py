@@ -29,8 +29,6 @@ _idle: deque["_Runner"] = deque()
 
 def run_jq(program: str, data: bytes, cancelled: threading.Event | None) -> dict[str, Any]:
     """The child's reply. There are never more runners than there were calls at one time."""
-    if not hasattr(os, "fork"):
-        raise SourcebookError("jq cannot be confined on this system. Use a plain path, such as .models.")
     runner = _take_runner()
     try:
         reply: dict[str, Any] = json.loads(

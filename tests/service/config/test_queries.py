@@ -4,7 +4,7 @@ import threading
 import jq
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sourcebook_indexer.errors import SourcebookError
@@ -72,15 +72,16 @@ def test_a_cancelled_query_stops(application):
         application(MODELS, cancelled=cancelled)("def f: f; f")
 
 
-NAMES = st.sampled_from(["a", "B", "é", "a-b", "", "and", "keys", "e1", "__loc__"])
+NAMES = st.sampled_from(["a", "B", "é", "a-b", "", "and", "keys", "e1", "__loc__", "😀", "\uffee", "a]"])
 STEPS = st.tuples(st.sampled_from([".{}", '."{}"', '["{}"]', '.["{}"]']), NAMES).map(
     lambda s: s[0].format(s[1])
 )
 
 
+@settings(max_examples=400)
 @given(
     value=st.recursive(
-        st.none() | st.integers(0, 1) | st.just([]), lambda inner: st.dictionaries(NAMES, inner)
+        st.sampled_from([None, 0, 1, False, "", "a", []]), lambda inner: st.dictionaries(NAMES, inner)
     ),
     query=st.builds(
         "{}{}".format, st.lists(STEPS, max_size=3).map("".join), st.sampled_from(["", " | keys"])
