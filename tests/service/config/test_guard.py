@@ -8,8 +8,8 @@ from starlette.routing import Mount, Router
 from starlette.testclient import TestClient
 
 from sourcebook_service.auth import Guard, sign_in
-from sourcebook_service.config.keys import COOKIE_SECONDS
-from sourcebook_service.config.rate_limit import MAX_CALLERS, RateLimiter
+from sourcebook_service.auth.keys import COOKIE_SECONDS
+from sourcebook_service.auth.rate_limit import MAX_CALLERS, RateLimiter
 
 KEYS = "apiKeys: [first-key, 'a:b c']\n"
 PROXIED = "allowedHosts: [Docs.Example:443, '*.wiki.example']\n"

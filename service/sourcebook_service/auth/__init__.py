@@ -11,10 +11,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sourcebook_service.config.keys import COOKIE, COOKIE_SECONDS, Keys, cookie_value
+from sourcebook_service.auth.keys import COOKIE, COOKIE_SECONDS, Keys, cookie_value
+from sourcebook_service.auth.origins import objection, shares_with
+from sourcebook_service.auth.rate_limit import RateLimiter
 from sourcebook_service.config.live import LiveConfig
-from sourcebook_service.config.origins import objection, shares_with
-from sourcebook_service.config.rate_limit import RateLimiter
 from sourcebook_service.config.settings import Settings
 
 SIGN_IN = "/help/signin"
