@@ -94,15 +94,14 @@ def _facts(name: str, key: Key, required: bool) -> KeyFacts:
     limits["patternProperties"] = list(key.patterns)
     limits["defined outside this schema"] = key.unresolved
     allowed = [value for found in key.values("enum") for value in as_list(found)] + key.values("const")
+    kinds = OPEN_TYPES.keys() & map(type, allowed)
     return KeyFacts(
         name=name,
         types=_types(key),
         required=required,
         default=next(iter(key.values("default")), msgspec.UNSET),
         allowed=_unique(allowed),
-        allows_others=any(
-            key.is_open_to(OPEN_TYPES[kind]) for kind in OPEN_TYPES.keys() & map(type, allowed)
-        ),
+        allows_others=any(key.is_open_to(OPEN_TYPES[kind]) for kind in kinds),
         limits={keyword: values for keyword, values in limits.items() if values},
         examples=[example for found in key.values("examples") for example in as_list(found)],
         deprecated=True in key.values("deprecated"),
@@ -136,13 +135,13 @@ def _limit(value: Any) -> str:
 
 
 def _own_lines(facts: KeyFacts) -> list[str]:
+    others = ", or others" if facts.allows_others else ""
     fields = {
         "type": " or ".join(facts.types) or "any",
         "required": "yes" if facts.required else "",
         "deprecated": "yes" if facts.deprecated else "",
         "default": "" if facts.default is msgspec.UNSET else _json(facts.default),
-        "allowed values": ", ".join(map(_json, facts.allowed))
-        + (", or others" if facts.allows_others else ""),
+        "allowed values": ", ".join(map(_json, facts.allowed)) + others,
         **{keyword: " or ".join(map(_limit, values)) for keyword, values in facts.limits.items()},
         "examples": ", ".join(map(_json, facts.examples)),
         "description": facts.description,
