@@ -43,8 +43,9 @@ class EffectiveConfig:
         if self._live.app_config:
             context.leave_event_loop()
             with blaming("the application's configuration"):
-                value = _supplied(self._live.app_config)
-                return self._application(context, settings, msgspec.json.encode(value), lambda: value)
+                value, unaliased = _supplied(self._live.app_config)
+                source = msgspec.json.encode(value)
+                return self._application(context, settings, source, lambda: value, unaliased)
         if path := self._live.app_config_path(settings):
             with blaming("the appConfig file"):
                 data = _read(path, context)
@@ -52,10 +53,17 @@ class EffectiveConfig:
         return self._cached(context, settings, lambda: _own(settings, self._live.written))
 
     def _application(
-        self, context: Context, settings: Settings, source: bytes, read: Callable[[], Value]
+        self,
+        context: Context,
+        settings: Settings,
+        source: bytes,
+        read: Callable[[], Value],
+        unaliased: Value = None,
     ) -> Shown:
         schemas = _schemas(context)
-        return self._cached(context, (source, settings, schemas), lambda: _other(read(), settings, schemas))
+        return self._cached(
+            context, (source, settings, schemas), lambda: _other(read(), unaliased, settings, schemas)
+        )
 
     def _cached(self, context: Context, source: object, build: Callable[[], Value]) -> Shown:
         last = self._last
@@ -73,9 +81,11 @@ def _read(path: Path, context: Context) -> bytes:
     return data
 
 
-def _supplied(app_config: Callable[[], object]) -> Value:
+def _supplied(app_config: Callable[[], object]) -> tuple[Value, Value]:
+    """With its fields' aliases, to show, and with their names, since either may be what marks a secret."""
     try:
-        value = plain(app_config())
+        supplied = app_config()
+        value, unaliased = plain(supplied), plain(supplied, aliases=False)
     except SourcebookError:
         raise
     except Exception as error:
@@ -88,7 +98,7 @@ def _supplied(app_config: Callable[[], object]) -> Value:
         ) from None
     if not isinstance(value, dict | list):
         raise SourcebookError("app_config must return a mapping, a dataclass or a model of the settings.")
-    return value
+    return value, unaliased
 
 
 def _schemas(context: Context) -> list[Schema]:
@@ -111,8 +121,9 @@ def _describing(value: Value, schemas: list[Schema]) -> Schema | None:
     return fitting[0] if fitting and all(schema.root == fitting[0].root for schema in fitting) else None
 
 
-def _other(written: Value, settings: Settings, schemas: list[Schema]) -> Value:
+def _other(written: Value, unaliased: Value, settings: Settings, schemas: list[Schema]) -> Value:
     redaction = _redaction(settings)
+    redaction.learn(unaliased)
     redaction.learn(written)
     # Once as the application sees it, to learn the secrets that placeholders add up to.
     redaction.learn(expand(written, {}))

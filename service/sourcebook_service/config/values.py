@@ -68,36 +68,37 @@ def as_text(value: Value) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
-def plain(value: object, budget: Budget | None = None, depth: int = 0) -> Value:
-    """A copy of what a host application or a parser supplied."""
+def plain(value: object, budget: Budget | None = None, depth: int = 0, *, aliases: bool = True) -> Value:
+    """A copy of what a host application or a parser supplied. Fields go by their `aliases`, if any."""
     budget = budget or Budget()
     budget.spend(depth, characters=len(value) if isinstance(value, str) else 0)
-    value = _opened(value)
+    value = _opened(value, aliases)
     if isinstance(value, Mapping):
         entries: dict[str, Value] = {}
         for key, item in list(value.items()):
             name = distinct(as_text(plain(key, budget, depth + 1)), entries, len(entries))
-            entries[name] = plain(item, budget, depth + 1)
+            entries[name] = plain(item, budget, depth + 1, aliases=aliases)
         return entries
     if isinstance(value, list | tuple | Set):
-        items = [plain(item, budget, depth + 1) for item in list(value)]
+        items = [plain(item, budget, depth + 1, aliases=aliases) for item in list(value)]
         return sorted(items, key=as_text) if isinstance(value, Set) else items
     return _scalar(value)
 
 
-def _opened(value: Any) -> object:
+def _opened(value: Any, aliases: bool) -> object:
     """The fields of a record, by name."""
     if type(value) in (str, int, dict, list):
         return value
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, msgspec.Struct):
-        return {field.encode_name: getattr(value, field.name) for field in msgspec.structs.fields(value)}
+        names = value.__struct_encode_fields__ if aliases else value.__struct_fields__
+        return dict(zip(names, msgspec.structs.astuple(value), strict=True))
     if dataclasses.is_dataclass(type(value)):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(type(value), "model_dump"):
         # Pydantic's warnings quote values, and its JSON mode would spell out bytes.
-        return value.model_dump(by_alias=True, warnings=False)
+        return value.model_dump(by_alias=aliases, warnings=False)
     return value._asdict() if hasattr(type(value), "_asdict") else value
 
 

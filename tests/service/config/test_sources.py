@@ -184,13 +184,14 @@ def test_a_host_s_pydantic_model(asking, recwarn):
         word: pydantic.SecretStr = pydantic.SecretStr("zq")
         raw: bytes = b"zq"
         openai: str = pydantic.Field("zq", alias="OPENAI_API_KEY")
+        api_key: str = pydantic.Field("zq-2", alias="MAPS")
         password: int = "zq, of the wrong type"
         pattern: re.Pattern = re.compile("a+")
         pool: ExitStack = pydantic.Field(default_factory=ExitStack)
 
     assert yaml.safe_load(asking(LiveConfig(None, app_config=Options))()) == {
         "database": "postgres://app:[REDACTED]@db/app",
-        **dict.fromkeys(["word", "raw", "OPENAI_API_KEY", "password"], "[REDACTED]"),
+        **dict.fromkeys(["word", "raw", "OPENAI_API_KEY", "MAPS", "password"], "[REDACTED]"),
         "pattern": "a+",
         "pool": "<ExitStack>",
     }
