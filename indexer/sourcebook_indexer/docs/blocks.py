@@ -7,16 +7,16 @@ from sourcebook_indexer.formats.document import Markup, Section
 TEXT, CODE, MARKUP = "t", "c", "m"
 """A paragraph; an example; what no snippet shows."""
 
-_FENCE = re.compile(r"[ \t>]*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"[ \t>]*(`{3,}+(?!.*`)|~{3,})")
 _ASCIIDOC_FENCE = re.compile(r"(-{4,}|\.{4,})\s*$")
 _RST_CODE = re.compile(r"\s*\.\. +(?:code|code-block|sourcecode|doctest|testcode|parsed-literal)::")
 _RULE = re.compile(r"\s*([^\w\s])\1+\s*$")
 _NOT_PROSE = re.compile(
-    r"""\s*(?:
+    r"""\s*+(?:
         \.\.\ +(?:_|(?:index|toctree|highlight|contents|include|image|figure|raw|only|tabularcolumns
             |(?:current)?module|\w+author)::|[^:]*$|SPDX)
         | [-=*_]{3,}\s*\Z | <!-- | \{/\* | (?:import|export)\ .*(?:['"];?|\{)\s*$ | \[[^\]]+\]:\ +\S+\s*$
-        | (?:(?:</?\w[^<>]*>|\{\{[<%][^{}]*\}\}|&nbsp;|:::+\w*|\[?!\[[^\]]*\]\S*)\s*)+\Z
+        | (?:(?:</?\w[^<>]*>|\{\{[<%][^{}]*\}\}|&nbsp;|:::+\w*|\[?!\[[^\]]*\]\S*)\s*)++\Z
     )""",
     re.VERBOSE,
 )

@@ -19,7 +19,8 @@ class _Phrase:
     def __init__(self, index: "DocsIndex", words: list[str]) -> None:
         self._store = index.store
         # Only spaces, punctuation and markup may stand between the words.
-        self._pattern = re.compile(r"[\W_]{0,80}".join(map(_whole_word, words)))
+        first, *others = map(_whole_word, words)
+        self._pattern = re.compile(first + "".join(rf"(?>[\W_]{{0,80}}?{word})" for word in others))
         terms = {piece for word in words for piece in analyse(word)[0]}
         counts = np.zeros(index.unit_count, np.intp)
         for postings in filter(None, map(index.postings, terms)):

@@ -30,7 +30,7 @@ _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
 _ABOUT_CHANGE = re.compile(
     r"\b(?:change-?logs?|changed|changes (?:in|since) v?\d|(?:what.?s|is) new|new in|news|history|blog"
     r"|release notes?|announce\w*|released|introduced|added|removed|deprecated|breaking"
-    r"|(?:which|what) (?:version|release))\b|^(?:\S+ ){0,2}v?\d+\.\d+\S*(?: \S+)?$"
+    r"|(?:which|what) (?:version|release))\b|^(?:\S+ ){0,2}v?\d++\.\d\S*(?: \S+)?$"
 )
 _hints_at_change, _is_stop = attrgetter("hints_at_change"), attrgetter("is_stop")
 

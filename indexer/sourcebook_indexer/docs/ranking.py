@@ -12,8 +12,7 @@ from sourcebook_indexer.docs.query import Query
 if TYPE_CHECKING:
     from sourcebook_indexer.docs.index import DocsIndex
 
-MOST_NEEDLES = 6
-NEIGHBOURS_WORTH = 1.0
+MOST_NEEDLES = 5
 WEAKEST_SCORE = 0.1
 
 Scores = NDArray[np.float32]
@@ -39,7 +38,7 @@ class Ranking:
                 if term in query.needles:
                     needles.append((query.needles[term], weight * postings.rarity))
         needles.sort(key=_worth, reverse=True)
-        self.needles = needles[:MOST_NEEDLES] + [(pair, NEIGHBOURS_WORTH) for pair in query.neighbours[:2]]
+        self.needles = needles[:MOST_NEEDLES]
         """What a snippet should show, the most telling first."""
         found = np.concatenate(units) if units else index.first_sections[:0]
         scores = np.zeros(index.unit_count, np.float32)

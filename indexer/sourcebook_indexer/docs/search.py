@@ -137,9 +137,8 @@ def _hit(candidate: Candidate, query: Query, is_leader: bool) -> Hit:
     row = section.row
     # A heading with nothing under it but subsections borrows the first one's text.
     if not section.shown and number + 1 < index.store.starts[page + 1]:
-        source = (
-            following if (following := index.store.section(number + 1)).level > section.level else section
-        )
+        following = index.store.section(number + 1)
+        source = following if following.level > section.level else section
     if source.shown:
         shown, lowered = best_passage(section.heading, source.passages, source.shown, ranking.needles)
         passage, rows_before, indent = shown

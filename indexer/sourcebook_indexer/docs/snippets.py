@@ -74,7 +74,10 @@ def best_passage(
     best_text = f"{heading}\n{passages[best[0]]}".lower()
     if len(shown) == 1:
         return best, best_text
-    least_missed = sum([worth for needle, worth in needles if needle not in best_text])
+    least_missed = 0.0
+    for needle, worth in needles:
+        if needle not in best_text:
+            least_missed += worth
     for candidate in shown[1:]:
         if not least_missed:
             break

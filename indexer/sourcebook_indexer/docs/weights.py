@@ -35,7 +35,7 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     """The most that a leading hit gains by having the query's words side by side."""
     history: float = 0.25
     typos: bool = True
-    meaning: float = 2
+    meaning: float = 1.5
     """Times the cosine of the embeddings, where the top keyword score counts 1."""
 
 

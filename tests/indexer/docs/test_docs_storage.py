@@ -132,6 +132,12 @@ def test_text_survives_and_a_snippet_is_whole_rows_at_its_line(tmp_path_factory,
         assert "…" in hit.snippet or all(row.strip() in onward for row in hit.snippet.splitlines())
 
 
+@pytest.mark.parametrize("row", [":" * 300 + " x y", "![a]" * 300 + " x y", "_ " * 300 + "y x"])
+def test_repeated_punctuation_sets_off_no_backtracking(tmp_path, row):
+    docs = written(tmp_path, {"a.txt": f"Tea\n\n{row}\n"})
+    assert [hit.entry.id for hit in docs.search(f'"{"_ " * 30} x"')] == ["a.txt"]
+
+
 FILLER = "Nothing of note is said in this paragraph, at some length. " * 5
 
 
