@@ -1,16 +1,22 @@
 """The build's one entry to the API reference."""
 
+import logging
+
 from sourcebook_indexer.code.snapshot import Snapshot
+from sourcebook_indexer.code.symbols.isolation import Unparsable, isolated
+from sourcebook_indexer.errors import quoted
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.parse_cache import ParseCache
 from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.reference.layout import importable, module_names
-from sourcebook_indexer.reference.model import SourceFile
+from sourcebook_indexer.reference.model import Member, SourceFile
 from sourcebook_indexer.reference.module_document import module_document
 from sourcebook_indexer.reference.namespace import Namespace
 from sourcebook_indexer.reference.public import Interface
 
 ID_PREFIX = "reference/api/"
+
+logger = logging.getLogger("sourcebook")
 
 
 def add_api_reference(
@@ -19,10 +25,9 @@ def add_api_reference(
     """The documents with their stubs filled, then one for each file that defines something public."""
     if not (paths := importable(snapshot.paths(Role.SOURCE))):
         return documents
-    from sourcebook_indexer.reference.python_source import read_source_file
     from sourcebook_indexer.reference.stubs import fill_stubs
 
-    read = cache.parse_all("Reading docstrings", paths, read_source_file, SourceFile)
+    read = cache.parse_all("Reading docstrings", paths, _read_isolated, SourceFile)
     files = dict(zip(paths, read, strict=True))
     interface = Interface(Namespace(files, module_names(files, project_name)))
     shown: set[int] = set()
@@ -36,3 +41,12 @@ def add_api_reference(
             taken.add(document.id)
             documents.append(document)
     return documents
+
+
+def _read_isolated(path: str, text: str) -> SourceFile:
+    try:
+        file: SourceFile = isolated(f"{__package__}.python_source:read_source_file", text.encode())
+    except Unparsable:
+        logger.warning("%s could not be parsed, and is left out of the API reference.", quoted(path))
+        return SourceFile(module=Member(name="", kind="module", line=1))
+    return file

@@ -23,11 +23,15 @@ def block_end(rows: Sequence[Row], head: int) -> int:
 def fence_labels(rows: Sequence[Row]) -> list[str | None]:
     """For each row of Markdown, the label of the fence that it is inside."""
     labels: list[str | None] = []
-    fence, label = "", None
+    fence = label = ""
     for row in rows:
-        if fence and row.text.lstrip().startswith(fence) and not row.text.strip().strip(fence[0]):
-            fence, label = "", None
-        labels.append(label)
-        if not fence and (opening := FENCE.match(row.text)):
-            fence, label = opening[1], row.text[opening.end() :].strip()
+        if not fence:
+            labels.append(None)
+            if opening := FENCE.match(row.text):
+                fence, label = opening[1], row.text[opening.end() :].strip()
+        elif row.text.lstrip().startswith(fence) and not row.text.strip().strip(fence[0]):
+            labels.append(None)
+            fence = ""
+        else:
+            labels.append(label)
     return labels

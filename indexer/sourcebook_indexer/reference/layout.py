@@ -13,8 +13,7 @@ AUXILIARY_FOLDERS = {
 }
 """Not a project's interface, unless they are inside a package: `numpy/testing/` is."""
 NOT_INTERFACE = re.compile(
-    r"(?:^|/)(?:tests/.*|(?:conftest|__main__|tests|test_\w+|\w+_test|\d\w*)\.pyi?$)"
-    r"|^(?:setup|noxfile|fabfile|manage|tasks|hatch_build|versioneer)\.py$"
+    r"(?:^|/)tests/|^(?:setup|noxfile|fabfile|manage|tasks|duties|hatch_build|versioneer)\.py$"
 )
 
 

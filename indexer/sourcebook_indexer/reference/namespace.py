@@ -33,8 +33,11 @@ class Namespace:
 
     def resolve(self, dotted: str) -> Found | None:
         parts = dotted.split(".")
-        start = next((end for end in range(1, len(parts) + 1) if ".".join(parts[:end]) in self._paths), 0)
-        return self._descend(self._module(".".join(parts[:start])), parts[start:])
+        # From the innermost module, since a folder on the way to it may have no `__init__.py`.
+        for end in reversed(range(1, len(parts))):
+            if module := self._module(".".join(parts[:end])):
+                return self._descend(module, parts[end:]) or self._module(dotted)
+        return self._module(dotted)
 
     def module_or_object(self, dotted: str) -> Found | None:
         """For where a module is meant, though its package has a function of the same name."""

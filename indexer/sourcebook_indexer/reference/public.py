@@ -1,13 +1,17 @@
 """Decides what a project's interface is, and the name by which users know each part of it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from sourcebook_indexer.reference.layout import SOURCE_FOLDERS, absolute_imports
 from sourcebook_indexer.reference.model import Member
 from sourcebook_indexer.reference.namespace import Found, Namespace, own_members
 
 MAX_HEIRS = 8
+NOT_PUBLIC = re.compile(r"(?:^|\.)(?:_|(?:conftest|tests|test_\w+|\w+_test)$)")
+"""What such a module defines is public only where another exports it."""
 
 
 class Interface:
@@ -24,14 +28,14 @@ class Interface:
                     self._names[found.key].append(f"{module}.{name}")
                     objects[found.key] = found
         # What a public class inherits is public too, though its base may have no public name.
-        for cls in objects.values():
-            for base in namespace.lineage(cls):
+        for cls in sorted(objects.values(), key=lambda found: self.names(found)[0].count(".")):
+            for base in islice(namespace.lineage(cls), 1, None):
+                self._heirs[base.key].append(cls)
                 if base.key not in objects:
                     self._names[base.key] = [f"{namespace.names[base.path]}.{base.member.name}"]
-                    self._heirs[base.key].append(cls)
 
     def inherited_names(self, base: Member, member: Member) -> list[str]:
-        """The names that a member of a base with no public name has through the classes that inherit it."""
+        """The names that a member has through the classes that inherit it, the best known of them first."""
         heirs = (
             (heir, self.namespace.attribute(heir, member.name))
             for heir in self._heirs.get(id(base), [])[:MAX_HEIRS]
@@ -60,7 +64,7 @@ class Interface:
             loose = "." not in names[path] and not base.startswith("__init__.")
             misplaced = loose and folder and folder.rpartition("/")[2] not in SOURCE_FOLDERS
             script = loose and file.runs_as_script and not file.exported and names[path] not in imported
-            if not misplaced and not script and "._" not in f".{names[path]}":
+            if not misplaced and not script and not NOT_PUBLIC.search(names[path]):
                 modules.add(names[path])
         return modules
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from sourcebook_indexer.code.symbols.grammars.python import prepare
+from sourcebook_indexer.code.symbols.grammars.python import is_overload, prepare
 from sourcebook_indexer.code.symbols.syntax import one_line, parse, text_of
 from sourcebook_indexer.reference.model import Member, SourceFile
 
@@ -25,8 +25,9 @@ MAX_VALUE_CHARACTERS = 80
 MAX_CLASS_DEPTH = 8
 
 
-def read_source_file(path: str, text: str) -> SourceFile:
-    return _Reader(text.encode()).read()
+def read_source_file(source: bytes) -> SourceFile:
+    """Runs in the parsing process."""
+    return _Reader(source).read()
 
 
 class _Reader:
@@ -98,7 +99,7 @@ class _Reader:
             self.read_function(node, body, member, decorators)
         if self.supersedes(member, owner.members.get(member.name)):
             owner.members[member.name] = member
-        if re.search(r"\boverload\b", decorators):
+        if is_overload(node):
             self.overload_lines.add(member.line)
 
     def supersedes(self, member: Member, known: Member | None) -> bool:

@@ -1,23 +1,26 @@
 """`code__symbols`: where a name is defined, or what a file defines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import msgspec
 
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.code.snapshot import Snapshot
-from sourcebook_indexer.code.symbols.effort import PARSE_COST, Exhausted
+from sourcebook_indexer.code.symbols.effort import Exhausted
+from sourcebook_indexer.code.symbols.inheritance import inherited_name
+from sourcebook_indexer.code.symbols.isolation import Unparsable
 from sourcebook_indexer.code.symbols.languages import SUPPORTED, language_by_name
 from sourcebook_indexer.code.symbols.lookup import find_definitions, outline
 from sourcebook_indexer.code.symbols.model import Definition, Name
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.definitions import (
-    EVENT_LOOP_COST,
     LOOKS_LIKE_CODE,
+    MAX_NAME_CHARACTERS,
     Allowance,
     definitions_for_query,
     take,
@@ -27,12 +30,18 @@ from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Res
 
 __all__ = ["SYMBOLS", "TOOLS", "Definition", "definitions_for_query"]
 
+if TYPE_CHECKING:
+    from sourcebook_indexer.docs.search import Hit
+
 DEFAULT_LIMIT = 20
+EXPLANATIONS = 3
 SUGGESTING_COST = 200_000_000
 
 
 class SymbolsArguments(ProjectArguments, frozen=True, kw_only=True):
-    name: Annotated[str, msgspec.Meta(max_length=256, description="get, Client.get or Foo::bar")] = ""
+    name: Annotated[
+        str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS, description="get, Client.get or Foo::bar")
+    ] = ""
     path: Annotated[str, msgspec.Meta(description="File to outline; with name, where to look")] = ""
     limit: Annotated[int, msgspec.Meta(le=1000, description=f"Default {DEFAULT_LIMIT} for a name")] = 0
     offset: Offset = 1
@@ -58,6 +67,7 @@ class Symbols(Result, kw_only=True):
 def _run(context: Context, arguments: SymbolsArguments) -> Symbols:
     if not arguments.name.strip() and not arguments.path:
         raise SourcebookError("give a name to find its definitions, or a file's path for its outline.")
+    context.leave_event_loop()
     bundle, snapshot = source_of(context, arguments.project)
     if not arguments.name.strip() or (not arguments.path and _is_path(arguments.name, snapshot)):
         path = existing_file(context, bundle, snapshot, arguments.path or arguments.name)
@@ -72,6 +82,13 @@ def _is_path(typed: str, snapshot: Snapshot) -> bool:
     return typed in snapshot or ("/" in typed and bool(language_by_name(typed)))
 
 
+class _Found(NamedTuple):
+    definitions: list[Definition]
+    """From the first, whatever the offset."""
+    is_complete: bool
+    unparsable: list[str]
+
+
 def _look_up(
     context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: Snapshot, under: str
 ) -> Symbols:
@@ -81,57 +98,90 @@ def _look_up(
             f"Use {context.spell('code__grep')} for patterns, {context.spell('docs__search_docs')} for words."
         )
     limit, offset = arguments.limit or DEFAULT_LIMIT, arguments.offset
+    find = partial(find_definitions, snapshot, project=bundle.manifest.name, spend=Allowance(context))
+    found = _own_or_inherited(context, find, name, under, offset, limit)
+    if len(definitions := found.definitions) < offset:
+        raise _too_few(context, found, name) or _undefined(context, bundle, snapshot, name, under)
+    documents = _explanations(bundle, name, definitions[0]) if offset == 1 else []
+    room = context.room() - sum(byte_length(f"- {document}\n") for document in documents)
+    page, notice = page_entries(definitions, "definitions", offset=offset, limit=limit, room=room, size=_size)
+    if len(definitions) == offset + limit or not found.is_complete:
+        rest = "there are more" if notice else "less likely files were not looked at"
+        last = offset - 1 + len(page)
+        notice = Notice(f"Showing definitions {offset}-{last}; {rest}", {"offset": last + 1})
+    if found.unparsable:
+        notice = notice or Notice("There may be more")
+        notice = Notice(f"{notice.summary}; {_not_parsed(found.unparsable[0])}", notice.resume)
+    return Symbols(project=bundle.label, definitions=page, documents=documents, notice=notice)
+
+
+def _own_or_inherited(
+    context: Context,
+    find: Callable[..., Iterator[Definition]],
+    name: Name,
+    under: str,
+    offset: int,
+    limit: int,
+) -> _Found:
     definitions: list[Definition] = []
+    unparsable: list[str] = []
 
     def has_enough() -> bool:
         return context.capped and any(not each.declaration for each in definitions[offset - 1 :])
 
-    found = find_definitions(
-        snapshot,
-        name,
-        project=bundle.manifest.name,
-        under=under,
-        spend=Allowance(context),
-        has_enough=has_enough,
-    )
-    is_complete = take(found, offset + limit, definitions)
-    if not is_complete and len(definitions) < offset:
-        raise SourcebookError(
+    def found() -> Iterator[Definition]:
+        yield from find(name, under=under, has_enough=has_enough, on_unparsable=unparsable.append)
+        if not definitions and (inherited := inherited_name(name, find)):
+            yield from find(inherited, under=under, has_enough=has_enough)
+
+    return _Found(definitions, take(found(), offset + limit, definitions), unparsable)
+
+
+def _too_few(context: Context, found: _Found, name: Name) -> SourcebookError | None:
+    """None when the name is simply not defined."""
+    if not found.is_complete:
+        return SourcebookError(
             f"time ran out before every use of {quoted(name)} was looked at. "
             f"Qualify the name, or set {context.spell('path')} to a folder."
         )
-    if not definitions:
-        raise _undefined(context, bundle, snapshot, name, under)
-    if len(definitions) < offset:
-        raise NotFound(f"{quoted(name)} has no more definitions: there are {len(definitions)}.")
-    documents = _explanations(bundle, name, definitions[0]) if offset == 1 else []
-    room = context.room() - sum(byte_length(f"- {document}\n") for document in documents)
-    page, notice = page_entries(definitions, "definitions", offset=offset, limit=limit, room=room, size=_size)
-    if len(definitions) == offset + limit or not is_complete:
-        rest = "there are more" if notice else "less likely files were not looked at"
-        last = offset - 1 + len(page)
-        notice = Notice(f"Showing definitions {offset}-{last}; {rest}", {"offset": last + 1})
-    return Symbols(project=bundle.label, definitions=page, documents=documents, notice=notice)
+    if found.definitions:
+        return NotFound(f"{quoted(name)} has no more definitions: there are {len(found.definitions)}.")
+    if found.unparsable:
+        return NotFound(
+            f"no definition of {quoted(name)}, but {_not_parsed(found.unparsable[0])}. "
+            f"{context.spell('code__grep')} finds any text."
+        )
+    return None
+
+
+def _not_parsed(path: str) -> str:
+    return f"{quoted(path)} could not be parsed"
 
 
 def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanation]:
-    hits = bundle.docs.explaining(str(name))
+    """Leaves out change logs, and the entry for `flask.Request` when the name is `flask.request`."""
+    word = re.escape(name.last)
+    other_case = re.compile(rf"\.(?!{word}$)(?i:{word})$")
+
+    def explaining(spelling: str) -> list["Hit"]:
+        hits = bundle.docs.explaining(spelling, 3 * EXPLANATIONS)
+        return [hit for hit in hits if not hit.entry.is_history and not other_case.search(hit.heading)]
+
+    hits = explaining(str(name))
     if not hits and name.qualifiers and best.qualified_name != str(name):
-        hits = bundle.docs.explaining(best.qualified_name)
+        hits = explaining(best.qualified_name)
     if not LOOKS_LIKE_CODE.search(str(name)):
         # `Read` is also a word, and a page that merely uses the word explains nothing.
-        word = re.escape(name.last)
         as_code = re.compile(rf"[`.]{word}\b|\b{word}[(`]|^{word}$", re.MULTILINE)
         hits = [hit for hit in hits if as_code.search(f"{hit.heading}\n{hit.snippet}")]
     titles = (" › ".join(dict.fromkeys(filter(None, (hit.entry.title, hit.heading)))) for hit in hits)
     return [
         Explanation(hit.entry.id, hit.anchor, hit.line, title[:200])
         for hit, title in zip(hits, titles, strict=True)
-    ]
+    ][:EXPLANATIONS]
 
 
 def _undefined(context: Context, bundle: Bundle, snapshot: Snapshot, name: Name, under: str) -> NotFound:
-    context.leave_event_loop()
     from sourcebook_indexer.code.symbols.suggestions import similar_names
 
     if lack := lack_of_source(snapshot):
@@ -156,9 +206,11 @@ def _outline(
     read = f"{context.spell('code__read')} shows the file."
     if not language_by_name(path):
         raise SourcebookError(f"{quoted(path)} has no outline: only {SUPPORTED} are parsed. {read}")
-    if snapshot.size(path) * PARSE_COST > EVENT_LOOP_COST:
-        context.leave_event_loop()
-    if not (definitions := outline(snapshot, path)):
+    try:
+        definitions = outline(snapshot, path)
+    except Unparsable:
+        raise SourcebookError(f"{_not_parsed(path)}. {read}") from None
+    if not definitions:
         raise NotFound(f"{quoted(path)} defines nothing. {read}")
     page, notice = page_entries(
         definitions,
@@ -200,5 +252,6 @@ SYMBOLS = Tool(
     arguments=SymbolsArguments,
     run=_run,
     render=_render,
+    heavy_calls=4,
 )
 TOOLS: list[Tool[Any, Any]] = [SYMBOLS]

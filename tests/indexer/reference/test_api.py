@@ -161,7 +161,7 @@ def test_docstrings_are_searched(docs, query, anchor):
     ],
 )
 def test_module_names(files, names):
-    read = {path: read_source_file(path, files[path]) for path in importable(files)}
+    read = {path: read_source_file(files[path].encode()) for path in importable(files)}
     assert list(module_names(read, "tea-pot").values()) == names
 
 
@@ -175,7 +175,7 @@ def test_module_names(files, names):
     ],
 )
 def test_exports(source, exported, only_those):
-    file = read_source_file("a.py", source)
+    file = read_source_file(source.encode())
     assert (file.exported, file.exports_only_those) == (exported.split(), only_those)
 
 
@@ -187,5 +187,5 @@ PIECES = [*WORDS.split("|"), "\n", "\n    "]
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map(" ".join))
 def test_any_text_can_be_read(source):
     lines = source.split("\n")
-    for name, member in read_source_file("a.py", source).module.members.items():
+    for name, member in read_source_file(source.encode()).module.members.items():
         assert name in "\n".join(lines[member.line - 1 :])

@@ -6,6 +6,7 @@ FILES = {
     "teapot/__init__.py": '''\
 """Makes tea in a samovar."""
 from teapot._pot import Pot
+from teapot.tests import rehearse
 
 def steep(minutes: int = 3) -> None:
     """Waits for the infusion.
@@ -88,7 +89,10 @@ The afterword.
 
 The afterword.
 """,
-    "docs/myst.md": "# Lid\n\n```{eval-rst}\n.. autofunction:: teapot.lid.lift\n```\n",
+    "docs/later.md": "# Later\n\n```sh\nls\n```\n\n::: teapot.inner.cosy.warm\n\n::: teapot.rehearse\n",
+    "teapot/inner/cosy.py": 'def warm():\n    """Knitted of wool."""\n',
+    "teapot/tests.py": 'def rehearse():\n    """A pretend ceremony."""\n',
+    "docs/myst.md": "# Lid\n\n```sh\nls\n```\n\n```{eval-rst}\n.. autofunction:: teapot.lid.lift\n```\n",
     "docs/note.md": "# Note\n\n::: teapot\nAn admonition.\n:::\n",
 }
 
@@ -153,6 +157,8 @@ def test_mkdocstrings_entries(docs):
         ("mouthful", "cups", "teapot.cups.Cup.sip"),
         ("level", "alone", "teapot.tray.balance"),
         ("steam", "myst", "teapot.lid.lift"),
+        ("wool", "later", "teapot.inner.cosy.warm"),
+        ("ceremony", "later", "teapot.rehearse"),
         ("porcelain", "reference/api/teapot._pot", "teapot.Pot.crack"),
         ("tablecloth", "reference/api/teapot.cups", "teapot.cups.Cup.spill"),
     ],

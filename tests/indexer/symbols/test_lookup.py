@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from sourcebook_indexer import open_bundle
 from sourcebook_indexer.code.symbols import lookup
+from sourcebook_indexer.code.symbols.extraction import parsed
 from sourcebook_indexer.code.symbols.languages import BY_EXTENSION
 from sourcebook_indexer.code.symbols.lookup import find_definitions
 from sourcebook_indexer.code.symbols.model import Name
-from sourcebook_indexer.code.symbols.parsed import parsed
 
 FILES = {
     "requests/api.py": "def get(url): pass\n",
@@ -22,10 +22,26 @@ FILES = {
     "src/deep/pour.c": "int pour(void)\n{\n}\n",
     "windows.py": "\ufeffdef first():\r\n    pass\r\n\f\r\ndef second():\r\n    pass".encode(),
     "wide.py": "x = 1\ndef utf16(): pass\n".encode("utf-16"),
-    "typed.py": "@t.overload\ndef sip(a: int): ...\ndef sip(a): pass\n",
+    "typed.py": f"@t.overload  # {'Why. ' * 30}\ndef sip(a: int): ...\ndef sip(a): pass\n",
     "flags.h": "#define HOT 1 /* Above\n * boiling. */\n",
+    "crate/mock.rs": "mod sync {\n    pub(crate) struct Lock;\n}\nimpl A for B {\n    type Lock = u8;\n}\n",
+    "crate/sync/lock.rs": "pub struct Lock;\n",
+    "a/Cell.java": "class Cell {}\n",
+    "b/Cell.java": "public class Cell {}\n",
+    "js/a.js": "function wrap(to) {\n  to.strain = () => 1;\n}\n",
+    "js/index.cjs": "function strain() {}\n",
+    "js/index.d.ts": "export declare class Sieve {}\n",
+    "js/src/index.ts": "export class Sieve {}\nexport function strain() {}\n",
+    "js/main.js": "exports.serve = require('serve');\nconst serve2 = require('serve');\n",
+    "a/mould.hpp": "template <> struct mould<int> {};\n",
+    "b/mould.hpp": "template <class T> struct mould {};\n",
+    "urn.hpp": "class urn {\n  PRIVATE_UNLESS_TESTED:\n    union value { int a; };\n    int fill() {}\n};\n",
     "long.js": "var filler = 1;" * 5000 + "function needle() {}\n",
 } | {f"many/m{number}.go": "package m\n" + "// filler\n" * 900 + "func New() {}\n" for number in range(12)}
+FILES |= {
+    f"lots/m{number}.go": "package m\n" + "// filler\n" * 900 + "func (a A) New() {}\n"
+    for number in range(12)
+}
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +79,17 @@ def places(snapshot, name):
         ("utf16", "wide.py:2"),
         ("sip", "typed.py:3 typed.py:2"),
         ("HOT", "flags.h:1"),
+        ("client.get", "requests/client.py:1 requests/session.py:4"),
+        ("Lock", "crate/sync/lock.rs:1 crate/mock.rs:2 crate/mock.rs:5"),
+        ("sync::Lock", "crate/sync/lock.rs:1 crate/mock.rs:2"),
+        ("Cell", "b/Cell.java:1 a/Cell.java:1"),
+        ("strain", "js/src/index.ts:2 js/index.cjs:1 js/a.js:2"),
+        ("Sieve", "js/src/index.ts:1 js/index.d.ts:1"),
+        ("serve", "js/main.js:1"),
+        ("serve2", ""),
+        ("mould", "b/mould.hpp:1 a/mould.hpp:1"),
+        ("urn::value", "urn.hpp:3"),
+        ("urn::fill", "urn.hpp:4"),
         ("needle", "long.js:1"),
     ],
 )
@@ -70,11 +97,14 @@ def test_best_first(snapshot, name, expected):
     assert places(snapshot, name) == expected.split()
 
 
-def test_rounds_lose_and_repeat_nothing(snapshot, monkeypatch):
+@pytest.mark.parametrize("many_files", [0, 500])
+def test_rounds_lose_and_repeat_nothing(snapshot, monkeypatch, many_files):
     at_once = places(snapshot, "New")
-    monkeypatch.setattr(lookup, "ROUND_SCAN_BYTES", 20_000)
+    monkeypatch.setattr(lookup, "MANY_FILES", many_files)
     monkeypatch.setattr(lookup, "ROUND_LEADS", 2)
-    assert len(at_once) == 12
+    assert places(snapshot, "New") == at_once
+    monkeypatch.setattr(lookup, "ROUND_SCAN_BYTES", 20_000)
+    assert len(at_once) == 24
     assert sorted(places(snapshot, "New")) == sorted(at_once)
 
 
@@ -119,12 +149,6 @@ def test_broken_source_gives_only_definitions_on_their_own_lines(source):
 def test_deep_nesting_does_not_overflow_the_stack():
     source = "namespace a {" * 3000 + "int deepest;" + "}" * 3000
     assert parsed(BY_EXTENSION["cc"], source.encode()).definitions[0].name == "a"
-
-
-@pytest.mark.parametrize("indent", [" ", "\t"])
-def test_python_nested_beyond_what_the_grammar_can_hold(indent):
-    source = "def first(): pass\n" + "".join(f"{indent * depth}if 'x':\n" for depth in range(600))
-    assert parsed(BY_EXTENSION["py"], source.encode()).definitions[0].name == "first"
 
 
 def test_a_long_python_comment_keeps_the_lines_after_it():

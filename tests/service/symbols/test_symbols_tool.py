@@ -22,6 +22,14 @@ FILES = {
     "docs/care.md": "# Care\n\nLid and spout need drying.\n",
     "kettle.go": "package tea\n\ntype Kettle struct {\n\tLid bool\n}\n\nfunc (k *Kettle) Pour(cups int) {}\n",
     "limits.c": "int max_steep_time = 5;\n",
+    "docs/CHANGELOG.md": "# Changelog\n\n## 1.1.0\n\n- Fix `Kettle.Pour`.\n\n## 1.0.0\n\n- First.\n",
+    "pots/__init__.py": "from pots.kinds import Urn, urn\n",
+    "pots/kinds.py": 'class Vessel:\n    def rinse(self):\n        """Swirls."""\n'
+    "class Jug(Generic[T], kinds.Vessel, metaclass=Meta): ...\nclass Urn(Jug): ...\nurn = Urn()\n"
+    "class Meta:\n    def mint(self): ...\nclass Loop(Loop): ...\n",
+    "Mug.java": "interface Held { void lift(); }\nclass Cup<T> { int size; }\n"
+    "class Mug<T extends Tray> extends Cup<Tray> implements Held {}\nclass Tray { int load; }\n",
+    "flask.hpp": "struct bottle { void cork(); };\nclass flask final : public bottle {};\n",
     "empty.c": "/* Nothing. */\n",
     "run.sh": "echo tea\n",
     "big.go": "package tea\n"
@@ -60,6 +68,26 @@ def test_outline(server, arguments):
     assert server.call("code__symbols", **arguments) == (
         "kettle.go\nL3: type Kettle struct\nL4:   Lid bool\nL7: func (k *Kettle) Pour(cups int)"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("Urn.rinse", "pots/kinds.py:2: def rinse(self)  (in Vessel)\n\nExplained in:\n- reference/api/pots"),
+        ("Mug.size", "Mug.java:2: int size  (in Cup)"),
+        ("Mug#lift", "Mug.java:1: void lift()  (in Held)"),
+        ("flask::cork", "flask.hpp:1: void cork()  (in bottle)"),
+        ("Mug.load", "Error: no definition"),
+        ("Urn.mint", "Error: no definition"),
+        ("Loop.rinse", "Error: no definition"),
+    ],
+)
+def test_inherited_members(server, name, start):
+    assert server.call("code__symbols", name=name).startswith(start)
+
+
+def test_a_name_in_another_case_explains_nothing(server):
+    assert server.call("code__symbols", name="pots.urn") == "pots/kinds.py:6: urn = Urn()"
 
 
 def test_a_path_narrows_a_name(server):
@@ -119,11 +147,32 @@ def test_only_queries_that_look_like_code_are_looked_up(bundle, query, lines):
     assert [each.line for each in definitions_for_query(context, context.projects.pick(), query)] == lines
 
 
-def test_only_long_work_leaves_the_event_loop(bundle):
-    context = context_for(bundle, on_event_loop=True)
-    assert SYMBOLS.run(context, SymbolsArguments(name="Kettle.Lid")).definitions
+def test_a_search_leaves_the_event_loop_only_to_parse_and_only_once(bundle):
+    threaded = context_for(bundle)
+    on_loop, opened = Context(projects=threaded.projects, on_event_loop=True), threaded.projects.pick()
+    assert definitions_for_query(on_loop, opened, "tea_strength") == []
     with pytest.raises(NeedsThread):
-        SYMBOLS.run(context, SymbolsArguments(path="big.go"))
+        definitions_for_query(on_loop, opened, "Kettle.Lid")
+    (found,) = definitions_for_query(threaded, opened, "Kettle.Lid")
+    assert definitions_for_query(on_loop, opened, "Kettle.Lid") == [found]
+
+
+def test_files_that_hang_or_crash_a_grammar_are_named_and_spoil_nothing_else(make_bundle, caplog):
+    files = {
+        "Slow.java": "class Brew { int x = " + "a<" * 100_000,
+        "nested.py": "class Steep: ...\n" + "".join(f"{' ' * depth}if 'x':\n" for depth in range(600)),
+        "good.py": 'class Brew:\n    """Makes tea."""\n',
+    }
+    with serving("--index", make_bundle(files)) as server:
+        assert '"nested.py" could not be parsed' in caplog.text
+        assert server.call("code__symbols", name="Brew").endswith(
+            'good.Brew\n[There may be more; "Slow.java" could not be parsed.]'
+        )
+        for arguments in {"name": "Steep"}, {"path": "nested.py"}:
+            assert re.match(
+                'Error: .*"nested.py" could not be parsed', server.call("code__symbols", **arguments)
+            )
+        assert server.call("code__symbols", path="good.py") == "good.py\nL1: class Brew"
 
 
 def test_running_out_of_time_is_not_reported_as_absence(bundle, monkeypatch):
@@ -148,10 +197,12 @@ def test_what_was_found_in_time_is_shown(bundle):
 
 def test_a_large_look_up_stops_once_it_has_an_answer_and_can_be_continued(bundle, monkeypatch):
     monkeypatch.setattr(lookup, "ROUND_SCAN_BYTES", 200)
-    pages = [SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New"))]
+    pages = [SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New", path="many"))]
     assert "less likely files were not looked at" in pages[0].notice.summary
     while notice := pages[-1].notice:
-        pages.append(SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New", **notice.resume)))
+        pages.append(
+            SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New", path="many", **notice.resume))
+        )
     paths = [definition.path for page in pages for definition in page.definitions]
     assert paths == [path for path in FILES if path.startswith("many/")]
 
@@ -173,11 +224,12 @@ def test_command(bundle):
     assert (definition["path"], definition["kind"], definition["scope"]) == ("kettle.go", "field", ["Kettle"])
 
 
-def test_a_search_with_nothing_to_parse_does_not_import_the_parser(bundle):
+def test_a_search_with_nothing_to_parse_starts_no_parser(bundle):
     script = (
         "import sys; from sourcebook_service.cli import sourcebook;"
         f"sourcebook(['search', 'tea_strength', '--index', {str(bundle)!r}], standalone_mode=False);"
-        "print('tree_sitter' in sys.modules)"
+        "from sourcebook_indexer.code.symbols.isolation import _idle;"
+        "print('tree_sitter' in sys.modules or any(_idle.values()))"
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "pouring" in output

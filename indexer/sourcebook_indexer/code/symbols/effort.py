@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 Spend = Callable[[int], None]
-"""Told the cost of each step before it is taken, as bytes to scan. It may raise `Exhausted`."""
+"""Told the cost of each step, as bytes to scan. It may raise `Exhausted`."""
 
 PARSE_COST = 100
 """Of each byte parsed."""
 STEP_COST = 2000
-"""Of handling one stretch or region, however small."""
+"""Of handling one stretch, however small."""
 
 
 class Exhausted(Exception):

@@ -23,6 +23,8 @@ class Language(NamedTuple):
     whole_tokens: re.Pattern[bytes] = C_TOKENS
     function_start: re.Pattern[bytes] | None = None
     """Opens a body that defines nothing, and that ends at the next `}` in the margin."""
+    false_lead: re.Pattern[bytes] | None = None
+    """Starts a common line that fits a shape and defines nothing."""
 
 
 CLOSING_BRACE = re.compile(rb"\n\}[^{(,\n]*\n")
@@ -82,6 +84,7 @@ JAVA = Language(
         r"[\w>\],/]\s+NAME\s*(?:[(=;,)\[{/]|$)|[>\]]NAME",  # after its type
         r"^\s*(?:\w+,\s*)*NAME\s*(?:[(,;{=/]|$)",  # a constructor or an enumeration's constant
     ),
+    false_lead=re.compile(rb"\s*(?:\* |// |(?:return|throw|if|import) )"),
 )
 C = Language(
     "c",
@@ -97,6 +100,7 @@ C = Language(
     ),
     cut=CLOSING_BRACE,
     function_start=re.compile(rb"\)\n\{\n"),
+    false_lead=re.compile(rb"(?:class|struct|union) \w+;$|\s*(?://|return )"),
 )
 CPP = Language(
     "cpp",
@@ -109,6 +113,7 @@ CPP = Language(
         r"^[^=(]*::NAME\s*[(=<;\[]|^\s*NAME\s*[(;<]",
     ),
     function_start=C.function_start,
+    false_lead=C.false_lead,
 )
 
 BY_EXTENSION = {

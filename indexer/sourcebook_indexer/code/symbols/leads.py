@@ -18,8 +18,21 @@ Text = bytes | mmap.mmap
 LOOK_BACK_BYTES = 8192
 WINDOW_BYTES = 256
 """How far past the name a shape is sought. Beyond that it is quicker to jump to the name's next use."""
-FORWARD_DECLARATION = re.compile(rb"(?:class|struct|union) \w+;")
-KEYWORD = re.compile(rb"\b(?:class|def|define|enum|fn|func|function|interface|struct|trait|type|union)\s+$")
+KEYWORDS = (
+    "class",
+    "def",
+    "define",
+    "enum",
+    "fn",
+    "func",
+    "function",
+    "interface",
+    "struct",
+    "trait",
+    "type",
+    "union",
+)
+AFTER_KEYWORD = re.compile(rf"\b(?:{'|'.join(KEYWORDS)}) $".encode())
 
 
 class Candidate(NamedTuple):
@@ -54,6 +67,12 @@ def candidates(snapshot: Snapshot, name: Name, project: str, under: str, spend: 
     return sorted(
         files, key=lambda file: (-hints.get(file.number, 0), folder_order(file.path.rpartition("/")[0]))
     )
+
+
+def promising_files(snapshot: Snapshot, word: str) -> set[int]:
+    """The numbers of the only files that can give a lead without doubt."""
+    found = (snapshot.stretches_containing(f"{keyword} {word}") for keyword in KEYWORDS)
+    return {number for rows in found for number in rows[:, 0].tolist()}
 
 
 def _files_holding(snapshot: Snapshot, word: str, under: str, spend: Spend) -> list[Candidate]:
@@ -115,8 +134,7 @@ class Scanner:
 
 
 def _is_false_lead(language: Language, line: bytes, text: Text, earliest: int, line_start: int) -> bool:
-    """The two commonest: a type's forward declaration, and a line in a function's body."""
-    if language.rules == "c" and FORWARD_DECLARATION.fullmatch(line):
+    if language.false_lead and language.false_lead.match(line):
         return True
     if not language.function_start or not line[:1].isspace() or line.lstrip().startswith(b"#"):
         return False
@@ -126,6 +144,6 @@ def _is_false_lead(language: Language, line: bytes, text: Text, earliest: int, l
 
 def _doubt(line: bytes, word: bytes) -> int:
     before = line[: line.find(word)]
-    after_keyword = bool(KEYWORD.search(before[-16:]))
+    after_keyword = bool(AFTER_KEYWORD.search(before[-16:]))
     at_margin = not line[:1].isspace() and not (line.endswith(b");") and b"=" not in line)
     return 2 - after_keyword - at_margin

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from sourcebook_indexer.code.symbols.languages import language_by_name
 from sourcebook_indexer.code.symbols.model import Definition, Kind, Name
 
 PERIPHERAL = re.compile(
@@ -20,6 +21,8 @@ KIND_ORDER: dict[Kind, int] = {
 }
 DECLARATION_ORDER = 3
 PUBLIC_HEADERS_BONUS = 2
+COPY_ENDINGS = ((".js", ".mjs"), (".d.ts", ".pyi"), (".cjs", ".d.cts", ".d.mts"))
+"""A package often ships one definition several times. These follow its source, in this order."""
 
 
 @lru_cache(1 << 14)
@@ -35,7 +38,13 @@ def folded(text: str) -> str:
     return text.lower().replace("-", "").replace("_", "")
 
 
-def mismatch(definition: Definition, name: Name, project: str) -> int | None:
+def best_first(found: Iterable[Definition], name: Name, project: str) -> list[Definition]:
+    """Leaves out those that the name's qualifiers do not fit."""
+    fits = {each: looseness for each in found if (looseness := _mismatch(each, name, project)) is not None}
+    return sorted(fits, key=lambda each: _order(each, fits[each]))
+
+
+def _mismatch(definition: Definition, name: Name, project: str) -> int | None:
     """How loosely the qualifiers fit, from 0; None when they do not.
 
     They must occur in order among the project's name, the path and the scope. So `requests.get` is the
@@ -44,7 +53,9 @@ def mismatch(definition: Definition, name: Name, project: str) -> int | None:
     if not name.qualifiers:
         return 0
     owner, scope = name.qualifiers[-1], definition.scope
-    if definition.kind in ("method", "field") and scope[-1:] != (owner,):
+    # `client.get` is how a member of `Client` is written in use.
+    is_instance = bool(scope) and owner == scope[-1].lower() != scope[-1]
+    if definition.kind in ("method", "field") and scope[-1:] != (owner,) and not is_instance:
         return None
     outer = [folded(word) for word in name.qualifiers]
     # A project is often its package's name with something added: `tokio-1.24`, `go-redis`.
@@ -61,14 +72,44 @@ def mismatch(definition: Definition, name: Name, project: str) -> int | None:
     return 1 if outer[-1] in words[-2:] else 2
 
 
-def order(definition: Definition) -> tuple[object, ...]:
+def _order(definition: Definition, looseness: int) -> tuple[object, ...]:
     folder, _, file = definition.path.rpartition("/")
     standing, depth = folder_order(folder)
-    kind = max(KIND_ORDER[definition.kind], DECLARATION_ORDER if definition.declaration else 0)
-    is_local = definition.kind == "function" and bool(definition.scope)
-    is_static = definition.signature.startswith(("static ", "#")) and file.endswith((".c", ".cc", ".cpp"))
     peripheral = standing == 2 or bool(PERIPHERAL.search(file))
-    return peripheral, kind, standing, is_local or is_static, depth, definition.path, definition.line
+    kind = DECLARATION_ORDER if definition.declaration else 0
+    kind = max(kind, KIND_ORDER["method" if _is_local(definition) else definition.kind])
+    copy = next((place for place, ends in enumerate(COPY_ENDINGS, 1) if file.endswith(ends)), 0)
+    lesser = copy, _is_static(definition) or _is_specialisation(definition)
+    place = depth, definition.path, definition.line
+    return peripheral, _is_private(definition), looseness, kind, standing, lesser, place
+
+
+def _is_private(definition: Definition) -> bool:
+    before_name = definition.signature.partition(definition.name)[0].split()
+    if definition.path.endswith(".rs"):
+        return "pub" not in before_name and definition.kind != "macro"
+    if definition.path.endswith(".java"):
+        return "private" in before_name if definition.depth else "public" not in before_name
+    return False
+
+
+def _is_local(definition: Definition) -> bool:
+    """Only in JavaScript does a function's body hold definitions."""
+    language = language_by_name(definition.path)
+    is_inner = definition.kind == "function" and definition.depth > 0
+    return is_inner and language is not None and language.rules == "javascript"
+
+
+def _is_static(definition: Definition) -> bool:
+    return definition.signature.startswith(("static ", "#")) and definition.path.endswith(
+        (".c", ".cc", ".cpp")
+    )
+
+
+def _is_specialisation(definition: Definition) -> bool:
+    language = language_by_name(definition.path)
+    is_cpp = language is not None and language.rules == "c"
+    return is_cpp and definition.kind in ("class", "type") and f" {definition.name}<" in definition.signature
 
 
 def _occur_in_order(wanted: Iterable[str], words: Iterable[str]) -> bool:

@@ -1,29 +1,18 @@
-"""Parses source with tree-sitter. A grammar is loaded when its language is first met."""
+"""Parses source with tree-sitter, which is safe only under `isolation`. Grammars load when first needed."""
 
 import importlib
 import re
-import time
 from functools import cache
 
 from tree_sitter import Language, Node, Parser
 
-FEED_BYTES = 2048
 MAX_LINE_BYTES = 4000
 COMMENT_MARK = re.compile(rb"#|/[/*]")
-PATIENCE_SECONDS = 1.0
-PATIENCE_SECONDS_PER_BYTE = 2e-6
-"""About twenty times the usual. Some nonsense takes a grammar quadratic time."""
 
 
 def parse(grammar: str, source: bytes) -> Node:
     """The root of the tree. Any bytes give one; what is not understood becomes an `ERROR` node."""
-    deadline = time.thread_time() + PATIENCE_SECONDS + len(source) * PATIENCE_SECONDS_PER_BYTE
-
-    # The parser holds the interpreter's lock. Feeding it in pieces lets other threads run in between.
-    def feed(offset: int, _: object) -> bytes:
-        return source[offset : offset + FEED_BYTES] if time.thread_time() < deadline else b""
-
-    return Parser(_language(grammar)).parse(feed).root_node
+    return Parser(_language(grammar)).parse(source).root_node
 
 
 @cache

@@ -27,6 +27,8 @@ DECORATION = re.compile(
                                         |template|namespace|class|struct|public|protected|private)\b)
         # `void lock() const LOCKS_EXCLUDED(mutex) {`
       | (?: (?<=\)\ ) | (?<=\)\ const\ ) ) CAPITALS (?:ARGUMENTS)? (?=\s*[{;])
+        # `PRIVATE_UNLESS_TESTED:`
+      | (?<=\ \ ) CAPITALS :(?=\n)
         # `BEGIN_NAMESPACE`, alone on its line, but not a type above its function's name.
       | (?<=[^,\\=(]\n) CAPITALS (?=\n(?![a-z*]\w*\ ?\(|\s*[}=;,]))
     )

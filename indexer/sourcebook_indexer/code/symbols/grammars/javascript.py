@@ -53,7 +53,7 @@ def _bind(
         walker.enter(
             body, walker.define(name, "class" if value.type == "class" else "function", node, place, body)
         )
-    elif kind and not (value and IMPORT.match(walker.source, value.start_byte)):
+    elif kind and not (value and IMPORT.match(walker.source, value.start_byte) and name.type == "identifier"):
         walker.enter_node(value, walker.define(name, kind, node, place))
     else:
         walker.enter_node(value, place)

@@ -10,15 +10,19 @@ BRANCHES = (
     *("block", "if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"),
     *("finally_clause", "with_statement"),
 )
-OVERLOAD = re.compile(rb"@(?:\w+\.)?overload\b.*\n(?:\s*@.*\n)*\s*$")
-DEEP_INDENT = re.compile(rb"\n[ \t](?=(?:[ \t]|\\\n){200}|(?:(?: |\\\n)*+\t){20})")
+OVERLOAD = re.compile(rb"@(?:\w+\.)?overload\b")
 LONG_COMMENT = re.compile(rb"\n(?:[ \t]*+#(?!.*(?:\"\"\"|''')).*\n){40,}")
 
 
 def prepare(source: bytes) -> bytes:
-    """The grammar crashes on hundreds of nested blocks, and takes quadratic time over a long comment."""
-    source = LONG_COMMENT.sub(lambda found: re.sub(rb"[^\n]", b" ", found[0]), source)
-    return DEEP_INDENT.sub(b"\n#", source)
+    """Blanks long comments, such as code commented out, over which the grammar takes quadratic time."""
+    return LONG_COMMENT.sub(lambda found: re.sub(rb"[^\n]", b" ", found[0]), source)
+
+
+def is_overload(definition: Node) -> bool:
+    parent = definition.parent
+    decorators = parent.children if parent and parent.type == "decorated_definition" else []
+    return any(each.type == "decorator" and OVERLOAD.match(each.text or b"") for each in decorators)
 
 
 def _definition(walker: Walker, node: Node, place: Place) -> None:
@@ -27,8 +31,7 @@ def _definition(walker: Walker, node: Node, place: Place) -> None:
         return
     colon = next((child for child in node.children if child.type == ":"), body)
     is_class = node.type == "class_definition"
-    is_overload = bool(OVERLOAD.search(walker.source, max(node.start_byte - 80, 0), node.start_byte))
-    inner = walker.define(name, "class" if is_class else "function", node, place, colon, is_overload)
+    inner = walker.define(name, "class" if is_class else "function", node, place, colon, is_overload(node))
     if is_class:
         walker.enter(body, inner)
     elif inner.inside == "method" and inner.scope[-1] == "__init__":
