@@ -1,0 +1,62 @@
+"""The manual names everything that a user can type, and its links lead somewhere."""
+
+import json
+import re
+
+import pytest
+
+from sourcebook_indexer import open_bundle
+from sourcebook_indexer.project.settings import Settings
+from sourcebook_service.cli import COMMAND_MODULES, sourcebook
+from sourcebook_service.service import Service
+from tests.support import REPOSITORY
+
+PAGES = {path.name: path.read_text() for path in (REPOSITORY / "corpus").glob("*.md")}
+MANUAL = "\n".join(PAGES.values())
+
+
+def test_every_tool_and_argument_is_documented(own_bundle):
+    for listing in Service([own_bundle]).toolbox.listings(on_mcp=True):
+        name, schema = listing.definition["name"], listing.definition["inputSchema"]
+        (arguments,) = re.findall(rf"^\| \[?`{name}`.*? \|(.*?)\|", PAGES["tools.md"], re.M)
+        assert set(re.findall(r"`(\w+)`", arguments)) == set(schema["properties"]), name
+
+
+@pytest.mark.parametrize("name", COMMAND_MODULES)
+def test_every_command_and_flag_is_documented(name):
+    assert f"`sourcebook {name}" in PAGES["cli.md"]
+    about = "\n".join(page for page in PAGES.values() if f"sourcebook {name}" in page)
+    for parameter in sourcebook.get_command(None, name).params:
+        for flag in (flag for flag in parameter.opts if flag.startswith("-")):
+            assert re.search(rf"[`\s]{flag}[`\s]", about), f"{name} {flag}"
+
+
+def test_every_server_setting_is_documented():
+    for key, schema in json.loads((REPOSITORY / "corpus/config-schema.json").read_text())[
+        "properties"
+    ].items():
+        for name in [f"{key}.{child}" for child in schema.get("properties", ())] or [key]:
+            assert f"`{name}`" in PAGES["configuration.md"]
+
+
+def test_every_project_setting_is_documented():
+    for key in Settings.__struct_fields__:
+        for name in [
+            f"{key}.{child}" for child in getattr(getattr(Settings(), key), "__struct_fields__", ())
+        ] or [key]:
+            assert f"`{name}`" in PAGES["indexing.md"]
+
+
+def test_the_readme_lists_every_page():
+    readme = (REPOSITORY / "README.md").read_text()
+    assert set(re.findall(r"\(corpus/([\w-]+\.md)", readme)) == set(PAGES)
+
+
+def test_every_link_between_pages_leads_somewhere(own_bundle):
+    docs = open_bundle(own_bundle).docs
+    for name, text in PAGES.items():
+        for page, anchor in re.findall(r"\]\(([\w-]+\.md)?(?:#([\w-]+))?\)", re.sub(r"`[^`\n]*`", "", text)):
+            sections = docs.document((page or name).removesuffix(".md")).sections
+            assert not anchor or anchor in [section.anchor for section in sections], (
+                f"{name}: {page}#{anchor}"
+            )
