@@ -4,6 +4,7 @@ import heapq
 import mmap
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -51,9 +52,12 @@ class Pattern:
         if not self._regex.ok():
             raise _refusal(text, self._regex)
         self.program_size: int = self._regex.ProgramSize()
-        self.alternatives = plan(tree)
-        self._whole_word = whole_word
+        self._tree, self._whole_word = tree, whole_word
         self._needles: dict[str, Regex] = {}
+
+    @cached_property
+    def alternatives(self) -> list[Alternative]:
+        return plan(self._tree)
 
     def matches(self, line: bytes) -> bool:
         return is_found(self._regex, line)

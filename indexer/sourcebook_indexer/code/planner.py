@@ -83,7 +83,7 @@ def plan(pattern: Group) -> list[Alternative]:
     sequences = _expand(pattern, 0)
     alternatives = [Alternative(_requirement(nodes, 0), *_needle(nodes)) for nodes in sequences]
     if "(?i:" in pattern.source:
-        # The others may then think of ASCII alone.
+        # With lines that hold a twin taken care of, the other alternatives can fold ASCII alone.
         alternatives += [Alternative(Requirement([], twin=True), twin, False) for twin in ASCII_TWINS]
     return alternatives
 

@@ -101,7 +101,7 @@ class Scan:
         for start, end in step:
             if self._abandoned:
                 return
-            self._text.verify(start, end)
+            self._text.verify(max(start - 1, 0), end)  # RE2 looks back one byte.
             yield from search(start, end)
 
     def _first_lines(self, start: int, end: int) -> Iterator[Span]:

@@ -17,7 +17,7 @@ from sourcebook_service.tools.code.grep import GrepArguments, Matches, grep, ren
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-POSITIVE = click.IntRange(1, sys.maxsize)
+POSITIVE = click.IntRange(1)
 
 
 def paged(noun: str) -> Callable[[Command], Command]:

@@ -8,7 +8,9 @@ FILES = {
     "sourcebook.yaml": "repository: https://github.com/tea/teapot\ncode:\n  include: [conf/live.yaml]\n",
     "conf/live.yaml": "flavour: lapsang\n",
     "docs/brewing.md": "# Brewing\n\nCall steep() and wait.\n",
-    "src/pot.py": "import kettle\n\n\ndef steep(leaves):\n    return leaves.Steep()\n\n\nsteeper = steep  # --now\n",
+    "src/pot.py": (
+        "import kettle\n\n\ndef steep(leaves):\n    return leaves.Steep()\n\n\nsteeper = steep  # --now\n"
+    ),
     "src/empty.py": "",
     "src/odd/crlf.py": "pour\r\n",
     "src/odd/feed.py": "a\n\f\nneedle\n",
@@ -30,6 +32,7 @@ FILES = {
 @pytest.fixture(scope="session")
 def bundle(tmp_path_factory):
     tree = write_tree(tmp_path_factory.mktemp("project") / "teapot", FILES)
+    (tree / "README.md").symlink_to("docs/brewing.md")
     git = ["git", "-C", tree, "-c", "user.name=Ann", "-c", "user.email=ann@example.org"]
     for command in "init", "add .", "commit --no-gpg-sign -m Brew", "tag --no-sign v1":
         subprocess.run(git + command.split(), check=True, capture_output=True)

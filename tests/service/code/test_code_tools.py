@@ -139,6 +139,7 @@ def test_read(server):
         "[Showing lines 4-5 of 8. Use offset=6 to continue.]",
     ]
     assert server.call("code__read", path="src/odd/feed.py").endswith("\nL2: \f\nL3: needle")
+    assert "\nL1: # Brewing\n" in server.call("code__read", path="README.md")
     assert server.call("code__read", path="src/empty.py").endswith("\n[The file is empty.]")
 
 

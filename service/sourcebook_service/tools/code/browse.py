@@ -1,6 +1,7 @@
 """`code__read`, `code__find` and `code__ls`."""
 
 import posixpath
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
@@ -122,7 +123,7 @@ def _listing(
     offset, room = arguments.offset, context.room()
     if offset > FAR_OFFSET:
         context.leave_event_loop()
-    skipped = sum(1 for _ in islice(entries, offset - 1))
+    skipped = sum(1 for _ in islice(entries, min(offset - 1, sys.maxsize)))
     page: list[str] = []
     for entry in entries:
         room -= byte_length(entry) + 1

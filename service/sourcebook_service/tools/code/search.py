@@ -1,5 +1,6 @@
 """One call of `code__grep`: its page of matches, its limits, and what it says when there are none."""
 
+import sys
 import time
 from collections.abc import Iterator
 from itertools import islice
@@ -75,16 +76,14 @@ class Search:
     def _page(self) -> Iterator[Excerpt]:
         arguments, around, room = self._arguments, self._excerpts.around, self._context.room()
         spans, skipped, shown = iter(self._scan), 0, 0
-        for skipped, span in enumerate(islice(spans, arguments.offset - 1), 1):
+        for skipped, span in enumerate(islice(spans, min(arguments.offset - 1, sys.maxsize)), 1):
             if skipped == arguments.offset - 1:
                 around(*span)  # Its context was on the page before.
         for span in spans:
             lines = around(*span)
             for line in lines:
-                room -= (
-                    byte_length(line.path if arguments.files_only else line.path + line.text)
-                    + SEPARATOR_BYTES
-                )
+                text = line.path if arguments.files_only else line.path + line.text
+                room -= byte_length(text) + SEPARATOR_BYTES
             if shown == arguments.limit or (room < 0 and shown):
                 self.result.notice = Notice(f"{self._showing(shown)}; more follow", self._resume(shown))
                 return
@@ -129,10 +128,10 @@ class Search:
             advice = "A match cannot span lines; search for one of them"
         elif r"\|" in arguments.pattern and not arguments.literal:
             advice = r"\| is a literal bar; write alternatives as a|b"
+        elif arguments.ignore_case or "(?i)" in arguments.pattern:
+            advice = "Try a shorter pattern"
         else:
-            advice = "Try a shorter pattern" + (
-                "" if arguments.ignore_case else f", or {spell('ignore_case')}"
-            )
+            advice = f"Try a shorter pattern, or {spell('ignore_case')}"
         return NotFound(
             f"no matches for {quoted(arguments.pattern)}{where}. {advice}.{lack_of_source(self._snapshot)}"
         )

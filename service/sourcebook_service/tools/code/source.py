@@ -24,6 +24,8 @@ def existing_path(context: Context, bundle: Bundle, snapshot: "Snapshot", typed:
     if snapshot.ranges(path):
         return path
     context.leave_event_loop()
+    if snapshot.ranges(linked := bundle.follow_links(path)):
+        return linked
     if typed.startswith("/") or path.partition("/")[0] == "..":
         raise SourcebookError(
             f"{quoted(typed)} is outside the snapshot. Paths start at the project's root."
@@ -58,8 +60,7 @@ def _why_left_out(bundle: Bundle, path: str) -> str:
         if omission.path == path or (omission.path.endswith("/") and f"{path}/".startswith(omission.path)):
             return (
                 f"{quoted(omission.path)} was left out of the bundle: {omission.reason}. "
-                "`sourcebook info` lists what else was, and `sourcebook index` takes --tests and "
-                "sourcebook.yaml's code.include to add files."
+                "To add files, index again with --tests, or with code.include in sourcebook.yaml."
             )
     return ""
 
