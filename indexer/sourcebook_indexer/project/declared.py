@@ -18,6 +18,7 @@ _KEYS = {
     "Project.toml": ("version",),
 }
 _PATTERNS = {
+    "PKG-INFO": r"(?m)^Version: *(\d\S*)",
     "setup.cfg": r"(?m)^version *[=:] *(\d\S*)",
     "setup.py": r"""\bversion *= *["'](\d[^"']*)""",
     "pubspec.yaml": r"""(?m)^version: *["']?(\d[^\s"']*)""",

@@ -36,6 +36,7 @@ def clone(root, commit, git):
             {"Cargo.toml": '[package]\nversion.workspace = true\n[workspace.package]\nversion = "0.6.0"'},
             "0.6.0",
         ),
+        ({"PKG-INFO": "Metadata-Version: 2.4\nName: pot\nVersion: 5.2.1\n"}, "5.2.1"),
         ({"setup.cfg": "[metadata]\nversion = 7.0"}, "7.0"),
         ({"pom.xml": POM.format("<version>1.2-SNAPSHOT</version>")}, "1.2-SNAPSHOT"),
         ({"pom.xml": POM.format("")}, "dev"),
