@@ -22,13 +22,10 @@ _inherited: tuple[Callable[[Any], Any], Sequence[Any]]
 
 
 def map_on_cores(
-    work: Callable[[Item], Outcome],
-    items: Sequence[Item],
-    size: Callable[[Item], int],
-    batch_bytes: int = BATCH_BYTES,
+    work: Callable[[Item], Outcome], items: Sequence[Item], size: Callable[[Item], int]
 ) -> Iterator[Outcome]:
     """`map`, in order, with few results held at once. Workers inherit `work` and `items` by forking."""
-    batches = _batches([size(item) for item in items], batch_bytes)
+    batches = _batches([size(item) for item in items])
     # Forking is safe only on Linux and with one thread; spawning would re-run a caller's script.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     workers = min(len(os.sched_getaffinity(0)), len(batches), MAX_WORKERS) if can_fork else 1
@@ -53,11 +50,11 @@ def map_on_cores(
         pool.shutdown(cancel_futures=True)
 
 
-def _batches(sizes: list[int], batch_bytes: int) -> list[range]:
+def _batches(sizes: list[int]) -> list[range]:
     batches, start, filled = [], 0, 0
     for end, size in enumerate(sizes, 1):
         filled += size
-        if filled >= batch_bytes or end == len(sizes):
+        if filled >= BATCH_BYTES or end == len(sizes):
             batches.append(range(start, end))
             start, filled = end, 0
     return batches
