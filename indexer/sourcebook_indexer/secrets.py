@@ -47,14 +47,21 @@ _LABELLED = (
 )
 _URL_USER = rb"://[\w.%+-]*:"
 _URL_PASSWORD = rb"[\w.%+~!$&*=^#:-]{8,}@"
+# A token may also stand in the user's place.
+_URL_TOKEN = rb"[A-Za-z0-9]{32,}(?::x-oauth-basic|:)?@"
 _KEY_HEADER = rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 
 _BYTEWISE = re2.Options()
 _BYTEWISE.encoding = re2.Options.Encoding.LATIN1
 _CANDIDATE = re2.compile(
-    b"|".join([*_TOKENS, *map(b"".join, _LABELLED), _URL_USER + _URL_PASSWORD, _KEY_HEADER]), _BYTEWISE
+    b"|".join(
+        [*_TOKENS, *map(b"".join, _LABELLED), _URL_USER + _URL_PASSWORD, b"://" + _URL_TOKEN, _KEY_HEADER]
+    ),
+    _BYTEWISE,
 )
-_LABEL = re.compile(b"|".join([rb"\\[nt]", _URL_USER, *(label for label, _ in _LABELLED)]))
+_LABEL = re.compile(
+    b"|".join([rb"\\[nt]", b"://(?=%b)" % _URL_TOKEN, _URL_USER, *(label for label, _ in _LABELLED)])
+)
 
 # The last is the subject "1234567890", from the sample JSON Web Token that most guides copy.
 _PLACEHOLDER = re.compile(

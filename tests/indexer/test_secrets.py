@@ -3,13 +3,19 @@
 import base64
 import json
 import random
+import re
 import string
+import subprocess
+import zlib
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook_indexer.secrets import mask_secrets
+from tests.support import sourcebook, write_tree
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -61,6 +67,8 @@ def test_a_token_is_masked_and_its_surroundings_stay(token):
         ("https://x-access-token:{}@github.com/a/b", TOKENS[0]),
         ("https://oauth2:{}@gitlab.com/a/b", "glpat-" + noise(20, string.ascii_letters)),
         ("https://{}@github.com/a/b", TOKENS[0]),
+        ("https://{}@dev.azure.com/a/b", noise(52)),
+        ("https://{}@gitea.example/a/b", noise(40, "0123456789abcdef") + ":x-oauth-basic"),
     ],
 )
 def test_a_labelled_secret_is_masked_and_its_label_stays(template, secret):
@@ -124,3 +132,47 @@ def test_placeholders_and_code_that_names_a_secret_stay(text):
 @given(st.lists(st.sampled_from([*TOKENS, *KEY, "\n", "\n", " ", "é", "://a:", "@", "\\n"])).map("".join))
 def test_masking_keeps_every_line(text):
     assert masked(text).count("\n") == text.count("\n")
+
+
+def readable_forms(bundle):
+    """Every byte that a bundle stores, as it lies on disk and with each zlib stream in it unpacked."""
+    for file in filter(Path.is_file, bundle.rglob("*")):
+        data = file.read_bytes()
+        yield data
+        for header in re.finditer(rb"\x78[\x01\x5e\x9c\xda]", data):
+            with suppress(zlib.error):
+                yield zlib.decompressobj().decompress(data[header.start() :])
+
+
+def test_no_secret_in_a_tree_reaches_any_byte_of_its_bundle(tmp_path):
+    # Search stores words in lower case and splits them at digits, which would hide a leak from this test.
+    secret = noise(40, "bcdfghjkmnpqrtvw")
+    token = f"ghp_{secret}"
+    private = """
+        .env .env.production deploy/prod.env .envrc config.yaml docs/live.yml settings.json app.toml app.ini
+        tls/server.key tls/server.pem id_ed25519 .ssh/config .aws/credentials .netrc .npmrc secrets.txt
+        docs/api_keys.txt terraform.tfstate ignored.py ../outside/notes.md
+    """
+    notebook = {"nbformat": 4, "cells": [{"cell_type": "code", "source": [f"key = '{token}'\n"]}]}
+    files = dict.fromkeys(private.split(), f"The password is set to {secret}\n") | {
+        ".gitignore": "ignored.py\n",
+        "README.md": f"---\ntitle: {token}\n---\n# {token}\n\nSamovar. [{token}](https://x.example/{token})\n",
+        "docs/wide.md": f"# Keys\r\n\r\n{token}\r\n".encode("utf-16"),
+        "docs/tour.ipynb": json.dumps(notebook),
+        "config.example.yaml": f"# Such as {token}\ntoken: {token}\n",
+        "pot.py": f'def pour(key="{token}"):\n    """Uses {token}."""\n',
+        "tls.py": f'KEY = """{BEGIN}\n{secret * 2}\n{END}"""\n',
+        "requirements.txt": f"--extra-index-url https://ci:7{secret}@pypi.example/simple\n",
+        "package.json": json.dumps({"dependencies": {"lid": f"git+https://7{secret}@git.example/lid"}}),
+        "sourcebook.yaml": f"docs: {{url: 'https://me:{secret}@tea.example/'}}\n",
+    }
+    root = write_tree(tmp_path / "teapot", files)
+    for name, target in {"notes.md": "../outside/notes.md", "doc": "../outside", "env.md": ".env"}.items():
+        (root / name).symlink_to(target)
+    for arguments in (["init"], ["remote", "add", "origin", f"https://me:{secret}@github.com/acme/teapot"]):
+        subprocess.run(["git", "-C", root, *arguments], check=True, capture_output=True)
+
+    done = sourcebook("index", root, "--out", tmp_path / "bundle")
+    stored = [done.stdout.encode(), *readable_forms(tmp_path / "bundle")]
+    assert sum(b"samovar" in data.lower() for data in stored) >= 3  # snapshot, index and parse cache
+    assert [data for data in stored if secret[:16].encode() in data.lower().replace(b"\0", b"")] == []
