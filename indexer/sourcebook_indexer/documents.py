@@ -30,7 +30,9 @@ def gather_documents(snapshot: Snapshot, project: Project, cache: ParseCache) ->
         document.category = document.category or _first_folder(document.id)
     _separate_ids(pages, settings)
     documents = add_api_reference(pages + settings, snapshot, cache, project.name)
-    return sorted(documents, key=lambda document: document.id)
+    excluded = set(project.without_reference)
+    kept = (document for document in documents if document.path not in excluded)
+    return sorted(kept, key=lambda document: document.id)
 
 
 def _first_folder(document_id: str) -> str:

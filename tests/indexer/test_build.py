@@ -62,6 +62,19 @@ def test_nothing_to_index_fails_and_keeps_the_last_bundle(project, out, tmp_path
     assert len(generations(out)) == 1
 
 
+def test_docs_exclude_drops_api_reference_and_keeps_the_source(make_bundle):
+    module = 'def pour():\n    """Pour the tea."""\n'
+    files = {
+        "tea/__init__.py": module,
+        "tea/inner.py": module,
+        "sourcebook.yaml": "docs: {exclude: [inner.py]}",
+    }
+    bundle = open_bundle(make_bundle(files))
+    assert [entry.id for entry in bundle.docs.entries] == ["reference/api/tea"]
+    assert "tea/inner.py" in bundle.snapshot
+    assert bundle.manifest.notes == []
+
+
 def test_a_missing_folder_is_named(tmp_path, out):
     assert "nowhere" in sourcebook("index", tmp_path / "nowhere", "--out", out, status=2).stderr
     assert not out.exists()

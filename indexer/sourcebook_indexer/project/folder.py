@@ -48,6 +48,7 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
         site=site.generator,
         links=links,
         files=files,
+        without_reference=selection.without_reference(files),
         omissions=omissions,
         notes=notes,
     )

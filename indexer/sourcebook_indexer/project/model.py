@@ -82,6 +82,8 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     """The generator whose configuration it holds, such as `mkdocs` or `vitepress`; or empty."""
     links: "Links"
     files: list[ProjectFile]
+    without_reference: list[str] = []
+    """Source files whose docstrings are to make no documents of their own."""
     omissions: list[Omission]
     notes: list[str]
     """Advice for whoever runs the build."""

@@ -44,6 +44,11 @@ class Selection:
         named = [*settings.docs.include, *settings.code.include, *self._special, self.docs_root]
         return any(f"{path.lstrip('/')}/".startswith(folder) for path in named)
 
+    def without_reference(self, files: list[ProjectFile]) -> list[str]:
+        """The source files that `docs.exclude` covers, which are to make no API documents."""
+        exclude = self._docs_exclude
+        return [file.path for file in files if exclude.cover(file.path)] if exclude else []
+
     def idle_settings(self, files: list[ProjectFile], omissions: list[Omission]) -> list[str]:
         """A note on each setting that did not do what its writer meant."""
         config, docs, code = self._settings.config, self._settings.docs, self._settings.code
@@ -58,6 +63,7 @@ class Selection:
             if path and not any(file.path.startswith(path) for file in files)
         ]
         left_out = [left.path + "*" if left.path[-1] == "/" else left.path for left in omissions]
+        left_out += self.without_reference(files)
         for key, patterns in (("docs.exclude", docs.exclude), ("code.exclude", code.exclude)):
             for pattern in patterns:
                 if pattern[0] != "!" and not any(map(partial(_covers, _compile([pattern])), left_out)):
@@ -115,7 +121,7 @@ def _judge_text(name: str, location: str, kind: Kind, place: Place) -> Role | st
         return Role.SOURCE if kind is Kind.MANIFEST else Reason.KEY
     if place.templates:
         return Role.SOURCE
-    if kind is not Kind.TEXT or prose.names_a_list(name):
+    if kind is not Kind.TEXT or (prose.names_a_list(name) and not prose.has_title(location)):
         return Reason.DATA
     is_prose = place.docs or prose.has_title(location) or prose.has_sentences(location)
     return Role.DOCUMENT if is_prose else Reason.OTHER

@@ -41,6 +41,7 @@ PAGE = "<html><body><h1>Tea</h1><p>Steep it.</p></body></html>"
         ("notes/storage.txt", TITLED.replace("\n", "\r\n").encode("utf-16"), DOCUMENT),
         ("data/names.txt", "Assam\nCeylon\n", Reason.OTHER),
         ("docs/robots.txt", "", Reason.DATA),
+        ("docs/gitignore.txt", TITLED, DOCUMENT),
         ("secrets.txt", TITLED, Reason.KEY),
         ("docs/api_keys.txt", "", Reason.KEY),
         ("docs/tea.html", PAGE, DOCUMENT),
