@@ -25,6 +25,8 @@ FRAGMENTS = [
     *[
         "```{note}\n",
         "```{eval-rst}\n",
+        "```{toctree}\n",
+        "```{option} -a\n",
         "{#a}",
         "import a from 'a'\n",
         "export const a\n",

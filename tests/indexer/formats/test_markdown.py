@@ -252,3 +252,22 @@ def test_the_title_falls_back_to_the_files_name(path, title):
 )
 def test_strip_extension(path, bare):
     assert strip_extension(path) == bare
+
+
+def test_myst_directives_and_roles_leave_no_markup():
+    document = read(
+        "See {any}`brew`, then {kbd}`Esc`.\n\n"
+        "```{toctree}\n:maxdepth: 2\n:caption: Basics\n\ncups\n```\n"
+        "```{include} ../README.md\n:start-after: intro\n```\n"
+        "```{versionadded} 2.1\nA *lid*.\n```\n"
+        "```{figure} pot.png\n:align: center\n\nA pot.\n```\n"
+        "````{py:function} brew(x)\nBrews.\n```python\nbrew(1)\n```\n````\n"
+        "```{r}\nplot(x)\n```\n"
+    )
+    (section,) = document.sections
+    assert section.prose.split("\n") == [
+        *["See brew, then Esc.", "Basics", "cups", "Added in version 2.1", "A lid.", "A pot."],
+        *["brew(x)", "Brews."],
+    ]
+    assert (section.code, section.defines) == ("brew(1)\nplot(x)", ["brew"])
+    assert [link.target for link in document.links] == ["ref:brew", "cups"]

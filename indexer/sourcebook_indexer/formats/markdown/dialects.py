@@ -16,20 +16,22 @@ from sourcebook_indexer.formats.blocks import (
     Paragraph,
     Quote,
 )
-from sourcebook_indexer.formats.commonmark import inclusion
+from sourcebook_indexer.formats.commonmark import code_span, inclusion
 from sourcebook_indexer.formats.markdown.state import State
+from sourcebook_indexer.formats.rst.directives import VERSION_NOTES
 
 _IMPORT = re.compile(r"""import (?:[\w*{][^'";]{0,1000}?\sfrom )?(["'])[^"'\n]++\1;? *+(?://.*)?$""", re.M)
 _EXPORT = re.compile(r"export (?:(?:const|let|var|default|function|async)\b|[{*])")
 _ADMONITION = re.compile(r"""(?:!!!|\?\?\?\+?) ?([\w-]++)(?:[^"]*+"(.*)"|(.*))\s*$""")
 _TAB = re.compile(r"""===[+!]{0,2} ++["'](.*)["']\s*$""")
 _CONTAINER = re.compile(r"(:{3,}+|/{3,}+) *+(?:\{?([A-Za-z][\w.:-]*+)\}?(.*))?$")
-_FENCED_DIRECTIVE = re.compile(r"(`{3,}+)(?:\{([\w-]++)\}(.*)|(mdx-code-block))? *+$")
+_FENCED_DIRECTIVE = re.compile(r"(`{3,}+)(?:\{([\w:-]++)\}(.*)|(mdx-code-block))? *+$")
 _DEFINITION = re.compile(r": {1,3}(?=\S)|:\t(?=\S)")
 _FOOTNOTE = re.compile(r"\[\^([^\s\]]++)\]: *+(?=\S)")
 _INSTRUCTION = re.compile(r"\((?P<label>[^\s()]++)\)=$|(?:-++8<-++|<<<) (?P<file>\S.*)|\*\[[^\]]++\]: ")
 _DIRECTIVE_OPTION = re.compile(r":[\w-]++:(?: |$)")
-_TITLED_CONTAINERS = ("details", "dropdown", "tab", "tab-item", "example", "card")
+_HOLDS_MARKDOWN = re.compile(r"details|dropdown|tab|tab-item|example|card|figure|glossary|version\w+")
+_DESCRIBES_OBJECT = re.compile(r"(?:py|c|cpp|js|std):\w+|option|envvar|confval|function|class|method")
 
 
 def indented_container(state: State, line: int, end: int, silent: bool) -> bool:
@@ -96,7 +98,10 @@ def fenced_container(state: State, line: int, end: int, silent: bool) -> bool:
     if not marker:
         return False
     fence, name, title = marker[1], (marker[2] or "").lower(), marker[3] or ""
-    if text[0] == "`" and not (name in ADMONITIONS or name in _TITLED_CONTAINERS or marker[4]):
+    is_object = f"{{{name}}}" in text and bool(_DESCRIBES_OBJECT.fullmatch(name))
+    if text[0] == "`" and not (
+        name in ADMONITIONS or _HOLDS_MARKDOWN.fullmatch(name) or is_object or marker[4]
+    ):
         is_closer = not name and bool(state.containers) and state.containers[-1].name == fence
         if not is_closer:
             return False
@@ -110,11 +115,20 @@ def fenced_container(state: State, line: int, end: int, silent: bool) -> bool:
         while state.line < end and state.sCount[state.line] > state.sCount[line]:
             state.line += 1
     else:
-        title = re.sub(r"^\[(.*)\](?:\{.*\})?$|^\{.*\}$|^\|", r"\1", title.strip()[:1000]).strip()
-        state.open_container(fence, line, name if name in ADMONITIONS else "", title)
+        _open_directive(state, line, fence, name, title, is_object)
         while "{" in text and state.line < end and _DIRECTIVE_OPTION.match(state.text_of(state.line)):
             state.line += 1
     return True
+
+
+def _open_directive(state: State, line: int, fence: str, name: str, title: str, is_object: bool) -> None:
+    title = re.sub(r"^\[(.*)\](?:\{.*\})?$|^\{.*\}$|^\|", r"\1", title.strip()[:1000]).strip()
+    if is_object:
+        state.blocks.append(Caption(line, code_span(title), is_term=True))
+    elif name in VERSION_NOTES:
+        title = f"{VERSION_NOTES[name]} {title}"
+    is_titled = not is_object and name != "figure"
+    state.open_container(fence, line, name if name in ADMONITIONS else "", title if is_titled else "")
 
 
 def _is_api_stub(state: State, line: int, name: str, title: str) -> bool:

@@ -146,8 +146,8 @@ class State(StateBlock):
         self._heading_level = 0
 
     def _add_code(self, row: int, token: Token) -> None:
-        if token.info.strip() in ("{eval-rst}", "eval_rst"):
-            self._blocks += embedded_rst(token.content, row + 1)
+        if (embedded := embedded_rst(token.info.strip(), token.content, row)) is not None:
+            self._blocks += embedded
             return
         info = re.sub(r"^\{code(?:-block|-cell)?\}", "", token.info.strip())
         if title := _FENCE_TITLE.search(info):

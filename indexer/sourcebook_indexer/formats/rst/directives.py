@@ -31,7 +31,7 @@ _UNSEEN = word_set(
     """codeauthor contents cssclass default-domain default-role footer graphviz header index meta moduleauthor
     raw role rst-class sectionauthor sectnum tabularcolumns target-notes testcleanup testsetup"""
 )
-_VERSION_NOTES = {
+VERSION_NOTES = {
     "versionadded": "Added in version",
     "versionchanged": "Changed in version",
     "versionremoved": "Removed in version",
@@ -65,7 +65,7 @@ class Directives:
         self._namespace = Namespace()
         self._readers: dict[str, Callable[[Directive], None]] = {
             **dict.fromkeys(ADMONITIONS.keys() - {"summary"} | {"impl-detail"}, self._admonition),
-            **dict.fromkeys(_VERSION_NOTES, self._version_note),
+            **dict.fromkeys(VERSION_NOTES, self._version_note),
             **dict.fromkeys(("code", "code-block", "sourcecode", *_CODE_LANGUAGES), self._code),
             **dict.fromkeys(("module", "currentmodule", "automodule"), self._module),
             **dict.fromkeys(("highlight", "program", "title"), self._setting),
@@ -141,7 +141,7 @@ class Directives:
             removal, _, text = text.partition(" ")
             version += f", removed in {removal}"
         has_text = text or self._lines.next_text(directive.row + 1, directive.end) < directive.end
-        lead = f"*{_VERSION_NOTES[directive.name]} {version}".rstrip() + (":*" if has_text else ".*")
+        lead = f"*{VERSION_NOTES[directive.name]} {version}".rstrip() + (":*" if has_text else ".*")
         self._blocks.append(Quote(directive.row, "version"))
         self._with_text(directive, f"{lead} {text}".rstrip())
         self._blocks.append(CLOSE)
