@@ -140,8 +140,9 @@ def _own_or_inherited(
 def _too_few(context: Context, found: _Found, name: Name) -> SourcebookError | None:
     """None when the name is simply not defined."""
     if not found.is_complete:
+        cause = f": {_not_parsed(found.unparsable[0])}" if found.unparsable else ""
         return SourcebookError(
-            f"time ran out before every use of {quoted(name)} was looked at. "
+            f"time ran out before every use of {quoted(name)} was looked at{cause}. "
             f"Qualify the name, or set {context.spell('path')} to a folder."
         )
     if found.definitions:

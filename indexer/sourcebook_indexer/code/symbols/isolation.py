@@ -11,6 +11,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from contextlib import suppress
 from pkgutil import resolve_name
@@ -18,6 +19,7 @@ from typing import Any
 
 BASE_SECONDS = 1.0
 SECONDS_PER_BYTE = 3e-6
+MAX_SECONDS = 5.0
 """Of processor time, so that a busy machine gives the same answers."""
 
 _idle: dict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
@@ -32,6 +34,7 @@ def isolated(job: str, source: bytes, *arguments: object) -> Any:
     """What the function `module:name` returns for the source and the arguments. Blocks only this thread."""
     process = _idle_process() or _new_process()
     assert process.stdin and process.stdout
+    started = time.monotonic()
     try:
         process.stdin.write(pickle.dumps((job, source, arguments)))
         process.stdin.flush()
@@ -41,7 +44,10 @@ def isolated(job: str, source: bytes, *arguments: object) -> Any:
         if process.returncode < 0:
             raise Unparsable from None
         raise
-    _idle[os.getpid()].append(process)
+    if time.monotonic() - started < BASE_SECONDS:
+        _idle[os.getpid()].append(process)
+    else:
+        _stop(process)  # It would keep the memory that so long a job took.
     return outcome
 
 
@@ -62,8 +68,12 @@ def _new_process() -> "subprocess.Popen[bytes]":
 @atexit.register
 def _stop_idle_processes() -> None:
     while process := _idle_process():
-        process.kill()
-        process.communicate()
+        _stop(process)
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.communicate()
 
 
 def _serve() -> None:
@@ -73,7 +83,7 @@ def _serve() -> None:
         job, source, arguments = pickle.load(sys.stdin.buffer)
         work = resolve_name(job)
         # With no handler, the timer's signal ends the process wherever it is.
-        signal.setitimer(signal.ITIMER_PROF, BASE_SECONDS + len(source) * SECONDS_PER_BYTE)
+        signal.setitimer(signal.ITIMER_PROF, min(BASE_SECONDS + len(source) * SECONDS_PER_BYTE, MAX_SECONDS))
         outcome = work(source, *arguments)
         signal.setitimer(signal.ITIMER_PROF, 0)
         sys.stdout.buffer.write(pickle.dumps(outcome))

@@ -2,9 +2,12 @@
 
 import mmap
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sourcebook_indexer.code.engine import ANYWHERE, Regex, compile_regex
 from sourcebook_indexer.code.snapshot import TEXT, Snapshot
@@ -18,31 +21,57 @@ Text = bytes | mmap.mmap
 LOOK_BACK_BYTES = 8192
 WINDOW_BYTES = 256
 """How far past the name a shape is sought. Beyond that it is quicker to jump to the name's next use."""
-KEYWORDS = (
-    "class",
-    "def",
-    "define",
-    "enum",
-    "fn",
-    "func",
-    "function",
-    "interface",
-    "struct",
-    "trait",
-    "type",
-    "union",
-)
-AFTER_KEYWORD = re.compile(rf"\b(?:{'|'.join(KEYWORDS)}) $".encode())
+KEYWORDS = "class|def|define|enum|fn|func|function|interface|struct|trait|type|union"
+AFTER_KEYWORD = re.compile(rf"\b(?:{KEYWORDS}) $".encode())
+
+UNKNOWN, NOT_CODE = -1000, 1 << 30
+_known_ranks: WeakKeyDictionary[Snapshot, NDArray[np.int64]] = WeakKeyDictionary()
 
 
-class Candidate(NamedTuple):
-    """A file that the prefilter could not rule out."""
+class Candidates:
+    """The files that the prefilter cannot rule out, the likeliest first.
 
-    path: str
-    number: int
-    stretches: list[tuple[int, int]]
-    size: int
-    """Of the stretches."""
+    A common name has tens of thousands. As objects they would take longer to make than to scan.
+    """
+
+    def __init__(self, snapshot: Snapshot, name: Name, project: str, under: str, spend: Spend) -> None:
+        self._rows = snapshot.stretches_containing(name.last)
+        if under:
+            self._rows = self._rows[np.isin(self._rows[:, 0], np.concatenate([[], *snapshot.ranges(under)]))]
+        spend(len(self._rows) * STEP_COST)
+        numbers, firsts, counts = np.unique(self._rows[:, 0], return_index=True, return_counts=True)
+        ranks, hints = _ranks(snapshot, numbers), np.zeros(len(numbers), int)
+        possible = ranks != NOT_CODE
+        for qualifier in name.qualifiers:
+            word, paths = folded(qualifier), snapshot.names
+            in_path = np.array(
+                [word in folded(f"{project}/{paths[each]}") for each in numbers.tolist()], bool
+            )
+            possible &= in_path | np.isin(numbers, snapshot.stretches_containing(qualifier)[:, 0])
+            hints += in_path
+        order = np.lexsort((ranks, -hints))
+        order = order[possible[order]]
+        self.numbers = numbers[order]
+        self._firsts, self._stops = firsts[order], (firsts + counts)[order]
+        bytes_before = np.append(0, np.cumsum(self._rows[:, 2] - self._rows[:, 1]))
+        self.sizes = bytes_before[self._stops] - bytes_before[self._firsts]
+        """Of each file's stretches."""
+
+    def stretches(self, position: int) -> list[list[int]]:
+        """Rows of the file's number, a start and an end."""
+        rows: list[list[int]] = self._rows[self._firsts[position] : self._stops[position]].tolist()
+        return rows
+
+
+def _ranks(snapshot: Snapshot, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each file's `folder_order` as one number."""
+    if (ranks := _known_ranks.get(snapshot)) is None:
+        ranks = _known_ranks[snapshot] = np.full(len(snapshot.starts), UNKNOWN)
+    for number in numbers[ranks[numbers] == UNKNOWN].tolist():
+        path = snapshot.names[number]
+        standing, depth = folder_order(path.rpartition("/")[0])
+        ranks[number] = standing * 10_000 + depth if language_by_name(path) else NOT_CODE
+    return ranks[numbers]
 
 
 class Lead(NamedTuple):
@@ -54,41 +83,10 @@ class Lead(NamedTuple):
     line_start: int
 
 
-def candidates(snapshot: Snapshot, name: Name, project: str, under: str, spend: Spend) -> list[Candidate]:
-    """The likeliest first: those whose paths hold the name's qualifiers, then by folder."""
-    files = _files_holding(snapshot, name.last, under, spend)
-    hints: Counter[int] = Counter()
-    for qualifier in name.qualifiers:
-        word = folded(qualifier)
-        in_path = {file.number for file in files if word in folded(f"{project}/{file.path}")}
-        possible = in_path.union(snapshot.stretches_containing(qualifier)[:, 0].tolist())
-        files = [file for file in files if file.number in possible]
-        hints.update(in_path)
-    return sorted(
-        files, key=lambda file: (-hints.get(file.number, 0), folder_order(file.path.rpartition("/")[0]))
-    )
-
-
-def promising_files(snapshot: Snapshot, word: str) -> set[int]:
+def promising_files(snapshot: Snapshot, word: str) -> NDArray[np.int64]:
     """The numbers of the only files that can give a lead without doubt."""
-    found = (snapshot.stretches_containing(f"{keyword} {word}") for keyword in KEYWORDS)
-    return {number for rows in found for number in rows[:, 0].tolist()}
-
-
-def _files_holding(snapshot: Snapshot, word: str, under: str, spend: Spend) -> list[Candidate]:
-    rows = snapshot.stretches_containing(word)
-    spend(len(rows) * STEP_COST)
-    stretches = defaultdict(list)
-    sizes: dict[int, int] = defaultdict(int)
-    for number, start, end in rows.tolist():
-        stretches[number].append((start, end))
-        sizes[number] += end - start
-    paths = snapshot.names
-    return [
-        Candidate(path, number, stretches[number], size)
-        for number, size in sizes.items()
-        if language_by_name(path := paths[number]) and (not under or f"{path}/".startswith(f"{under}/"))
-    ]
+    found = [snapshot.stretches_containing(f"{keyword} {word}") for keyword in KEYWORDS.split("|")]
+    return np.concatenate(found)[:, 0]
 
 
 class Scanner:
@@ -103,17 +101,18 @@ class Scanner:
         self._needle = compile_regex(tail)
         self._shapes: dict[tuple[str, ...], Regex] = {}
 
-    def leads(self, candidate: Candidate, position: int) -> Iterator[Lead]:
-        part, word = self._snapshot.parts[TEXT], self._word.encode()
-        text, file_start = part.unverified, self._snapshot.starts[candidate.number]
-        language = BY_EXTENSION[candidate.path.rpartition(".")[2]]
-        for start, end in candidate.stretches:
+    def leads(self, stretches: list[list[int]], position: int) -> Iterator[Lead]:
+        """Of one file."""
+        part, word, number = self._snapshot.parts[TEXT], self._word.encode(), stretches[0][0]
+        text, file_start, path = part.unverified, self._snapshot.starts[number], self._snapshot.names[number]
+        language = BY_EXTENSION[path.rpartition(".")[2]]
+        for _, start, end in stretches:
             earliest = max(start - LOOK_BACK_BYTES, file_start)
             part.verify(earliest, end)
             for line_start, line_end in self._shaped_lines(language, text, start, end):
                 line, look_from = text[line_start:line_end], max(line_start - LOOK_BACK_BYTES, earliest)
                 if not _is_false_lead(language, line, text, look_from, line_start):
-                    yield Lead(_doubt(line, word), position, candidate.path, line_start - file_start)
+                    yield Lead(_doubt(line, word), position, path, line_start - file_start)
 
     def _shaped_lines(
         self, language: Language, text: Text, start: int, end: int

@@ -5,17 +5,16 @@ are ranked among themselves. Rounds depend only on the snapshot, so every page o
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+
+import numpy as np
 
 from sourcebook_indexer.code.snapshot import Snapshot
 from sourcebook_indexer.code.symbols.effort import PARSE_COST, Exhausted, Spend, free
 from sourcebook_indexer.code.symbols.isolation import Unparsable, isolated
-from sourcebook_indexer.code.symbols.leads import Candidate, Lead, Scanner, candidates, promising_files
+from sourcebook_indexer.code.symbols.leads import Candidates, Lead, Scanner, promising_files
 from sourcebook_indexer.code.symbols.model import Definition, Name
 from sourcebook_indexer.code.symbols.ranking import best_first
-
-T = TypeVar("T")
 
 EXTRACTION = f"{__package__}.extraction"
 ROUND_SCAN_BYTES = 48 << 20
@@ -39,7 +38,7 @@ def find_definitions(
 
     Raises `Exhausted` rather than start on another round of files when the caller `has_enough`.
     """
-    files = candidates(snapshot, name, project, under, spend)
+    files = Candidates(snapshot, name, project, under, spend)
     for leads in _rounds_of_leads(snapshot, name.last, files, spend, has_enough):
         line_starts = defaultdict(list)
         for lead in leads:
@@ -70,29 +69,34 @@ def outline(snapshot: Snapshot, path: str) -> list[Definition]:
 
 
 def _rounds_of_leads(
-    snapshot: Snapshot, word: str, files: list[Candidate], spend: Spend, has_enough: Callable[[], bool]
+    snapshot: Snapshot, word: str, files: Candidates, spend: Spend, has_enough: Callable[[], bool]
 ) -> Iterator[list[Lead]]:
-    scanner = Scanner(snapshot, word)
-    promising = promising_files(snapshot, word) if len(files) > MANY_FILES else None
-    for scanned in _rounds(enumerate(files), lambda file: file[1].size, ROUND_SCAN_BYTES):
+    scanner, count = Scanner(snapshot, word), len(files.numbers)
+    promising = np.ones(count, bool)
+    if count > MANY_FILES:
+        promising = np.isin(files.numbers, promising_files(snapshot, word))
+    round_numbers = (files.sizes.cumsum() - files.sizes) // ROUND_SCAN_BYTES
+    for scanned in np.split(np.arange(count), np.flatnonzero(np.diff(round_numbers)) + 1):
         if has_enough():
             raise Exhausted
-        spend(sum(candidate.size for _, candidate in scanned))
-        first = [file for file in scanned if promising is None or file[1].number in promising]
-        rest = [file for file in scanned if promising is not None and file[1].number not in promising]
+        spend(int(files.sizes[scanned].sum()))
         leads: list[Lead] = []
-        for least_doubt, group in enumerate((first, rest)):
-            unbeatable = sum(lead.doubt < least_doubt for lead in leads)
-            for position, candidate in group:
-                found = list(scanner.leads(candidate, position))
-                leads += found
-                unbeatable += sum(lead.doubt <= least_doubt for lead in found)
+        for least_doubt, group in enumerate((scanned[promising[scanned]], scanned[~promising[scanned]])):
+            unbeatable = sum(lead.doubt <= least_doubt for lead in leads)
+            for position in group.tolist():
+                for lead in scanner.leads(files.stretches(position), position):
+                    leads.append(lead)
+                    unbeatable += lead.doubt <= least_doubt
                 # No later file can better these, so the rest of the scan may never be needed.
                 if unbeatable >= ROUND_LEADS // 2:
                     leads.sort()
-                    yield from _rounds(leads[:unbeatable], lambda _: 1, ROUND_LEADS)
+                    yield from _in_rounds(leads[:unbeatable])
                     leads, unbeatable = leads[unbeatable:], 0
-        yield from _rounds(sorted(leads), lambda _: 1, ROUND_LEADS)
+        yield from _in_rounds(sorted(leads))
+
+
+def _in_rounds(leads: list[Lead]) -> Iterator[list[Lead]]:
+    return (leads[start : start + ROUND_LEADS] for start in range(0, len(leads), ROUND_LEADS))
 
 
 def _definitions_at(
@@ -102,14 +106,3 @@ def _definitions_at(
     source = bytes(snapshot.data(path))
     definitions, bytes_parsed = isolated(f"{EXTRACTION}:definitions_at", source, path, line_starts, word)
     return definitions, len(source) + bytes_parsed * PARSE_COST
-
-
-def _rounds(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
-    taken, filled = [], 0
-    for item in items:
-        taken.append(item)
-        if (filled := filled + size(item)) >= limit:
-            yield taken
-            taken, filled = [], 0
-    if taken:
-        yield taken
