@@ -41,6 +41,15 @@ WATCH_PAUSES = """window.pause = 50;
 new PerformanceObserver((tasks) => (pause = Math.max(pause, ...tasks.getEntries().map((t) => t.duration))))
     .observe({ type: "longtask", buffered: true });"""
 
+# A document loads every piece, and a file colours those in sight.
+COMPLETE = ".document:not(:has([data-src])), .file .piece:nth-of-type(38) .keyword"
+WHEN_PRESENT = """(selector) => new Promise((done) =>
+    setInterval(() => document.querySelector(selector) && done(performance.now()), 20))"""
+# Painted, and scrolled by its script to the place that the address names.
+WHEN_READABLE = """() => new Promise((done) => new PerformanceObserver((paints) => done(Math.max(
+    paints.getEntries()[0].startTime, performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd,
+))).observe({ type: "paint", buffered: true }))"""
+
 
 def run(corpora):
     if not CHROMIUM:
@@ -51,8 +60,8 @@ def run(corpora):
             yield from _keystrokes(browser, server)
         with serving("--index", large) as server:
             browser.new_page().goto(f"{server.url}/help/docs/small")
-            yield from _opening(browser, server, "a 1 MB document", "docs/large-{}", ".document h2")
-            yield from _opening(browser, server, "a 20,000-line file", "source/large_{}.go#L19000", ".chosen")
+            yield from _opening(browser, server, "a 1 MB document", "docs/large-{}")
+            yield from _opening(browser, server, "a 20,000-line file", "source/large_{}.go#L19000")
 
 
 def _keystrokes(browser, server):
@@ -87,7 +96,7 @@ def _large_bundle(corpora):
     return WORK / "help"
 
 
-def _opening(browser, server, what, view, first_sight):
+def _opening(browser, server, what, view):
     shown, complete, pauses, busy = [], [], [], []
     with _other_caller(server.url) as idle:
         time.sleep(2)
@@ -95,13 +104,9 @@ def _opening(browser, server, what, view, first_sight):
         page = browser.new_page()
         page.add_init_script(WATCH_PAUSES)
         with _other_caller(server.url) as latencies:
-            started = time.perf_counter()
-            page.goto(f"{server.url}/help/{view.format(copy)}", wait_until="commit")
-            page.wait_for_selector(first_sight)
-            shown.append((time.perf_counter() - started) * 1000)
-            # A document loads every piece, and a file colours those in sight.
-            page.wait_for_selector(".document:not(:has([data-src])), .file .piece:nth-of-type(38) .keyword")
-            complete.append((time.perf_counter() - started) * 1000)
+            page.goto(f"{server.url}/help/{view.format(copy)}")
+            complete.append(page.evaluate(WHEN_PRESENT, COMPLETE))
+        shown.append(page.evaluate(WHEN_READABLE))
         busy += latencies
         pauses.append(page.evaluate("pause"))
         page.close()

@@ -10,6 +10,7 @@ Spans = Sequence[tuple[int, int]]
 _MARKUP = re.compile(
     r"""
       ^[ ]*(?:```|~~~|:::|\.\.[ ]code(?:-block)?::).*$
+    | ^[ ]*\#+(?=[ ]|$)
     | ^[ ]+:[a-z-]+:(?:[ ].*)?$
     | ^[ ]*(?:\*[ ]-(?=[ ])|\.\.[ ][\w:-]+::|!!![ ]\w+|>[ ]\[!\w+\]|[|+][-=:|+ ]+$)
     | (?::[\w-]+){1,2}:`[~!]?(?P<role>[^`<]+?)(?:\s*<[^`>]+>)?`
@@ -22,11 +23,14 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_TABLE_ROW = re.compile(r"^\|(?![-=:| ]+$)(.*)\|$", re.MULTILINE)
 LEAD_CHARACTERS = 90
 
 
 def readable(snippet: str, spans: Spans) -> tuple[str, Spans]:
     """The words alone, starting near the first match, and where the matches now are."""
+    # Of the same length, so that the spans still hold.
+    snippet = _TABLE_ROW.sub(lambda row: f" {row[1].replace(' | ', ' · ')}·", snippet)
     kept = list(_kept(snippet, 0, len(snippet)))
     first_match = bisect_left(kept, spans[0][0]) if spans else 0
     lead = ""
@@ -37,7 +41,7 @@ def readable(snippet: str, spans: Spans) -> tuple[str, Spans]:
     moved = [
         (bisect_left(kept, start) + len(lead), bisect_left(kept, end) + len(lead)) for start, end in spans
     ]
-    return lead + "".join(snippet[at] for at in kept), moved
+    return lead + "".join(snippet[at] for at in kept).removesuffix(" ·"), moved
 
 
 def _kept(text: str, start: int, end: int) -> Iterator[int]:

@@ -245,6 +245,8 @@ def test_signing_in_and_out_under_a_prefix_and_choosing_a_project(page, mounted)
     expect(hits).to_have_count(1)
     hits.click()
     expect(page).to_have_url(re.compile(rf"^{mounted}/help/docs/README\?project=urn@2.0"))
+    page.set_viewport_size({"width": 320, "height": 700})
+    assert page.get_by_role("button", name="Sign out").bounding_box()["y"] < 20
     page.get_by_role("link", name="Ask", exact=True).click()
     expect(page.locator("main")).to_contain_text("helpagent:")
 

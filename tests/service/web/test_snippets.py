@@ -13,6 +13,7 @@ from sourcebook_service.web.snippets import readable
         ("See `green tea <https://example.com>`_, *hot*.", "See green tea, hot."),
         ("```python\ntea[0](x, *a, **b) * 2\n```", "\ntea[0](x, *a, **b) * 2\n"),
         ("`uv add <tea>` and `**kw**`", "uv add <tea> and **kw**"),
+        ("| a | b |\n|--|:-:|\n| tea | c |", "  a · b ·\n\n  tea · c"),
         ("word " * 60 + "tea", "…" + " word" * 8 + " tea"),
     ],
 )

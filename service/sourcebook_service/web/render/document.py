@@ -38,7 +38,7 @@ def piece_html(encoded: bytes, number: int) -> str:
     return blocks_html(parsed[number], env)
 
 
-@lru_cache(8)
+@lru_cache(4)
 def _parsed(encoded: bytes) -> tuple[list[list[Token]], Env]:
     document = msgspec.msgpack.decode(encoded, type=Document)
     env: Env = {}

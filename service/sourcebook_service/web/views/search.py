@@ -3,10 +3,11 @@
 from starlette.responses import Response
 from starlette.routing import Route
 
+from sourcebook_indexer.code.symbols.model import Definition
 from sourcebook_indexer.errors import NotFound, SourcebookError
+from sourcebook_service.tools.definitions import definitions_for_query
 from sourcebook_service.tools.docs_list import UNCATEGORISED
 from sourcebook_service.tools.docs_search import SearchArguments, search_marked
-from sourcebook_service.tools.symbols import Definition, definitions_for_query
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.snippets import readable
 
@@ -46,6 +47,7 @@ def _found(visit: Visit) -> dict[str, object]:
         "hits": [(hit, readable(hit.snippet, hit.spans)) for hit in hits],
         "definitions": [] if category else _definitions(visit, query, any_word=not hits),
         "is_documented": any(query.strip() in f"{hit.title} {hit.heading} {hit.snippet}" for hit in hits),
+        "is_cut": len(hits) == HITS,
         "corrections": corrections,
         "message": message,
         "categories": sorted(known, key=str.lower)[:CATEGORIES],

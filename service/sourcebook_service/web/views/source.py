@@ -2,23 +2,24 @@
 
 import posixpath
 import sys
-from contextlib import suppress
 
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from sourcebook_indexer.code.snapshot import Snapshot
 from sourcebook_indexer.code.symbols.languages import language_by_name
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.errors import NotFound
 from sourcebook_service.tools.code import LS, existing_file, source_of
 from sourcebook_service.tools.code.source import existing_path
-from sourcebook_service.tools.symbols import SYMBOLS, Definition
+from sourcebook_service.tools.symbols import SYMBOLS, Symbols
 from sourcebook_service.web.navigation import Node, branch
 from sourcebook_service.web.render.model import PIECE_LINES, shown_lines
 from sourcebook_service.web.responses import HEADERS
 from sourcebook_service.web.site import RENDERING, Site, Visit
 
 FOLDER_ENTRIES = 2000
+OUTLINE_ENTRIES = 2000
+OUTLINED_BYTES = 1024 * 1024
 SHOWN_LINES = 500_000
 """Browsers cannot scroll much further."""
 
@@ -58,7 +59,7 @@ def _file(visit: Visit, snapshot: Snapshot, path: str) -> dict[str, object]:
         "line_count": len(lines) if text else 0,
         "shown_count": shown,
         "size": snapshot.size(path),
-        "has_outline": bool(language_by_name(path)),
+        "has_outline": language_by_name(path) and snapshot.size(path) <= OUTLINED_BYTES,
         "document_id": next((entry.id for entry in visit.bundle.docs.entries if entry.path == path), ""),
         "published": visit.bundle.links.source(path),
     }
@@ -80,12 +81,11 @@ def colours(visit: Visit) -> Response:
 
 
 def outline(visit: Visit) -> Response:
-    definitions: list[Definition] = []
-    with suppress(SourcebookError):
-        definitions = visit.use_uncut(
-            SYMBOLS, path=_requested_file(visit)[0], limit=FOLDER_ENTRIES
-        ).definitions
-    return visit.page("parts/file_outline", definitions=definitions)
+    try:
+        found = visit.use_uncut(SYMBOLS, path=_requested_file(visit)[0], limit=OUTLINE_ENTRIES)
+    except NotFound:
+        found = Symbols(definitions=[])
+    return visit.page("parts/file_outline", definitions=found.definitions, notice=found.notice)
 
 
 def files_branch(visit: Visit) -> Response:
