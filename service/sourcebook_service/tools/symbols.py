@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import msgspec
 
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.code.snapshot import Snapshot
 from sourcebook_indexer.code.symbols.effort import Exhausted
 from sourcebook_indexer.code.symbols.inheritance import inherited_name
 from sourcebook_indexer.code.symbols.isolation import Unparsable
 from sourcebook_indexer.code.symbols.languages import SUPPORTED, language_by_name
-from sourcebook_indexer.code.symbols.lookup import find_definitions, outline
 from sourcebook_indexer.code.symbols.model import Definition, Name
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
@@ -31,6 +29,7 @@ from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Res
 __all__ = ["SYMBOLS", "TOOLS", "Definition", "definitions_for_query"]
 
 if TYPE_CHECKING:
+    from sourcebook_indexer.code.snapshot import Snapshot
     from sourcebook_indexer.docs.search import Hit
 
 DEFAULT_LIMIT = 20
@@ -77,7 +76,7 @@ def _run(context: Context, arguments: SymbolsArguments) -> Symbols:
     )
 
 
-def _is_path(typed: str, snapshot: Snapshot) -> bool:
+def _is_path(typed: str, snapshot: "Snapshot") -> bool:
     """`net/http.Get` and `Point.h` can be names; `net/http/client.go` cannot."""
     return typed in snapshot or ("/" in typed and bool(language_by_name(typed)))
 
@@ -90,8 +89,11 @@ class _Found(NamedTuple):
 
 
 def _look_up(
-    context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: Snapshot, under: str
+    context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: "Snapshot", under: str
 ) -> Symbols:
+    # Listing the tools should not wait for numpy.
+    from sourcebook_indexer.code.symbols.lookup import find_definitions
+
     if not (name := Name.read(arguments.name)):
         raise SourcebookError(
             f"{quoted(arguments.name)} is not a name such as get, Client.get or Foo::bar. "
@@ -182,7 +184,7 @@ def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanat
     ][:EXPLANATIONS]
 
 
-def _undefined(context: Context, bundle: Bundle, snapshot: Snapshot, name: Name, under: str) -> NotFound:
+def _undefined(context: Context, bundle: Bundle, snapshot: "Snapshot", name: Name, under: str) -> NotFound:
     from sourcebook_indexer.code.symbols.suggestions import similar_names
 
     if lack := lack_of_source(snapshot):
@@ -202,8 +204,10 @@ def _undefined(context: Context, bundle: Bundle, snapshot: Snapshot, name: Name,
 
 
 def _outline(
-    context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: Snapshot, path: str
+    context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: "Snapshot", path: str
 ) -> Symbols:
+    from sourcebook_indexer.code.symbols.lookup import outline
+
     read = f"{context.spell('code__read')} shows the file."
     if not language_by_name(path):
         raise SourcebookError(f"{quoted(path)} has no outline: only {SUPPORTED} are parsed. {read}")
