@@ -20,13 +20,10 @@ from sourcebook_service.tools.definitions import (
     LOOKS_LIKE_CODE,
     MAX_NAME_CHARACTERS,
     Allowance,
-    definitions_for_query,
     take,
 )
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
 from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
-
-__all__ = ["SYMBOLS", "TOOLS", "Definition", "definitions_for_query"]
 
 if TYPE_CHECKING:
     from sourcebook_indexer.code.snapshot import Snapshot
