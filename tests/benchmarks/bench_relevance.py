@@ -26,7 +26,6 @@ ABLATIONS = {
     "prose above code": {"code": 1},
     "damped rarity": {"rarity": 1},
     "synonyms": {"synonym": 0},
-    "fillers": {"filler": 1},
     "incoming links": {"incoming_links": 0},
     "history sinking": {"history": 1},
     "typo correction": {"typos": False},

@@ -10,7 +10,7 @@ STOP_WORDS = frozenset(
 )
 """Left out of all but the shortest queries. `ca` and `wo` are what remains of `can't` and `won't`."""
 
-FILLERS = frozenset(
+EVERYDAY_WORDS = frozenset(
     """
     able actually again all allow almost already although always another anyone anything anyway anywhere
     around away back bad best better both bug come correctly currently each easily easy either else enough
@@ -22,7 +22,7 @@ FILLERS = frozenset(
     whatever whenever whether within without work wrong yet
     """.split()  # noqa: SIM905
 )
-"""Common in questions and rare in manuals, so that their rarity overstates what they say."""
+"""Common in questions and often missing from a manual. None is taken for a typo."""
 
 SYNONYMS = """
 delete remove erase drop discard purge uninstall, clear clean purge wipe reset flush prune,

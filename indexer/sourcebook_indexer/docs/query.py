@@ -17,7 +17,7 @@ from sourcebook_indexer.docs.analysis import (
     stem,
     words,
 )
-from sourcebook_indexer.docs.english import CHANGE_WORDS, FILLERS, STOP_WORDS
+from sourcebook_indexer.docs.english import CHANGE_WORDS, EVERYDAY_WORDS, STOP_WORDS
 from sourcebook_indexer.docs.typos import MOST_TYPOS, correction
 from sourcebook_indexer.docs.vocabulary import Vocabulary
 from sourcebook_indexer.docs.weights import Weights
@@ -42,7 +42,6 @@ class Word(msgspec.Struct, frozen=True, gc=False):
     wholes: list[str]
     needle: str
     is_stop: bool
-    is_light: bool
     hints_at_change: bool
 
 
@@ -50,10 +49,9 @@ class Word(msgspec.Struct, frozen=True, gc=False):
 def read_word(typed: str) -> Word:
     lower = plain(typed).lower()
     pieces, wholes = analyse(typed)
-    is_stop = lower in STOP_WORDS
     start = typed.lower() if wholes or not typed.isascii() else needle(pieces[0])
     hints = lower in CHANGE_WORDS or "." in lower
-    return Word(typed, lower, pieces, wholes, start, is_stop, is_stop or lower in FILLERS, hints)
+    return Word(typed, lower, pieces, wholes, start, lower in STOP_WORDS, hints)
 
 
 def needle(term: str) -> str:
@@ -106,9 +104,7 @@ class Query:
             if word.wholes:
                 lacking |= not self._add_compound(word)
             elif keep_all or not word.is_stop:
-                lacking |= not self._add(
-                    word.pieces[0], self._weights.filler if word.is_light else 1, word.needle
-                )
+                lacking |= not self._add(word.pieces[0], 1, word.needle)
         if count == 1:
             self._add(definition_term(self.words[0].typed), self._weights.definition)
         elif count == 2:
@@ -164,7 +160,9 @@ class Query:
         return bool(self.corrections)
 
     def _is_suspect(self, word: Word) -> bool:
-        if word.is_light or is_unspaced(word.typed) or (word.wholes and self._knows(word.wholes[0])):
+        if word.is_stop or word.lower in EVERYDAY_WORDS or is_unspaced(word.typed):
+            return False
+        if word.wholes and self._knows(word.wholes[0]):
             return False
         return not all(map(self._knows, word.pieces))
 

@@ -25,7 +25,6 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     # Applied to each query. One of its words counts 1.
     piece: float = 0.5
     """A part of an identifier that the documents also have whole."""
-    filler: float = 0.7
     joined: float = 0.5
     """Two neighbouring words of a short query, written as one."""
     definition: float = 0.5

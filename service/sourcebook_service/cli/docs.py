@@ -1,5 +1,6 @@
 """`sourcebook search`, `docs` and `get`."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ from sourcebook_service.tools.docs_search import (
     search_marked,
 )
 
-COUNT = click.IntRange(min=1, max=2**31 - 1)
+COUNT = click.IntRange(1)
 STYLES: dict[str, dict[str, Any]] = {
     "place": {"fg": "magenta"},
     "project": {"fg": "cyan"},
@@ -32,7 +33,9 @@ tag_option = click.option("--tag", default="", help="Only documents with this ta
 
 @click.command("search", context_settings={"ignore_unknown_options": True})
 @click.argument("query", nargs=-1, required=True)
-@click.option("-n", "--max-results", type=COUNT, default=5, show_default=True, help="How many documents.")
+@click.option(
+    "-n", "--max-results", type=COUNT, metavar="N", default=5, show_default=True, help="How many documents."
+)
 @category_option
 @tag_option
 @click.option("--path", default="", help="Only under this folder or id.")
@@ -42,7 +45,12 @@ def search_command(
 ) -> None:
     """Search the documentation. QUERY is plain words; "quoted words" ask for a phrase."""
     arguments = SearchArguments(
-        query=" ".join(query), max_results=max_results, category=category, tag=tag, path=path, project=project
+        query=" ".join(query),
+        max_results=min(max_results, sys.maxsize),
+        category=category,
+        tag=tag,
+        path=path,
+        project=project,
     )
     tool = msgspec.structs.replace(SEARCH_DOCS, run=search_marked) if on_terminal() else SEARCH_DOCS
     reader.answer(tool, arguments, _show_search)
@@ -55,7 +63,7 @@ def _show_search(result: SearchResult) -> Iterator[str]:
 @click.command("docs")
 @category_option
 @tag_option
-@click.option("--offset", type=COUNT, default=1, help="The first document to show, from 1.")
+@click.option("--offset", type=COUNT, metavar="N", default=1, help="The first document to show, from 1.")
 @reads_bundles
 def docs_command(reader: Reader, category: str, tag: str, offset: int, project: str) -> None:
     """List the documents by category."""
@@ -70,8 +78,8 @@ def _show_listing(listing: Listing) -> Iterator[str]:
 
 @click.command("get")
 @click.argument("id")
-@click.option("--offset", type=COUNT, default=1, help="The first line to show, from 1.")
-@click.option("--max-lines", type=COUNT, help="The most lines to show. Default: all.")
+@click.option("--offset", type=COUNT, metavar="N", default=1, help="The first line to show, from 1.")
+@click.option("--max-lines", type=COUNT, metavar="N", help="The most lines to show. Default: all.")
 @reads_bundles
 def get_command(reader: Reader, id: str, offset: int, max_lines: int | None, project: str) -> None:
     """Print a document. ID is its id or its file's path, with #ANCHOR for one section."""

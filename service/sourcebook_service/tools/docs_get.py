@@ -101,7 +101,9 @@ def _find_document(context: Context, bundle: Bundle, wanted: str) -> tuple[Docum
         if id := bundle.docs.identify(wanted[:cut]):
             return bundle.docs.document(id), wanted[cut + 1 :]
     context.leave_event_loop()
-    name = wanted.partition("#")[0]
+    name, _, anchor = wanted.partition("#")
+    if id := bundle.docs.identify(bundle.follow_links(name)):
+        return bundle.docs.document(id), anchor
     hint = did_you_mean(name, (entry.id for entry in bundle.docs.entries))
     if not hint and name in bundle.snapshot:
         hint = f" That is a source file: use {context.spell('code__read')}."

@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from tests.support import SOURCEBOOK, serving, sourcebook
+from sourcebook_indexer import build
+from tests.support import SOURCEBOOK, serving, sourcebook, write_tree
 
 GUIDE = """---
 title: Brewing
@@ -219,6 +220,14 @@ def test_a_project_without_documents(make_bundle):
     index = "--index", make_bundle({"src/boiler.go": FILES["src/boiler.go"]})
     assert "src/boiler.go:3" in sourcebook("search", "HeatQuickly", *index).stdout
     assert "has no documents" in sourcebook("search", "warm water", *index, status=1).stderr
+
+
+def test_a_document_is_found_by_the_name_of_a_link_to_it(tmp_path):
+    tree = write_tree(tmp_path / "teapot", {"docs/index.md": "# Tea\n\n## Pot\n\nWarm it.\n"})
+    (tree / "README.md").symlink_to("docs/index.md")
+    build(tree, tmp_path / "bundle")
+    for name in "README.md#pot", "index#pot":
+        assert body(sourcebook("get", name, "--index", tmp_path / "bundle").stdout) == "## Pot\n\nWarm it.\n"
 
 
 def test_commands(bundle):
