@@ -50,12 +50,7 @@ def _heading_end(rows: list[str], section: Section, start: int, markup: Markup) 
     for row in range(start, min(start + 6, len(rows))):
         if rows[row].lstrip().startswith(("#", "=")) and not _RULE.match(rows[row]):
             return row + 1
-        if (
-            row > start
-            and _RULE.match(rows[row])
-            and rows[row - 1].strip()
-            and not _FENCE.match(rows[row][:2])
-        ):
+        if row > start and _RULE.match(rows[row]) and rows[row - 1].strip():
             return row + 1
         if markup != "rst" and row > start:
             break

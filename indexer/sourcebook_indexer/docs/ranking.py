@@ -63,8 +63,8 @@ class Ranking:
     def add_meaning(self, query: str) -> None:
         """Mixes in similarities. The top score stays as it was, so that it still compares across bundles."""
         top, weight = self.totals().max() or WEAKEST_SCORE, self.index.weights.meaning
-        by_keyword = self._pages / top
-        near = self.index.meaning.similarities(query, by_keyword / weight, self._standing)
+        by_keyword = self._pages / np.float32(top)
+        near = self.index.meaning.similarities(query, by_keyword / np.float32(weight), self._standing)
         self._pages = (by_keyword + weight * near.pages.clip(0)) * ((by_keyword > 0) | near.related)
         self._pages *= top / (self.totals().max() or 1)
         self.sections = self.sections / (self.sections.max() or 1) + weight * near.sections

@@ -15,13 +15,13 @@ _HISTORY_NAME = re.compile(
     r"|announce(?:ments?)?|what-?s[-_]?new|blog|_?posts)(?:$|/|[-_.]v?\d)",
     re.IGNORECASE,
 )
-_RELEASE_HEADING = re.compile(r"(?:\S+ )?\[?v?\d+\.\d+\S*(?: *[-–—(/:]+ *[\w ,./-]*\d{4}[\w ,./-]*\)?)?$")
+_RELEASE_HEADING = re.compile(r"(?:\S+ )?\[?v?(\d+)\.(\d+)\S*(?: *[-–—(/:]+ *[\w ,./-]*\d{4}[\w ,./-]*\)?)?$")
 RELEASES_IN_A_HISTORY = 8
 
 _LANGUAGES = (
     "ar|bg|bn|ca|cs|da|de|el|es|fa|fi|fr|he|hi|hu|it|ja|jp|ko|kr|nl|pl|pt|ro|ru|sk|sv|th|tr|uk|vi|zh|cn|tw"
 )
-_LOCALE = rf"(?:(?:en|{_LANGUAGES})(?:[-_][a-z]{{2,4}})?|[a-z]{{2}}[-_](?-i:[A-Z]{{2}}))"
+_LOCALE = rf"(?:(?:en|{_LANGUAGES})(?:[-_](?:[a-z]{{2}}|han[st]))?|[a-z]{{2}}[-_](?-i:[A-Z]{{2}}))"
 _VERSION = r"(?:version-[^/]+|v\d+(?:\.[\dx]+)*|\d+(?:\.[\dx]+)+|\d{4}-\d\d-\d\d|draft|next)"
 _WRAPPER = r"(?:i18n|l10n|translations|locales?|versioned_docs|versions|docusaurus-plugin-content-docs|docs?)"
 _EDITION = re.compile(
@@ -50,8 +50,10 @@ def is_history(document: Document) -> bool:
     # Many a page called "history" or "releases" explains a feature of that name.
     if (named := _HISTORY_NAME.search(document.id)) and not _is_ambiguous(named[0], document):
         return True
-    releases = sum(1 for section in document.sections if _RELEASE_HEADING.match(section.heading[:80]))
-    return releases >= RELEASES_IN_A_HISTORY
+    headings = (_RELEASE_HEADING.match(section.heading[:80]) for section in document.sections)
+    versions = [(int(found[1]), int(found[2])) for found in headings if found]
+    # The newest release comes first, unlike the steps or exercises of a tutorial.
+    return len(versions) >= RELEASES_IN_A_HISTORY and versions[0] > versions[-1]
 
 
 def _is_ambiguous(name: str, document: Document) -> bool:

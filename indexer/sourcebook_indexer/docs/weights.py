@@ -28,11 +28,11 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     joined: float = 0.5
     """Two neighbouring words of a short query, written as one."""
     definition: float = 0.5
-    exact: float = 8
+    exact: float = 10
     """For a query of one identifier, multiplies the score of whatever has it whole."""
     adjacency: float = 0.4
     """The most that a leading hit gains by having the query's words side by side."""
-    history: float = 0.25
+    history: float = 0.2
     typos: bool = True
     meaning: float = 1.5
     """Times the cosine of the embeddings, where the top keyword score counts 1."""

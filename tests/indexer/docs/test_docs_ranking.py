@@ -10,7 +10,7 @@ from sourcebook_indexer.docs.highlights import matching_spans
 from sourcebook_indexer.docs.search import search
 
 FILLER = "Water is poured, and the leaves unfold in the warm pot. " * 12
-RELEASES = "".join(f"## 1.{minor}.0\n\nThe whistle pitch is louder.\n\n" for minor in range(9))
+RELEASES = "".join(f"## 1.{minor}.0\n\nThe whistle pitch is louder.\n\n" for minor in range(9, 0, -1))
 
 FILES = {
     "docs/snake.md": f"# Limits\n\n{FILLER}Set `max_steep_time` to bound it.\n",
@@ -39,6 +39,8 @@ FILES = {
     "docs/story.md": "# Story\n\nWe tried `--froth`. With `--froth` it rose, so `--froth` stayed.\n",
     "docs/whistle.md": f"# Noise\n\n{FILLER}The whistle has a pitch.\n",
     "CHANGELOG.md": f"# Changelog\n\n{RELEASES}",
+    "docs/past.md": f"# Past\n\n{RELEASES}".replace("whistle pitch", "bell"),
+    "docs/lesson.md": "# Lesson\n\n" + "".join(f"## Step 1.{n}\n\nGo on.\n\n" for n in range(9)),
     "docs/history.md": "# Samovar log\n\nIt lists each past brew.\n",
     "docs/caddy.md": "# Caddies\n\nDelete a caddy when it is stale.\n",
     "docs/buying.md": "# Caddies\n\nPolish a caddy when it is dull.\n",
@@ -109,7 +111,7 @@ def test_the_pieces_of_an_identifier_find_it(docs):
 
 
 def test_only_a_list_of_releases_is_history(docs):
-    assert [entry.id for entry in docs.entries if entry.is_history] == ["CHANGELOG"]
+    assert [entry.id for entry in docs.entries if entry.is_history] == ["CHANGELOG", "past"]
 
 
 def test_editions_of_a_page_collapse_but_stay_reachable(docs):
