@@ -10,6 +10,7 @@ from sourcebook_indexer.code.pattern import Needle, Pattern, Span
 from sourcebook_indexer.code.selection import Selection
 from sourcebook_indexer.code.snapshot import Snapshot
 
+MAX_RANGE_BYTES = 256 * 1024
 MAX_RANGES = 128
 """Taken at once, since taking them holds the GIL."""
 
@@ -46,7 +47,7 @@ class Candidates:
             if start < self._selected[0]:
                 self.position = self._selected[0]
                 continue
-            furthest = bisect_right(starts, start + size, first, len(flags))
+            furthest = bisect_right(starts, start + min(size, MAX_RANGE_BYTES), first, len(flags))
             gap = flags.find(0, first, furthest)
             self.position = min(starts[gap if gap >= 0 else furthest], self._selected[1], self._end)
             size -= self.position - start

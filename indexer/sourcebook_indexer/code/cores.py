@@ -4,11 +4,16 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+Work = TypeVar("Work")
 
 MAX_CORES = 8
 BUSY_SECONDS = 0.0002
 """An event loop that works this long between two looks has had a caller."""
 CALM_SECONDS = 0.05
+TURN_SECONDS, PAUSE_SECONDS = 0.0005, 0.00001
 
 
 class Cores:
@@ -35,3 +40,13 @@ class Cores:
             return time.clock_gettime(time.pthread_getcpuclockid(self._main))
         # Elsewhere another thread's time cannot be read, so it counts as always busy.
         return time.monotonic()
+
+
+def with_pauses(pieces: Iterable[Work]) -> Iterator[Work]:
+    """Sleeps now and then, or a thread that wakes on this core waits out a whole time slice."""
+    due = time.monotonic() + TURN_SECONDS
+    for piece in pieces:
+        if time.monotonic() > due:
+            time.sleep(PAUSE_SECONDS)
+            due = time.monotonic() + TURN_SECONDS
+        yield piece

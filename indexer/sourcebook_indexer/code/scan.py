@@ -2,11 +2,11 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
 
 from sourcebook_indexer.code.candidates import Candidates
-from sourcebook_indexer.code.cores import Cores
+from sourcebook_indexer.code.cores import Cores, with_pauses
 from sourcebook_indexer.code.pattern import Pattern, Span
 from sourcebook_indexer.code.selection import Selection
 from sourcebook_indexer.code.snapshot import TEXT, Snapshot
@@ -70,7 +70,7 @@ class Scan:
                 if free > 1 or pending:
                     pending.append(pool.submit(self._search_ahead, step))
                 else:
-                    yield self._search(step)
+                    yield self._search(with_pauses(step))
             yield from (future.result() for future in pending)
         finally:
             self._abandoned = True
@@ -96,7 +96,7 @@ class Scan:
             size = int(done * min(STEP_SECONDS / (time.perf_counter() - started), 3))
             size = max(MIN_STEP_BYTES, min(size, MAX_STEP_BYTES))
 
-    def _search(self, step: list[Span]) -> Iterator[Span]:
+    def _search(self, step: Iterable[Span]) -> Iterator[Span]:
         search = self._first_lines if self._one_per_file else self._lines
         for start, end in step:
             if self._abandoned:
