@@ -11,7 +11,7 @@ from sourcebook_indexer.errors import SourcebookError, quoted
 NETWORK_NAMES = "onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"
 TOKENIZER_NAME = "tokenizer.json"
 MAX_TOKENS = 256
-INSTALL_EXTRA = "Install the `semantic` extra: pip install 'sourcebook[semantic]'."
+INSTALL_EXTRA = 'Install the `semantic` extra: pip install ".[semantic]", in a clone of Sourcebook.'
 
 Vector = NDArray[np.float32]
 

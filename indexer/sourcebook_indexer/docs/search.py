@@ -12,7 +12,7 @@ import numpy as np
 from sourcebook_indexer.docs.analysis import definition_term
 from sourcebook_indexer.docs.entries import Entry, Filters
 from sourcebook_indexer.docs.phrases import phrase_candidates
-from sourcebook_indexer.docs.query import Query, phrases_in
+from sourcebook_indexer.docs.query import Query, needle, phrases_in
 from sourcebook_indexer.docs.ranking import Candidate, Ranking
 from sourcebook_indexer.docs.snippets import best_passage, snippet
 from sourcebook_indexer.docs.weights import idf
@@ -46,6 +46,15 @@ class Found(msgspec.Struct, frozen=True):
     query: Query
     remarks: list[str]
     """Sentences on how the search differed from what was asked."""
+
+
+def without_partial_matches(found: Found) -> list[Hit]:
+    """For an identifier that no document has whole, only the hits that show all its pieces."""
+    if found.query.exact:
+        return found.hits
+    needles = [needle(piece) for word in found.query.words if word.wholes for piece in word.pieces]
+    texts = (f"{hit.entry.title} {hit.heading} {hit.snippet}".lower() for hit in found.hits)
+    return [hit for hit, text in zip(found.hits, texts, strict=True) if all(each in text for each in needles)]
 
 
 def is_long_work(indexes: Sequence["DocsIndex"], text: str) -> bool:

@@ -17,6 +17,9 @@ _HISTORY_NAME = re.compile(
 )
 _RELEASE_HEADING = re.compile(r"(?:\S+ )?\[?v?(\d+)\.(\d+)\S*(?: *[-–—(/:]+ *[\w ,./-]*\d{4}[\w ,./-]*\)?)?$")
 RELEASES_IN_A_HISTORY = 8
+_BOOK_INDEX = re.compile(
+    r"(?:^|/)(?:genindex(?:-\w+)?|bookindex|(?:py-)?modindex|index-all|allclasses[-\w]*)$"
+)
 
 _LANGUAGES = (
     "ar|bg|bn|ca|cs|da|de|el|es|fa|fi|fr|he|hi|hu|it|ja|jp|ko|kr|nl|pl|pt|ro|ru|sk|sv|th|tr|uk|vi|zh|cn|tw"
@@ -41,6 +44,11 @@ def incoming_links(documents: Sequence[Document]) -> Counter[str]:
 
     found = map_on_cores(linked, documents, lambda document: 100 * len(document.links))
     return Counter(id for ids in found for id in ids)
+
+
+def is_book_index(document: Document) -> bool:
+    """Whether it is a generated list of every name, which mentions everything and explains nothing."""
+    return bool(_BOOK_INDEX.search(document.id))
 
 
 def is_history(document: Document) -> bool:

@@ -21,6 +21,7 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     """Times the logarithm of the number of pages that link to a page."""
     api: float = 0.5
     copy: float = 0.7
+    book_index: float = 0.2
 
     # Applied to each query. One of its words counts 1.
     piece: float = 0.5

@@ -9,7 +9,7 @@ from sourcebook_indexer.docs.entries import Entry
 from sourcebook_indexer.docs.model import model_files
 from sourcebook_indexer.docs.postings import score_documents
 from sourcebook_indexer.docs.semantic import write_semantic
-from sourcebook_indexer.docs.standing import incoming_links, is_history, originals
+from sourcebook_indexer.docs.standing import incoming_links, is_book_index, is_history, originals
 from sourcebook_indexer.docs.store import encode_sections, write_store
 from sourcebook_indexer.docs.vocabulary import write_vocabulary
 from sourcebook_indexer.docs.weights import WEIGHTS, Weights
@@ -47,6 +47,7 @@ def _entries(documents: Sequence[Document], weights: Weights) -> list[Entry]:
     for document, original in zip(documents, originals(documents), strict=True):
         weight = 1 + weights.incoming_links * log1p(links[document.id])
         weight *= (weights.api if document.kind == "api" else 1) * (1 if original is None else weights.copy)
+        weight *= weights.book_index if is_book_index(document) else 1
         entry = Entry(
             id=document.id,
             path=document.path,

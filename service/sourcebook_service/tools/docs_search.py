@@ -81,7 +81,7 @@ def search_marked(context: Context, arguments: SearchArguments, *, prefix: bool 
 
 def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tuple[SearchResult, "Found"]:
     # Listing the tools should not wait for numpy.
-    from sourcebook_indexer.docs.search import is_long_work, search
+    from sourcebook_indexer.docs.search import is_long_work, search, without_partial_matches
 
     if not (query := arguments.query).strip():
         raise SourcebookError(
@@ -96,9 +96,10 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
     definitions = _definitions(context, bundles, query) if not prefix and _names_code(query, found) else []
     if not found.hits and not definitions:
         raise _nothing_found(context, bundles, query, filters)
+    hits = without_partial_matches(found) if definitions else found.hits
     result = SearchResult(
         project=bundles[0].label if len(bundles) == 1 else "",
-        hits=[_search_hit(bundles[indexes.index(hit.index)], hit) for hit in found.hits],
+        hits=[_search_hit(bundles[indexes.index(hit.index)], hit) for hit in hits],
         definitions=definitions,
         corrections=found.query.corrections,
         remarks=found.remarks,

@@ -69,7 +69,7 @@ def test_without_the_extra_it_answers_by_keyword_and_says_so(bundle, monkeypatch
     found = search([open_bundle(bundle).docs], "vinegar", 5, NO_FILTERS)
     assert [hit.entry.id for hit in found.hits] == ["limescale"]
     assert found.remarks[0].startswith("Searched by keyword only")
-    assert "sourcebook[semantic]" in found.remarks[0]
+    assert "[semantic]" in found.remarks[0]
 
 
 @pytest.mark.parametrize(

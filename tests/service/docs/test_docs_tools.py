@@ -60,7 +60,7 @@ FILES = {
         f"docs/many/{n}.md": f"# Pot {n}\n\n" + "A common pot of thé.\n" * 20 + "Last, a lid.\n"
         for n in range(120)
     },
-    "src/boiler.go": "package boiler\n\nfunc HeatQuickly() {}\n\nfunc simmer() {}\n",
+    "src/boiler.go": "package boiler\n\nfunc HeatQuickly() {}\n\nfunc simmer() {}\n\nfunc PotRinser() {}\n",
 }
 
 
@@ -124,9 +124,9 @@ def test_many_hits_fit_by_losing_lines_of_their_snippets(server):
     assert "[Snippets are shortened" in reply
 
 
-@pytest.mark.parametrize(("name", "line"), [("HeatQuickly", 3), ("simmer", 5)])
+@pytest.mark.parametrize(("name", "line"), [("HeatQuickly", 3), ("simmer", 5), ("PotRinser", 7)])
 def test_an_identifier_that_no_document_mentions(server, name, line):
-    assert f"Defined in src/boiler.go:{line}: func {name}()" in server.call("docs__search_docs", query=name)
+    assert server.call("docs__search_docs", query=name) == f"Defined in src/boiler.go:{line}: func {name}()"
 
 
 @pytest.mark.parametrize(
