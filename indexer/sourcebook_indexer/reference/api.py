@@ -3,7 +3,7 @@
 import logging
 
 from sourcebook_indexer.code.snapshot import Snapshot
-from sourcebook_indexer.code.symbols.isolation import Unparsable, isolated
+from sourcebook_indexer.code.symbols.parsing import Unparsable, isolated
 from sourcebook_indexer.errors import quoted
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.parse_cache import ParseCache

@@ -11,9 +11,9 @@ import msgspec
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.code.symbols.effort import Exhausted
 from sourcebook_indexer.code.symbols.inheritance import inherited_name
-from sourcebook_indexer.code.symbols.isolation import Unparsable
 from sourcebook_indexer.code.symbols.languages import SUPPORTED, language_by_name
 from sourcebook_indexer.code.symbols.model import Definition, Name
+from sourcebook_indexer.code.symbols.parsing import Unparsable
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.definitions import (

@@ -26,6 +26,7 @@ class Reading:
         self._renderer = renderer
         self.contents = Contents(listed, self._links_of)
         self.document = lru_cache(DOCUMENTS)(docs.document)
+        self.layout = lru_cache(DOCUMENTS)(lambda id: renderer.layout(self.document(id)))
         self.headings = lru_cache(DOCUMENTS_HEADINGS)(self._headings)
 
     def _headings(self, id: str) -> dict[str, str]:
@@ -38,7 +39,7 @@ class Reading:
         targets: list[str] = []
         # Without them, a folder is merely in the order of its names.
         with suppress(RenderingFailed):
-            self._renderer.document_piece(document, 0, targets.append)
+            self._renderer.document_piece(self._renderer.layout(document), 0, targets.append)
         return [found[0] for target in targets if (found := self._docs.links.resolve(document.path, target))]
 
 

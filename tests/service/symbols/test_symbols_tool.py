@@ -228,8 +228,8 @@ def test_a_search_with_nothing_to_parse_starts_no_parser(bundle):
     script = (
         "import sys; from sourcebook_service.cli import sourcebook;"
         f"sourcebook(['search', 'tea_strength', '--index', {str(bundle)!r}], standalone_mode=False);"
-        "from sourcebook_indexer.code.symbols.isolation import _idle;"
-        "print('tree_sitter' in sys.modules or any(_idle.values()))"
+        "from sourcebook_indexer.code.symbols.parsing import _parsers;"
+        "print('tree_sitter' in sys.modules or any(_parsers._idle.values()))"
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "pouring" in output

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
 from sourcebook_service import create_app
+from sourcebook_service.web.render.model import edition_of
 from tests.service.web.kettle import FILES
 from tests.support import write_tree
 
@@ -135,11 +136,25 @@ def test_live_configuration_in_the_snapshot_stays_hidden(make_bundle, tmp_path):
         "a.py": "a = 1\n",
     }
     bundle = make_bundle(files)
-    assert "98765" in TestClient(create_app(bundle)).get("/help/source/live.yaml").text
+    plain = TestClient(create_app(bundle))
     http = embedded(bundle, tmp_path, files["live.yaml"])
-    for path in "source/live.yaml", "raw/live.yaml", "api/colours?path=live.yaml", "grep?pattern=rateLimit":
+    colours = f"api/colours?path=live.yaml&edition={edition_of(files['live.yaml'].encode())}"
+    for path in "source/live.yaml", "raw/live.yaml", colours, "grep?pattern=rateLimit":
+        assert "98765" in plain.get(f"/help/{path}").text
         assert "98765" not in http.get(f"/help/{path}").text
-    assert "live.yaml" not in http.get("/help/source").text
+    for path in "source", "api/files", "find?pattern=live":
+        assert "live.yaml" in plain.get(f"/help/{path}").text
+        assert "live.yaml" not in http.get(f"/help/{path}").text
+
+
+@pytest.mark.parametrize(
+    ("view", "path"), [("docs/long", "docs/long.md"), ("source/src/long.py", "src/long.py")]
+)
+def test_a_piece_of_a_text_that_has_since_changed_is_refused(site, make_bundle, view, path):
+    address = soup(site.http, f"/help/{view}").select_one(".piece[data-src]")["data-src"]
+    same, changed = (make_bundle({path: FILES[path] + added}) for added in ("", "more\n"))
+    assert TestClient(create_app(same)).get(address).text == site.http.get(address).text
+    assert "has changed. Reload" in TestClient(create_app(changed)).get(address).json()["detail"]
 
 
 def test_disable_takes_help_out_of_the_navigation(kettle_bundle, tmp_path):

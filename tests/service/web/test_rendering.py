@@ -23,9 +23,8 @@ def parsed(html):
 
 
 def pieces_of(renderer, text):
-    document = read_document("a.md", text)
-    count = len(renderer.document_pieces(document))
-    return [renderer.document_piece(document, number, lambda _: None) for number in range(count)]
+    layout = renderer.layout(read_document("a.md", text))
+    return [renderer.document_piece(layout, number, lambda _: None) for number in range(len(layout.pieces))]
 
 
 def repeated(template):
@@ -150,6 +149,6 @@ def test_text_that_a_lexer_cannot_finish_is_shown_without_colour(renderer):
 
 def test_a_job_that_overruns_is_stopped_and_the_next_one_works(renderer, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(process.RenderingFailed, match="took more than"):
-        patch.setattr(process, "JOB_SECONDS", 0)
+        patch.setattr(process, "JOB_SECONDS", 0.05)
         renderer.markdown("*a* " * 500_000, str)
     assert renderer.markdown("*a*", str) == "<p><em>a</em></p>\n"

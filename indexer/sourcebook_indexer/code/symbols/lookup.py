@@ -11,9 +11,9 @@ import numpy as np
 
 from sourcebook_indexer.code.snapshot import Snapshot
 from sourcebook_indexer.code.symbols.effort import PARSE_COST, Exhausted, Spend, free
-from sourcebook_indexer.code.symbols.isolation import Unparsable, isolated
 from sourcebook_indexer.code.symbols.leads import Candidates, Lead, Scanner, promising_files
 from sourcebook_indexer.code.symbols.model import Definition, Name
+from sourcebook_indexer.code.symbols.parsing import Unparsable, isolated
 from sourcebook_indexer.code.symbols.ranking import best_first
 
 EXTRACTION = f"{__package__}.extraction"

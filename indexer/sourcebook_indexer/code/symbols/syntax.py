@@ -1,4 +1,4 @@
-"""Parses source with tree-sitter, which is safe only under `isolation`. Grammars load when first needed."""
+"""Parses source with tree-sitter, which is safe only under `parsing`. Grammars load when first needed."""
 
 import importlib
 import re

@@ -1,21 +1,19 @@
-"""Cuts a document into pieces of HTML, each of which is rendered when it is asked for.
+"""Cuts a document into pieces, each of which is rendered when it is asked for."""
 
-A document arrives as MessagePack, which is quick to send and serves as the key of the cache.
-"""
-
+import pickle
+import zlib
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from html import escape
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
 from markdown_it.token import Token
 
-from sourcebook_indexer.errors import NotFound
 from sourcebook_indexer.formats.display import sections_as_markdown
 from sourcebook_indexer.formats.document import Document, Section
 from sourcebook_service.web.render.markdown import Env, blocks, blocks_html
-from sourcebook_service.web.render.model import Piece, visible
+from sourcebook_service.web.render.model import Layout, Piece, edition_of, visible
 
 PIECE_CHARACTERS = 32_000
 TOKEN_CHARACTERS = 8
@@ -24,34 +22,41 @@ TOKEN_CHARACTERS = 8
 _CONTAINERS = {"blockquote", "ul", "ol", "li", "table", "tbody"}
 
 
-def pieces(encoded: bytes) -> list[Piece]:
-    return [
-        Piece([anchor for token in piece for anchor in token.meta.get("anchors", ())], sum(map(_size, piece)))
-        for piece in _parsed(encoded)[0]
-    ]
-
-
-def piece_html(encoded: bytes, number: int) -> str:
-    parsed, env = _parsed(encoded)
-    if number >= len(parsed):
-        raise NotFound("the document has changed. Reload the page.")
-    return blocks_html(parsed[number], env)
-
-
-@lru_cache(4)
-def _parsed(encoded: bytes) -> tuple[list[list[Token]], Env]:
-    document = msgspec.msgpack.decode(encoded, type=Document)
+def layout(document: Document) -> Layout:
     env: Env = {}
-    tokens = []
+    pieces = [
+        Piece(
+            [anchor for token in piece for anchor in token.meta.get("anchors", ())],
+            sum(map(_size, piece)),
+            _packed(piece),
+        )
+        for piece in _cut(part for token in _tokens(document, env) for part in _shortened(token))
+    ]
+    return Layout(pieces, _packed(env), edition_of(msgspec.msgpack.encode(document)))
+
+
+def piece_html(tokens: bytes, link_definitions: bytes) -> str:
+    return blocks_html(_unpacked(tokens), _unpacked(link_definitions))
+
+
+def _packed(value: object) -> bytes:
+    """As objects, the tokens of a dense table take hundreds of times the room of its text."""
+    return zlib.compress(pickle.dumps(value), 1)
+
+
+def _unpacked(packed: bytes) -> Any:
+    return pickle.loads(zlib.decompress(packed))
+
+
+def _tokens(document: Document, env: Env) -> Iterator[Token]:
     titled = next((section for section in document.sections if section.heading), None)
     if not titled or titled.heading != document.title:
         titled = None
-        tokens.append(_heading(Section(heading=document.title, anchor="", level=1, row=0), 1))
+        yield _heading(Section(heading=document.title, anchor="", level=1, row=0), 1)
     for section, body in zip(document.sections, sections_as_markdown(document), strict=True):
         if section.heading:
-            tokens.append(_heading(section, 1 if section is titled else max(section.level, 2)))
-        tokens += blocks(body, env)
-    return list(_cut(part for token in tokens for part in _shortened(token))), env
+            yield _heading(section, 1 if section is titled else max(section.level, 2))
+        yield from blocks(body, env)
 
 
 def _heading(section: Section, level: int) -> Token:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from xxhash import xxh3_64_hexdigest
+
 LINK_MARK = "\0"
 """Stands on each side of a link's target, for the server to resolve. No rendered text holds it."""
 
@@ -19,6 +21,20 @@ class Piece(NamedTuple):
 
     anchors: list[str]
     characters: int
+    tokens: bytes
+
+
+class Layout(NamedTuple):
+    """A parsed document. The server keeps it, and only the rendering process unpacks its bytes."""
+
+    pieces: list[Piece]
+    link_definitions: bytes
+    edition: str
+
+
+def edition_of(content: bytes) -> str:
+    """A page asks for its later pieces by this, so that a rebuild cannot mix two texts."""
+    return xxh3_64_hexdigest(content)
 
 
 def visible(text: str) -> str:

@@ -4,24 +4,22 @@ markdown-it and Pygments are pure Python. In a thread they would hold the interp
 a lexer that backtracks could not be stopped.
 """
 
-import subprocess
-import sys
 import threading
-import weakref
 from collections.abc import Callable
 from functools import cache
 from html import escape, unescape
-from multiprocessing.connection import Connection, Pipe
 from typing import Any
 from urllib.parse import unquote
 
-import msgspec
-
 from sourcebook_indexer.errors import SourcebookError
 from sourcebook_indexer.formats.document import Document
-from sourcebook_service.web.render.model import LINK_MARK, Piece
+from sourcebook_indexer.isolation import JobStopped, Pool
+from sourcebook_service.web.render.model import LINK_MARK, Layout
 
 JOB_SECONDS = 30
+MEMORY_MIB = 512
+LONG_JOB_SECONDS = 1.5
+"""More than a turn of colouring takes, since the lexer's state ends with the process."""
 SOURCE_TURNS = 40
 
 Resolve = Callable[[str], str | None]
@@ -37,17 +35,17 @@ class Renderer:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._child: _Child | None = None
+        self._pool = Pool(LONG_JOB_SECONDS, MEMORY_MIB << 20)
 
-    def document_pieces(self, document: Document) -> list[Piece]:
-        pieces: list[Piece] = self._run("document:pieces", msgspec.msgpack.encode(document))
-        return pieces
+    def layout(self, document: Document) -> Layout:
+        layout: Layout = self._run("document:layout", document)
+        return layout
 
     def document_piece(
-        self, document: Document, number: int, resolve: Resolve, entitle: Resolve | None = None
+        self, layout: Layout, number: int, resolve: Resolve, entitle: Resolve | None = None
     ) -> str:
         """`entitle` gives the text of a link that has none but its target."""
-        html = self._run("document:piece_html", msgspec.msgpack.encode(document), number)
+        html = self._run("document:piece_html", layout.pieces[number].tokens, layout.link_definitions)
         return _linked(html, resolve, entitle)
 
     def markdown(self, text: str, resolve: Resolve) -> str:
@@ -62,47 +60,14 @@ class Renderer:
         return None
 
     def _run(self, job: str, *arguments: object) -> Any:
-        with self._lock:
-            if not (self._child and self._child.is_alive()):
-                self._child = _Child()
-            outcome = self._child.ask(job, arguments)
-        if isinstance(outcome, SourcebookError):
-            raise outcome
-        return outcome
-
-
-class _Child:
-    def __init__(self) -> None:
-        self._connection, theirs = Pipe()
-        with theirs:
-            # multiprocessing would start by running a host application's script again.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.worker", str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
-        self._stop = weakref.finalize(self, _stop, self._process, self._connection)
-
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
-    def ask(self, job: str, arguments: tuple[object, ...]) -> Any:
         try:
-            self._connection.send((job, arguments))
-            if self._connection.poll(JOB_SECONDS):
-                return self._connection.recv()
-            fault = f"took more than {JOB_SECONDS} s"
-        except (OSError, EOFError):
+            with self._lock:
+                return self._pool.run(f"{__package__}.{job}", *arguments, seconds=JOB_SECONDS)
+        except JobStopped:
+            fault = f"took more than {JOB_SECONDS} s or {MEMORY_MIB} MiB"
+        except ChildProcessError:
             fault = "failed, and the server's log has the details"
-        self._stop()
         raise RenderingFailed(f"rendering {fault}. A document can still be read under Source.")
-
-
-def _stop(process: "subprocess.Popen[bytes]", connection: Connection) -> None:
-    connection.close()
-    process.kill()
-    process.wait()
 
 
 def _linked(html: str, resolve: Resolve, entitle: Resolve | None = None) -> str:

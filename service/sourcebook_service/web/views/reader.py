@@ -7,6 +7,7 @@ from itertools import islice
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from sourcebook_indexer.errors import NotFound
 from sourcebook_indexer.formats.document import Document, Section
 from sourcebook_service.tools.docs_get import GET_DOC
 from sourcebook_service.web import links
@@ -69,7 +70,7 @@ def read(visit: Visit) -> Response:
     return visit.page(
         "document",
         document=document,
-        pieces=visit.renderer.document_pieces(document),
+        layout=reading_of(visit).layout(wanted),
         first_piece=_piece_html(visit, document, 0),
         outline=_outline(document),
         trail=trail,
@@ -81,14 +82,17 @@ def read(visit: Visit) -> Response:
 
 
 def piece(visit: Visit) -> Response:
-    document = reading_of(visit).document(visit.get("id"))
-    return visit.page("parts/markup", markup=_piece_html(visit, document, visit.number("piece")))
+    document, number = reading_of(visit).document(visit.get("id")), visit.number("piece")
+    layout = reading_of(visit).layout(document.id)
+    if layout.edition != visit.get("edition") or number >= len(layout.pieces):
+        raise NotFound("the document has changed. Reload the page.")
+    return visit.page("parts/markup", markup=_piece_html(visit, document, number))
 
 
 def _piece_html(visit: Visit, document: Document, number: int) -> str:
     resolve = partial(links.from_document, visit, document.path)
     entitle = partial(links.title_of, visit, document.path) if document.markup == "rst" else None
-    return visit.renderer.document_piece(document, number, resolve, entitle)
+    return visit.renderer.document_piece(reading_of(visit).layout(document.id), number, resolve, entitle)
 
 
 def _outline(document: Document) -> list[tuple[int, Section]]:

@@ -13,7 +13,7 @@ from sourcebook_service.tools.code import LS, existing_file, source_of
 from sourcebook_service.tools.code.source import existing_path
 from sourcebook_service.tools.symbols import SYMBOLS, Symbols
 from sourcebook_service.web.navigation import Node, branch
-from sourcebook_service.web.render.model import PIECE_LINES, shown_lines
+from sourcebook_service.web.render.model import PIECE_LINES, edition_of, shown_lines
 from sourcebook_service.web.responses import HEADERS
 from sourcebook_service.web.site import RENDERING, Site, Visit
 
@@ -55,6 +55,7 @@ def _file(visit: Visit, snapshot: Snapshot, path: str) -> dict[str, object]:
     return {
         "pieces": ["\n".join(lines[first : first + PIECE_LINES]) for first in range(0, shown, PIECE_LINES)],
         "first_piece": visit.renderer.source_piece(path, text, 0),
+        "edition": edition_of(text.encode()),
         "piece_lines": PIECE_LINES,
         "line_count": len(lines) if text else 0,
         "shown_count": shown,
@@ -76,7 +77,10 @@ def raw(visit: Visit) -> Response:
 
 
 def colours(visit: Visit) -> Response:
-    html = visit.renderer.source_piece(*_requested_file(visit), visit.number("piece"))
+    path, text = _requested_file(visit)
+    if edition_of(text.encode()) != visit.get("edition"):
+        raise NotFound("the file has changed. Reload the page.")
+    html = visit.renderer.source_piece(path, text, visit.number("piece"))
     return visit.page("parts/markup", markup=html or "")
 
 
