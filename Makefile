@@ -5,6 +5,8 @@ VENV ?= .venv
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.lock
+# onnxruntime has no build for Python 3.15, where the semantic tests are skipped.
+EXTRA = $(shell $(BIN)/python -c 'import sys; print("[semantic]" * (sys.version_info < (3, 15)))')
 
 .PHONY: index serve test bench conformance soak lock clean
 
@@ -46,7 +48,7 @@ $(VENV)/.run: pyproject.toml requirements.lock | $(BIN)/uv
 	@touch $@
 
 $(VENV)/.test: $(VENV)/.run
-	$(INSTALL) --editable '.[semantic]' --group test
+	$(INSTALL) --editable '.$(EXTRA)' --group test
 	@touch $@
 
 $(VENV)/.bench: $(VENV)/.test

@@ -18,6 +18,7 @@ from sourcebook_service.tools import clock, code, docs, projects, schema, symbol
 from sourcebook_service.tools.config import config_tool
 from sourcebook_service.tools.tool import Tool
 from sourcebook_service.tools.toolbox import Toolbox
+from sourcebook_service.tools.warm_up import warm_up
 
 if TYPE_CHECKING:
     from sourcebook_service.gateway import Gateway
@@ -32,14 +33,15 @@ class Service:
         self,
         indexes: Sequence[str | os.PathLike[str]] = (),
         *,
-        config: Path | None = None,
+        config: Path | LiveConfig | None = None,
         mcp_config: Path | None = None,
         app_config: Callable[[], object] | None = None,
-        loopback: bool | None = None,
     ) -> None:
-        self.config = LiveConfig(
-            config, app_config=app_config, loopback=loopback, has_gateway=bool(mcp_config)
-        )
+        if not isinstance(config, LiveConfig):
+            config = LiveConfig(config, app_config=app_config, has_gateway=bool(mcp_config))
+        self.config = config
+        self.keeps_warm = False
+        """Whether the background thread warms up each new bundle."""
         self.gateway = _gateway(mcp_config) if mcp_config else None
         shelf = self._shelf = Shelf(indexes, logger.warning)
         live, gateway_files = self.config, [mcp_config.resolve()] if mcp_config else []
@@ -62,18 +64,23 @@ class Service:
             yield
 
     def refresh(self) -> None:
-        for refresh in (self.config.refresh, self._shelf.refresh):
+        for refresh in (self.config.refresh, self._shelf.refresh, self._stay_warm):
             try:
                 refresh()
             except Exception:
                 logger.exception("Could not look for changes")
 
     def warm_up(self) -> None:
-        """Loads what a first call would wait for. One bundle is enough to import it all."""
+        """Warms up now, and after each rebuild. One bundle is enough to import it all."""
+        self.keeps_warm = True
         for bundle in self.projects.bundles[:1]:
             # Damage is reported to the call that meets it.
             with suppress(SourcebookError):
-                _ = bundle.docs, bundle.snapshot, bundle.links
+                warm_up(bundle)
+
+    def _stay_warm(self) -> None:
+        if self.keeps_warm:
+            self.warm_up()
 
 
 def builtin_tools(live: LiveConfig) -> list[Tool[Any, Any]]:
@@ -100,5 +107,4 @@ def _keep_current(reference: "weakref.ref[Service]") -> None:
         if (service := reference()) is None:
             return
         service.refresh()
-        service.warm_up()
         del service
