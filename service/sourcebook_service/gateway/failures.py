@@ -2,6 +2,7 @@
 
 import re
 
+import anyio
 import httpx2
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 from pydantic import ValidationError
@@ -47,6 +48,8 @@ class Failures:
             case OSError() if self._entry.transport == "stdio":
                 command = self._quote(self._entry.command)
                 return f'cannot start {command}: {error.strerror}. Check its "command" and "cwd".'
+            case anyio.DelimiterNotFound():
+                return "it sent a message larger than the limit. Ask it for less at a time."
             case ValidationError():
                 # Pydantic's own message quotes shortened values, which no scrubber would recognise.
                 first = error.errors()[0]

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import anyio
 
+from sourcebook_service.gateway.child import child_transport
 from sourcebook_service.gateway.session import Opener, Session
-from sourcebook_service.gateway.transports import child_transport, http_transport, sse_transport
+from sourcebook_service.gateway.transports import http_transport, sse_transport
 from sourcebook_service.gateway.upstream import Upstream
 
 FIRST_PAUSE_SECONDS = 0.5
@@ -28,7 +29,7 @@ async def keep_connected(upstreams: Sequence[Upstream], stopping: asyncio.Event)
     # The SDK logs URLs and whatever a server sent. Each failure is reported here instead, scrubbed.
     for name in ("mcp", "client", "httpx2"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    # Only anyio's cancellation lets the SDK finish ending a child.
+    # Only anyio's cancellation lets a child be ended gently.
     async with anyio.create_task_group() as tasks:
         for upstream in upstreams:
             tasks.start_soon(_keep, upstream)

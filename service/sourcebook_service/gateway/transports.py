@@ -1,16 +1,11 @@
-"""Opens the SDK's transports, and passes what they overhear to `Failures`."""
+"""Opens the SDK's HTTP transports, and passes what they overhear to `Failures`."""
 
-import os
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
-import anyio
 import httpx2
-from mcp import StdioServerParameters
 from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from sourcebook_service.gateway.entries import Entry
@@ -20,37 +15,6 @@ if TYPE_CHECKING:
     from mcp.client._transport import TransportStreams
 
 MAX_EVENT_BYTES = 64 * 1024 * 1024
-MAX_LOG_LINE = 16 * 1024
-LAST_LINE_SECONDS = 0.2
-
-
-@asynccontextmanager
-async def child_transport(entry: Entry, failures: Failures) -> AsyncIterator["TransportStreams"]:
-    parameters = StdioServerParameters(
-        command=entry.command, args=entry.args, env=entry.env | entry.lineage, cwd=entry.cwd
-    )
-    # A child may print its secrets, so its standard error is not ours.
-    reading, writing = os.pipe()
-    listener = threading.Thread(target=_listen, args=[reading, failures], daemon=True)
-    listener.start()
-    try:
-        with open(writing, "w") as log:
-            async with stdio_client(parameters, log) as streams:
-                yield streams
-    finally:
-        with anyio.CancelScope(shield=True):
-            await anyio.to_thread.run_sync(listener.join, LAST_LINE_SECONDS)
-
-
-def _listen(descriptor: int, failures: Failures) -> None:
-    with open(descriptor, encoding="utf-8", errors="replace") as log:
-        was_whole = True
-        while line := log.readline(MAX_LOG_LINE):
-            # A secret that is cut in two would not be recognised.
-            is_whole = len(line) < MAX_LOG_LINE
-            if was_whole and is_whole:
-                failures.overhear(line)
-            was_whole = is_whole
 
 
 @asynccontextmanager
