@@ -39,7 +39,7 @@ class Reader(msgspec.Struct, frozen=True):
     ) -> None:
         """Runs a tool with no size cap, and prints the lines of `show`, or else the tool's own text."""
         context = Context(projects=self.projects, capped=False, spell=_spell)
-        result = tool.run(context, checked_arguments(arguments))
+        result = tool.answer(context, checked_arguments(arguments))
         if self.as_json:
             print_json(result)
             return

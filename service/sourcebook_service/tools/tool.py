@@ -3,11 +3,13 @@
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Generic, TypeVar
 
 import msgspec
 
+from sourcebook_indexer.errors import DamagedBundle, SourcebookError
 from sourcebook_indexer.library.projects import Projects
 
 REPLY_BYTES = 16_000
@@ -87,3 +89,15 @@ class Tool(msgspec.Struct, Generic[A, R], frozen=True, kw_only=True):
     idempotent: bool = True
     heavy_calls: int = 2
     """How many calls may run off the event loop at once."""
+
+    def answer(self, context: Context, arguments: A) -> R:
+        """As `run`. With several bundles, an error says which one it is about, as a result does."""
+        try:
+            return self.run(context, arguments)
+        except SourcebookError as error:
+            has_choice = context.projects.several and not isinstance(error, DamagedBundle)
+            if has_choice and isinstance(arguments, ProjectArguments):
+                with suppress(SourcebookError):
+                    if (label := context.projects.pick(arguments.project).label) not in str(error):
+                        error.args = (f"{error}\n[Looked in {label}.]",)
+            raise

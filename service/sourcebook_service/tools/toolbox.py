@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.errors import DamagedBundle, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.arguments import input_schema, read_arguments
 from sourcebook_service.tools.paging import clip
@@ -114,9 +114,16 @@ class Toolbox:
             projects=self.projects(), capped=capped, on_event_loop=True, private_files=self._private_files()
         )
         try:
-            return work(context)
-        except NeedsThread:
-            pass
+            try:
+                return work(context)
+            except NeedsThread:
+                pass
+            return await self._run_in_thread(kind, work, context)
+        except DamagedBundle as error:
+            logger.error("%s", error)
+            raise _without_folder(error, context.projects) from None
+
+    async def _run_in_thread(self, kind: str, work: Callable[[Context], T], context: Context) -> T:
         if self._heavy_calls[kind] >= MAX_HEAVY_CALLS:
             raise SourcebookError(f"{MAX_HEAVY_CALLS} long {kind} calls are under way. Try again shortly.")
         cancelled = threading.Event()
@@ -140,13 +147,22 @@ class Toolbox:
 
 
 def _answer(tool: Tool[Any, Any], context: Context, arguments: object) -> Reply:
-    result: Result = tool.run(context, arguments)
+    result: Result = tool.answer(context, arguments)
     text = tool.render(result)
     if result.project and context.projects.several:
         text = f"[{result.project}]\n{text}"
     if result.notice:
         text = f"{text}\n{result.notice.render()}"
     return Reply([{"type": "text", "text": text}], result=result)
+
+
+def _without_folder(error: DamagedBundle, projects: Projects) -> DamagedBundle:
+    """Where a bundle lies is for the log, since the caller may be anyone."""
+    file, fault = Path(error.args[0]), error.args[1]
+    for bundle in projects.bundles:
+        if file.is_relative_to(generation := bundle.folder / bundle.manifest.generation):
+            return DamagedBundle(f"in {bundle.label}, {file.relative_to(generation)}", fault)
+    return DamagedBundle(file.name, fault)
 
 
 def _listing(tool: Tool[Any, Any], several_projects: bool) -> ToolListing:
