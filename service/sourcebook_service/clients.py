@@ -1,9 +1,7 @@
 """The settings that connect each MCP client to Sourcebook."""
 
 import json
-import os
 import shlex
-import subprocess
 from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -32,8 +30,7 @@ class Client(msgspec.Struct, frozen=True):
 
 def _claude_code(target: Target) -> str:
     if not target.url:
-        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        return f"claude mcp add --transport stdio {NAME} -- {join(target.command)}"
+        return f"claude mcp add --transport stdio {NAME} -- {shlex.join(target.command)}"
     header = f' --header "Authorization: Bearer ${KEY_VARIABLE}"' if target.needs_key else ""
     return f"claude mcp add --transport http {NAME} {shlex.quote(target.url)}{header}"
 
@@ -47,7 +44,7 @@ def _claude_desktop(target: Target) -> str:
         bridge.append("--allow-http")
     if not target.needs_key:
         return _json("mcpServers", _launch(bridge))
-    # On Windows it splits arguments at spaces, so the header's value travels in a variable.
+    # Some of its builds split arguments at spaces, so the header's value travels in a variable.
     launch = _launch([*bridge, "--header", "Authorization:${AUTH_HEADER}"])
     return _json("mcpServers", launch | {"env": {"AUTH_HEADER": f"Bearer {KEY_PLACEHOLDER}"}})
 
