@@ -1,6 +1,7 @@
 import re
 import signal
 import socket
+from contextlib import suppress
 
 import httpx2
 import psutil
@@ -15,6 +16,21 @@ def bundle(make_bundle):
     return make_bundle({"README.md": "# Teapot\n\nSteep the leaves.\n", "pot.py": "spout = 1\n" * 20_000})
 
 
+def is_worker(child):
+    with suppress(psutil.NoSuchProcess):
+        return "--multiprocessing-fork" in child.cmdline()
+
+
+def workers_of(server):
+    return set(filter(is_worker, psutil.Process(server.process.pid).children()))
+
+
+def health(server):
+    """On a connection of its own, which any worker may take."""
+    with suppress(httpx2.NetworkError, httpx2.RemoteProtocolError):
+        return httpx2.get(f"{server.url}/healthz", trust_env=False, timeout=60).status_code
+
+
 def test_metrics_add_up_across_workers_and_the_log_holds_no_arguments(bundle):
     with serving("--index", bundle, "--workers", 2) as server:
         for number in range(30):
@@ -27,27 +43,43 @@ def test_metrics_add_up_across_workers_and_the_log_holds_no_arguments(bundle):
         assert 'sourcebook_errors_total{tool="docs__get_doc"} 10.0' in figures
         assert 'sourcebook_call_seconds_count{tool="docs__get_doc"} 30.0' in figures
         assert "made__up" not in figures
-        assert len(re.findall(r"CALL docs__get_doc (ok|error) [\d.]+ms\n", server.log)) == 30
+        eventually(lambda: len(re.findall(r"CALL docs__get_doc (ok|error) [\d.]+ms\n", server.log)) == 30)
         assert "hunter2" not in server.log
 
 
 def test_a_lost_worker_is_replaced_and_none_outlives_the_server(bundle):
     with serving("--index", bundle, "--workers", 2) as server:
-
-        def workers():
-            children = psutil.Process(server.process.pid).children()
-            return {child for child in children if child.is_running() and is_worker(child)}
-
-        def is_worker(child):
-            return child.status() != psutil.STATUS_ZOMBIE and "--multiprocessing-fork" in child.cmdline()
-
-        lost = eventually(workers).pop()
+        lost = eventually(lambda: workers_of(server)).pop()
         lost.kill()
-        replaced = eventually(lambda: len(now := workers() - {lost}) == 2 and now)
+        replaced = eventually(lambda: len(now := workers_of(server) - {lost}) == 2 and now)
         for _ in range(10):
-            assert httpx2.get(f"{server.url}/healthz", trust_env=False, timeout=60).status_code == 200
+            assert health(server) == 200
         server.process.kill()
         eventually(lambda: not any(child.is_running() and is_worker(child) for child in replaced))
+
+
+@pytest.mark.parametrize("text", ["", "apiKeys: [", "allowedHosts: []\n"])
+def test_a_new_worker_keeps_the_settings_in_force_whatever_the_file_holds(bundle, tmp_path, text):
+    config = write_tree(tmp_path, {"live.yaml": "apiKeys: [sk-first]\n"}) / "live.yaml"
+    with serving("--index", bundle, "--workers", 2, "--config", config) as server:
+        config.write_text("apiKeys: [sk-second]\n")
+        eventually(lambda: server.log.count("Reloaded") == 3, 60)
+        config.write_text(text)
+        for worker in (lost := workers_of(server)):
+            worker.kill()
+        eventually(lambda: len(workers_of(server) - lost) == 2 and health(server) == 200, 60)
+        for key, status in (("sk-first", 401), ("sk-second", 200)):
+            assert server.http.get("/v1/mcp/tools", headers={"X-Api-Key": key}).status_code == status
+
+
+def test_no_caller_waits_for_a_worker_that_cannot_start(make_bundle):
+    bundle = make_bundle({"README.md": "# Kettle\n"})
+    with serving("--index", bundle, "--workers", 2) as server:
+        assert {health(server) for _ in range(20)} == {200}
+        (bundle / "manifest.json").write_text("{")
+        workers_of(server).pop().kill()
+        eventually(lambda: "Error: the bundle is damaged" in server.log, 60)
+        assert {health(server) for _ in range(20)} == {200}
 
 
 def test_a_request_under_way_is_answered_before_shutdown(bundle):
@@ -81,7 +113,10 @@ def test_a_server_follows_rebuilds_and_outlives_damage(tmp_path):
         eventually(lambda: "handle" in server.call("code__read", path="pot.py", limit=1))
         largest.write_bytes(b"")
         eventually(lambda: server.http.get("/healthz").status_code == 503)
-        assert f"{largest.name} was truncated" in server.call("code__grep", pattern="handle")
+        for reply in (server.call("code__grep", pattern="handle"), server.http.get("/llms.txt").text):
+            assert f"in tea@dev, code/{largest.name} was truncated" in reply
+            assert str(tmp_path) not in reply
+        eventually(lambda: f"{largest} was truncated" in server.log)
         rebuild("lid")
         eventually(lambda: "lid" in server.call("code__read", path="pot.py", limit=1))
         assert server.http.get("/healthz").status_code == 200

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import subprocess
+import sys
 import threading
 from datetime import datetime, timedelta
 
@@ -12,9 +14,14 @@ from sourcebook_service.tools.toolbox import MAX_HEAVY_CALLS, Toolbox
 from tests.support import sourcebook
 
 
-def test_the_tool_list_is_small_and_plain(make_bundle):
-    bundles = [make_bundle({"README.md": "# Tea\n"}, version=version) for version in "12"]
-    tools = [listing.definition for listing in Service(bundles).toolbox.listings(on_mcp=True)]
+@pytest.fixture(scope="module")
+def two_versions(make_bundle):
+    files = {"README.md": "# Tea\n", "pot.go": "package pot\n\nfunc Tea() {}\n"}
+    return [make_bundle(files, version=version) for version in "12"]
+
+
+def test_the_tool_list_is_small_and_plain(two_versions):
+    tools = [listing.definition for listing in Service(two_versions).toolbox.listings(on_mcp=True)]
     assert len(json.dumps(tools, separators=(",", ":")).encode()) < 7800
     for tool in tools:
         assert tool["annotations"]["readOnlyHint"]
@@ -22,6 +29,40 @@ def test_the_tool_list_is_small_and_plain(make_bundle):
         assert set(tool["inputSchema"]) <= {"type", "properties", "required"}
         for argument in tool["inputSchema"]["properties"].values():
             assert {"type", "description"} <= set(argument) <= {"type", "description", "default"}
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("docs__get_doc", {"id": "coffee"}),
+        ("docs__search_docs", {"query": "coffee"}),
+        ("docs__get_config_schema", {}),
+        ("code__grep", {"pattern": "coffee"}),
+        ("code__read", {"path": "coffee.py"}),
+        ("code__symbols", {"name": "coffee"}),
+    ],
+)
+async def test_with_several_bundles_an_error_names_its_version(two_versions, tool, arguments):
+    toolbox = Service(two_versions).toolbox
+    for project, label in (("", "teapot@2"), ("teapot@1", "teapot@1")):
+        reply = await toolbox.call(tool, arguments | {"project": project})
+        assert reply.text.startswith("Error:")
+        assert reply.text.count(label) == 1
+
+
+def test_after_the_warm_up_no_first_call_imports_our_code(two_versions):
+    script = """
+import asyncio, sys
+from sourcebook_service.service import Service
+service = Service(sys.argv[1:])
+service.warm_up()
+before = set(sys.modules)
+for tool, name in (("docs__search_docs", "query"), ("code__grep", "pattern"), ("code__symbols", "name")):
+    assert not asyncio.run(service.toolbox.call(tool, {name: "Tea"})).is_error
+print(*(name for name in sys.modules.keys() - before if name.startswith("sourcebook")))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, *two_versions], text=True).split() == []
 
 
 @pytest.mark.anyio

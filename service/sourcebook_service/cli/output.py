@@ -31,7 +31,8 @@ def styled(text: str, **style: Any) -> str:
 
 def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """`text` with the given ranges of characters, in order and apart, marked as matches."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in spans:
         pieces += styled(text[position:start]), styled(text[start:end], fg="red", bold=True)
         position = end

@@ -1,9 +1,8 @@
 """`sourcebook serve`."""
 
 import ipaddress
-import logging
+import signal
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,13 +11,14 @@ from typing import TYPE_CHECKING
 import click
 
 from sourcebook_indexer.errors import SourcebookError
-from sourcebook_service.cli.output import inert, print_lines, remark, styled
+from sourcebook_service.cli.log import process_log
+from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.reading import index_option
 
 if TYPE_CHECKING:
+    from sourcebook_service.config.live import LiveConfig
     from sourcebook_service.service import Service
 
-TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
 NAMED_PROJECTS = 5
 
 File = click.Path(dir_okay=False, path_type=Path)
@@ -44,41 +44,31 @@ def serve_command(
     stdio: bool,
 ) -> None:
     """Serve bundles over MCP, REST and the Help page."""
+    from sourcebook_service.config.live import LiveConfig
+
     loopback = stdio or _is_loopback(host)
     if not loopback and not indexes:
         raise SourcebookError(f"{host} is open to other machines, so say what to serve with --index.")
     if stdio and workers > 1:
         raise click.UsageError("--stdio has one client, so it takes no --workers.")
-    open_service = partial(_open_service, indexes, config, mcp_config, loopback)
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        # A terminal that closes does not reach the gateway's children, which have sessions of their own.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    live = LiveConfig(config, loopback=loopback, has_gateway=bool(mcp_config))
+    open_service = partial(_open_service, indexes, live, mcp_config)
     if stdio:
         _serve_stdio(open_service())
     else:
         _serve_http(open_service, host, port, workers)
 
 
-def _open_service(
-    indexes: tuple[str, ...], config: Path | None, mcp_config: Path | None, loopback: bool
-) -> "Service":
+def _open_service(indexes: tuple[str, ...], config: "LiveConfig", mcp_config: Path | None) -> "Service":
     from sourcebook_service.service import Service
 
-    handler = logging.StreamHandler()
-    handler.setFormatter(_LogFormat("%(asctime)s %(levelname)s %(message)s", TIME_FORMAT))
-    logging.basicConfig(handlers=[handler])
-    logging.getLogger("sourcebook").setLevel(logging.INFO)
-    service = Service(indexes, config=config, mcp_config=mcp_config, loopback=loopback)
-    service.toolbox.observers.append(_log_call)
+    log = process_log()
+    service = Service(indexes, config=config, mcp_config=mcp_config)
+    service.toolbox.observers.append(log.call)
     return service
-
-
-class _LogFormat(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return inert(super().format(record))
-
-
-def _log_call(tool: str, seconds: float, failed: bool) -> None:
-    # Arguments are left out, since they may hold secrets. `logging` would cost more than a small call does.
-    outcome = "error" if failed else "ok"
-    sys.stderr.write(f"{time.strftime(TIME_FORMAT)} CALL {inert(tool)} {outcome} {seconds * 1000:.2f}ms\n")
 
 
 def _serve_stdio(service: "Service") -> None:
@@ -103,8 +93,9 @@ def _serve_http(open_service: Callable[[], "Service"], host: str, port: int, wor
     listeners = server.listen(host, port, workers)
     _announce(service, host, listeners[0].getsockname()[1])
     if workers > 1:
+        config = service.config
         del service
-        server.run_workers(open_service, listeners)
+        server.run_workers(open_service, config, listeners)
     else:
         server.run(application(service), listeners[0])
 

@@ -36,6 +36,7 @@ async def serve_stdio(service: "Service") -> None:
 
 class Connection:
     def __init__(self, service: "Service", output: BinaryIO) -> None:
+        self._service = service
         self._gateway = service.gateway
         self._dispatcher = Dispatcher(service, announces_changes=service.gateway is not None)
         self._output = output
@@ -46,12 +47,12 @@ class Connection:
         self._under_way: dict[object, asyncio.Timeout] = {}
 
     async def serve(self) -> None:
-        # Only a thread can read a pipe, a file and a terminal alike, on every platform.
+        # Only a thread can read a pipe, a file and a terminal alike.
         threading.Thread(target=self._read, daemon=True).start()
         workers = [asyncio.create_task(self._work()) for _ in range(WORKERS)]
         try:
             async with asyncio.timeout(None) as deadline:
-                if self._gateway and os.name == "posix":
+                if self._gateway:
                     # Dying of the signal would leave the gateway's children behind.
                     self._loop.add_signal_handler(signal.SIGTERM, self._stop, deadline)
                 await asyncio.gather(*workers)
@@ -78,6 +79,8 @@ class Connection:
             self._room_for_lines.release()
             if response := await self._respond(line):
                 self._send(response)
+                # Any sooner, the imports would delay the tool list, which is what a client waits for.
+                self._service.keeps_warm |= "tools" in response.get("result", ())
         self._lines.put_nowait(None)
 
     def _send(self, message: Json) -> None:

@@ -1,12 +1,14 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx2
+import psutil
 import pytest
 
 from tests.service.mcp.teapot import legacy, message, modern
@@ -251,6 +253,36 @@ def test_a_stdio_client_hears_of_new_tools_and_its_signal_ends_the_children(tmp_
         process.terminate()
         assert process.wait(30) == 0
     assert not is_running(pid)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP, None])
+def test_what_an_upstream_started_ends_with_the_server(tmp_path, ending):
+    upstream = scripted()
+    helper = ["-c", 'sleep 60 & exec "$@"', "sh", upstream["command"], *upstream["args"]]
+    config = write_servers(tmp_path, old=upstream | {"command": "sh", "args": helper, "timeout": 8})
+
+    def is_gone(child):
+        with suppress(psutil.NoSuchProcess):
+            return child.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    with subprocess.Popen(
+        [SOURCEBOOK, "serve", "--stdio", "--mcp-config", config],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: ending and signal.signal(ending, signal.SIG_DFL),
+    ) as process:
+        print(json.dumps(message("tools/call", name="old__facts")), file=process.stdin, flush=True)
+        assert not json.loads(process.stdout.readline())["result"]["isError"]
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert "sleep" in [child.name() for child in family]
+        if ending:
+            process.send_signal(ending)
+            process.wait(30)
+        assert "Traceback" not in process.communicate(timeout=30)[1]
+    eventually(lambda: all(map(is_gone, family)))
 
 
 def test_a_file_that_names_sourcebook_itself_does_not_multiply_it(gateway, tmp_path):

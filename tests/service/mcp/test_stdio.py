@@ -2,6 +2,8 @@ import json
 import os
 import subprocess
 
+import pytest
+
 from tests.service.mcp.teapot import META, VERSION_KEY, message
 from tests.support import SOURCEBOOK, sourcebook
 
@@ -76,10 +78,34 @@ def test_a_client_that_stops_reading_ends_it_quietly(teapot):
 
 
 def test_the_tool_list_waits_for_no_heavy_library(teapot):
-    sent, report_imports = lines(message("tools/list")), {"PYTHONPROFILEIMPORTTIME": "1"}
-    done = sourcebook("serve", "--stdio", "--index", teapot, input=sent, env=report_imports)
-    # Later imports are the background warm-up's, which a slow machine gives time to start.
-    before_serving = done.stderr.partition("sourcebook_service.mcp.stdio\n")[0]
-    imported = {line.rpartition("|")[2].strip() for line in before_serving.splitlines()}
+    done = subprocess.run(
+        [SOURCEBOOK, "serve", "--stdio", "--index", teapot],
+        input=lines(message("tools/list")),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"},
+    )
+    # One pipe keeps the imports and the answer in order, and the warm-up starts only after the answer.
+    before, answer, _ = done.stdout.partition('{"jsonrpc"')
+    imported = {line.rpartition("|")[2].strip() for line in before.splitlines()}
+    assert answer
     assert "msgspec" in imported
     assert not imported & {"starlette", "uvicorn", "numpy", "whoosh", "mcp"}
+
+
+def test_a_client_that_never_reads_the_log_gets_every_answer(teapot):
+    calls = lines(*(message("tools/call", id, name="sys__now") for id in range(3000)))
+    reading, writing = os.pipe()
+    with open(reading), open(writing, "w") as unread:
+        command = [SOURCEBOOK, "serve", "--stdio", "--index", teapot]
+        output = subprocess.check_output(command, input=calls, stderr=unread, text=True, timeout=60)
+    assert len(answers(output)) == 3000
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_a_log_that_cannot_be_written_fails_no_call(teapot, redirection):
+    command = ["sh", "-c", f'"$@" {redirection}', "sh", SOURCEBOOK, "serve", "--stdio", "--index", teapot]
+    output = subprocess.check_output(command, input=lines(message("tools/call", name="sys__now")), text=True)
+    (answer,) = answers(output)
+    assert answer["result"]["content"][0]["text"].startswith("UTC:")

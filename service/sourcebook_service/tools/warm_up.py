@@ -1,0 +1,19 @@
+"""Loads ahead what the tools leave until their first call, so that a server's first caller does not wait."""
+
+import importlib
+
+from sourcebook_indexer.bundle import Bundle
+
+MODULES = (
+    "sourcebook_indexer.docs.search",
+    "sourcebook_indexer.code.symbols.lookup",
+    "sourcebook_service.tools.code.search",
+    "sourcebook_service.tools.definitions",
+)
+
+
+def warm_up(bundle: Bundle) -> None:
+    for module in MODULES:
+        importlib.import_module(module)
+    bundle.notice_changes()
+    _ = bundle.docs, bundle.links, bundle.snapshot.names, bundle.snapshot.signatures
