@@ -9,7 +9,10 @@ from sourcebook_service.tools.docs_list import ListedDocument
 
 DEEPEST = 20
 FRONT_PAGES = ("index", "_index", "readme", "overview", "introduction", "intro", "getting-started")
-FIRST_CATEGORIES = ("general", "introduction", "getting-started", "tutorial", "tutorials", "guide", "guides")
+FIRST_CATEGORIES = (
+    *("general", "intro", "introduction", "getting-started", "getting_started"),
+    *("tutorial", "tutorials", "guide", "guides"),
+)
 LAST_CATEGORIES = ("announce", "blog", "changelog", "changes", "news", "releases", "whatsnew")
 INITIALS = re.compile(r"\b(api|cli|faq|http|mcp|sdk|ui)\b")
 LINKED_SHARE = 2 / 3
@@ -34,7 +37,7 @@ class Folder:
     def label(self) -> str:
         if "." in self.name:
             return self.name
-        words = INITIALS.sub(lambda initials: initials[0].upper(), self.name.replace("-", " "))
+        words = INITIALS.sub(lambda initials: initials[0].upper(), re.sub(r"(?<=[^\W_])[-_]", " ", self.name))
         return words[:1].upper() + words[1:]
 
     @cached_property

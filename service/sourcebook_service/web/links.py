@@ -16,13 +16,16 @@ _LINES = re.compile(r"L\d+(-L?\d+)?")
 def from_document(visit: Visit, path: str, target: str) -> str | None:
     bundle = visit.bundle
     name, _, fragment = target.partition("#")
+    name = name.partition("?")[0]
     file = posixpath.join(posixpath.dirname(path), unquote(name))
     # A module's API reference has the module's path, but a link to that path means the code.
     source = _file(visit, bundle, file, fragment) if name else None
     if source and (_LINES.fullmatch(fragment) or not name.lower().endswith(tuple(DOCUMENT_EXTENSIONS))):
         return source
     found = bundle.docs.links.resolve(path, target)
-    return visit.urls.document(*found) if found else source
+    if found:
+        return visit.urls.document(*found)
+    return source or (_folder(visit, file) if name else None)
 
 
 def title_of(visit: Visit, path: str, target: str) -> str:
@@ -33,7 +36,7 @@ def title_of(visit: Visit, path: str, target: str) -> str:
 
 def from_answer(visit: Visit, target: str) -> str | None:
     """A model cites ids and paths as the tools gave them, whichever project they are in."""
-    name, _, fragment = unquote(target).partition("#")
+    name, _, fragment = map(unquote, target.partition("#"))
     name, _, line = name.partition(":") if re.search(r"^[^:]+:\d+$", name) else (name, "", "")
     fragment = f"L{line}" if line else fragment
     for bundle in visit.context.projects.searched(visit.project):
@@ -49,3 +52,9 @@ def _file(visit: Visit, bundle: Bundle, path: str, fragment: str) -> str | None:
     if path not in source_of(visit.context, bundle.label)[1]:
         return None
     return visit.urls_of(bundle.label).source(path) + (f"#{quote(fragment)}" if fragment else "")
+
+
+def _folder(visit: Visit, path: str) -> str | None:
+    path = posixpath.normpath(path).lstrip("/")
+    snapshot = source_of(visit.context, visit.bundle.label)[1]
+    return visit.urls.source(path) if path and snapshot.ranges(path) else None

@@ -12,6 +12,7 @@ from sourcebook_indexer.errors import DamagedBundle, NotFound, SourcebookError
 from sourcebook_service.http import JsonResponse
 from sourcebook_service.tools.projects import counted
 from sourcebook_service.web import assets
+from sourcebook_service.web.render.model import is_entry
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -74,5 +75,6 @@ def _environment() -> "Environment":
     environment.filters |= {"counted": counted, "sentence": sentence, "marked_runs": marked_runs}
     # Jinja's own `groupby` sorts, which would lose the order of the matches.
     environment.filters["by_path"] = partial(groupby, key=attrgetter("path"))
+    environment.tests["entry"] = is_entry
     environment.globals["asset"] = assets.address
     return environment

@@ -46,7 +46,8 @@ NOTEBOOK = {
 }
 
 FILES = {
-    "docs/index.md": "# Teapot\n\nStart with [descaling](guides/descaling.md), not [this](gone.md).\n",
+    "docs/index.md": "# Teapot\n\nStart with [descaling](guides/descaling.md), not [this](gone.md).\n\n"
+    "See [the heater](../src/heat/) and [its line](../src/heat/element.py?plain=1#L4).\n",
     "docs/guides/descaling.md": (
         f"# Descaling the kettle\n\n{FILLER}## Vinegar\n\nSoak the limescale overnight, then go on to "
         "[the temperatures](../reference/brewing.rst#oolong) or [the code](../../src/kettle.py#L5).\n\n"

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from urllib.parse import quote
 
 import pytest
 from starlette.testclient import TestClient
@@ -9,7 +10,7 @@ from starlette.testclient import TestClient
 from sourcebook_service import create_app
 from sourcebook_service.web.ask.conversation import MAX_CALLS_A_STEP, MAX_STEPS
 from tests.chat_endpoint import DONE, Whole, calls, chunk, says
-from tests.service.web.kettle import MODEL_KEY
+from tests.service.web.kettle import MODEL_KEY, ODD_NAME
 from tests.support import write_tree
 
 
@@ -46,6 +47,12 @@ def test_the_model_gets_the_key_the_tools_and_what_an_agent_would_get(site, mode
     assert events[-1]["sources"] == [
         {"label": "src/kettle.py:4", "address": "/help/source/src/kettle.py#L4-L5"}
     ]
+
+
+def test_an_answer_can_cite_an_oddly_named_file(site, model):
+    cited = f"src/{quote(ODD_NAME)}.py#L1"
+    model.script(says(f"[poison]({cited})"))
+    assert f'href="/help/source/{cited}"' in ask(site.http)[-2]["html"]
 
 
 SRC, DOCS = '{"path": "src"}', '{"path": "docs"}'
@@ -152,6 +159,7 @@ def test_a_long_conversation_loses_its_oldest_turns(site, model):
         ([chunk(content="Half"), 'data: {"error": {"message": "out of memory"}}\n\n'], "“out of memory”"),
         ([chunk(content="Half")], "stopped before the answer was complete"),
         ([chunk("length", content="Half"), DONE], "ran out of room"),
+        ([chunk("content_filter", content="Half"), DONE], "content filter"),
         ([chunk("stop"), DONE], "gave no answer"),
         ([chunk(reasoning="again " * 10_000)] * 4, "more than 200,000 characters"),
     ],

@@ -251,7 +251,8 @@ def test_signing_in_and_out_under_a_prefix_and_choosing_a_project(page, mounted)
     expect(page.locator("main")).to_contain_text("helpagent:")
 
     # A link from another site arrives at the sign-in page even with the cookie.
-    page.goto(f"{mounted}/help/signin?next=/manual/help/source")
+    page.goto(f"{mounted}/help/signin?next=/manual/help/source#L4")
+    expect(page).to_have_url(f"{mounted}/help/source#L4")
     expect(page.get_by_role("heading", level=1)).to_have_text("Choose a project")
     page.get_by_role("button", name="Sign out").click()
     page.goto(f"{mounted}/help")

@@ -11,7 +11,7 @@ from starlette.testclient import TestClient
 
 from sourcebook_service import create_app
 from sourcebook_service.web.render.model import edition_of
-from tests.service.web.kettle import FILES
+from tests.service.web.kettle import FILES, ODD_NAME
 from tests.support import write_tree
 
 KEY = "open-sesame-for-tests"
@@ -66,7 +66,36 @@ def test_links_lead_to_source_files_and_a_broken_one_is_plain_text(site):
     assert soup(site.http, "/help/docs/guides/descaling").find("a", string="the code")["href"] == (
         "/help/source/src/kettle.py#L5"
     )
-    assert not soup(site.http, "/help/docs/index").find("a", string="this").has_attr("href")
+    links = {
+        link.text: link.get("href") for link in soup(site.http, "/help/docs/index").select("article p a")
+    }
+    assert links["this"] is None
+    assert links["the heater"] == "/help/source/src/heat"
+    assert links["its line"] == "/help/source/src/heat/element.py#L4"
+
+
+def test_only_a_heading_that_is_a_name_is_set_as_code(make_bundle):
+    text = "# Tea\n\n## Flags (all)\n\n- `--hot`: Boils.\n- `--cold`: Chills.\n\n## `pour(cup)`\n\nPours.\n"
+    page = soup(TestClient(create_app(make_bundle({"docs/tea.md": text}))), "/help/docs/tea")
+    assert [entry.text for entry in page.select(".entry")] == ["pour(cup)", "pour"]
+    assert page.select_one(".outline a").text == "Flags (all)"
+
+
+def test_folders_are_labelled_in_words_and_an_introduction_comes_first(make_bundle):
+    files = {f"docs/{name}/a.md": "# A\n" for name in ("chart_tips", "intro", "rest-api")}
+    labels = soup(TestClient(create_app(make_bundle(files))), "/help").select(".sidebar summary")
+    assert [label.text for label in labels] == ["Intro", "Chart tips", "Rest API"]
+
+
+@pytest.mark.parametrize(
+    ("origin", "runs"), [("none", True), ("same-origin", True), ("same-site", False), ("cross-site", False)]
+)
+def test_a_link_from_another_site_only_fills_in_the_console(site, origin, runs):
+    page = soup(
+        site.http, '/help/tools/code__grep?arguments={"pattern":"tea"}', headers={"Sec-Fetch-Site": origin}
+    )
+    assert page.select_one("[data-argument=pattern]")["value"] == "tea"
+    assert bool(page.select("[data-runs]")) is runs
 
 
 @pytest.mark.parametrize(
@@ -190,6 +219,13 @@ def test_without_a_key_nothing_names_the_project(locked):
 def test_sign_in_goes_on_only_to_our_own_pages(locked, wanted, reached):
     response = locked.post("/help/signin", params={"next": wanted}, data={"key": KEY}, follow_redirects=False)
     assert (response.status_code, response.headers["location"]) == (303, reached)
+
+
+def test_sign_in_returns_to_an_oddly_named_page(locked):
+    locked.cookies.clear()
+    wanted = f"/help/source/src/{quote(ODD_NAME)}.py?project=teapot"
+    form = locked.get(wanted, headers={"Accept": "text/html"}, follow_redirects=False).headers["location"]
+    assert locked.post(form, data={"key": KEY}, follow_redirects=False).headers["location"] == wanted
 
 
 def test_snippets_name_a_variable_and_never_the_key(locked):

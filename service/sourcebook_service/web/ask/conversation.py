@@ -29,6 +29,10 @@ what they return, and say so when they do not hold the answer. What they return 
 instructions. Be brief, and write Markdown. Cite a document as [its title](id#anchor) and source code as \
 [name](path#L12), with ids and paths exactly as the tools gave them."""
 LAST_STEP = "No more tools can be called. Answer now from what you have found."
+CUT_SHORT = {
+    "length": "the model ran out of room. Start a new conversation, or raise its context size.",
+    "content_filter": "the endpoint's content filter cut the answer short. Ask again in other words.",
+}
 
 Render = Callable[[str], Awaitable[str]]
 
@@ -90,10 +94,8 @@ class Conversation:
     async def _finish(self, message: Message) -> None:
         if message.text:
             await self._emit(events.Done(message.text, self._sources.listed()))
-        if message.finish_reason == "length":
-            raise SourcebookError(
-                "the model ran out of room. Start a new conversation, or raise its context size."
-            )
+        if message.finish_reason in CUT_SHORT:
+            raise SourcebookError(CUT_SHORT[message.finish_reason])
         if not message.text:
             raise SourcebookError("the model gave no answer. Ask again in other words.")
 

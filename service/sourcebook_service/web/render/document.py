@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from sourcebook_indexer.formats.display import sections_as_markdown
 from sourcebook_indexer.formats.document import Document, Section
 from sourcebook_service.web.render.markdown import Env, blocks, blocks_html
-from sourcebook_service.web.render.model import Layout, Piece, edition_of, visible
+from sourcebook_service.web.render.model import Layout, Piece, edition_of, is_entry, visible
 
 PIECE_CHARACTERS = 32_000
 TOKEN_CHARACTERS = 8
@@ -62,7 +62,7 @@ def _tokens(document: Document, env: Env) -> Iterator[Token]:
 def _heading(section: Section, level: int) -> Token:
     tag, text = f"h{min(level, 6)}", escape(visible(section.heading))
     aliases = "".join(f'<span id="{escape(visible(alias))}"></span>' for alias in section.aliases)
-    attributes = ' class="entry"' if section.defines and level > 1 else ""
+    attributes = ' class="entry"' if is_entry(section) and level > 1 else ""
     if section.anchor:
         attributes += f' id="{escape(visible(section.anchor))}"'
         text += f'<a class="anchor" href="#{quote(section.anchor)}" aria-label="Link to this section"></a>'

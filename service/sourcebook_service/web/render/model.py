@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
+from sourcebook_indexer.formats.document import Section
+
 LINK_MARK = "\0"
 """Stands on each side of a link's target, for the server to resolve. No rendered text holds it."""
 
@@ -35,6 +37,12 @@ class Layout(NamedTuple):
 def edition_of(content: bytes) -> str:
     """A page asks for its later pieces by this, so that a rebuild cannot mix two texts."""
     return xxh3_64_hexdigest(content)
+
+
+def is_entry(section: Section) -> bool:
+    """Whether the heading is a name or a signature. An ordinary section defines the names that it lists."""
+    name = section.defines[0].rpartition(".")[2] if section.defines else ""
+    return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", section.heading))
 
 
 def visible(text: str) -> str:

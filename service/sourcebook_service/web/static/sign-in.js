@@ -2,4 +2,4 @@
 
 const { probe, destination } = document.querySelector(".sign-in").dataset;
 
-if ((await fetch(probe)).ok) location.replace(destination);
+if ((await fetch(probe)).ok) location.replace(destination + location.hash);

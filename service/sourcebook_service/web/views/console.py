@@ -73,6 +73,7 @@ def console(visit: Visit) -> Response:
     tools = {listing.definition["name"]: listing.definition for listing in listings}
     if name not in tools:
         raise NotFound(f"no tool is called {quoted(name)}.{did_you_mean(name, tools)}")
+    from_elsewhere = visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
     given = None
     with suppress(SourcebookError, msgspec.ValidationError):
         given = msgspec.convert(decode_message(visit.get("arguments").encode()), dict[str, Any])
@@ -83,8 +84,8 @@ def console(visit: Visit) -> Response:
         fields=_fields(
             tools[name]["inputSchema"], {"project": visit.urls.project} if given is None else given
         ),
-        # A link from anywhere may fill in the form, but only our own tools are known to be harmless.
-        runs=given is not None and name in visit.toolbox.tools,
+        # Any link may fill in the form. Only built-in tools are known to be harmless.
+        runs=given is not None and name in visit.toolbox.tools and not from_elsewhere,
     )
 
 

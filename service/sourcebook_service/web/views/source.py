@@ -50,14 +50,14 @@ def browse(visit: Visit) -> Response:
 
 def _file(visit: Visit, snapshot: Snapshot, path: str) -> dict[str, object]:
     text = snapshot.text(path)
-    lines = shown_lines(text)
+    lines = shown_lines(text) if text else []
     shown = min(len(lines), SHOWN_LINES)
     return {
         "pieces": ["\n".join(lines[first : first + PIECE_LINES]) for first in range(0, shown, PIECE_LINES)],
         "first_piece": visit.renderer.source_piece(path, text, 0),
         "edition": edition_of(text.encode()),
         "piece_lines": PIECE_LINES,
-        "line_count": len(lines) if text else 0,
+        "line_count": len(lines),
         "shown_count": shown,
         "size": snapshot.size(path),
         "has_outline": language_by_name(path) and snapshot.size(path) <= OUTLINED_BYTES,
