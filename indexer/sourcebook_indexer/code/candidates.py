@@ -7,12 +7,15 @@ from operator import or_
 import numpy as np
 
 from sourcebook_indexer.code.pattern import Needle, Pattern, Span
+from sourcebook_indexer.code.planner import across_repeats
 from sourcebook_indexer.code.selection import Selection
 from sourcebook_indexer.code.snapshot import Snapshot
 
 MAX_RANGE_BYTES = 256 * 1024
 MAX_RANGES = 128
 """Taken at once, since taking them holds the GIL."""
+MANY_CHUNKS = 300
+"""Reading this many takes several times as long as a closer look at the signatures."""
 
 
 class Candidates:
@@ -22,17 +25,19 @@ class Candidates:
         self.position, self._end = snapshot.starts[first_file], snapshot.starts[-1]
         self._selected = 0, 0
 
-        possible = [
-            (alternative, bits)
-            for alternative in pattern.alternatives
-            if np.count_nonzero(bits := signatures.candidates(alternative.requirement))
-        ]
-        self._needles = [pattern.needle(alternative) for alternative, _ in possible]
-        self._flags = [signatures.flags(bits) for _, bits in possible]
-        if len(possible) > 1:
-            self._any_flags = signatures.flags(reduce(or_, (bits for _, bits in possible)))
-        else:
-            self._any_flags = b"".join(self._flags)
+        self._needles: list[Needle | None] = []
+        self._flags: list[bytes] = []
+        possible = []
+        for alternative in pattern.alternatives:
+            if np.count_nonzero(bits := signatures.candidates(alternative.requirement)):
+                flags = signatures.flags(bits)
+                if _are_many(flags) and (further := across_repeats(alternative.nodes)).choices:
+                    bits &= signatures.candidates(further)
+                    flags = signatures.flags(bits)
+                possible.append(bits)
+                self._flags.append(flags)
+                self._needles.append(pattern.needle(alternative))
+        self._any_flags = signatures.flags(reduce(or_, possible)) if possible[1:] else b"".join(self._flags)
 
     def take(self, size: int) -> list[Span]:
         """The next ranges of whole lines, about `size` bytes in all."""
@@ -42,14 +47,15 @@ class Candidates:
             first = flags.find(1, bisect_right(starts, self.position) - 1)
             if first < 0 or (start := max(starts[first], self.position)) >= self._end:
                 break
+            furthest = bisect_right(starts, start + min(size, MAX_RANGE_BYTES), first, len(flags))
+            gap = flags.find(0, first, furthest)
+            end = starts[gap if gap >= 0 else furthest]
             if start >= self._selected[1]:
-                self._selected = self._selected_from(start)
+                self._selected = self._selected_from(start, end)
             if start < self._selected[0]:
                 self.position = self._selected[0]
                 continue
-            furthest = bisect_right(starts, start + min(size, MAX_RANGE_BYTES), first, len(flags))
-            gap = flags.find(0, first, furthest)
-            self.position = min(starts[gap if gap >= 0 else furthest], self._selected[1], self._end)
+            self.position = min(end, self._selected[1], self._end)
             size -= self.position - start
             ranges.append((start, self.position))
         return ranges
@@ -65,10 +71,15 @@ class Candidates:
         pairs = zip(self._needles, self._flags, strict=True)
         return [needle for needle, flags in pairs if flags.find(1, first, stop) >= 0]
 
-    def _selected_from(self, position: int) -> Span:
-        starts, number = self._snapshot.starts, self._snapshot.file_at(position)
-        while files := self._selection.first_from(number):
+    def _selected_from(self, start: int, end: int) -> Span:
+        starts, file_at = self._snapshot.starts, self._snapshot.file_at
+        number, enough = file_at(start), file_at(end - 1) + 1
+        while files := self._selection.first_from(number, enough):
             if starts[files.start] < starts[files.stop]:
                 return starts[files.start], starts[files.stop]
             number = files.stop
         return starts[-1], starts[-1]
+
+
+def _are_many(flags: bytes) -> bool:
+    return bool(np.count_nonzero(np.frombuffer(flags, bool)) >= MANY_CHUNKS)

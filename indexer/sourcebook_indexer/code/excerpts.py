@@ -96,7 +96,7 @@ class Excerpts:
         self._given = end + 1
         while len(lines) < self._context and self._given < self._file_end:
             line = self._text[self._given : self._text.find(b"\n", self._given)]
-            if self._pattern.matches(line):
+            if self._pattern.first_span(line):
                 break
             lines.append(line)
             self._given += len(line) + 1
@@ -110,7 +110,7 @@ class Excerpts:
     def _marked(self, line: bytes) -> Excerpt:
         left = 0
         if len(line) > self._width:
-            start, end = next(self._pattern.spans(line), (0, 0))
+            start, end = self._pattern.first_span(line) or (0, 0)
             lead = max(self._width - (end - start), 0) // 2
             left = max(min(start - lead, len(line) - self._width), 0)
         highlights = tuple(self._highlights(line, left)) if self._highlight else ()

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from sourcebook_indexer.code.engine import ANYWHERE, Regex, compile_regex, is_found
+from sourcebook_indexer.code.engine import ANYWHERE, Regex, compile_regex
 from sourcebook_indexer.code.planner import Alternative, plan
 from sourcebook_indexer.code.syntax import TOKEN, escape, parse
 from sourcebook_indexer.errors import SourcebookError, quoted
@@ -59,15 +59,13 @@ class Pattern:
     def alternatives(self) -> list[Alternative]:
         return plan(self._tree)
 
-    def matches(self, line: bytes) -> bool:
-        return is_found(self._regex, line)
+    def first_span(self, line: bytes, position: int = 0) -> Span | None:
+        span: Span = self._regex.Match(ANYWHERE, line, position, len(line))[-1]
+        return span if span[0] >= 0 else None
 
     def spans(self, line: bytes) -> Iterator[Span]:
         position = 0
-        while position <= len(line):
-            span: Span = self._regex.Match(ANYWHERE, line, position, len(line))[-1]
-            if span[0] < 0:
-                return
+        while position <= len(line) and (span := self.first_span(line, position)):
             yield span
             position = max(span[1], span[0] + 1)
 

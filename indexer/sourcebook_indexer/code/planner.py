@@ -30,6 +30,7 @@ MAX_DEPTH = 8
 MAX_COPIES = 256
 """Of a repeated character. Fewer copies ask for less, which is safe."""
 MAX_NEEDLE_STARTS = 32
+MAX_SPLIT_REPEATS = 3
 
 COMMONEST_FIRST = (
     " etrs0noi\talcx,d_fuph)(m:b.g-*=/;\"1ykvEw2>8T{}S34CAR9FINL65D7\\O`PB&qUMz'[]H+!G%j<W|XK#VY"
@@ -43,6 +44,8 @@ FALSE_ALARM_COST = 200
 """A return to Python, in stops of `memchr`."""
 CHANCE_OF_NEXT = 0.45
 """That one more character of a needle matches, in text that passed the signatures."""
+WHOLE_NEEDLE_FACTOR = 0.5
+"""A needle that is the whole alternative spares each of its lines a second look."""
 
 ALL_ASCII = bytes(range(128))
 BEYOND_ASCII = bytes(range(128, 256))
@@ -72,6 +75,7 @@ class Requirement(msgspec.Struct, frozen=True):
 
 
 class Alternative(msgspec.Struct, frozen=True):
+    nodes: list[Node]
     requirement: Requirement
     needle: str | None
     needle_is_all: bool
@@ -81,11 +85,31 @@ class Alternative(msgspec.Struct, frozen=True):
 def plan(pattern: Group) -> list[Alternative]:
     """Every match of the pattern meets one alternative's requirement, and holds that one's needle."""
     sequences = _expand(pattern, 0)
-    alternatives = [Alternative(_requirement(nodes, 0), *_needle(nodes)) for nodes in sequences]
+    alternatives = [Alternative(nodes, _requirement(nodes, 0), *_needle(nodes)) for nodes in sequences]
     if "(?i:" in pattern.source:
         # With lines that hold a twin taken care of, the other alternatives can fold ASCII alone.
-        alternatives += [Alternative(Requirement([], twin=True), twin, False) for twin in ASCII_TWINS]
+        alternatives += [Alternative([], Requirement([], twin=True), twin, False) for twin in ASCII_TWINS]
     return alternatives
+
+
+def across_repeats(nodes: list[Node]) -> Requirement:
+    r"""A further requirement, dearer to look up: `a\d+b` holds `a\db`, `a\d\db` or `a\d\d\d`."""
+    choices = []
+    for index, node in enumerate(nodes[1:-1], 1):
+        if isinstance(node, Repeat) and node.least != node.most and _is_listed(node.node):
+            before, after = nodes[max(index - 2, 0) : index], nodes[index + 1 : index + 3]
+            choices.append([Requirement(_chains([*before, case, *after])) for case in _by_count(node)])
+    return Requirement([], choices[:MAX_SPLIT_REPEATS])
+
+
+def _is_listed(node: Node) -> bool:
+    return isinstance(node, Literal) or (isinstance(node, CharacterSet) and bool(node.members))
+
+
+def _by_count(node: Repeat) -> list[Repeat]:
+    least, most = node.least, node.most
+    counts = [(least, least), (least + 1, least + 1), (least + 2, most)]
+    return [Repeat("", node.node, low, high) for low, high in counts if most is None or low <= most]
 
 
 def _expand(node: Node, depth: int) -> list[list[Node]]:
@@ -131,10 +155,11 @@ def _requirement(nodes: list[Node], depth: int) -> Requirement:
             node = node.node
         if isinstance(node, Group) and depth < MAX_DEPTH:
             choices.append([_requirement(branch, depth + 1) for branch in node.branches])
-    return Requirement(_chains([options for node in nodes for options in _bytes(node)]), choices)
+    return Requirement(_chains(nodes), choices)
 
 
-def _chains(sequence: list[bytes | None]) -> list[Chain]:
+def _chains(nodes: list[Node]) -> list[Chain]:
+    sequence = [options for node in nodes for options in _bytes(node)]
     chains: list[Chain] = [[]]
     for options, following in pairwise([*sequence, None]):
         if options:
@@ -189,6 +214,8 @@ def _needle(nodes: list[Node]) -> tuple[str | None, bool]:
             share = IGNORING_CASE_COST if node.ignore_case else SHARES.get(character, RARE_SHARE)
             cost = share * FALSE_ALARM_COST * CHANCE_OF_NEXT ** (weight + len(node.text) - start - 1)
             cost += _skipping_cost(node.text[start : start + 5]) if node.ignore_case else share
+            if index == start == 0:
+                cost *= WHOLE_NEEDLE_FACTOR
             if cost < cheapest:
                 best, cheapest = (index, start, node), cost
         weight += len(node.text)

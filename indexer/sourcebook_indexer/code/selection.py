@@ -5,7 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from sourcebook_indexer.code.globs import compile_globs
-from sourcebook_indexer.code.snapshot import PATHS, Snapshot
+from sourcebook_indexer.code.pattern import Pattern
+from sourcebook_indexer.code.snapshot import AFTER_SLASH, PATHS, Snapshot
 
 
 class Selection:
@@ -20,14 +21,19 @@ class Selection:
         self._unwanted = compile_globs(unwanted, path, with_contents=True) if unwanted else None
         self._needles = [*map(self._wanted.needle, self._wanted.alternatives)] if self._wanted else []
 
-    def first_from(self, number: int) -> range | None:
-        """Some adjacent selected files, starting with the first that is not before `number`."""
+    def first_from(self, number: int, enough: int = 0) -> range | None:
+        """Adjacent selected files, from the first not before `number`. They may end early at `enough`."""
         for files in self._ranges:
             files = files[max(number - files.start, 0) :]
             if files and not (self._wanted or self._unwanted):
                 return files
-            for found in self._matching(files):
-                return range(found, found + 1)
+            for first in self._matching(files):
+                stop = first + 1
+                for following in self._matching(range(stop, min(enough, files.stop))):
+                    if following != stop:
+                        break
+                    stop += 1
+                return range(first, stop)
         return None
 
     def paths(self) -> Iterator[str]:
@@ -36,10 +42,18 @@ class Selection:
         return heapq.merge(*(map(name, self._matching(files)) for files in self._ranges))
 
     def _matching(self, files: range) -> Iterator[int]:
-        names = self._snapshot.names
-        for number in self._included(files):
-            if not (self._unwanted and self._unwanted.matches(names[number].encode())):
+        return self._not_excluded(files, self._unwanted) if self._unwanted else self._included(files)
+
+    def _not_excluded(self, files: range, unwanted: Pattern) -> Iterator[int]:
+        names, numbers = self._snapshot.names, self._included(files)
+        while (number := next(numbers, None)) is not None:
+            path = names[number].encode()
+            if not (span := unwanted.first_span(path)):
                 yield number
+            elif path.endswith(b"/", 0, span[1]):
+                # The glob names a folder, so the rest of its files need no look.
+                after = path[: span[1] - 1].decode() + AFTER_SLASH
+                numbers = self._included(range(bisect_left(names, after, number, files.stop), files.stop))
 
     def _included(self, files: range) -> Iterator[int]:
         if not (self._wanted and files):

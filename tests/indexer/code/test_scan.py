@@ -8,7 +8,7 @@ import re2
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from sourcebook_indexer.code import scan
+from sourcebook_indexer.code import candidates, scan
 from sourcebook_indexer.code.excerpts import Excerpts
 from sourcebook_indexer.code.pattern import Pattern
 from sourcebook_indexer.code.scan import Scan
@@ -113,6 +113,14 @@ ATOMS = [
 ]
 REPEATS = ["*", "+", "?", "??", "+?", "{0}", "{1}", "{2}", "{3}", "{0,1}", "{1,2}", "{2,}"]
 OPENINGS = ["(", "(?:", "(?i:", "(?-i:", "(?s-m:", "(?P<name>"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def closest_look():
+    """These snapshots are too small to earn it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(candidates, "MANY_CHUNKS", 0)
+        yield
 
 
 def random_pattern(chance, depth=0):
@@ -238,6 +246,9 @@ def test_extreme_patterns(snapshot, files, pattern):
         (r"colou?r", "color"),
         (r"x{0}tea", "tea"),
         (r"<a{2,3}>", "<aaa>"),
+        (r"\d+\.\d{1,3}\.\d{1,3}\.\d+", "10.0.255.17"),
+        (r"tea\s*=\s*pot", "tea=  pot"),
+        (r"<é{1,4}>", "<éééé>"),
         (r"<a{300}>", f"<{'a' * 300}>"),
         (r"^^tea$$", "tea"),
         (r"^.{3}$", "茶é!"),
@@ -280,6 +291,12 @@ def test_signatures_rule_out_other_text(make_snapshot, pattern):
         assert not any(signatures.flags(signatures.candidates(alternative.requirement)))
 
 
+def test_signatures_see_across_a_repeat(make_snapshot):
+    snapshot = make_snapshot({"a.py": "versions 2.0 and 3.11\n"})
+    address = Pattern(r"\d+\.\d+\.\d+\.\d+")
+    assert not candidates.Candidates(snapshot, address, Selection(snapshot), 0).take(100)
+
+
 @pytest.mark.parametrize("pattern", ["", "ab|kas", r"\d"])
 def test_threads_keep_the_order(snapshot, files, monkeypatch, pattern):
     for name, value in {
@@ -294,6 +311,22 @@ def test_threads_keep_the_order(snapshot, files, monkeypatch, pattern):
     assert grep(snapshot, pattern, one_per_file=True) == sorted(
         {hit[0]: hit for hit in expected[::-1]}.values(), key=expected.index
     )
+
+
+@pytest.mark.parametrize("chunk_bytes", [1, 500])
+@pytest.mark.parametrize("globs", ["*.py", "!*.md", "!b", "!*/", "!*", "*.py !a/b", "{a,c}* !é", "!a*"])
+def test_globs_keep_the_lines_of_their_files(make_snapshot, globs, chunk_bytes):
+    paths = ["a.py", "a/b.py", "a/b/c.py", "a/b/d.md", "a/b0.py", "a/c.c", "b/a.py", "c.py", "é/a.py", "é0/c"]
+    snapshot = make_snapshot(dict.fromkeys(paths, "tea\npot\n"), chunk_bytes)
+    selection = Selection(snapshot, "", globs.split())
+    wanted = [
+        path
+        for path in snapshot.names
+        if path in Selection(make_snapshot({path: ""}), "", globs.split()).paths()
+    ]
+    spans = Scan(snapshot, Pattern("tea"), selection)
+    assert [snapshot.names[snapshot.file_at(start)] for start, _ in spans] == wanted
+    assert list(selection.paths()) == sorted(wanted)
 
 
 def test_order_holds_as_cores_come_and_go(snapshot, files, monkeypatch):
