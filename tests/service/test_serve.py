@@ -101,6 +101,21 @@ def test_a_request_under_way_is_answered_before_shutdown(bundle):
             assert b"teapot@dev" in client.makefile("rb").read()
 
 
+def test_a_second_ctrl_c_stops_it_at_once_and_quietly(bundle):
+    head = b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 9\r\n\r\n"
+    with (
+        serving("--index", bundle, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as server,
+        socket.create_connection(("127.0.0.1", server.http.base_url.port)) as client,
+    ):
+        client.sendall(head)
+        assert b"100 Continue" in client.recv(100)
+        server.process.send_signal(signal.SIGINT)
+        eventually(lambda: health(server) is None)
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(10) == 130
+        assert server.log.endswith("/help\n")
+
+
 def test_a_server_follows_rebuilds_and_outlives_damage(tmp_path):
     def rebuild(word):
         return build(

@@ -73,8 +73,11 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
+    server = uvicorn.Server(settings)
+    # A second Ctrl-C cancels all that is under way, which uvicorn would log as crashes.
+    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.force_exit)
     _exit_on_sigterm()
-    uvicorn.Server(settings).run([listener])
+    server.run([listener])
 
 
 def run_workers(
