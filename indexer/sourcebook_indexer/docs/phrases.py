@@ -1,7 +1,7 @@
 """Finds the pages that have a quoted phrase: postings narrow the sections down, and their text decides."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,9 +18,7 @@ MOST_PHRASES = 8
 class _Phrase:
     def __init__(self, index: "DocsIndex", words: list[str]) -> None:
         self._store = index.store
-        # Only spaces, punctuation and markup may stand between the words.
-        first, *others = map(_whole_word, words)
-        self._pattern = re.compile(first + "".join(rf"(?>[\W_]{{0,80}}?{word})" for word in others))
+        self._is_in = phrase_test(words)
         terms = {piece for word in words for piece in analyse(word)[0]}
         counts = np.zeros(index.unit_count, np.intp)
         for postings in filter(None, map(index.postings, terms)):
@@ -33,9 +31,17 @@ class _Phrase:
         numbers = first + np.flatnonzero(self.possible[first:end])
         for number in numbers[np.argsort(-scores[numbers], kind="stable")].tolist():
             section = self._store.section(number)
-            if self._pattern.search(unaccented("\n".join([section.heading, *section.passages])).lower()):
+            # Apart, since the text starts with the heading again, whose last word would meet its first.
+            if self._is_in(section.heading) or self._is_in("\n".join(section.passages)):
                 return int(number)
         return None
+
+
+def phrase_test(words: list[str]) -> Callable[[str], bool]:
+    """Tells whether a text has the words with only spaces, punctuation and markup between them."""
+    first, *others = map(_whole_word, words)
+    pattern = re.compile(first + "".join(rf"(?>[\W_]{{0,80}}?{word})" for word in others))
+    return lambda text: bool(pattern.search(unaccented(text).lower()))
 
 
 def _whole_word(word: str) -> str:

@@ -11,10 +11,11 @@ import numpy as np
 
 from sourcebook_indexer.docs.analysis import definition_term
 from sourcebook_indexer.docs.entries import Entry, Filters
-from sourcebook_indexer.docs.phrases import phrase_candidates
+from sourcebook_indexer.docs.phrases import phrase_candidates, phrase_test
 from sourcebook_indexer.docs.query import Query, needle, phrases_in
 from sourcebook_indexer.docs.ranking import Candidate, Ranking
-from sourcebook_indexer.docs.snippets import best_passage, snippet
+from sourcebook_indexer.docs.snippets import Shown, best_passage, snippet
+from sourcebook_indexer.docs.store import StoredSection
 from sourcebook_indexer.docs.weights import idf
 from sourcebook_indexer.errors import quoted
 
@@ -149,7 +150,8 @@ def _hit(candidate: Candidate, query: Query, is_leader: bool) -> Hit:
         following = index.store.section(number + 1)
         source = following if following.level > section.level else section
     if source.shown:
-        shown, lowered = best_passage(section.heading, source.passages, source.shown, ranking.needles)
+        choices = _showing_phrase(source, query.phrases[0]) if query.phrases else source.shown
+        shown, lowered = best_passage(section.heading, source.passages, choices, ranking.needles)
         passage, rows_before, indent = shown
         text = snippet(source.passages[passage], indent, ranking.needles)
         if source is section and shown is not section.shown[0]:
@@ -159,3 +161,10 @@ def _hit(candidate: Candidate, query: Query, is_leader: bool) -> Hit:
             if pair in lowered:
                 score += candidate[0] * index.weights.adjacency / (len(query.words) - 1)
     return Hit(index, index.entries[page], section.anchor, section.heading, section.line(row), text, score)
+
+
+def _showing_phrase(section: StoredSection, phrase: list[str]) -> list[Shown]:
+    """The passages that have the phrase; all of them if none has, or if the heading shows it."""
+    has_phrase = phrase_test(phrase)
+    showing = [shown for shown in section.shown if has_phrase(section.passages[shown[0]])]
+    return showing if showing and not has_phrase(section.heading) else section.shown

@@ -33,6 +33,8 @@ FILES = {
     "docs/russian.md": "# Самовар\n\nНастройка самовара.\n",
     "docs/apart.md": "# Shelf\n\nThe green cup holds a black jasmine.\n",
     "docs/together.md": "# Stock\n\nThe black cup holds a green\njasmine.\n",
+    "docs/cosy.md": "# Woollen cosy\n\nKnit one.\n",
+    "docs/trivet.md": f"# Stand\n\nA trivet of iron. {FILLER}\n\n{FILLER}Buy an **iron** trivet.\n",
     "docs/adjacent.md": "# Tray\n\nThe silver spoon lies by a wooden fork.\n",
     "docs/a-scattered.md": "# Rack\n\nThe silver fork lies by a wooden spoon.\n",
     "docs/options.rst": "Options\n=======\n\n.. option:: --froth\n\n   Makes foam.\n",
@@ -135,6 +137,17 @@ def test_editions_of_a_page_collapse_but_stay_reachable(docs):
 )
 def test_a_phrase_is_required(docs, query, found):
     assert ids(docs, query) == found
+
+
+def test_a_heading_read_backwards_is_no_phrase(docs):
+    assert not search([docs], '"woollen cosy"', 5, NO_FILTERS).remarks
+    assert "word for word" in search([docs], '"cosy woollen"', 5, NO_FILTERS).remarks[0]
+
+
+def test_a_snippet_shows_the_phrase_and_not_just_its_words(docs):
+    (hit,) = docs.search('"iron trivet"')
+    assert hit.snippet.endswith("Buy an **iron** trivet.")
+    assert hit.line == 5
 
 
 def test_a_phrase_that_is_nowhere_falls_back_and_says_so(docs):
