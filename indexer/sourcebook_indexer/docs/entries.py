@@ -1,11 +1,14 @@
 """What is known of a document without reading it, and the filters that choose by that."""
 
-from fnmatch import fnmatchcase
-from typing import NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from sourcebook_indexer.formats.document import Kind, Markup
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.code.pattern import Pattern
 
 
 class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
@@ -44,7 +47,18 @@ class Filters(NamedTuple):
         names = entry.id.lower(), entry.path.lower()
         if wanted in ("", ".") or any(f"{name}/".startswith(f"{wanted}/") for name in names):
             return True
-        return "*" in wanted and any(fnmatchcase(name, wanted.replace("**/", "*")) for name in names)
+        glob = _as_glob(wanted)
+        return glob is not None and any(glob.first_span(name.encode()) for name in names)
 
 
 NO_FILTERS = Filters()
+
+
+@lru_cache(8)
+def _as_glob(path: str) -> "Pattern | None":
+    if not set(path) & set("*?[{"):
+        return None
+    # A search with no glob should not wait for RE2 to be imported.
+    from sourcebook_indexer.code.globs import compile_globs
+
+    return compile_globs([path], with_contents=True)

@@ -31,21 +31,32 @@ category_option = click.option("--category", default="", help="Only this categor
 tag_option = click.option("--tag", default="", help="Only documents with this tag.")
 
 
-@click.command("search", context_settings={"ignore_unknown_options": True})
+class QueryCommand(click.Command):
+    """Takes `-Wno-error` for a word, where click would find `-n o-error` inside it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own = {name for parameter in self.get_params(ctx) for name in parameter.opts} | {"--"}
+        # With a space before it, an argument is no option.
+        return super().parse_args(
+            ctx, [f" {arg}" if arg.startswith("-") and arg[:2] not in own else arg for arg in args]
+        )
+
+
+@click.command("search", cls=QueryCommand, context_settings={"ignore_unknown_options": True})
 @click.argument("query", nargs=-1, required=True)
 @click.option(
     "-n", "--max-results", type=COUNT, metavar="N", default=5, show_default=True, help="How many documents."
 )
 @category_option
 @tag_option
-@click.option("--path", default="", help="Only under this folder or id.")
+@click.option("--path", default="", help="Only this folder, id or glob.")
 @reads_bundles
 def search_command(
     reader: Reader, query: tuple[str, ...], max_results: int, category: str, tag: str, path: str, project: str
 ) -> None:
     """Search the documentation. QUERY is plain words; "quoted words" ask for a phrase."""
     arguments = SearchArguments(
-        query=" ".join(query),
+        query=" ".join(map(str.strip, query)),
         max_results=min(max_results, sys.maxsize),
         category=category,
         tag=tag,

@@ -29,7 +29,7 @@ class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
     max_results: Annotated[int, msgspec.Meta(ge=1, le=25, description="Up to 25")] = 5
     category: Category = ""
     tag: Tag = ""
-    path: Annotated[str, msgspec.Meta(description="Only under this folder or id")] = ""
+    path: Annotated[str, msgspec.Meta(description="Only this folder, id or glob")] = ""
 
 
 class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
@@ -89,10 +89,14 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
         )
     bundles = context.projects.searched(arguments.project)
     indexes = [bundle.docs for bundle in bundles]
-    if is_long_work(indexes, query):
+    # A path is tried on every document.
+    if arguments.path or is_long_work(indexes, query):
         context.leave_event_loop()
     filters = Filters(arguments.category, arguments.tag, arguments.path)
     found = search(indexes, query, arguments.max_results, filters, prefix=prefix)
+    if not found.hits and any(filters) and not any(bundle.docs.select(filters) for bundle in bundles):
+        require_documents(context, bundles)
+        raise no_such_documents(bundles, filters)
     definitions = _definitions(context, bundles, query) if not prefix and _names_code(query, found) else []
     if not found.hits and not definitions:
         raise _nothing_found(context, bundles, query, filters)
@@ -140,8 +144,6 @@ def _search_hit(bundle: Bundle, hit: "Hit") -> SearchHit:
 
 def _nothing_found(context: Context, bundles: list[Bundle], query: str, filters: Filters) -> NotFound:
     require_documents(context, bundles)
-    if not any(bundle.docs.select(filters) for bundle in bundles):
-        return no_such_documents(bundles, filters)
     wider = "fewer filters" if any(filters) else context.spell("docs__list_docs")
     return NotFound(
         f"no documents match {quoted(query)}. Try other words, {wider}, "

@@ -109,6 +109,9 @@ def test_a_hit(server):
         ({"path": "languages"}, ["languages/c#"]),
         ({"path": "./docs/languages/"}, ["languages/c#"]),
         ({"path": "docs/*.rst"}, ["labels"]),
+        ({"path": "*.{rst,txt}"}, ["labels"]),
+        ({"path": "Lang*"}, ["languages/c#"]),
+        ({"path": "**/c?"}, ["languages/c#"]),
     ],
 )
 def test_filters(server, filters, found):
@@ -137,6 +140,9 @@ def test_an_identifier_that_no_document_mentions(server, name, line):
         ("docs__search_docs", {"query": "pot", "category": "guids"}, "Did you mean one of: Guides"),
         ("docs__search_docs", {"query": "pot", "category": "guides"}, "fewer filters"),
         ("docs__search_docs", {"query": "pot", "path": "mny"}, "Did you mean one of: many"),
+        ("docs__search_docs", {"query": "HeatQuickly", "path": "mny"}, "Did you mean one of: many"),
+        ("docs__search_docs", {"query": "pot", "path": "{many"}, "without its }"),
+        ("docs__search_docs", {"query": "usage", "path": "docs/**/wing.md"}, "no document has the path"),
         ("docs__list_docs", {"tag": "coffee"}, "Basics, tea"),
         ("docs__list_docs", {"tag": "tea", "category": "many"}, "Leave one out"),
         ("docs__list_docs", {"offset": 999}, "past the end"),
@@ -236,6 +242,11 @@ def test_commands(bundle):
     assert sourcebook("docs", *index).stdout.count("\n- ") == 128
     hits = json.loads(sourcebook("search", "--no-such-flag", "oolong", "--json", *index).stdout)["hits"]
     assert (hits[0]["id"], hits[0]["line"]) == ("brewing", 11)
+
+
+@pytest.mark.parametrize("flag", ["-Wno-oolong", "-Xpoolong-oolong", "--oolong"])
+def test_another_programs_flag_is_a_word(bundle, flag):
+    assert "1. brewing#own-id" in sourcebook("search", flag, "-n1", "--index", bundle).stdout
 
 
 def test_a_terminal_gets_highlights_and_no_escapes_from_a_document(bundle):
