@@ -1,5 +1,6 @@
 """A sentence-embedding model in ONNX form: where its files come from, and running it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -78,8 +79,11 @@ class Model:
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_str(tokenizer.decode()).compile()
+            # The two take about as long, and neither holds the interpreter's lock.
+            with ThreadPoolExecutor(1) as pool:
+                compiled = pool.submit(lambda: Tokenizer.from_str(tokenizer.decode()).compile())
+                self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+                self._tokenizer = compiled.result()
             self._truncation = Truncation(MAX_TOKENS)
             self._inputs = [given.name for given in self._session.get_inputs()]
             self.dimensions = len(self.embed("a trial"))
