@@ -20,6 +20,7 @@ from tests.benchmarks.search_peers import Bm25s, StockWhoosh, Tantivy
 from tests.relevance import judge, pooled, read_queries
 
 PEERS = {"bm25s": Bm25s, "tantivy": Tantivy, "stock Whoosh": StockWhoosh}
+CONVERTED = ".html", ".htm", ".ipynb"
 ABLATIONS = {
     "the page's own score": {"page": 0},
     "headings and titles": {"heading": 1, "title": 0, "page_label": 0},
@@ -54,9 +55,11 @@ class Corpus:
         return self.judged(lambda query: [hit.entry.path for hit in index.search(query, 10)])
 
     def theirs(self, engine):
-        """A peer gets each file whole, which serves it better than sections do."""
+        """A peer gets each file whole, which serves it better than sections do, and no HTML or JSON."""
         paths = self.bundle.snapshot.paths(Role.DOCUMENT)
-        peer = engine([self.bundle.snapshot.text(path) for path in paths], WORK / "peer")
+        converted = {each.path: each.text for each in self.documents if each.path.endswith(CONVERTED)}
+        texts = [converted.get(path) or self.bundle.snapshot.text(path) for path in paths]
+        peer = engine(texts, WORK / "peer")
         return self.judged(lambda query: [paths[number] for number in peer.search(query, 10)])
 
     def weighted(self, weights):
