@@ -1,10 +1,11 @@
 """`code__find` and `code__ls` over MCP against fd, on the same files."""
 
 import sys
+from functools import partial
 from statistics import geometric_mean
 
-from tests.benchmarks.harness import Connection, Row, median_ms, program
-from tests.benchmarks.source_trees import exported, first_lines
+from tests.benchmarks.harness import Connection, Row, program
+from tests.benchmarks.source_trees import exported, first_lines, in_rounds, medians
 from tests.support import serving
 
 GLOBS = [
@@ -25,19 +26,30 @@ ENTRIES = 100
 def run(corpora):
     bundle = corpora.bundle("linux")
     tree = exported(bundle)
-    fd = [program("fd", "fdfind"), "--unrestricted", "--case-sensitive", f"--max-results={ENTRIES}"]
-    finds = [
-        ({"pattern": glob}, ["--glob", *(["--full-path", f"{tree}/{glob}"] if "/" in glob else [glob])])
-        for glob in GLOBS
-    ]
-    listings = [({"path": folder}, ["--max-depth=1", ".", folder]) for folder in FOLDERS]
     with serving("--index", bundle) as server:
         connection = Connection(server.url)
-        for tool, cases in {"code__find": finds, "code__ls": listings}.items():
-            ours, theirs = [], []
-            for arguments, flags in cases:
-                ours.append(median_ms(connection.call, tool, limit=ENTRIES, **arguments, runs=9))
-                theirs.append(median_ms(first_lines, fd + flags, ENTRIES, cwd=tree))
-                print(f"{ours[-1]:7.2f} ms, fd{theirs[-1]:7.1f}  {arguments}", file=sys.stderr)
+        for tool, cases in {
+            "code__find": [({"pattern": glob}, find_flags(tree, glob)) for glob in GLOBS],
+            "code__ls": [({"path": folder}, ["--max-depth=1", ".", folder]) for folder in FOLDERS],
+        }.items():
+            searches = partial(our_entries, connection, tool), partial(fd_entries, tree)
+            ours, theirs = (medians(in_rounds(search, cases)) for search in searches)
+            for case, *times in zip(cases, ours, theirs, strict=True):
+                assert len(searches[0](*case)) == len(searches[1](*case)), case
+                print("{:7.2f} ms, fd{:7.1f}  {}".format(*times, case[0]), file=sys.stderr)
             work = f"`{tool}` over MCP, linux, first {ENTRIES}, geometric mean of {len(cases)}"
             yield Row(work, geometric_mean(ours), "fd", geometric_mean(theirs))
+
+
+def find_flags(tree, glob):
+    return ["--type=file", "--glob", *(["--full-path", f"{tree}/{glob}"] if "/" in glob else [glob])]
+
+
+def our_entries(connection, tool, arguments, flags):
+    reply = connection.call(tool, limit=ENTRIES, **arguments)
+    return [line for line in reply.split("\n") if not line.startswith(("[Showing", "Error: no file"))]
+
+
+def fd_entries(tree, arguments, flags):
+    fd = [program("fd", "fdfind"), "--unrestricted", "--case-sensitive", f"--max-results={ENTRIES}"]
+    return first_lines(fd + flags, ENTRIES, cwd=tree)

@@ -4,10 +4,18 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from statistics import geometric_mean
 
 from tests.benchmarks.harness import Connection, Row, elapsed_ms, median_ms, percentile, program
-from tests.benchmarks.source_trees import cindex, csearch_environment, exported, first_lines
+from tests.benchmarks.source_trees import (
+    cindex,
+    csearch_environment,
+    exported,
+    first_lines,
+    in_rounds,
+    medians,
+)
 from tests.support import serving, sourcebook
 
 PATTERNS = {
@@ -40,10 +48,11 @@ PATTERNS = {
         r"https?://[a-z.]*ietf\.org",
         r"retry.*backoff",
     ],
-    "two-letter": ["if", r"\bfd\b", "zq", "QJ"],
+    "two-letter": ["if", r"\bfd\b", "zq", "QJ", r"(?i)\bsk\b"],
     "no literal": [
         r"[A-Z]{12}\d{4}",
         r"[0-9a-f]{40}",
+        r"\b\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}\b",
         r"\d{4}[-/]\d\d[-/]\d\d",
         r"^.{200,}$",
         r"[^\x00-\x7f]",
@@ -56,6 +65,9 @@ PATTERNS = {
         r"\w+_lock_\w+_never\b",
     ],
 }
+IN_ONE_LANGUAGE = [r"\bretry\b", r"return\s+err\s+\d{5}"]
+SUFFIXES = {"go": "go", "linux": "c"}
+MATCHES = 100
 ONLY_COMPARED = [
     *(
         r"\s+$",
@@ -95,26 +107,54 @@ def ripgrep(pattern):
 
 
 def first_matches(name, connection, tree):
-    rows = []
-    for pattern in TIMED:
-        ours = median_ms(connection.call, "code__grep", pattern=pattern)
-        theirs = median_ms(first_lines, ripgrep(pattern), 100, cwd=tree, runs=3)
-        indexed = median_ms(
-            first_lines, [program("csearch"), "-n", pattern], 100, env=csearch_environment(tree), runs=3
-        )
+    cases = [(pattern, "") for pattern in TIMED] + [(pattern, SUFFIXES[name]) for pattern in IN_ONE_LANGUAGE]
+    searches = [partial(our_lines, connection), partial(ripgrep_lines, tree), partial(csearch_lines, tree)]
+    ours, theirs, indexed = (in_rounds(search, cases) for search in searches)
+    first_calls, ours = ours[0], medians(ours)
+    theirs, indexed = medians(theirs), medians(indexed)
+    labels = [f"`{pattern}`" + (f" in `*.{suffix}`" if suffix else "") for pattern, suffix in cases]
+    for case, label, *times in zip(cases, labels, ours, theirs, indexed, strict=True):
+        assert len(our_lines(connection, *case)) == len(ripgrep_lines(tree, *case)), label
         print(
-            f"{name:6}{ours:9.2f} ms, ripgrep{theirs:8.1f}, csearch{indexed:8.1f}  {pattern}", file=sys.stderr
+            "{:6}{:9.2f} ms, ripgrep{:8.1f}, csearch{:8.1f}  {}".format(name, *times, label), file=sys.stderr
         )
-        rows.append((ours, theirs, indexed, pattern))
-    ours, theirs, indexed = (geometric_mean(row[column] for row in rows) for column in range(3))
-    work = f"Grep over MCP, {name}, first 100 matches"
-    yield Row(f"{work}, geometric mean of {len(rows)} patterns", ours, "ripgrep", theirs)
-    yield Row(f"{work}, geometric mean of {len(rows)} patterns", ours, "csearch", indexed)
-    for label, (ours, theirs, _, pattern) in {
-        "rare identifier": rows[0],
-        "our worst": min(rows, key=lambda row: row[1] / row[0]),
-    }.items():
-        yield Row(f"{work}, {label}: `{pattern}`".replace("|", r"\|"), ours, "ripgrep", theirs)
+
+    work = f"Grep over MCP, {name}, first {MATCHES} matches"
+    mean = f"{work}, geometric mean of {len(cases)} patterns"
+    yield Row(mean, geometric_mean(ours), "ripgrep", geometric_mean(theirs))
+    yield Row(mean, geometric_mean(ours), "csearch", geometric_mean(indexed))
+    yield Row(
+        f"{mean}, each new to a fresh server", geometric_mean(first_calls), "ripgrep", geometric_mean(theirs)
+    )
+    worst_first = sorted(range(len(cases)), key=lambda case: theirs[case] / ours[case])
+    lost = [case for case in worst_first if ours[case] > theirs[case]]
+    for kind, case in [("rare identifier", 0), *(("our worst", case) for case in lost or worst_first[:1])]:
+        yield Row(f"{work}, {kind}: {labels[case]}".replace("|", r"\|"), ours[case], "ripgrep", theirs[case])
+
+
+def our_lines(connection, pattern, suffix):
+    """Long lines fill a reply early, and then take further calls."""
+    lines, glob = [], suffix and f"*.{suffix}"
+    while len(lines) < MATCHES:
+        page = {"offset": len(lines) + 1, "limit": MATCHES - len(lines)}
+        reply = connection.call("code__grep", pattern=pattern, glob=glob, **page)
+        if reply.startswith("Error: no matches"):
+            break
+        assert not reply.startswith("Error:"), reply
+        lines += reply.split("\n")
+        if not lines[-1].startswith("[Showing"):
+            break
+        lines.pop()
+    return lines
+
+
+def ripgrep_lines(tree, pattern, suffix):
+    return first_lines(ripgrep(pattern) + (["-g", f"*.{suffix}"] if suffix else []), MATCHES, cwd=tree)
+
+
+def csearch_lines(tree, pattern, suffix):
+    command = [program("csearch"), "-n", *(["-f", rf"\.{suffix}$"] if suffix else []), pattern]
+    return first_lines(command, MATCHES, env=csearch_environment(tree))
 
 
 def assert_same_lines(bundle, tree):

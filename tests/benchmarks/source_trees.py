@@ -3,9 +3,12 @@
 import os
 import shutil
 import subprocess
+from statistics import median
 
 from sourcebook_indexer import open_bundle
-from tests.benchmarks.harness import WORK, program
+from tests.benchmarks.harness import WORK, elapsed_ms, program
+
+ROUNDS = 5
 
 
 def exported(bundle_folder):
@@ -41,3 +44,12 @@ def first_lines(command, count, **options):
         lines = [line for _, line in zip(range(count), process.stdout, strict=False)]
         process.kill()
     return lines
+
+
+def in_rounds(search, cases):
+    """Every case once a round, so that no search follows itself."""
+    return [[elapsed_ms(search, *case) for case in cases] for _ in range(ROUNDS)]
+
+
+def medians(rounds):
+    return [median(times) for times in zip(*rounds, strict=True)]
