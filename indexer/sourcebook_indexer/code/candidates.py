@@ -37,6 +37,7 @@ class Candidates:
                 possible.append(bits)
                 self._flags.append(flags)
                 self._needles.append(pattern.needle(alternative))
+        self._distinct_needles = set(self._needles)
         self._any_flags = signatures.flags(reduce(or_, possible)) if possible[1:] else b"".join(self._flags)
 
     def take(self, size: int) -> list[Span]:
@@ -63,13 +64,13 @@ class Candidates:
     def restrict(self, start: int, end: int) -> None:
         self.position, self._end, self._selected = start, end, (0, 0)
 
-    def needles_in(self, start: int, end: int) -> list[Needle | None]:
+    def needles_in(self, start: int, end: int) -> set[Needle | None]:
         """Those of the alternatives that may occur in a range."""
-        if len(self._needles) == 1:
-            return self._needles
+        if len(self._distinct_needles) == 1:
+            return self._distinct_needles
         first, stop = bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1)
         pairs = zip(self._needles, self._flags, strict=True)
-        return [needle for needle, flags in pairs if flags.find(1, first, stop) >= 0]
+        return {needle for needle, flags in pairs if flags.find(1, first, stop) >= 0}
 
     def _selected_from(self, start: int, end: int) -> Span:
         starts, file_at = self._snapshot.starts, self._snapshot.file_at

@@ -3,7 +3,7 @@
 import heapq
 import mmap
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -75,20 +75,17 @@ class Pattern:
         regex = self._needles[source] = self._needles.get(source) or compile_regex(source)
         return Needle(regex, alternative.needle_is_all and not self._whole_word) if regex.ok() else None
 
-    def lines(self, text: Text, start: int, end: int, needles: Sequence[Needle | None]) -> Iterator[Span]:
+    def lines(self, text: Text, start: int, end: int, needles: set[Needle | None]) -> Iterator[Span]:
         """The matching lines, without their line ends, in a range of whole lines.
 
         `needles` has one for each alternative that may occur in the range.
         """
-        distinct = set(needles)
-        if len(distinct) > MAX_NEEDLES or None in distinct:
+        if len(needles) > MAX_NEEDLES or None in needles:
             return _lines(text, start, end, self._regex)
-        passes = [
-            (_lines if needle.is_all else self._confirmed_lines)(text, start, end, needle.regex)
-            for needle in distinct
-            if needle
-        ]
-        return passes[0] if len(passes) == 1 else (line for line, _ in groupby(heapq.merge(*passes)))
+        if len(needles) == 1 and (needle := next(iter(needles))):
+            return (_lines if needle.is_all else self._confirmed_lines)(text, start, end, needle.regex)
+        passes = [self.lines(text, start, end, {needle}) for needle in needles]
+        return (line for line, _ in groupby(heapq.merge(*passes)))
 
     def _confirmed_lines(self, text: Text, start: int, end: int, regex: Regex) -> Iterator[Span]:
         while start < end:

@@ -19,7 +19,7 @@ class Selection:
         unwanted = [glob[1:] for glob in globs if glob.startswith("!")]
         self._wanted = compile_globs(wanted, path) if wanted else None
         self._unwanted = compile_globs(unwanted, path, with_contents=True) if unwanted else None
-        self._needles = [*map(self._wanted.needle, self._wanted.alternatives)] if self._wanted else []
+        self._needles = {*map(self._wanted.needle, self._wanted.alternatives)} if self._wanted else set()
 
     def first_from(self, number: int, enough: int = 0) -> range | None:
         """Adjacent selected files, from the first not before `number`. They may end early at `enough`."""

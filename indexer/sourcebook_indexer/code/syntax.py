@@ -163,7 +163,7 @@ def _unescape(text: str) -> str:
 
 
 def _members(source: str, ignore_case: bool) -> str | None:
-    if source == "." or source.startswith("[^") or source == r"\C":
+    if source == "." or source.startswith("[^"):
         return None
     members = ""
     for named, low, high in MEMBER.findall(source[1:-1] if source[0] == "[" else source):

@@ -85,6 +85,7 @@ def test_grep(server, arguments, expected):
         ("grep", {"pattern": r"(a)\1"}, "RE2 lacks back-references"),
         ("grep", {"pattern": "(?P<a>a)(?P=a)"}, "RE2 lacks back-references"),
         ("grep", {"pattern": r"a\C"}, "would match across lines"),
+        ("grep", {"pattern": r"\<steep\>"}, "write a word's edge as \\b"),
         ("grep", {"pattern": r"\pL{1000}"}, "too large"),
         ("grep", {"pattern": "a" * 2001}, "the limit is 2000"),
         ("grep", {"pattern": "steep", "glob": "*.rs"}, 'no file matches the glob "*.rs"'),

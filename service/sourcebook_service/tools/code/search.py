@@ -128,6 +128,8 @@ class Search:
             advice = "A match cannot span lines; search for one of them"
         elif r"\|" in arguments.pattern and not arguments.literal:
             advice = r"\| is a literal bar; write alternatives as a|b"
+        elif r"\<" in arguments.pattern and not arguments.literal:
+            advice = r"\< and \> are literal brackets; write a word's edge as \b"
         elif arguments.ignore_case or "(?i)" in arguments.pattern:
             advice = "Try a shorter pattern"
         else:
