@@ -17,6 +17,7 @@ TOKEN = re.compile(
     re.S | re.X,
 )
 SPECIAL_IN_SET = re.compile(r"\[:[a-z]+:\]|([\\\[\]^]|-$)")
+BY_ENDING = re.compile(r"\*([\w.-]+)(?:\{([\w.,-]*)\})?")
 WILDCARDS = {"folders": "(?:.*/)*", "anything": ".*", "star": "[^/]*", "one": "[^/]"}
 
 
@@ -32,6 +33,14 @@ def compile_globs(globs: list[str], folder: str = "", *, with_contents: bool = F
         raise SourcebookError(
             f"{quoted(' '.join(globs))} is not a valid glob. Write a set as [abc] or [a-z]."
         ) from None
+
+
+def endings(globs: list[str]) -> list[str]:
+    """What the paths end in, if the globs are all like `*.c` or `*.{c,h}` and so ask nothing else."""
+    found = [match for glob in globs if (match := BY_ENDING.fullmatch(glob))]
+    if len(found) < len(globs):
+        return []
+    return [match[1] + option for match in found for option in (match[2] or "").split(",")]
 
 
 def _source(glob: str, folder: str, with_contents: bool) -> str:

@@ -99,6 +99,21 @@ class Snapshot:
         )
         return [names[number] for number in numbers if number not in self.hidden]
 
+    def flag_endings(self, endings: Iterable[str]) -> bytes:
+        """A byte for each file, hidden or not: 1 if its path has one of the endings."""
+        text, line_ends = (
+            np.frombuffer(self.parts[PATHS].read(), np.uint8),
+            np.asarray(self.name_starts)[1:] - 1,
+        )
+        flags = np.zeros(len(line_ends), bool)
+        for ending in endings:
+            last, *others = reversed(ending.encode())
+            numbers = np.flatnonzero(text[line_ends - 1] == last)
+            for back, byte in enumerate(others, 2):
+                numbers = numbers[text[line_ends[numbers] - back] == byte]
+            flags[numbers] = True
+        return flags.tobytes()
+
     def data(self, path: str) -> memoryview:
         number = self._existing(path)
         return self.parts[TEXT].read(self.starts[number], self.starts[number] + self._sizes[number])

@@ -314,7 +314,23 @@ def test_threads_keep_the_order(snapshot, files, monkeypatch, pattern):
 
 
 @pytest.mark.parametrize("chunk_bytes", [1, 500])
-@pytest.mark.parametrize("globs", ["*.py", "!*.md", "!b", "!*/", "!*", "*.py !a/b", "{a,c}* !é", "!a*"])
+@pytest.mark.parametrize(
+    "globs",
+    [
+        "*.py",
+        "*.{c,md}",
+        "*b0.py *c",
+        "*aa.py",
+        "*.p{y,}",
+        "!*.md",
+        "!b",
+        "!*/",
+        "!*",
+        "*.py !a/b",
+        "{a,c}* !é",
+        "!a*",
+    ],
+)
 def test_globs_keep_the_lines_of_their_files(make_snapshot, globs, chunk_bytes):
     paths = ["a.py", "a/b.py", "a/b/c.py", "a/b/d.md", "a/b0.py", "a/c.c", "b/a.py", "c.py", "é/a.py", "é0/c"]
     snapshot = make_snapshot(dict.fromkeys(paths, "tea\npot\n"), chunk_bytes)
