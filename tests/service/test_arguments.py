@@ -25,7 +25,7 @@ class Pour(ProjectArguments, frozen=True, kw_only=True):
         ("cups", 0, 1),
         ("cups", 10**30, 6),
         ("tea", 404, "404"),
-        ("tea", "a\ud800", "a?"),
+        ("tea", "a\ud800", "a\ufffd"),
         ("milk", "true", True),
         ("milk", 0, False),
     ],

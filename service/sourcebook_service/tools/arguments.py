@@ -93,4 +93,4 @@ def _checked_text(name: str, field: _Field, text: str) -> str:
     if len(text) > longest:
         raise SourcebookError(f'"{name}" has {len(text)} characters, and the limit is {longest}. Shorten it.')
     # A terminal or a JSON escape can deliver lone surrogates, which nothing downstream can encode.
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -108,3 +108,12 @@ def test_lines_far_down_and_tags_over_several_lines():
     document = read_document("a.html", "<p>a" + "\n" * 70_000 + "<h2\nid=b\n>B</h2\n>\nWords")
     assert (document.sections[1].anchor, document.line(document.sections[1].row)) == ("b", 70_001)
     assert document.lines[-1] == 70_005
+
+
+def test_a_site_banner_is_not_the_title_of_every_page():
+    page = (
+        '<title>Brewing — Tea docs</title><div id="hd"><h1>Tea docs</h1><a href="/">Home</a></div>'
+        '<div id="bd"><div class="section"><h1>Brewing</h1><p>Steep it.</p></div></div>'
+    )
+    document = read_document("brewing.html", page)
+    assert (document.title, document.summary) == ("Brewing", "Steep it.")

@@ -4,7 +4,7 @@ import re
 
 from sourcebook_indexer.formats.blocks import Metadata
 from sourcebook_indexer.formats.front_matter import metadata_from
-from sourcebook_indexer.formats.html.tree import Element
+from sourcebook_indexer.formats.html.tree import Element, Text
 from sourcebook_indexer.formats.names import word_set
 
 _UNSEEN = word_set("button canvas footer iframe nav noscript select svg template title")
@@ -26,12 +26,20 @@ def article(root: Element, title: str) -> Element:
         lambda element: element.attributes.get("role") == "main",
         lambda element: element.name == "main",
         lambda element: element.attributes.get("id") in _CONTENT_IDS and element.name == "div",
+        # A theme may mark nothing but the sections, which then share the article as their parent.
+        lambda element: any(map(_is_top_section, element.children)),
     ):
         found = list(filter(is_article, elements))
         # A card or a comment may be marked as an article too.
         if len(found) == 1 and _is_whole(found[0], headings, title):
             return found[0]
     return root
+
+
+def _is_top_section(node: Element | Text) -> bool:
+    if not isinstance(node, Element) or "section" not in (node.name, *node.classes):
+        return False
+    return any(isinstance(child, Element) and child.name == "h1" for child in node.children)
 
 
 def _is_whole(candidate: Element, headings: list[Element], title: str) -> bool:
