@@ -16,7 +16,6 @@ from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Too
 Category = Annotated[str, msgspec.Meta(description="Only this category")]
 Tag = Annotated[str, msgspec.Meta(description="Only with this tag")]
 
-UNCATEGORISED = "general"
 LABEL_CHARACTERS = 240
 LISTED_CATEGORIES = 100
 QUICK_DOCUMENTS = 1000
@@ -54,8 +53,7 @@ def list_docs(context: Context, arguments: ListArguments) -> Listing:
     # Guides come before the generated reference, which can be far longer.
     entries.sort(key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.category, entry.id))
     documents = [
-        ListedDocument(e.id, short(e.title), short(e.summary), e.category or UNCATEGORISED, e.tags, e.path)
-        for e in entries
+        ListedDocument(e.id, short(e.title), short(e.summary), e.category, e.tags, e.path) for e in entries
     ]
     categories = dict(Counter(short(d.category, 40) for d in documents).most_common(LISTED_CATEGORIES))
     if arguments.offset > 1 or len(categories) < 2:
@@ -88,7 +86,7 @@ def no_such_documents(bundles: Sequence[Bundle], filters: Filters) -> NotFound:
     """Says which filter excludes every document, and what it could be instead."""
     entries = [entry for bundle in bundles for entry in bundle.docs.entries]
     choices = {
-        "category": {entry.category or UNCATEGORISED for entry in entries},
+        "category": {entry.category for entry in entries},
         "tag": {tag for entry in entries for tag in entry.tags},
         "path": {entry.id.rpartition("/")[0] or entry.id for entry in entries},
     }

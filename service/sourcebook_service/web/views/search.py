@@ -6,7 +6,6 @@ from starlette.routing import Route
 from sourcebook_indexer.code.symbols.model import Definition
 from sourcebook_indexer.errors import NotFound, SourcebookError
 from sourcebook_service.tools.definitions import definitions_for_query
-from sourcebook_service.tools.docs_list import UNCATEGORISED
 from sourcebook_service.tools.docs_search import SearchArguments, search_marked
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.snippets import readable
@@ -30,7 +29,7 @@ def results(visit: Visit) -> Response:
 
 def _found(visit: Visit) -> dict[str, object]:
     bundles, query = visit.context.projects.searched(visit.project), visit.get("q")
-    known = {entry.category or UNCATEGORISED for bundle in bundles for entry in bundle.docs.entries}
+    known = {entry.category for bundle in bundles for entry in bundle.docs.entries}
     # A category that was chosen in another project is dropped, as it is from the list.
     category = visit.get("category") if visit.get("category") in known else ""
     hits, corrections, message = [], {}, ""
