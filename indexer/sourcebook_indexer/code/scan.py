@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, tee
 
 from sourcebook_indexer.code.candidates import Candidates
 from sourcebook_indexer.code.cores import Cores, with_pauses
@@ -17,6 +17,14 @@ MIN_STEP_BYTES, MAX_STEP_BYTES = 32 * 1024, 8 * 1024 * 1024
 SECONDS_ALONE = 0.004
 LINES_AHEAD = 128
 """What a thread finds in one step before it leaves the rest to a reader who may not want it."""
+
+
+class Headway:
+    """The lines before a position in the text. A scan adds its first steps, which a repeat of it can skip."""
+
+    def __init__(self) -> None:
+        self.lines: list[Span] = []
+        self.position = 0
 
 
 class Scan:
@@ -35,9 +43,12 @@ class Scan:
         first_file: int = 0,
         one_per_file: bool = False,
         time_is_up: Callable[[int], bool] = lambda size: False,
+        headway: Headway | None = None,
     ) -> None:
         self._snapshot, self._pattern, self._text = snapshot, pattern, snapshot.parts[TEXT]
         self._candidates = Candidates(snapshot, pattern, selection, first_file)
+        self._headway = headway or Headway()
+        self._candidates.position = max(self._candidates.position, self._headway.position)
         self._one_per_file, self._time_is_up = one_per_file, time_is_up
         self._abandoned = False
         self.resume_at: int | None = None
@@ -49,9 +60,14 @@ class Scan:
         return (next(same) for _, same in groupby(lines, lambda line: self._snapshot.file_at(line[0])))
 
     def _searched_steps(self) -> Iterator[Iterator[Span]]:
+        headway = self._headway
+        yield iter(headway.lines)
         steps, started = self._steps(), time.perf_counter()
         for step in steps:
-            yield self._search(step)
+            lines, found = tee(self._search(step))
+            yield lines
+            headway.lines += found
+            headway.position = step[-1][1]
             if time.perf_counter() - started > SECONDS_ALONE:
                 yield from self._on_threads(steps)
 

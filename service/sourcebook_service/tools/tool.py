@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 
@@ -57,6 +57,8 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     capped: bool = True
     """Whether the reply is bound for a model's context window, unlike a terminal's."""
     on_event_loop: bool = False
+    kept: dict[object, Any] = {}
+    """What a run on the event loop leaves for its repeat in a thread."""
     cancelled: threading.Event | None = None
     """Set when the caller has gone."""
     private_files: Sequence[Path] = ()

@@ -7,7 +7,7 @@ from itertools import islice
 
 from sourcebook_indexer.code.excerpts import Excerpt, Excerpts
 from sourcebook_indexer.code.pattern import BadPattern, Pattern
-from sourcebook_indexer.code.scan import Scan
+from sourcebook_indexer.code.scan import Headway, Scan
 from sourcebook_indexer.code.selection import Selection
 from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.browse import leave_loop_for_slow_globs
@@ -46,6 +46,7 @@ class Search:
             first_file=(start and snapshot.number(start)) or 0,
             one_per_file=arguments.files_only,
             time_is_up=clock.time_is_up,
+            headway=_headway(context, arguments),
         )
         lines_around = 0 if arguments.files_only else arguments.context
         self._excerpts = Excerpts(
@@ -137,6 +138,14 @@ class Search:
         return NotFound(
             f"no matches for {quoted(arguments.pattern)}{where}. {advice}.{lack_of_source(self._snapshot)}"
         )
+
+
+def _headway(context: Context, arguments: GrepArguments) -> Headway:
+    """A search that moves off the event loop goes on where it was."""
+    headway: Headway = context.kept.pop(arguments, None) or Headway()
+    if context.on_event_loop:
+        context.kept[arguments] = headway
+    return headway
 
 
 class _Clock:
