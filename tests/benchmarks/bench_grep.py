@@ -91,12 +91,11 @@ def run(corpora):
         if not tree.with_suffix(".csearch").exists():
             cindex(tree)
         with serving("--index", bundle) as server:
-            connection = Connection(server.url)
-            yield from first_matches(name, connection, tree)
+            yield from first_matches(name, server.url, tree)
             if name == "go":
                 assert_same_lines(bundle, tree)
             else:
-                yield others_during_a_scan(server.url, connection)
+                yield others_during_a_scan(server.url, Connection(server.url))
         yield cold_start(name, bundle)
 
 
@@ -106,13 +105,18 @@ def ripgrep(pattern):
     return [program("rg"), "--no-config", "-uu", "-n", "--no-unicode", *unicode, "-e", pattern]
 
 
-def first_matches(name, connection, tree):
+def first_matches(name, url, tree):
     cases = [(pattern, "") for pattern in TIMED] + [(pattern, SUFFIXES[name]) for pattern in IN_ONE_LANGUAGE]
-    searches = [partial(our_lines, connection), partial(ripgrep_lines, tree), partial(csearch_lines, tree)]
+    searches = [
+        partial(our_lines, Connection(url)),
+        partial(ripgrep_lines, tree),
+        partial(csearch_lines, tree),
+    ]
     ours, theirs, indexed = (in_rounds(search, cases) for search in searches)
     first_calls, ours = ours[0], medians(ours)
     theirs, indexed = medians(theirs), medians(indexed)
     labels = [f"`{pattern}`" + (f" in `*.{suffix}`" if suffix else "") for pattern, suffix in cases]
+    connection = Connection(url)  # The first has been idle for too long.
     for case, label, *times in zip(cases, labels, ours, theirs, indexed, strict=True):
         assert len(our_lines(connection, *case)) == len(ripgrep_lines(tree, *case)), label
         print(

@@ -15,7 +15,7 @@ A text is taken with a line end before it.
 import string
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from math import prod
 from typing import NamedTuple
@@ -88,15 +88,13 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
     is_new = np.ones(len(grams), bool)
     np.not_equal(grams[1:], grams[:-1], out=is_new[1:])
     grams = grams.compress(is_new)
-    written = grams.tobytes()
-    in_words, symbols, kinds = (
-        np.frombuffer(written.translate(table), "<u4") for table in (WORDS, SYMBOLS, KINDS)
-    )
-    kinds = (kinds | kinds >> 5) & 0x3F003F
+    halves = grams.view("<u2").astype(np.intp)
+    words_of, pair_of, kinds_of = _tables_of_two_bytes()
+    in_words, kinds = words_of.take(halves).view("<u4"), kinds_of.take(halves).view("<u2")
 
     for first, numbers in (
-        (FIRST_PAIR, symbols & 0x3F | symbols >> 2 & 0xFC0),
-        (FIRST_SHAPE, (kinds | kinds >> 10) & 0xFFF),
+        (FIRST_PAIR, pair_of.take(halves[::2])),
+        (FIRST_SHAPE, kinds & 0x3F | kinds >> 2 & 0xFC0),
         (FIRST_GRAM, grams * MULTIPLIERS[3] >> 32 - GRAM_BITS),
         (FIRST_GRAM, in_words * MULTIPLIERS[3] >> 32 - GRAM_BITS),
         (FIRST_GRAM, in_words * MULTIPLIERS[4] >> 32 - GRAM_BITS),
@@ -105,6 +103,16 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
     found[FIRST_SYMBOL:FIRST_PAIR] = found[FIRST_PAIR:FIRST_SHAPE].reshape(64, 64).any(axis=0)
     found[FIRST_RUN:FIRST_GRAM] = np.unpackbits(_runs_of(text), bitorder="little")
     return found
+
+
+@cache
+def _tables_of_two_bytes() -> tuple[NDArray[np.uint16], NDArray[np.uint16], NDArray[np.uint8]]:
+    """For any two bytes: the same as `WORDS` has them, their pair of symbols, and their two kinds."""
+    every = np.arange(2**16, dtype="<u2").tobytes()
+    words, symbols, kinds = (
+        np.frombuffer(every.translate(table), "<u2") for table in (WORDS, SYMBOLS, KINDS)
+    )
+    return words, symbols & 0x3F | symbols >> 2 & 0xFC0, (kinds & 7 | kinds >> 5).astype(np.uint8)
 
 
 def _runs_of(text: bytes) -> NDArray[np.uint8]:

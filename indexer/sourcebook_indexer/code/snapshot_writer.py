@@ -1,5 +1,6 @@
 """Writes the snapshot and its prefilter, in the formats that `snapshot.py` and `signatures.py` describe."""
 
+import mmap
 import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -108,13 +109,18 @@ def _write_batch(read: Read, chunk_bytes: int, batch: tuple[Path, list[ProjectFi
 
 def _write_signatures(generation: Path, starts: list[int], progress: Progress) -> None:
     groups = [starts[first : first + 65] for first in range(0, len(starts) - 1, 64)]
-    columns = np.empty((len(groups), FEATURES), "<u8")
-    words = map_on_cores(partial(_sign, generation / TEXT), groups, lambda group: group[-1] - group[0])
-    for index, column in enumerate(words):
-        columns[index] = column
-        progress("Indexing source", index + 1, len(groups))
+    # Forked workers write into shared memory; a pipe would keep them waiting.
+    shared = mmap.mmap(-1, max(len(groups), 1) * FEATURES * 8)
+    columns = np.frombuffer(shared, "<u8", len(groups) * FEATURES).reshape(-1, FEATURES)
+
+    def sign(index: int) -> None:
+        columns[index] = _sign(generation / TEXT, groups[index])
+
+    for done, _ in enumerate(map_on_cores(sign, range(len(groups)), lambda index: BATCH_BYTES), 1):
+        progress("Indexing source", done, len(groups))
     with (generation / SIGNATURES).open("wb") as file:
-        file.writelines(columns[:, first : first + 64].T.tobytes() for first in range(0, FEATURES, 64))
+        # A band is gathered before it is turned, so that turning it stays in the cache.
+        file.writelines(columns[:, first : first + 64].copy().T.copy() for first in range(0, FEATURES, 64))
 
 
 def _sign(path: Path, starts: list[int]) -> NDArray[np.uint64]:
