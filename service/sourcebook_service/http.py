@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from starlette.requests import ClientDisconnect
@@ -18,10 +18,16 @@ CLIENT_GONE = 499
 
 
 class JsonResponse(Response):
-    media_type = "application/json"
+    background = None
 
-    def render(self, content: Any) -> bytes:
-        return msgspec.json.encode(content)
+    def __init__(self, content: Any, status_code: int = 200, headers: dict[str, str] | None = None) -> None:
+        self.status_code, self.body = status_code, msgspec.json.encode(content)
+        self.raw_headers = [
+            (b"content-type", b"application/json"),
+            (b"content-length", b"%d" % len(self.body)),
+        ]
+        if headers:
+            self.headers.update(headers)
 
 
 async def read_json(receive: Receive, limit: int = MAX_MESSAGE_BYTES) -> Any:
@@ -40,24 +46,33 @@ async def read_json(receive: Receive, limit: int = MAX_MESSAGE_BYTES) -> Any:
 
 async def while_connected(receive: Receive, work: Awaitable[T]) -> T:
     """Awaits `work`, or cancels it and raises `ClientDisconnect`. The body must have been read."""
-    loop = asyncio.get_running_loop()
-    watchers: list[asyncio.Task[None]] = []
+    watch = _Watch(receive)
     try:
-        async with asyncio.timeout(None) as deadline:
-            # Work that never waits is over before the loop can run this, and so costs no task.
-            start = loop.call_soon(lambda: watchers.append(loop.create_task(_expire(deadline, receive))))
-            try:
-                return await work
-            finally:
-                start.cancel()
-                for watcher in watchers:
-                    watcher.cancel()
-    except TimeoutError:
-        if deadline.expired():
+        return await work
+    except asyncio.CancelledError:
+        if watch.caller_left and watch.task.uncancel() == 0:
             raise ClientDisconnect from None
         raise
+    finally:
+        watch.pending.cancel()
 
 
-async def _expire(deadline: asyncio.Timeout, receive: Receive) -> None:
-    if (await receive())["type"] == "http.disconnect":
-        deadline.reschedule(0)
+class _Watch:
+    """Cancels the current task when its caller leaves."""
+
+    caller_left = False
+
+    def __init__(self, receive: Receive) -> None:
+        self.task = cast("asyncio.Task[Any]", asyncio.current_task())
+        # Work that never waits is over before the loop can run this, and so costs no task.
+        self.pending: asyncio.Handle | asyncio.Task[None] = self.task.get_loop().call_soon(
+            self._start, receive
+        )
+
+    def _start(self, receive: Receive) -> None:
+        self.pending = asyncio.create_task(self._wait(receive))
+
+    async def _wait(self, receive: Receive) -> None:
+        if (await receive())["type"] == "http.disconnect":
+            self.caller_left = True
+            self.task.cancel()

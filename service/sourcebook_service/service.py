@@ -1,5 +1,6 @@
 """The parts of a running service, whatever the transport, kept current by one background thread."""
 
+import gc
 import logging
 import os
 import threading
@@ -42,6 +43,7 @@ class Service:
         self.config = config
         self.keeps_warm = False
         """Whether the background thread warms up each new bundle."""
+        self._just_replaced = False
         self.gateway = _gateway(mcp_config) if mcp_config else None
         shelf = self._shelf = Shelf(indexes, logger.warning)
         live, gateway_files = self.config, [mcp_config.resolve()] if mcp_config else []
@@ -64,7 +66,7 @@ class Service:
             yield
 
     def refresh(self) -> None:
-        for refresh in (self.config.refresh, self._shelf.refresh, self._stay_warm):
+        for refresh in (self.config.refresh, self._refresh_bundles, self._stay_warm):
             try:
                 refresh()
             except Exception:
@@ -77,6 +79,14 @@ class Service:
             # Damage is reported to the call that meets it.
             with suppress(SourcebookError):
                 warm_up(bundle)
+
+    def _refresh_bundles(self) -> None:
+        # A replaced bundle keeps its deleted files on the disk until it is collected.
+        if self._just_replaced:
+            gc.collect()
+        before = self.projects
+        self._shelf.refresh()
+        self._just_replaced = self.projects is not before
 
     def _stay_warm(self) -> None:
         if self.keeps_warm:

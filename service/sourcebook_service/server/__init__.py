@@ -1,5 +1,6 @@
 """Runs the application on uvicorn, in one process or several."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -77,6 +78,8 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     # A second Ctrl-C cancels all that is under way, which uvicorn would log as crashes.
     logging.getLogger("uvicorn.error").addFilter(lambda _: not server.force_exit)
     _exit_on_sigterm()
+    # A request's objects die with it, so the collector's usual visits would find nothing.
+    gc.set_threshold(20_000)
     server.run([listener])
 
 

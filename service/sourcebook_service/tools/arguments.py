@@ -65,14 +65,14 @@ def read_arguments(declared: type[A], given: Mapping[str, object]) -> A:
 
 
 def _coerce(name: str, field: _Field, value: object) -> object:
-    if field.kind is str and isinstance(value, int | float):
-        value = msgspec.json.encode(value).decode()
+    if field.kind is str and isinstance(value, str | int | float):
+        return _checked_text(
+            name, field, value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        )
     try:
         typed: object = msgspec.convert(value, field.kind, strict=False)
     except (msgspec.ValidationError, UnicodeError):
         raise SourcebookError(f'"{name}" must be {EXPECTED[field.kind]}, not {quoted(value)}.') from None
-    if isinstance(typed, str):
-        return _checked_text(name, field, typed)
     if type(typed) is int:
         return max(field.meta.ge or 0, min(typed, field.meta.le or MAX_INTEGER))
     return typed
