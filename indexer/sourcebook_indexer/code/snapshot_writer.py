@@ -120,7 +120,8 @@ def _write_signatures(generation: Path, starts: list[int], progress: Progress) -
         progress("Indexing source", done, len(groups))
     with (generation / SIGNATURES).open("wb") as file:
         # A band is gathered before it is turned, so that turning it stays in the cache.
-        file.writelines(columns[:, first : first + 64].copy().T.copy() for first in range(0, FEATURES, 64))
+        for first in range(0, FEATURES, 64):
+            file.write(columns[:, first : first + 64].copy().T.copy().ravel().data)
 
 
 def _sign(path: Path, starts: list[int]) -> NDArray[np.uint64]:
