@@ -2,7 +2,6 @@
 
 import multiprocessing
 import tempfile
-import time
 from pathlib import Path
 
 import psutil
@@ -11,18 +10,20 @@ from sourcebook_indexer.code.snapshot_writer import write_snapshot
 from sourcebook_indexer.progress import silent
 from sourcebook_indexer.project.reading import read_file
 from sourcebook_indexer.project.sources import open_source
-from tests.benchmarks.harness import WORK, Row
+from tests.benchmarks.harness import WORK, Row, median_ms
 from tests.benchmarks.source_trees import cindex, exported
 
 
 def run(corpora):
     for name in corpora.present("go", "linux"):
         tree = exported(corpora.bundle(name))
-        # The first run of each may have to fetch its files from the disk.
-        ours = min(measured(build_snapshot, corpora.tree(name)) for _ in range(2))
-        theirs = min(measured(cindex, tree) for _ in range(2))
-        yield Row(f"Snapshot build, {name}, with discovery and masking", ours[0], "cindex", theirs[0], "s")
-        yield Row(f"Snapshot build, {name}, peak memory of all processes", ours[1], "cindex", theirs[1], "MB")
+        # Watching memory takes a core's time, so it has a run of its own, which also warms the disk cache.
+        ours, theirs = (
+            (peak_megabytes(work, tree), median_ms(in_fresh_process, work, tree, runs=3) / 1000)
+            for work in (build_snapshot, cindex)
+        )
+        yield Row(f"Snapshot build, {name}, with discovery and masking", ours[1], "cindex", theirs[1], "s")
+        yield Row(f"Snapshot build, {name}, peak memory of all processes", ours[0], "cindex", theirs[0], "MB")
 
 
 def build_snapshot(tree):
@@ -30,16 +31,19 @@ def build_snapshot(tree):
         write_snapshot(Path(folder), project.files, read_file, silent)
 
 
-def measured(work, tree):
-    """Seconds and peak megabytes, in a fresh process."""
+def in_fresh_process(work, tree, watch=lambda process: None):
     process = multiprocessing.get_context("spawn").Process(target=work, args=[tree])
-    started, peak = time.perf_counter(), 0
     process.start()
     while process.is_alive():
-        peak = max(peak, resident_bytes(psutil.Process(process.pid)))
+        watch(psutil.Process(process.pid))
         process.join(0.1)
     assert process.exitcode == 0
-    return time.perf_counter() - started, peak / 1e6
+
+
+def peak_megabytes(work, tree):
+    sizes = []
+    in_fresh_process(work, tree, lambda process: sizes.append(resident_bytes(process)))
+    return max(sizes) / 1e6
 
 
 def resident_bytes(process):

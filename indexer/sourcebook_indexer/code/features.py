@@ -83,8 +83,9 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
     found = np.zeros(FEATURES, bool)
     found[TWINS] = not lines.isascii() and any(twin.encode() in lines for twin in ASCII_TWINS)
     # The padding puts every byte at the start of a gram.
-    text = b"\n%b\0\0\0" % lines
-    grams = np.sort(np.ndarray(len(text) - 3, "<u4", text, strides=1))
+    text = bytearray().join([b"\n", lines, b"\0\0\0"])
+    grams = np.concatenate([np.frombuffer(text, "<u4", (len(text) - skip) // 4, skip) for skip in range(4)])
+    grams.sort()
     is_new = np.ones(len(grams), bool)
     np.not_equal(grams[1:], grams[:-1], out=is_new[1:])
     grams = grams.compress(is_new)
@@ -115,7 +116,7 @@ def _tables_of_two_bytes() -> tuple[NDArray[np.uint16], NDArray[np.uint16], NDAr
     return words, symbols & 0x3F | symbols >> 2 & 0xFC0, (kinds & 7 | kinds >> 5).astype(np.uint8)
 
 
-def _runs_of(text: bytes) -> NDArray[np.uint8]:
+def _runs_of(text: bytearray) -> NDArray[np.uint8]:
     """A mask of sets for each length."""
     masks = np.frombuffer(text.translate(RUN_MASKS), np.uint8)
     runs = np.zeros(len(RUN_LENGTHS), np.uint8)

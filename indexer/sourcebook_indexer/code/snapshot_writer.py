@@ -46,7 +46,7 @@ class _Layout:
             previous, start = start, text.find(b"\n", due - 1) + 1 if due > 0 else 0
             if start == len(text):
                 break
-            lines += text.count(b"\n", previous, start)
+            lines += int(np.count_nonzero(np.frombuffer(text, np.uint8)[previous:start] == ord("\n")))
             self.chunks.append((self.size + start, lines))
         self.size += len(text)
         return text
