@@ -44,14 +44,13 @@ class Filters(NamedTuple):
         if self.tag and self.tag.lower() not in map(str.lower, entry.tags):
             return False
         wanted = self.path.lower().removeprefix("./").strip("/")
+        if wanted in ("", "."):
+            return True
         names = entry.id.lower(), entry.path.lower()
-        if wanted in ("", ".") or any(f"{name}/".startswith(f"{wanted}/") for name in names):
+        if any(f"{name}/".startswith(f"{wanted}/") for name in names):
             return True
         glob = _as_glob(wanted)
         return glob is not None and any(glob.first_span(name.encode()) for name in names)
-
-
-NO_FILTERS = Filters()
 
 
 @lru_cache(8)

@@ -1,5 +1,6 @@
 """The documents of one bundle, and searches on them."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook_indexer.bundle.parts import Parts
-from sourcebook_indexer.docs.entries import NO_FILTERS, Entry, Filters
+from sourcebook_indexer.docs.entries import Entry, Filters
 from sourcebook_indexer.docs.search import Hit, explaining, search
 from sourcebook_indexer.docs.store import Store
 from sourcebook_indexer.docs.vocabulary import Vocabulary
@@ -63,6 +64,7 @@ class DocsIndex:
         histories = [weights.history if entry.is_history else 1 for entry in self.entries]
         self.standing = self.standing_with_history * np.array(histories, np.float32)
         self.allowed = lru_cache(32)(self._allowed)
+        self.select = lru_cache(32)(self._select)
 
     def search(
         self,
@@ -80,8 +82,12 @@ class DocsIndex:
         """The documents that define this very name, and then those that mention it."""
         return explaining(self, name, limit)
 
-    def select(self, filters: Filters = NO_FILTERS) -> list[Entry]:
-        return [entry for entry in self.entries if filters.admit(entry)]
+    def _select(self, filters: Filters) -> Sequence[Entry]:
+        """By category and id. Guides come before the generated reference, which can be far longer."""
+        return sorted(
+            filter(filters.admit, self.entries),
+            key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.category, entry.id),
+        )
 
     def _allowed(self, filters: Filters) -> NDArray[np.bool] | None:
         return np.array([filters.admit(entry) for entry in self.entries]) if any(filters) else None

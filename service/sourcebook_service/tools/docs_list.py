@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.docs.entries import Filters
+from sourcebook_indexer.docs.entries import Entry, Filters
 from sourcebook_indexer.errors import NotFound, did_you_mean, quoted
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
 from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
@@ -50,28 +50,35 @@ def list_docs(context: Context, arguments: ListArguments) -> Listing:
     filters = Filters(arguments.category, arguments.tag)
     if not (entries := bundle.docs.select(filters)):
         raise no_such_documents([bundle], filters)
-    # Guides come before the generated reference, which can be far longer.
-    entries.sort(key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.category, entry.id))
-    documents = [
-        ListedDocument(e.id, short(e.title), short(e.summary), e.category, e.tags, e.path) for e in entries
-    ]
-    categories = dict(Counter(short(d.category, 40) for d in documents).most_common(LISTED_CATEGORIES))
-    if arguments.offset > 1 or len(categories) < 2:
-        categories = {}
-    headed = {id(next(group)) for _, group in groupby(documents, lambda document: document.category)}
+    categories = _largest_categories(entries) if arguments.offset == 1 else {}
+    heading = None
 
-    def size(document: ListedDocument) -> int:
-        heading = byte_length(short(document.category)) + 5 if id(document) in headed else 0
-        return byte_length(entry_line(document)) + 1 + heading
+    def size(entry: Entry) -> int:
+        nonlocal heading
+        heading, is_new = entry.category, entry.category != heading
+        return byte_length(entry_line(_listed(entry))) + 1 + (byte_length(short(heading)) + 5) * is_new
 
-    # A page that starts inside a category repeats its heading.
-    room = context.room() - byte_length(_overview(categories)) - 4 * LABEL_CHARACTERS
+    room = context.room() - byte_length(_overview(categories))
     page, notice = page_entries(
-        documents, "documents", offset=arguments.offset, limit=len(documents), room=room, size=size
+        entries, "documents", offset=arguments.offset, limit=len(entries), room=room, size=size
     )
     return Listing(
-        project=bundle.label, documents=page, categories=categories if notice else {}, notice=notice
+        project=bundle.label,
+        documents=list(map(_listed, page)),
+        categories=categories if notice else {},
+        notice=notice,
     )
+
+
+def _listed(entry: Entry) -> ListedDocument:
+    title, summary = short(entry.title), short(entry.summary)
+    return ListedDocument(entry.id, title, summary, entry.category, entry.tags, entry.path)
+
+
+def _largest_categories(entries: Sequence[Entry]) -> dict[str, int]:
+    """Empty when there is only one."""
+    sizes = Counter(short(entry.category, 40) for entry in entries)
+    return dict(sizes.most_common(LISTED_CATEGORIES)) if len(sizes) > 1 else {}
 
 
 def require_documents(context: Context, bundles: Sequence[Bundle]) -> None:

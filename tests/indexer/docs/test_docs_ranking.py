@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.docs.entries import NO_FILTERS
+from sourcebook_indexer.docs.entries import Filters
 from sourcebook_indexer.docs.highlights import matching_spans
 from sourcebook_indexer.docs.search import search
 
@@ -140,8 +140,8 @@ def test_a_phrase_is_required(docs, query, found):
 
 
 def test_a_heading_read_backwards_is_no_phrase(docs):
-    assert not search([docs], '"woollen cosy"', 5, NO_FILTERS).remarks
-    assert "word for word" in search([docs], '"cosy woollen"', 5, NO_FILTERS).remarks[0]
+    assert not search([docs], '"woollen cosy"', 5, Filters()).remarks
+    assert "word for word" in search([docs], '"cosy woollen"', 5, Filters()).remarks[0]
 
 
 def test_a_snippet_shows_the_phrase_and_not_just_its_words(docs):
@@ -151,7 +151,7 @@ def test_a_snippet_shows_the_phrase_and_not_just_its_words(docs):
 
 
 def test_a_phrase_that_is_nowhere_falls_back_and_says_so(docs):
-    found = search([docs], '"jasmine green"', 5, NO_FILTERS)
+    found = search([docs], '"jasmine green"', 5, Filters())
     assert {hit.entry.id for hit in found.hits} == {"apart", "together"}
     assert "word for word" in found.remarks[0]
 
@@ -173,7 +173,7 @@ def test_a_phrase_that_is_nowhere_falls_back_and_says_so(docs):
     ],
 )
 def test_typos(docs, query, corrections):
-    assert search([docs], query, 5, NO_FILTERS).query.corrections == corrections
+    assert search([docs], query, 5, Filters()).query.corrections == corrections
 
 
 def test_the_last_word_may_be_a_prefix(docs):
@@ -198,7 +198,7 @@ def test_a_definition_explains_a_name_before_a_mention(docs):
     ],
 )
 def test_highlights(docs, query, text, marked):
-    terms = search([docs], query, 1, NO_FILTERS).query.terms
+    terms = search([docs], query, 1, Filters()).query.terms
     assert [text[start:end] for start, end in matching_spans(text, terms)] == marked
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from sourcebook_indexer import SourcebookError, build, open_bundle
 from sourcebook_indexer.docs import semantic
-from sourcebook_indexer.docs.entries import NO_FILTERS
+from sourcebook_indexer.docs.entries import Filters
 from sourcebook_indexer.docs.model import Model, model_files
 from sourcebook_indexer.docs.search import is_long_work, search
 from sourcebook_indexer.docs.writer import DEFAULT_MODEL
@@ -66,7 +66,7 @@ def test_a_rebuild_embeds_only_what_changed_and_equals_a_clean_build(tmp_path, m
 def test_without_the_extra_it_answers_by_keyword_and_says_so(bundle, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     monkeypatch.setattr(semantic, "_models", {})
-    found = search([open_bundle(bundle).docs], "vinegar", 5, NO_FILTERS)
+    found = search([open_bundle(bundle).docs], "vinegar", 5, Filters())
     assert [hit.entry.id for hit in found.hits] == ["limescale"]
     assert found.remarks[0].startswith("Searched by keyword only")
     assert "[semantic]" in found.remarks[0]
