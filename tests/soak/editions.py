@@ -12,7 +12,7 @@ def write_edition(root, edition):
     files = {}
     for page in range(PAGES):
         filler = " ".join(f"leaf{page}x{word}" for word in range(300))
-        files[f"docs/page{page}.md"] = f"# Kettle {page}\n\nThe kettle of edition{edition}.\n\n{filler}\n"
+        files[f"docs/page{page}.md"] = f"# Kettle {page}\n\nThis edition is edition{edition}.\n\n{filler}\n"
         files[f"src/pot{page}.go"] = (
             f"package pot\n\nfunc Pour{page}() {{}} // edition{edition}\n// {filler}\n"
         )
