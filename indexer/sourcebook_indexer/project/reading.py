@@ -20,7 +20,7 @@ def read_file(file: ProjectFile) -> bytes | Omission:
         return Omission(file.path, Reason.UNREADABLE)
     if len(data) > MAX_FILE_BYTES:
         return Omission(file.path, Reason.TOO_LARGE)
-    text = decode(data)
+    text = decode(data, is_html=file.path.endswith((".html", ".htm", ".HTML", ".HTM")))
     if "\0" in text:
         return Omission(file.path, Reason.BINARY)
     return mask_secrets(text.encode(errors="replace"))

@@ -230,3 +230,20 @@ def test_a_file_that_changes_after_discovery_is_left_out(root, describe):
 def test_a_source_that_is_no_folder_is_explained(root, describe, source, message):
     with pytest.raises(SourcebookError, match=message):
         describe(write_tree(root, {"a.py": ""}) / source)
+
+
+@pytest.mark.parametrize(
+    ("name", "declared", "saved_as", "words"),
+    [
+        ("a.html", "Shift_JIS", "shift_jis", "お茶を入れる"),
+        ("a.htm", "ISO-8859-2", "iso-8859-2", "Żółta herbata"),
+        ("a.html", "ISO-8859-1", "windows-1252", "“Thé” for 2 €"),
+        ("a.html", "Shift_JIS", "utf-8", "お茶を入れる"),
+        ("a.html", "Shift_JIS", "utf-16", "お茶を入れる"),
+        ("a.md", "ISO-8859-2", "windows-1252", "Thé à la crème"),
+    ],
+)
+def test_a_page_that_is_not_unicode_is_read_as_it_declares(root, describe, name, declared, saved_as, words):
+    text = f'<meta charset="{declared}">\n<p>{words}</p>\n'
+    (file,) = describe(write_tree(root, {name: text.encode(saved_as)})).files
+    assert read_file(file).decode() == text
