@@ -1,4 +1,4 @@
-"""The version that a project declares in its build manifest, read without running anything."""
+"""The name and version that a project declares, read without running anything."""
 
 import re
 from collections.abc import Iterator
@@ -33,10 +33,20 @@ _PATTERNS = {
     "VERSION": r"\A\s*(v?\d\S*)",
 }
 _MODULE_VERSION = r"""(?m)^(?:__version__|VERSION)\b[^\n"']*= *["'](\d[^"']*)"""
+_RELEASE_FOLDER = re.compile(r"(.+?)-v?(\d+\.\d[\w.+-]{0,60})")
 
 
-def declared_version(root: Path) -> str:
-    return next((found for found in _versions(root) if isinstance(found, str) and _is_version(found)), "")
+def declared_identity(root: Path) -> tuple[str, str]:
+    """The folder's name and the declared version, if any, unless the folder is an unpacked release."""
+    version = next((found for found in _versions(root) if isinstance(found, str) and _is_version(found)), "")
+    release = _RELEASE_FOLDER.fullmatch(root.name)
+    if release and version.removeprefix("v") in ("", release[2]):
+        # An sdist's folder spells `tea-pot` as `tea_pot`.
+        return _search(r"(?m)^Name: *([\w.-]+)", root / "PKG-INFO") or release[1], version or release[2]
+    if root.name == "package":  # as npm packs every project
+        name = value_at(_table_or_nothing(root / "package.json"), "name")
+        return name if isinstance(name, str) and re.fullmatch(r"[\w@/.-]+", name) else root.name, version
+    return root.name, version
 
 
 def read_table(file: Path) -> Any:
@@ -56,12 +66,16 @@ def value_at(table: Any, dotted: str) -> Any:
     return table
 
 
+def _table_or_nothing(file: Path) -> Any:
+    try:
+        return read_table(file)
+    except (ValueError, RecursionError):
+        return {}
+
+
 def _versions(root: Path) -> Iterator[object]:
     for name, keys in _KEYS.items():
-        try:
-            table = read_table(root / name)
-        except (ValueError, RecursionError):
-            continue
+        table = _table_or_nothing(root / name)
         yield from (value_at(table, key) for key in keys)
         if name == "pyproject.toml":
             yield from (_search(_MODULE_VERSION, module) for module in _version_modules(root, table))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sourcebook_indexer.project.declared import declared_version
+from sourcebook_indexer.project.declared import declared_identity
 from sourcebook_indexer.project.discovery import discover
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
@@ -39,10 +39,11 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
     if settings.docs.url:
         site_url = without_credentials(settings.docs.url).rstrip("/") + "/"
         links = replace(links, site_url=site_url, site_root=site.pages, site_style=site.style)
+    name, version = declared_identity(root)
     return Project(
         root=root,
-        name=settings.name or (remote.name if remote and not prefix else "") or root.name or "root",
-        version=settings.version or tag or declared_version(root) or UNVERSIONED,
+        name=settings.name or (remote.name if remote and not prefix else "") or name or "root",
+        version=settings.version or tag or version or UNVERSIONED,
         origin=f"{remote.origin}/{prefix}".rstrip("/") if remote else str(root),
         docs_root=selection.docs_root,
         site=site.generator,

@@ -48,6 +48,23 @@ def test_the_declared_version_is_found(root, describe, files, version):
     assert (project.name, project.version, project.origin) == ("teapot", version, str(root))
 
 
+@pytest.mark.parametrize(
+    ("folder", "files", "label"),
+    [
+        ("tea_pot-1.2rc1", {"PKG-INFO": "Name: tea-pot\nVersion: 1.2rc1\n"}, "tea-pot@1.2rc1"),
+        ("tea-pot-0.6.0", {"Cargo.toml": '[package]\nversion = "0.6.0"'}, "tea-pot@0.6.0"),
+        ("libtea2-v1.4.2", {"tea.c": ""}, "libtea2@1.4.2"),
+        ("package", {"package.json": '{"name": "@shop/tea", "version": "4.0.0"}'}, "@shop/tea@4.0.0"),
+        ("package", {"package.json": '{"name": 7}'}, "package@dev"),
+        ("oauth-2.0", {"VERSION": "5.1"}, "oauth-2.0@5.1"),
+        ("notes-2024", {"a.md": ""}, "notes-2024@dev"),
+    ],
+)
+def test_an_unpacked_release_is_named_after_its_project(tmp_path, describe, folder, files, label):
+    project = describe(write_tree(tmp_path / folder, files))
+    assert f"{project.name}@{project.version}" == label
+
+
 def test_a_tag_names_the_version_and_the_links(clone, git, describe):
     for tag in ("v1.9", "v1.10", "stable"):
         git(clone, "tag", "--annotate", "--message=Release", tag)
