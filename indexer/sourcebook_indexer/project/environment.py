@@ -30,7 +30,10 @@ class Environment(NamedTuple):
 def find_environment(python: str | None) -> Environment:
     chosen = python or os.environ.get("VIRTUAL_ENV") or ".venv"
     # Links stay unresolved: a virtual environment's interpreter is a link to another's.
-    location = Path(shutil.which(chosen) or os.path.expanduser(chosen)).absolute()
+    location = Path(os.path.expanduser(chosen)).absolute()
+    # `env` is a usual name for an environment, and also a program.
+    if not os.path.isfile(location / "pyvenv.cfg"):
+        location = Path(shutil.which(chosen) or location).absolute()
     if not location.exists():
         raise SourcebookError(
             f"no Python environment at {location}. Name your project's interpreter with --python, "

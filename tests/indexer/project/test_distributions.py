@@ -63,6 +63,12 @@ def test_an_editable_install_is_read_from_its_folder(environment, describe):
     assert [file.path for file in project.files] == ["cup.py", "docs/use.md"]
 
 
+def test_an_environment_may_share_its_name_with_a_program(environment, describe, monkeypatch, tmp_path):
+    (tmp_path / "env").symlink_to(environment)
+    monkeypatch.chdir(tmp_path)
+    assert describe("python:spoon", python="env").version == "2"
+
+
 def test_a_system_package_needs_no_list_of_files(environment, fates):
     assert fates("python:spoon", python=str(environment)) == {"spoon/stir.py": Role.SOURCE}
 
@@ -135,6 +141,7 @@ def test_direct_dependencies_are_listed_whether_installed_or_not(environment, ro
     ("files", "message"),
     [
         ({}, "lists no Python dependencies"),
+        ({"setup.py": "setup(install_requires=['cup'])"}, r"setup\.py is not read.*python:DIST"),
         ({"pyproject.toml": "[project"}, "cannot read the dependencies in"),
     ],
 )
