@@ -23,10 +23,13 @@ MAX_SCANNED_ROWS = 200_000
 
 # What gives a `.txt` file's markup away, surest first.
 _SIGNS: "list[tuple[Markup, str]]" = [
-    ("rst", r"(?m)^\.\. (?:[\w:-]{1,40}::|_.{1,100}:$)|:(?:ref|doc|class|func|meth|mod):`"),
+    (
+        "rst",
+        r"(?m)^\.\. (?:(?:\|[^|\n]{1,80}\| )?[\w:-]{1,40}::|_.{1,100}:$)|:(?:ref|doc|class|func|meth|mod):`",
+    ),
     (
         "asciidoc",
-        r"(?m)\A= \w[^=\n]*+$|^(?:include|ifn?def|image)::.*\]$|^\[(?:source,.*|verse|NOTE|TIP|WARNING)\]$"
+        r"(?m)\A==? \w[^=\n]*+$|^(?:include|ifn?def|image)::.*\]$|^\[(?:source,.*|verse|NOTE|TIP|WARNING)\]$"
         r"|^\[\[[\w-]++\]\]\n(?![\w-]++ ?=)|^(?:-.*|\S+)::\n[ \t]++\S|^\+\n\w"
         r"|\b(?:link\w{0,9}|xref):[^\s\[]{1,200}+\[",
     ),
@@ -54,7 +57,7 @@ def read_document(path: str, text: str, site: str = "") -> "Document":
             from sourcebook_indexer.formats.notebook import read_notebook
 
             return read_notebook(path, text)
-        return _read_verbatim(path, text, _MARKUPS.get(extension) or _markup_of_text(text, site), site)
+        return _read_verbatim(path, text, _MARKUPS.get(extension) or markup_of_text(text, site), site)
     except ValueError:
         # Python refuses a number of thousands of digits, as in `&#111…;`, wherever a parser meets it.
         return _read_verbatim(path, text, "plain", site)
@@ -67,7 +70,7 @@ def _read_verbatim(path: str, text: str, markup: "Markup", site: str) -> "Docume
     return outline(path, text, markup, scan(markup, text), style_for(markup, text, site))
 
 
-def _markup_of_text(text: str, site: str) -> "Markup":
+def markup_of_text(text: str, site: str = "") -> "Markup":
     if site == "sphinx":
         return "rst"
     return next((markup for markup, sign in _SIGNS if re.search(sign, text)), "plain")

@@ -29,9 +29,9 @@ _VENDORED = {"vendor", "vendored", "third_party", "third-party", "thirdparty", "
 
 _TESTS_AT_A_ROOT = {"test", "Tests", "e2e", "cypress"}
 _TESTS_IF_THEY_HOLD_SOME = {"test", "testing", "spec"}
-_TESTS_BY_PATH = re.compile(r"(?:.*/)?(?:tests|src/(?:test|testFixtures|[a-z]+Test)|[^/]+\.\w*Tests)/")
+_TESTS_BY_PATH = re.compile(r"(?:.*/)?(?:_?tests|src/(?:test|testFixtures|[a-z]+Test)|[^/]+\.\w*Tests)/")
 _TEST_FILE = re.compile(
-    r"test_.*\.py|conftest\.py|tests\.(?:py|rs)|.*_test\.(?:py|go|rb|exs|dart|c|cc|cpp|ts)"
+    r"test_.*\.py|conftest\.py|tests\.(?:py|rs)|[^_].*_test\.(?:py|go|rb|exs|dart|c|cc|cpp|ts)"
     r"|.*_unittest\.(?:cc|cpp)|.*_spec\.(?:rb|lua|cr)|.*\.(?:test|test-d|spec|cy)\.[cm]?[jt]sx?"
 )
 _TESTING = re.compile(rb"(?m)^\s*(?:assert |self\.assert|(?:from|import) .*[Tt]est)")

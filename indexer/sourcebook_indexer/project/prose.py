@@ -2,14 +2,16 @@
 
 import re
 
-from sourcebook_indexer.project.reading import peek
+from sourcebook_indexer.formats.readers import markup_of_text
+from sourcebook_indexer.project.reading import peek, peek_text
 
 _CREDENTIALS = re.compile(
     r"(?i)(?:.*[-_.])?(?:secrets?|passwords?|passwd|credentials?|creds|tokens?"
     r"|(?:api|access|secret|private|ssh)[-_]?keys?|(?:recovery|backup)[-_]codes)(?:[-_.].*)?\.txt|keys?\.txt"
 )
 _LISTS = re.compile(r"(?i)(?:robots|llms(?:-full)?|runtime|version|.*word_?list|spelling.*|.*ignore)\.txt")
-_TITLE = re.compile(rb"(?m)\S[ \r]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$")
+_TITLE = re.compile(rb"(?m)\S[ \r]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$|\A= \w")
+_MANUAL_PAGE = re.compile(r"(?:= )?\S+\(\d\w*\)\n")
 _SENTENCE = re.compile(
     rb"(?:\b[a-z]{1,20},? ){3}[a-z]|(?:[\xd0-\xed][\x80-\xbf]{1,2}){8}"
 )  # or other scripts
@@ -18,7 +20,7 @@ _SHOWN_AS_WRITTEN = re.compile(rb"(?is)<(pre|code|script|style|textarea)\b.*?(?:
 _TEMPLATE_SYNTAX = re.compile(rb"\{%|\{\{|<%|<\?php|\bth:text=|\*ng(?:If|For)=")
 _CONTENT = re.compile(rb"(?i)<(?:h[1-6]|p|article|pre|dl)[\s>]")
 
-TEXT_SAMPLE, HTML_SAMPLE = 1024, 32 * 1024
+TEXT_SAMPLE, PAGE_SAMPLE = 1024, 32 * 1024
 
 
 def names_credentials(name: str) -> bool:
@@ -33,17 +35,23 @@ def has_title(location: str) -> bool:
     return _TITLE.search(_sample(location, TEXT_SAMPLE)) is not None
 
 
+def is_written_for_publishing(location: str, *, in_docs: bool) -> bool:
+    """A title is not enough, since people give one to their lists of passwords too."""
+    start = peek_text(location, PAGE_SAMPLE)
+    return _MANUAL_PAGE.match(start) is not None or (in_docs and markup_of_text(start) != "plain")
+
+
 def has_sentences(location: str) -> bool:
     return _SENTENCE.search(_sample(location, TEXT_SAMPLE)) is not None
 
 
 def is_page(location: str) -> bool:
     """Whether HTML is there to be read, unlike a template or the empty shell of an application."""
-    sample = _sample(location, HTML_SAMPLE)
+    sample = _sample(location, PAGE_SAMPLE)
     if _TEMPLATE_SYNTAX.search(_SHOWN_AS_WRITTEN.sub(b"", sample)):
         return False
     # A long menu can fill the whole sample.
-    return _CONTENT.search(sample) is not None or len(sample) == HTML_SAMPLE
+    return _CONTENT.search(sample) is not None or len(sample) == PAGE_SAMPLE
 
 
 def _sample(location: str, size: int) -> bytes:

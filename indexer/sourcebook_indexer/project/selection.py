@@ -115,8 +115,10 @@ def _by_default(name: str, location: str, kind: Kind, place: Place) -> Role | st
 
 def _judge_text(name: str, location: str, kind: Kind, place: Place) -> Role | str:
     if kind is Kind.MANIFEST or prose.names_credentials(name):
-        # Django's manual has a page named passwords.txt.
-        if place.sphinx and prose.has_title(location):
+        # Django's manual has a page named passwords.txt, and git's has git-credential.txt.
+        if prose.has_title(location) and (
+            place.sphinx or prose.is_written_for_publishing(location, in_docs=place.docs)
+        ):
             return Role.DOCUMENT
         return Role.SOURCE if kind is Kind.MANIFEST else Reason.KEY
     if place.templates:
