@@ -9,10 +9,11 @@ PAGES = 40
 
 
 def write_edition(root, edition):
-    files = {}
+    # Long enough to be a search's snippet.
+    files, opening = {}, f"The kettle of edition{edition}. " * 8
     for page in range(PAGES):
         filler = " ".join(f"leaf{page}x{word}" for word in range(300))
-        files[f"docs/page{page}.md"] = f"# Kettle {page}\n\nThis edition is edition{edition}.\n\n{filler}\n"
+        files[f"docs/page{page}.md"] = f"# Kettle {page}\n\n{opening}\n\n{filler}\n"
         files[f"src/pot{page}.go"] = (
             f"package pot\n\nfunc Pour{page}() {{}} // edition{edition}\n// {filler}\n"
         )

@@ -50,7 +50,7 @@ def mixed_call(connection, number):
     """Makes a call whose reply must show exactly one edition, or that has none to show."""
     page = number // 8 % PAGES
     tool, arguments, expected = [
-        ("docs__search_docs", {"query": f"edition of kettle {page}"}, "edition"),
+        ("docs__search_docs", {"query": f"kettle {page}"}, "edition"),
         ("docs__get_doc", {"id": f"page{page}"}, "edition"),
         ("docs__list_docs", {}, "edition"),
         ("code__grep", {"pattern": r"edition\d+"}, "edition"),
