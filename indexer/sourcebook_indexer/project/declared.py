@@ -38,11 +38,12 @@ _RELEASE_FOLDER = re.compile(r"(.+?)-v?(\d+\.\d[\w.+-]{0,60})")
 
 def declared_identity(root: Path) -> tuple[str, str]:
     """The folder's name and the declared version, if any, unless the folder is an unpacked release."""
-    version = next((found for found in _versions(root) if isinstance(found, str) and _is_version(found)), "")
+    versions = [found for found in _versions(root) if isinstance(found, str) and _is_version(found)]
+    version = versions[0] if versions else ""
     release = _RELEASE_FOLDER.fullmatch(root.name)
-    if release and version.removeprefix("v") in ("", release[2]):
+    if release and (not versions or release[2] in (each.removeprefix("v") for each in versions)):
         # An sdist's folder spells `tea-pot` as `tea_pot`.
-        return _search(r"(?m)^Name: *([\w.-]+)", root / "PKG-INFO") or release[1], version or release[2]
+        return _search(r"(?m)^Name: *([\w.-]+)", root / "PKG-INFO") or release[1], release[2]
     if root.name == "package":  # as npm packs every project
         name = value_at(_table_or_nothing(root / "package.json"), "name")
         return name if isinstance(name, str) and re.fullmatch(r"[\w@/.-]+", name) else root.name, version

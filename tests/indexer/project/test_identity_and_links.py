@@ -53,6 +53,7 @@ def test_the_declared_version_is_found(root, describe, files, version):
     [
         ("tea_pot-1.2rc1", {"PKG-INFO": "Name: tea-pot\nVersion: 1.2rc1\n"}, "tea-pot@1.2rc1"),
         ("tea-pot-0.6.0", {"Cargo.toml": '[package]\nversion = "0.6.0"'}, "tea-pot@0.6.0"),
+        ("tea-1.2", {"PKG-INFO": "Name: tea\nVersion: 1.2\n", "package.json": '{"version": "9"}'}, "tea@1.2"),
         ("libtea2-v1.4.2", {"tea.c": ""}, "libtea2@1.4.2"),
         ("package", {"package.json": '{"name": "@shop/tea", "version": "4.0.0"}'}, "@shop/tea@4.0.0"),
         ("package", {"package.json": '{"name": 7}'}, "package@dev"),
