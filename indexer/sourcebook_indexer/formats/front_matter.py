@@ -50,7 +50,10 @@ def metadata_from(fields: Mapping[str, Any]) -> Metadata:
     tags = [tag.strip() for value in listed for tag in value.split(",")]
     # To Docusaurus, whose pages these keys give away, `id` is the last part of the address.
     is_docusaurus = bool({"sidebar_label", "sidebar_position", "hide_title"} & named.keys())
-    slug = first("slug", "permalink", "url", *["id"] * is_docusaurus)
+    slug = first("slug", "permalink", *["id"] * is_docusaurus)
+    # Hugo's `url` outranks the slug, and always starts at the site's root.
+    if (url := first("url")) and "://" not in url:
+        slug = "/" + url.lstrip("/")
     return Metadata(
         title=first("title"),
         summary=first("summary", "description", "excerpt"),

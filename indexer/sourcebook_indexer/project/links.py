@@ -74,10 +74,9 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
                 page = re.sub(r"(?<![^/])index$", "", "/".join(map(github_slug, page.split("/"))))
                 return posixpath.join(slug.lstrip("/") or page, "")
             case "folders":
-                return posixpath.join(_without_index(page), "")
+                return posixpath.join(re.sub(r"(?<![^/])(?:index|README)$", "", page), "")
             case "hugo":
-                page = _without_index(page).rstrip("/").lower().replace(" ", "-")
-                return posixpath.join(_moved(page, slug), "")
+                return _hugo_address(page, slug)
             case "docusaurus":
                 page = re.sub(_ORDERING_PREFIX, "", page)
                 return _moved(page, slug) if slug else _without_index(re.sub(_NAMED_AS_FOLDER, r"\1/", page))
@@ -85,6 +84,15 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
                 return f"{page}.html"
             case _:
                 return _moved(page, slug) if slug else _without_index(page)
+
+
+def _hugo_address(page: str, slug: str) -> str:
+    if slug.startswith("/"):
+        return slug[1:] if posixpath.splitext(slug)[1] else posixpath.join(slug[1:], "")
+    is_section = posixpath.basename(page) == "_index"
+    page = _moved(re.sub(r"(?:^|/)_?index$", "", page.lower()), "" if is_section else slug.lower())
+    # Of ASCII's punctuation, it keeps only these.
+    return posixpath.join(re.sub(r"[^\w./#+~@\x80-\U0010ffff-]", "", page.replace(" ", "-")), "")
 
 
 def _without_index(page: str) -> str:

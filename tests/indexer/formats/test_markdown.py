@@ -271,3 +271,8 @@ def test_myst_directives_and_roles_leave_no_markup():
     ]
     assert (section.code, section.defines) == ("brew(1)\nplot(x)", ["brew"])
     assert [link.target for link in document.links] == ["ref:brew", "cups"]
+
+
+@pytest.mark.parametrize(("url", "slug"), [("old/tea", "/old/tea"), ("https://tea.example/", "brew")])
+def test_a_url_within_the_site_outranks_the_slug(url, slug):
+    assert read(f"---\nslug: brew\nurl: {url}\n---\nTea.\n").slug == slug
