@@ -58,3 +58,16 @@ def test_output_is_utf8_whatever_the_locale(bundle):
 
 def test_a_mistyped_command_is_corrected():
     assert "Did you mean one of: search" in sourcebook("serach", status=2).stderr
+
+
+def test_index_says_when_a_local_bundle_hides_the_library(tmp_path):
+    project = write_tree(tmp_path / "tea", {"README.md": "# Tea\n"})
+
+    def warns(*arguments, **env):
+        env["SOURCEBOOK_HOME"] = str(tmp_path / "library")
+        return "./build" in sourcebook("index", project, *arguments, cwd=tmp_path, env=env).stderr
+
+    assert not warns()
+    assert not warns("--out", "build")
+    assert warns()
+    assert not warns(SOURCEBOOK_INDEX="tea")

@@ -1,5 +1,6 @@
 """`sourcebook index`: one build, a build of each dependency, or a build on every change."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,8 +12,9 @@ from typing import Any
 import click
 
 from sourcebook_indexer.builder import build
-from sourcebook_indexer.bundle.manifest import LOCK
+from sourcebook_indexer.bundle.manifest import LOCK, holds_bundle
 from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.library.shelf import DEFAULT_FOLDER
 from sourcebook_indexer.progress import Progress, silent
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.summary import summary_lines
@@ -44,6 +46,8 @@ def index_command(source: str, watch: bool, deps: bool, **options: Any) -> None:
         _index_dependencies(Path(source), options)
         return
     _index(source, options)
+    if not options["out"]:
+        _warn_if_library_is_hidden()
     if watch:
         _watch(Path(source).resolve(), partial(_index, source, options, again=True))
 
@@ -66,8 +70,18 @@ def _index_dependencies(folder: Path, options: dict[str, Any]) -> None:
 
     sources = direct_dependencies(folder, options["python"])
     failed = [source for source in sources if not _succeeds(partial(_index, source, options))]
+    _warn_if_library_is_hidden()
     if failed:
         raise SourcebookError(f"{len(failed)} of {len(sources)} dependencies failed: {', '.join(failed)}.")
+
+
+def _warn_if_library_is_hidden() -> None:
+    """Otherwise the next search would answer from another project, with no sign of it."""
+    if holds_bundle(DEFAULT_FOLDER) and not os.environ.get("SOURCEBOOK_INDEX"):
+        remark(
+            f"In this folder, commands read the bundle ./{DEFAULT_FOLDER} and not the library. "
+            "Give them --index NAME, or run them elsewhere."
+        )
 
 
 def _watch(folder: Path, rebuild: Callable[[], None]) -> None:
