@@ -18,6 +18,7 @@ from sourcebook_service.config.live import LiveConfig
 from sourcebook_service.config.settings import Settings
 
 SIGN_IN = "/help/signin"
+SIGN_OUT = "/help/signout"
 STATIC_FILES = "/help/static/"
 HELP_DATA = "/help/api/"
 TOOL_ROUTES = ("/mcp/", "/api/mcp/", "/v1/mcp/", "/llms.txt/", "/llms/", HELP_DATA)
@@ -88,7 +89,7 @@ class Guard:
         if settings.helpagent.disable:
             if path.startswith(TOOL_ROUTES):
                 return _refusal(404, "Not found: helpagent.disable is set.")
-            if path.startswith("/help/"):
+            if path.startswith("/help/") and path != f"{SIGN_OUT}/":
                 return RedirectResponse(f"{_prefix(scope)}/", 302)
         return None
 

@@ -221,6 +221,17 @@ def test_sign_in_goes_on_only_to_our_own_pages(locked, wanted, reached):
     assert (response.status_code, response.headers["location"]) == (303, reached)
 
 
+@pytest.mark.parametrize("disable", ["false", "true"])
+def test_signing_out_needs_no_route_outside_help(kettle_bundle, tmp_path, disable):
+    """Beside another application, the rest of the site is that application's."""
+    http = embedded(kettle_bundle, tmp_path, f"apiKeys: [{KEY}]\nhelpagent: {{disable: {disable}}}\n")
+    http.post("/help/signin", data={"key": KEY})
+    action = soup(http, "/").select_one("header form[method=post]")["action"]
+    assert action.startswith("/help/")
+    http.post(action)
+    assert http.get("/").status_code == 401
+
+
 def test_sign_in_returns_to_an_oddly_named_page(locked):
     locked.cookies.clear()
     wanted = f"/help/source/src/{quote(ODD_NAME)}.py?project=teapot"

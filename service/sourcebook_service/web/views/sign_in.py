@@ -32,7 +32,7 @@ def routes(site: Site) -> list[Route]:
         Route(auth.SIGN_IN, site.data(form)),
         Route(auth.SIGN_IN, refusing(submit), methods=["POST"], max_body_size=FORM_BYTES),
         Route("/help/api/session", Response(status_code=204), methods=["GET"]),
-        Route("/signout", leave, methods=["POST"]),
+        Route(auth.SIGN_OUT, leave, methods=["POST"]),
     ]
 
 
