@@ -53,3 +53,7 @@ def test_a_bad_argument_is_explained(given, message):
 def test_project_is_listed_only_among_several():
     assert list(input_schema(Pour, with_project=False)["properties"]) == ["tea", "cups", "milk"]
     assert list(input_schema(Pour, with_project=True)["properties"]) == ["tea", "cups", "milk", "project"]
+
+
+def test_an_unknown_argument_gets_the_names_that_the_tool_lists(own_server):
+    assert own_server.call("code__ls", folder="x").endswith("The arguments are: path, limit, offset.")

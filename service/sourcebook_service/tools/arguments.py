@@ -36,10 +36,15 @@ def _fields(declared: type[Arguments]) -> dict[str, _Field]:
 def input_schema(declared: type[Arguments], *, with_project: bool) -> dict[str, Any]:
     """Flat and plain: Gemini and llama.cpp reject references, unions and length limits."""
     fields = _fields(declared)
-    names = sorted(fields, key=lambda name: name == "project")
-    properties = {name: _property(fields[name]) for name in names if with_project or name != "project"}
+    names = _listed(fields, with_project)
+    properties = {name: _property(fields[name]) for name in names}
     required = [name for name in names if fields[name].required]
     return {"type": "object", "properties": properties} | ({"required": required} if required else {})
+
+
+def _listed(fields: Mapping[str, _Field], with_project: bool) -> list[str]:
+    names = sorted(fields, key=lambda name: name == "project")
+    return [name for name in names if with_project or name != "project"]
 
 
 def _property(field: _Field) -> dict[str, Any]:
@@ -47,14 +52,15 @@ def _property(field: _Field) -> dict[str, Any]:
     return schema | ({"default": field.default} if field.default else {})
 
 
-def read_arguments(declared: type[A], given: Mapping[str, object]) -> A:
+def read_arguments(declared: type[A], given: Mapping[str, object], *, with_project: bool = True) -> A:
     fields = _fields(declared)
     values = {}
     for name, value in given.items():
         if name not in fields:
+            names = _listed(fields, with_project)
             raise SourcebookError(
-                f"unknown argument {quoted(name)}.{did_you_mean(name, fields)} "
-                f"The arguments are: {', '.join(fields)}."
+                f"unknown argument {quoted(name)}.{did_you_mean(name, names)} "
+                f"The arguments are: {', '.join(names)}."
             )
         if value is not None and (value != "" or fields[name].kind is str):
             values[name] = _coerce(name, fields[name], value)

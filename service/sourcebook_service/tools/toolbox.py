@@ -137,7 +137,7 @@ class Toolbox:
 
     async def _call_builtin(self, tool: Tool[Any, Any], given: Mapping[str, object]) -> Reply:
         try:
-            arguments = read_arguments(tool.arguments, given)
+            arguments = read_arguments(tool.arguments, given, with_project=self.projects().several)
             return await self.run(tool.name, lambda context: _answer(tool, context, arguments))
         except SourcebookError as error:
             return Reply.error(error)
