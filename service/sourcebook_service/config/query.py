@@ -67,7 +67,8 @@ def _evaluate(query: str, data: bytes, cancelled: threading.Event | None) -> lis
         case {"invalid": message}:
             raise SourcebookError(
                 f"the query is not valid jq: {_syntax_fault(message, query)}. "
-                'A key with dashes or dots needs brackets, as in .models["qwen3-8b"].'
+                "A path starts with a dot, and a key with dashes or dots needs brackets, "
+                'as in .models["qwen3-8b"].'
             )
         case {"failed": message}:
             hint = (

@@ -54,6 +54,7 @@ def test_results(ask, query, results):
         ('import "a" as $a; $a', "not available"),
         ('# first\ninclude "a"; .', "not valid jq"),
         (".models.qwen3-8b", "at line 1.*needs brackets"),
+        ("models.qwen3", "starts with a dot"),
         (".models | (", "not valid jq: it ends too soon"),
         (".models.qwen3.cmd.x", "failed: Cannot index string"),
         ("halt_error\0", "NUL"),
