@@ -117,3 +117,12 @@ def test_a_site_banner_is_not_the_title_of_every_page():
     )
     document = read_document("brewing.html", page)
     assert (document.title, document.summary) == ("Brewing", "Steep it.")
+
+
+def test_an_anchor_at_the_end_of_an_unclosed_paragraph_names_the_next_heading():
+    page = '<h1>Tea</h1><p>Boil <a name="water"></a>water.\n<a name="lid"></a>\n<h2>The cover</h2><p>Shut it.'
+    sections = read_document("a.html", page).sections
+    assert [(section.anchor, section.aliases) for section in sections] == [
+        ("tea", ["water"]),
+        ("lid", ["lid"]),
+    ]

@@ -45,6 +45,7 @@ class _Scanner:
         self._escape = escape
         self._blocks: list[Block] = []
         self._words: list[str] = []
+        self._labels_after_words: list[Label] = []
         self._row = 0
         self._nesting = 0
         self._language = ""
@@ -63,7 +64,7 @@ class _Scanner:
                 self._end_paragraph()
                 self._read_block(child, parent)
             else:
-                self._add_labels(child, *child.descendants())
+                self._labels_after_words += _labels(child, *child.descendants())
                 self._add_words(child.row, child)
         self._end_paragraph()
 
@@ -71,6 +72,8 @@ class _Scanner:
         words = self._inline(node)
         if not self._words:
             self._row = row
+        if words.strip():
+            self._place_labels()
         if self._words or words.strip():
             self._words.append(words)
 
@@ -78,9 +81,12 @@ class _Scanner:
         if text := commonmark.one_paragraph("".join(self._words)):
             self._blocks.append(Paragraph(self._row, text))
         self._words.clear()
+        # Where `</p>` is left out, the next heading's anchor stands at the end of this paragraph.
+        self._place_labels()
 
-    def _add_labels(self, *elements: Element) -> None:
-        self._blocks += [Label(element.row, anchor) for element in elements if (anchor := _anchor(element))]
+    def _place_labels(self) -> None:
+        self._blocks += self._labels_after_words
+        self._labels_after_words.clear()
 
     def _read_block(self, element: Element, parent: Element) -> None:
         name, row = element.name, element.row
@@ -89,7 +95,7 @@ class _Scanner:
             self._read_heading(element, parent)
             return
         if name != "dl":
-            self._add_labels(element)
+            self._blocks += _labels(element)
         if name == "pre":
             self._read_code(element)
         elif name == "table" and _holds_data(element):
@@ -136,7 +142,7 @@ class _Scanner:
 
     def _read_table(self, table: Element) -> None:
         inside = list(table.descendants())
-        self._add_labels(*inside)
+        self._blocks += _labels(*inside)
         self._blocks += [Caption(each.row, self._line(each)) for each in inside if each.name == "caption"]
         rows = [each for each in inside if each.name == "tr" and _cells(each)]
         cells = [[self._line(cell) for cell in _cells(row)] for row in rows]
@@ -184,6 +190,10 @@ class _Scanner:
         if name in _EMPHASIS and "*" not in inner:
             return commonmark.emphasised(inner, _EMPHASIS[name])
         return f" {inner} " if name in BLOCKS or name == "br" else inner
+
+
+def _labels(*elements: Element) -> list[Label]:
+    return [Label(element.row, anchor) for element in elements if (anchor := _anchor(element))]
 
 
 def _anchor(element: Element) -> str:
