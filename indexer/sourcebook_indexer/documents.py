@@ -13,6 +13,7 @@ from sourcebook_indexer.project.model import Project, Role
 from sourcebook_indexer.reference.api import add_api_reference
 
 TOP_CATEGORY = "general"
+BANNER_PAGES = 3
 
 
 def gather_documents(snapshot: Snapshot, project: Project, cache: ParseCache) -> list[Document]:
@@ -24,6 +25,7 @@ def gather_documents(snapshot: Snapshot, project: Project, cache: ParseCache) ->
         for path in snapshot.paths(Role.EXAMPLE_CONFIG)
         for document in read_example_config(path, snapshot.text(path))
     ]
+    _look_past_banners(pages, project.name)
     for page in pages:
         page.id = strip_extension(page.path).removeprefix(project.docs_root)
     for document in pages + settings:
@@ -33,6 +35,21 @@ def gather_documents(snapshot: Snapshot, project: Project, cache: ParseCache) ->
     excluded = set(project.without_reference)
     kept = (document for document in documents if document.path not in excluded)
     return sorted(kept, key=lambda document: document.id)
+
+
+def _look_past_banners(pages: list[Document], name: str) -> None:
+    """Where page after page opens with the bare name of the project, the next heading is its title."""
+    bannered = [
+        page
+        for page in pages
+        if len(page.sections) > 1
+        and page.title == page.sections[0].heading
+        and page.title.lower() == name.lower()
+        and not (page.sections[0].prose or page.sections[0].code)
+    ]
+    if len(bannered) >= BANNER_PAGES:
+        for page in bannered:
+            page.title = page.sections[1].heading
 
 
 def _first_folder(document_id: str) -> str:

@@ -203,3 +203,14 @@ def test_a_rebuild_answers_as_a_clean_build_does(rounds):
                     (root / path).unlink(missing_ok=True)
             rebuilt = build(root, Path(scratch, "rebuilt")).bundle
         assert answers(rebuilt) == answers(build(root, Path(scratch, "clean")).bundle)
+
+
+@pytest.mark.parametrize(
+    ("topics", "titles"), [(["Lid"], ["Teapot"]), (["Cup", "Lid", "Pot"], ["Cup", "Lid", "Pot"])]
+)
+def test_a_banner_on_every_page_is_not_their_title(make_bundle, topics, titles):
+    page = '<h1 align="center">Teapot</h1>\n\n## {}\n\n**Table of contents**\n\nKeep it clean.\n'
+    entries = open_bundle(make_bundle({f"{topic}.md": page.format(topic) for topic in topics})).docs.entries
+    assert [(entry.title, entry.summary) for entry in entries] == [
+        (title, "Keep it clean.") for title in titles
+    ]

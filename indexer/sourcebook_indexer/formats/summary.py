@@ -53,6 +53,7 @@ def _paragraphs(page: Page) -> Iterator[tuple[str, bool, bool]]:
                 is_field
                 or (is_short and words.endswith(":"))
                 or (len(words) < 16 and words[-1] not in ".!?。")
+                or words.lower() == "table of contents"
             )
             is_aside = any(isinstance(each, Item) or getattr(each, "admonition", "") for each in enclosing)
             yield words, is_label, is_aside

@@ -124,3 +124,9 @@ def test_a_text_file_is_restructuredtext_only_when_it_looks_it():
         ("Tea", 1, 0, "Use *.py and `x`."),
         ("Milk", 2, 6, ""),
     ]
+
+
+def test_bare_backquotes_hold_code_unless_they_spell_a_reference():
+    document = read("Use `Pot.pour <tea.Pot.pour>`, `~tea.Lid`, `cat <tea.txt>`, `Vec<T>` and `~/.tea`.")
+    assert document.summary == "Use Pot.pour, Lid, cat <tea.txt>, Vec<T> and ~/.tea."
+    assert [link.target for link in document.links] == ["ref:tea.Pot.pour", "ref:tea.Lid"]

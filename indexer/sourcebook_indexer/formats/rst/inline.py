@@ -25,6 +25,8 @@ _MARKUP = re.compile(
     ]),
     re.S,
 )  # fmt: skip
+# Bare backquotes hold code, unless only a reference would be written so: `~tea.Pot` or `Pot <tea.Pot>`.
+_OBJECT_REFERENCE = re.compile(r"~\w*+(?:\.\w++)++(?:\(\))?|[^<]*?\b(\w++)(?:\(\))?\s<[\w.]*\.\1>")
 _LAST_WORD = re.compile(r"(?<![\w.-])\w[\w.-]*+$")
 _PROSE_ROLES = word_set(
     """abbr dfn doc download emphasis guilabel menuselection numref pep ref rfc strong sub subscript sup
@@ -110,7 +112,8 @@ class RstInline:
             return _role(found["role"].rpartition(":")[2], found["cited"])
         phrase, suffix = found["phrase"], found["suffix"]
         if not suffix.startswith("_"):
-            return _role(suffix.strip(":") or "code", phrase)
+            is_object = len(phrase) < 200 and _OBJECT_REFERENCE.fullmatch(phrase)
+            return _role(suffix.strip(":") or ("obj" if is_object else "code"), phrase)
         words, address = _split_title(phrase)
         if address and not address.endswith("_"):
             return words or address, "".join(address.split()), False
