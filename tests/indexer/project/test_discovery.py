@@ -247,6 +247,7 @@ def test_a_source_that_is_no_folder_is_explained(root, describe, source, message
         ("a.html", "Shift_JIS", "shift_jis", "お茶を入れる"),
         ("a.htm", "ISO-8859-2", "iso-8859-2", "Żółta herbata"),
         ("a.html", "ISO-8859-1", "windows-1252", "“Thé” for 2 €"),
+        ("a.html", "UTF-16", "windows-1252", "Thé à la crème"),
         ("a.html", "Shift_JIS", "utf-8", "お茶を入れる"),
         ("a.html", "Shift_JIS", "utf-16", "お茶を入れる"),
         ("a.md", "ISO-8859-2", "windows-1252", "Thé à la crème"),
@@ -255,4 +256,12 @@ def test_a_source_that_is_no_folder_is_explained(root, describe, source, message
 def test_a_page_that_is_not_unicode_is_read_as_it_declares(root, describe, name, declared, saved_as, words):
     text = f'<meta charset="{declared}">\n<p>{words}</p>\n'
     (file,) = describe(write_tree(root, {name: text.encode(saved_as)})).files
+    assert read_file(file).decode() == text
+
+
+@pytest.mark.parametrize("head", ["", '<meta charset="iso-8859-1">'])
+def test_an_installed_charset_guesser_changes_nothing(root, describe, monkeypatch, head):
+    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda data: "windows-1250")
+    text = f"{head}<p>Thé à la crème</p>\n"
+    (file,) = describe(write_tree(root, {"a.html": text.encode("windows-1252")})).files
     assert read_file(file).decode() == text
