@@ -29,7 +29,7 @@ FILES = {
     "class Meta:\n    def mint(self): ...\nclass Loop(Loop): ...\n",
     "Mug.java": "interface Held { void lift(); }\nclass Cup<T> { int size; }\n"
     "class Mug<T extends Tray> extends Cup<Tray> implements Held {}\nclass Tray { int load; }\n",
-    "flask.hpp": "struct bottle { void cork(); };\nclass flask final : public bottle {};\n",
+    "flask.hpp": "struct bottle { void cork(); int Load; };\nclass flask final : public bottle {};\n",
     "empty.c": "/* Nothing. */\n",
     "run.sh": "echo tea\n",
     "big.go": "package tea\n"
@@ -115,6 +115,7 @@ def test_following_the_notices_yields_everything_once(server, arguments, total):
         ({"name": "kettle"}, "Did you mean one of: Kettle?"),
         ({"name": "maxSteepTime"}, "Did you mean one of: max_steep_time?"),
         ({"name": "Teapot.Pour"}, "Did you mean one of: Kettle.Pour?"),
+        ({"name": "Tray.Load"}, "Did you mean one of: Tray.load?"),
         ({"name": "Kettle.Pours"}, "Did you mean one of: Kettle.Pour?"),
         ({"name": "Kettle.Ld"}, "Did you mean one of: Kettle.Lid?"),
         ({"name": "tea_strength"}, 'The document "pouring" mentions it.'),

@@ -20,8 +20,13 @@ MIN_SIMILARITY = 70
 
 
 def similar_names(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
-    """The same name under other owners, or else other spellings."""
+    """Another case under the same owner; else the same name under other owners; else other spellings."""
     if name.qualifiers:
+        word = name.last
+        for recased in dict.fromkeys([word[0].swapcase() + word[1:], word.lower(), word.upper()]):
+            meant = Name(name.qualifiers, recased)
+            if recased != word and next(find_definitions(snapshot, meant, spend=spend), None):
+                return [str(meant)]
         same = islice(find_definitions(snapshot, Name((), name.last), spend=spend), 50)
         owned = [definition.qualified_name for definition in same]
         if ranked := process.extract(
