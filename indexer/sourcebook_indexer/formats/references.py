@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Protocol
 from urllib.parse import unquote
 
@@ -153,7 +153,8 @@ def _endings(name: str, separator: str) -> Iterator[str]:
 
 def _distance(from_path: str, path: str) -> tuple[int, int]:
     """A page's own language or version comes first, and then the page nearest the top."""
-    shared = posixpath.commonprefix([from_path, path]).count("/")
+    folders = zip(from_path.split("/")[:-1], path.split("/")[:-1], strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], folders)))
     return path.count("/") - 2 * shared, len(path)
 
 

@@ -93,7 +93,7 @@ def test_spellings_of_http(tmp_path, spelling):
         ('{"servers": {"a b": {}, "a__b": {}}}', "prefix a_b__"),
         ('{"servers": {"tea": {"args": "--key hunter2"}}}', "server tea: Expected `array`"),
         ('{"servers": {"tea": {"timeout": 0}}}', "$.timeout"),
-        pytest.param('{"servers": ' + "[" * 5000, "nested", id="deep"),
+        pytest.param('{"servers": ' + "[" * 5000 + "]" * 5000 + "}", "nested", id="deep"),
     ],
 )
 def test_a_broken_file_is_explained_without_quoting_it(tmp_path, text, named):
