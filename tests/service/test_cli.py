@@ -71,3 +71,10 @@ def test_index_says_when_a_local_bundle_hides_the_library(tmp_path):
     assert not warns("--out", "build")
     assert warns()
     assert not warns(SOURCEBOOK_INDEX="tea")
+
+
+@pytest.mark.parametrize("command", [["info"], ["get", "README"], ["ls"]])
+def test_a_choice_of_project_is_asked_for_by_its_flag(bundle, make_bundle, command):
+    other = make_bundle({"README.md": "# Cups\n"}, name="cups")
+    refusal = sourcebook(*command, "--index", bundle, "--index", other, status=2).stderr
+    assert "Set --project to one of: cups@dev, teapot@dev" in refusal

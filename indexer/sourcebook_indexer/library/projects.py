@@ -14,6 +14,8 @@ class Projects:
     def __init__(self, bundles: Iterable[Bundle]) -> None:
         self._by_label = {bundle.label: bundle for bundle in bundles}
         self.several = len(self._by_label) > 1
+        self.chosen_with = "project"
+        """What the caller types to choose one."""
 
     @cached_property
     def bundles(self) -> list[Bundle]:
@@ -42,7 +44,9 @@ class Projects:
     def pick(self, project: str = "") -> Bundle:
         """The named project, or else the newest version of the only one."""
         if not project and len(self._newest) > 1:
-            raise SourcebookError(f"several projects are loaded. Set project to one of: {self._choices()}.")
+            raise SourcebookError(
+                f"several projects are loaded. Set {self.chosen_with} to one of: {self._choices()}."
+            )
         return self.searched(project)[0]
 
     def _find(self, project: str) -> Bundle:

@@ -12,7 +12,7 @@ from sourcebook_indexer.library.home import folders_named, library_home
 from sourcebook_indexer.library.naming import is_named
 from sourcebook_indexer.library.shelf import DEFAULT_FOLDER, Shelf
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
-from sourcebook_service.cli.reading import Reader, index_option, json_option
+from sourcebook_service.cli.reading import Reader, index_option, json_option, open_projects
 from sourcebook_service.cli.summary import summary_lines
 from sourcebook_service.tools.projects import LIST_PROJECTS, ListProjectsArguments
 
@@ -40,7 +40,7 @@ def info_command(
     """Check a bundle, and say what it holds and left out. NAME is what --index takes."""
     if name and not indexes and not _is_in_default_folder(name):
         indexes, name = (name,), ""
-    bundle = Shelf(indexes, remark).projects.pick(name or project)
+    bundle = open_projects(indexes).pick(name or project)
     bundle.verify()
     manifest = bundle.manifest
     if as_json:

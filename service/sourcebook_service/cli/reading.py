@@ -2,7 +2,7 @@
 
 import functools
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -58,9 +58,15 @@ def reads_bundles(command: Callable[..., None]) -> Callable[..., None]:
     @json_option
     @functools.wraps(command)
     def with_reader(indexes: tuple[str, ...], as_json: bool, **options: Any) -> None:
-        command(Reader(Shelf(indexes, remark).projects, as_json), **options)
+        command(Reader(open_projects(indexes), as_json), **options)
 
     return with_reader
+
+
+def open_projects(indexes: Sequence[str]) -> Projects:
+    projects = Shelf(indexes, remark).projects
+    projects.chosen_with = _spell("project")
+    return projects
 
 
 def _spell(name: str) -> str:
