@@ -18,12 +18,12 @@ def run(corpora):
     for name in corpora.present("go", "linux"):
         tree = exported(corpora.bundle(name))
         # Watching memory takes a core's time, so it has a run of its own, which also warms the disk cache.
-        ours, theirs = (
+        (our_mb, our_s), (their_mb, their_s) = (
             (peak_megabytes(work, tree), median_ms(in_fresh_process, work, tree, runs=3) / 1000)
             for work in (build_snapshot, cindex)
         )
-        yield Row(f"Snapshot build, {name}, with discovery and masking", ours[1], "cindex", theirs[1], "s")
-        yield Row(f"Snapshot build, {name}, peak memory of all processes", ours[0], "cindex", theirs[0], "MB")
+        yield Row(f"Snapshot build, {name}, with discovery and masking", our_s, "cindex", their_s, "s")
+        yield Row(f"Snapshot build, {name}, peak memory of all processes", our_mb, "cindex", their_mb, "MB")
 
 
 def build_snapshot(tree):

@@ -17,7 +17,8 @@ _MARKUPS: "dict[str, Markup]" = {
     ".adoc": "asciidoc",
     ".asciidoc": "asciidoc",
 }
-DOCUMENT_EXTENSIONS = (*_MARKUPS, ".txt", ".html", ".htm", ".ipynb")
+HTML_EXTENSIONS = ".html", ".htm"
+DOCUMENT_EXTENSIONS = (*_MARKUPS, ".txt", *HTML_EXTENSIONS, ".ipynb")
 
 MAX_SCANNED_ROWS = 200_000
 
@@ -49,7 +50,7 @@ def read_document(path: str, text: str, site: str = "") -> "Document":
         return on_first_line(read_document(path, text.replace("\r", "\n"), site))
     extension = _extension(path)
     try:
-        if extension in (".html", ".htm"):
+        if extension in HTML_EXTENSIONS:
             from sourcebook_indexer.formats.html.reader import read_html
 
             return read_html(path, text)

@@ -38,10 +38,10 @@ _RELEASE_FOLDER = re.compile(r"(.+?)-v?(\d+\.\d[\w.+-]{0,60})")
 
 def declared_identity(root: Path) -> tuple[str, str]:
     """The folder's name and the declared version, if any, unless the folder is an unpacked release."""
-    versions = [found for found in _versions(root) if isinstance(found, str) and _is_version(found)]
-    version = versions[0] if versions else ""
+    versions = (found for found in _versions(root) if isinstance(found, str) and _is_version(found))
+    version = next(versions, "")
     release = _RELEASE_FOLDER.fullmatch(root.name)
-    if release and (not versions or release[2] in (each.removeprefix("v") for each in versions)):
+    if release and (not version or release[2] in (each.removeprefix("v") for each in (version, *versions))):
         # An sdist's folder spells `tea-pot` as `tea_pot`.
         return _search(r"(?m)^Name: *([\w.-]+)", root / "PKG-INFO") or release[1], release[2]
     if root.name == "package":  # as npm packs every project

@@ -42,9 +42,8 @@ def dependency_names(folder: Path, python_version: str) -> list[str]:
             raise SourcebookError(f"cannot read the dependencies in {folder / name}: {cause}.") from None
         if needed:
             return sorted(set(map(canonicalize_name, needed)))
-    unread = ", and its setup.py is not read, since it would have to be run" * os.path.isfile(
-        folder / "setup.py"
-    )
+    has_script = os.path.isfile(folder / "setup.py")
+    unread = ", and its setup.py is not read, since it would have to be run" if has_script else ""
     raise SourcebookError(
         f"{folder} lists no Python dependencies in {', '.join(readers)}{unread}. "
         "Index one by name with `sourcebook index python:DIST`."

@@ -39,11 +39,15 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
     if settings.docs.url:
         site_url = without_credentials(settings.docs.url).rstrip("/") + "/"
         links = replace(links, site_url=site_url, site_root=site.pages, site_style=site.style)
-    name, version = declared_identity(root)
+    name = settings.name or (remote.name if remote and not prefix else "")
+    version = settings.version or tag
+    if not (name and version):
+        declared_name, declared_version = declared_identity(root)
+        name, version = name or declared_name, version or declared_version
     return Project(
         root=root,
-        name=settings.name or (remote.name if remote and not prefix else "") or name or "root",
-        version=settings.version or tag or version or UNVERSIONED,
+        name=name or "root",
+        version=version or UNVERSIONED,
         origin=f"{remote.origin}/{prefix}".rstrip("/") if remote else str(root),
         docs_root=selection.docs_root,
         site=site.generator,

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from sourcebook_indexer.formats.anchors import github_slug
+from sourcebook_indexer.formats.readers import HTML_EXTENSIONS
 
 Forge = Literal["github", "gitlab", "gitea"]
 SiteStyle = Literal["folders", "html", "html-index", "astro", "docusaurus", "hugo", "plain"]
@@ -63,7 +64,7 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
 
     def _address(self, file: str, slug: str) -> str:
         page, extension = posixpath.splitext(file.replace(".rst.txt", ".rst"))
-        if extension in (".html", ".htm"):
+        if extension in HTML_EXTENSIONS:
             return file
         match self.site_style:
             case "html":

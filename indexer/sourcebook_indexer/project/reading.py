@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from sourcebook_indexer.formats.readers import HTML_EXTENSIONS
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, ProjectFile, Reason
 
 # A file may have been swapped for a link or a pipe since it was listed.
@@ -20,7 +21,7 @@ def read_file(file: ProjectFile) -> bytes | Omission:
         return Omission(file.path, Reason.UNREADABLE)
     if len(data) > MAX_FILE_BYTES:
         return Omission(file.path, Reason.TOO_LARGE)
-    text = decode(data, is_html=file.path.endswith((".html", ".htm", ".HTML", ".HTM")))
+    text = decode(data, is_html=file.path.lower().endswith(HTML_EXTENSIONS))
     if "\0" in text:
         return Omission(file.path, Reason.BINARY)
     return mask_secrets(text.encode(errors="replace"))

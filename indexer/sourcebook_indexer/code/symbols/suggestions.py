@@ -21,11 +21,14 @@ MIN_SIMILARITY = 70
 
 def similar_names(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
     """Another case under the same owner; else the same name under other owners; else other spellings."""
+
+    def is_defined(meant: Name) -> bool:
+        return next(find_definitions(snapshot, meant, spend=spend), None) is not None
+
     if name.qualifiers:
-        word = name.last
-        for recased in dict.fromkeys([word[0].swapcase() + word[1:], word.lower(), word.upper()]):
-            meant = Name(name.qualifiers, recased)
-            if recased != word and next(find_definitions(snapshot, meant, spend=spend), None):
+        typed = name.last
+        for recased in dict.fromkeys([typed[0].swapcase() + typed[1:], typed.lower(), typed.upper()]):
+            if recased != typed and is_defined(meant := Name(name.qualifiers, recased)):
                 return [str(meant)]
         same = islice(find_definitions(snapshot, Name((), name.last), spend=spend), 50)
         owned = [definition.qualified_name for definition in same]
@@ -36,8 +39,8 @@ def similar_names(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
     names = []
     for word in _similar_words(snapshot, name, spend):
         for qualifiers in dict.fromkeys([name.qualifiers, ()]):
-            if next(find_definitions(snapshot, Name(qualifiers, word), spend=spend), None):
-                names.append(str(Name(qualifiers, word)))
+            if is_defined(meant := Name(qualifiers, word)):
+                names.append(str(meant))
                 break
     return sorted(names, key=lambda found: "." not in found)[:SUGGESTIONS]
 
