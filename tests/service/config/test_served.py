@@ -41,21 +41,25 @@ def server(bundle):
 
 
 def processes():
-    """The parent and the state of each living process."""
+    """The parent of each living process, and whether it is running at the lowest priority."""
     found = {}
     for path in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
-            state, parent = path.read_text().rpartition(")")[2].split()[:2]
+            fields = path.read_text().rpartition(")")[2].split()
+            state, parent, niceness = fields[0], fields[1], fields[16]
             if state != "Z":
-                found[int(path.parent.name)] = int(parent), state
+                found[int(path.parent.name)] = int(parent), (state, niceness) == ("R", "19")
     return found
 
 
 def descendants(server):
-    """Of the server's children and grandchildren, whether each is a grandchild that is busy."""
+    """Of the server's children and grandchildren, whether each is a grandchild busy with a long query.
+
+    Its priority tells it from one that runs only to warm up or to exit.
+    """
     table = processes()
     children = {pid: False for pid, (parent, _) in table.items() if parent == server.process.pid}
-    return children | {pid: state == "R" for pid, (parent, state) in table.items() if parent in children}
+    return children | {pid: busy for pid, (parent, busy) in table.items() if parent in children}
 
 
 def start_endless_query(server):
