@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sourcebook_indexer import build
-from sourcebook_indexer.bundle.manifest import FORMAT
+from sourcebook_indexer.store.manifest import FORMAT
 from tests.support import serving
 
 FIXTURES = Path(__file__).parent / "fixtures"

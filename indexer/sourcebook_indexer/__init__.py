@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.bundle import Bundle, open_bundle
-from sourcebook_indexer.errors import SourcebookError
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.builder import build
+    from sourcebook_indexer.builder.stages import build
 
 __version__ = "0.1.0"
 __all__ = ["Bundle", "SourcebookError", "build", "open_bundle"]
@@ -15,7 +15,7 @@ __all__ = ["Bundle", "SourcebookError", "build", "open_bundle"]
 def __getattr__(name: str) -> object:
     # Building needs libraries that a cold search should not wait for.
     if name == "build":
-        from sourcebook_indexer.builder import build
+        from sourcebook_indexer.builder.stages import build
 
         return build
     raise AttributeError(name)

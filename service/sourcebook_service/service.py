@@ -11,12 +11,15 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.library.shelf import Shelf
-from sourcebook_service.config.live import LiveConfig
-from sourcebook_service.tools import clock, code, docs, projects, schema, symbols
-from sourcebook_service.tools.config import config_tool
+from sourcebook_service.settings.live import LiveConfig
+from sourcebook_service.tools import clock, code, docs
+from sourcebook_service.tools.code import symbols
+from sourcebook_service.tools.config import schema
+from sourcebook_service.tools.config.effective import config_tool
+from sourcebook_service.tools.docs import projects
 from sourcebook_service.tools.tool import Tool
 from sourcebook_service.tools.toolbox import Toolbox
 from sourcebook_service.tools.warm_up import warm_up

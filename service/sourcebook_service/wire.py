@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 
 MAX_MESSAGE_BYTES = 1024 * 1024
 MAX_NESTING = 64

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from sourcebook_indexer.project.sources import open_source
+from sourcebook_indexer.sources.openers import open_source
 from tests.benchmarks.harness import Row, median_ms, program
 
 

@@ -4,8 +4,8 @@ import time
 
 from markdown_it import MarkdownIt
 
+from sourcebook_indexer.base.text import decode
 from sourcebook_indexer.formats.readers import read_document
-from sourcebook_indexer.text import decode
 from tests.benchmarks.harness import Row, Skipped
 
 PEER_CHARACTERS = 1_000_000

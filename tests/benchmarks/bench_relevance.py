@@ -6,15 +6,15 @@ from importlib.util import find_spec
 from msgspec.structs import replace
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.bundle.parts import open_unsealed
-from sourcebook_indexer.docs.index import DocsIndex
-from sourcebook_indexer.docs.weights import WEIGHTS
-from sourcebook_indexer.docs.writer import write_docs
-from sourcebook_indexer.documents import gather_documents
-from sourcebook_indexer.parse_cache import ParseCache
-from sourcebook_indexer.progress import silent
+from sourcebook_indexer.base.progress import silent
+from sourcebook_indexer.builder.documents import gather_documents
+from sourcebook_indexer.builder.parse_cache import ParseCache
 from sourcebook_indexer.project.model import Role
-from sourcebook_indexer.project.sources import open_source
+from sourcebook_indexer.search.docs_index import DocsIndex
+from sourcebook_indexer.search.ranking.weights import WEIGHTS
+from sourcebook_indexer.search.writer import write_docs
+from sourcebook_indexer.sources.openers import open_source
+from sourcebook_indexer.store.parts import open_unsealed
 from tests.benchmarks.harness import WORK, Row, Skipped
 from tests.benchmarks.search_peers import Bm25s, StockWhoosh, Tantivy
 from tests.relevance import judge, pooled, read_queries

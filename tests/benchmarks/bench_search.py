@@ -4,8 +4,8 @@ import random
 import re
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.docs.search import read_query
-from sourcebook_indexer.docs.whoosh_reader import FIELD, FOLDER, importing_whoosh
+from sourcebook_indexer.search.hits import read_query
+from sourcebook_indexer.search.index.whoosh_reader import FIELD, FOLDER, importing_whoosh
 from tests.benchmarks.harness import WORK, Row, elapsed_ms, percentile
 from tests.benchmarks.search_peers import Tantivy
 from tests.support import sourcebook

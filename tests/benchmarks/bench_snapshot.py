@@ -6,10 +6,11 @@ from pathlib import Path
 
 import psutil
 
-from sourcebook_indexer.code.snapshot_writer import write_snapshot
-from sourcebook_indexer.progress import silent
+from sourcebook_indexer.base.progress import silent
+from sourcebook_indexer.grep.signing import write_signatures
 from sourcebook_indexer.project.reading import read_file
-from sourcebook_indexer.project.sources import open_source
+from sourcebook_indexer.snapshot.writer import write_snapshot
+from sourcebook_indexer.sources.openers import open_source
 from tests.benchmarks.harness import WORK, Row, median_ms
 from tests.benchmarks.source_trees import cindex, exported
 
@@ -29,6 +30,7 @@ def run(corpora):
 def build_snapshot(tree):
     with open_source(str(tree)) as project, tempfile.TemporaryDirectory(dir=WORK) as folder:
         write_snapshot(Path(folder), project.files, read_file, silent)
+        write_signatures(Path(folder), silent)
 
 
 def in_fresh_process(work, tree, watch=lambda process: None):

@@ -2,8 +2,8 @@
 
 import shutil
 
-from sourcebook_indexer.docs.analysis import words
-from sourcebook_indexer.docs.whoosh_reader import importing_whoosh
+from sourcebook_indexer.search.analysis import words
+from sourcebook_indexer.search.index.whoosh_reader import importing_whoosh
 from tests.benchmarks.harness import Skipped
 
 with importing_whoosh():

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from sourcebook_indexer import build
-from sourcebook_indexer.bundle.manifest import generations
+from sourcebook_indexer.store.manifest import generations
 from tests.soak.editions import whole_edition, write_edition
 from tests.support import SOURCEBOOK, eventually, sourcebook
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sourcebook_service import rest, web
+from sourcebook_service import web
+from sourcebook_service.http import rest
 from sourcebook_service.mcp import http as mcp_http
 from sourcebook_service.service import Service
 from tests.service.mcp.teapot import CALLS, FILES, META, message

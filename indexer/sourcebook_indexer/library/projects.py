@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
-from sourcebook_indexer.library.naming import age_order, is_named
+from sourcebook_indexer.store.naming import age_order, is_named
 
 LISTED_CHOICES = 40
 

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.bundle import Bundle, open_bundle
-from sourcebook_indexer.bundle.manifest import MANIFEST, holds_bundle, read_manifest
-from sourcebook_indexer.errors import NotFound, SourcebookError
-from sourcebook_indexer.library.home import bundle_folders, folders_named, library_home
-from sourcebook_indexer.library.naming import age_order
 from sourcebook_indexer.library.projects import Projects
+from sourcebook_indexer.store.home import bundle_folders, folders_named, library_home
+from sourcebook_indexer.store.manifest import MANIFEST, holds_bundle, read_manifest
+from sourcebook_indexer.store.naming import age_order
 
 DEFAULT_FOLDER = Path("build")
 

@@ -1,1 +1,1 @@
-"""Where a project comes from, its settings, and which of its files belong in a bundle."""
+"""A project's settings, name, version and links, and which of its files belong in a bundle."""

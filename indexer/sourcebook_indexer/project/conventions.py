@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 import msgspec
 
-from sourcebook_indexer.bundle.manifest import bundle_entries
 from sourcebook_indexer.project.kinds import Kind, kind_of
 from sourcebook_indexer.project.model import Reason
 from sourcebook_indexer.project.reading import peek
+from sourcebook_indexer.store.manifest import bundle_entries
 
 DOCS_FOLDERS = {"docs", "doc", "documentation", "manual", "guide", "guides", "handbook"}
 

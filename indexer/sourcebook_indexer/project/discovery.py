@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sourcebook_indexer.bundle.manifest import bundle_entries
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.conventions import Place, judge_folder, root_place
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, UNPRINTABLE, Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.project.reading import inside
 from sourcebook_indexer.project.selection import Selection
+from sourcebook_indexer.store.manifest import bundle_entries
 
 _OPENED_BY_SETTINGS = (Reason.TEST, Reason.VENDORED, Reason.GENERATED)
 

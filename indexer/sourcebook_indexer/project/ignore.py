@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.patterns import Patterns
 from sourcebook_indexer.project.reading import peek

@@ -12,8 +12,8 @@ _PLAIN_FILES_ONLY = os.O_NOFOLLOW | os.O_NONBLOCK
 
 def read_file(file: ProjectFile) -> bytes | Omission:
     # Both are slow to import, and an unchanged project reads nothing.
-    from sourcebook_indexer.secrets import mask_secrets
-    from sourcebook_indexer.text import decode
+    from sourcebook_indexer.base.secrets import mask_secrets
+    from sourcebook_indexer.base.text import decode
 
     try:
         data = _read(file.location, -1)
@@ -44,7 +44,7 @@ def peek(location: str | Path, size: int = MAX_FILE_BYTES) -> bytes:
 def peek_text(location: str | Path, size: int = MAX_FILE_BYTES) -> str:
     if not (data := peek(location, size)):
         return ""
-    from sourcebook_indexer.text import decode
+    from sourcebook_indexer.base.text import decode
 
     return decode(data)
 

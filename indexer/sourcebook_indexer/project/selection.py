@@ -5,7 +5,7 @@ import re
 from functools import partial
 from pathlib import Path
 
-from sourcebook_indexer.errors import SourcebookError, quoted
+from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.project import prose
 from sourcebook_indexer.project.conventions import Place, is_test_file
 from sourcebook_indexer.project.kinds import CONFIG_SCHEMA, EXAMPLE_CONFIG, Kind, is_env_file, kind_of

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.project.model import UNPRINTABLE
 from sourcebook_indexer.project.reading import inside, peek_text
 from sourcebook_indexer.project.remotes import parse_remote

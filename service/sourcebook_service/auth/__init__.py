@@ -14,8 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sourcebook_service.auth.keys import COOKIE, COOKIE_SECONDS, Keys, cookie_value
 from sourcebook_service.auth.origins import objection, shares_with
 from sourcebook_service.auth.rate_limit import RateLimiter
-from sourcebook_service.config.live import LiveConfig
-from sourcebook_service.config.settings import Settings
+from sourcebook_service.settings.live import LiveConfig
+from sourcebook_service.settings.model import Settings
 
 SIGN_IN = "/help/signin"
 SIGN_OUT = "/help/signout"

@@ -1,15 +1,15 @@
 """Decides from `Host` and `Origin` whether a request could come from a stranger's page."""
 
-from sourcebook_indexer.errors import quoted
-from sourcebook_service.config.addresses import (
+from sourcebook_indexer.base.errors import quoted
+from sourcebook_service.settings.addresses import (
     address_of,
     is_listed,
     is_local,
     normal_origin,
     split_authority,
 )
-from sourcebook_service.config.live import LiveConfig
-from sourcebook_service.config.settings import Settings
+from sourcebook_service.settings.live import LiveConfig
+from sourcebook_service.settings.model import Settings
 
 
 def shares_with(settings: Settings, origin: str) -> bool:

@@ -9,7 +9,7 @@ import sys
 import click
 
 from sourcebook_indexer import __version__
-from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_service.cli.output import remark
 
 COMMAND_MODULES = {

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-from sourcebook_indexer.code.syntax import escape
+from sourcebook_indexer.grep.syntax import escape
 from sourcebook_service.cli.output import highlighted, on_terminal, styled
 from sourcebook_service.cli.reading import Reader, reads_bundles
 from sourcebook_service.tools.code import FIND, GREP, LS, READ

@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 import click
 from click.core import ParameterSource
 
-from sourcebook_indexer.bundle.manifest import holds_bundle
-from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
-from sourcebook_indexer.library.home import bundle_folders, library_folder, library_home
+from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.library.shelf import DEFAULT_FOLDER, Shelf
+from sourcebook_indexer.store.home import bundle_folders, library_folder, library_home
+from sourcebook_indexer.store.manifest import holds_bundle
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.reading import index_option
 from sourcebook_service.clients import CLIENTS, Target, snippet
@@ -105,7 +105,7 @@ def _default_folder() -> Path:
 
 
 def _dependency_folders(project: Path, python: str | None) -> list[Path]:
-    from sourcebook_indexer.project.sources import direct_dependencies, open_source
+    from sourcebook_indexer.sources.openers import direct_dependencies, open_source
 
     interpreter = ["--python", python] if python else []
     remedy = f"Run `{shlex.join(['sourcebook', 'index', '--deps', str(project), *interpreter])}` first."

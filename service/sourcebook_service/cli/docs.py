@@ -9,9 +9,9 @@ import msgspec
 
 from sourcebook_service.cli.output import highlighted, on_terminal, styled
 from sourcebook_service.cli.reading import Reader, reads_bundles
-from sourcebook_service.tools.docs_get import GET_DOC, DocumentText, GetArguments, header_lines, outline_lines
-from sourcebook_service.tools.docs_list import LIST_DOCS, ListArguments, Listing, listing_lines
-from sourcebook_service.tools.docs_search import (
+from sourcebook_service.tools.docs.get import GET_DOC, DocumentText, GetArguments, header_lines, outline_lines
+from sourcebook_service.tools.docs.listing import LIST_DOCS, ListArguments, Listing, listing_lines
+from sourcebook_service.tools.docs.search import (
     SEARCH_DOCS,
     SearchArguments,
     SearchResult,

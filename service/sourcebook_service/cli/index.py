@@ -11,11 +11,11 @@ from typing import Any
 
 import click
 
-from sourcebook_indexer.builder import build
-from sourcebook_indexer.bundle.manifest import LOCK, holds_bundle
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.progress import Progress, silent
+from sourcebook_indexer.builder.stages import build
 from sourcebook_indexer.library.shelf import DEFAULT_FOLDER
-from sourcebook_indexer.progress import Progress, silent
+from sourcebook_indexer.store.manifest import LOCK, holds_bundle
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.summary import summary_lines
 
@@ -66,7 +66,7 @@ def _index(source: str, options: dict[str, Any], *, again: bool = False) -> None
 
 
 def _index_dependencies(folder: Path, options: dict[str, Any]) -> None:
-    from sourcebook_indexer.project.sources import direct_dependencies
+    from sourcebook_indexer.sources.openers import direct_dependencies
 
     sources = direct_dependencies(folder, options["python"])
     failed = [source for source in sources if not _succeeds(partial(_index, source, options))]

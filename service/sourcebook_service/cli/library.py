@@ -6,15 +6,15 @@ from urllib.parse import unquote
 import click
 import msgspec
 
-from sourcebook_indexer.bundle.manifest import read_manifest
-from sourcebook_indexer.errors import SourcebookError
-from sourcebook_indexer.library.home import folders_named, library_home
-from sourcebook_indexer.library.naming import is_named
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.library.shelf import DEFAULT_FOLDER, Shelf
+from sourcebook_indexer.store.home import folders_named, library_home
+from sourcebook_indexer.store.manifest import read_manifest
+from sourcebook_indexer.store.naming import is_named
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
 from sourcebook_service.cli.reading import Reader, index_option, json_option, open_projects
 from sourcebook_service.cli.summary import summary_lines
-from sourcebook_service.tools.projects import LIST_PROJECTS, ListProjectsArguments
+from sourcebook_service.tools.docs.projects import LIST_PROJECTS, ListProjectsArguments
 
 DESCRIBED_FIELDS = ("name", "version", "origin", "format", "built_at", "semantic", "counts", "notes")
 
@@ -70,7 +70,7 @@ def _is_in_default_folder(name: str) -> bool:
 @click.argument("name")
 def remove_command(name: str) -> None:
     """Delete NAME or NAME@VERSION from the library."""
-    from sourcebook_indexer.bundle.publish import remove_bundle
+    from sourcebook_indexer.store.publish import remove_bundle
 
     folders = folders_named(name, unfinished=True)
     labels = ", ".join(unquote(folder.name) for folder in folders)

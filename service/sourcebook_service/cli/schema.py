@@ -3,7 +3,7 @@
 import click
 
 from sourcebook_service.cli.reading import Reader, reads_bundles
-from sourcebook_service.tools.schema import GET_CONFIG_SCHEMA, SchemaArguments
+from sourcebook_service.tools.config.schema import GET_CONFIG_SCHEMA, SchemaArguments
 
 
 @click.command("schema")

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_service.cli.log import process_log
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.reading import index_option
 
 if TYPE_CHECKING:
-    from sourcebook_service.config.live import LiveConfig
     from sourcebook_service.service import Service
+    from sourcebook_service.settings.live import LiveConfig
 
 NAMED_PROJECTS = 5
 
@@ -44,7 +44,7 @@ def serve_command(
     stdio: bool,
 ) -> None:
     """Serve bundles over MCP, REST and the Help page."""
-    from sourcebook_service.config.live import LiveConfig
+    from sourcebook_service.settings.live import LiveConfig
 
     loopback = stdio or _is_loopback(host)
     if not loopback and not indexes:
@@ -84,8 +84,8 @@ def _serve_stdio(service: "Service") -> None:
 
 
 def _serve_http(open_service: Callable[[], "Service"], host: str, port: int, workers: int) -> None:
-    from sourcebook_service import server
-    from sourcebook_service.app import application
+    from sourcebook_service.http import server
+    from sourcebook_service.http.app import application
 
     service = open_service()
     if workers > 1 and service.gateway and service.gateway.has_stdio:

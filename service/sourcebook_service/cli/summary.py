@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sourcebook_indexer import Bundle
 from sourcebook_service.cli.output import styled
-from sourcebook_service.tools.projects import counted
+from sourcebook_service.tools.docs.projects import counted
 
 EXAMPLES = 3
 

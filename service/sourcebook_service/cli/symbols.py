@@ -5,10 +5,16 @@ from collections.abc import Iterator
 
 import click
 
-from sourcebook_indexer.code.symbols.model import Definition
+from sourcebook_indexer.languages.model import Definition
 from sourcebook_service.cli.output import highlighted, styled
 from sourcebook_service.cli.reading import Reader, reads_bundles
-from sourcebook_service.tools.symbols import DEFAULT_LIMIT, SYMBOLS, Symbols, SymbolsArguments, outline_row
+from sourcebook_service.tools.code.symbols import (
+    DEFAULT_LIMIT,
+    SYMBOLS,
+    Symbols,
+    SymbolsArguments,
+    outline_row,
+)
 
 
 @click.command("symbols")

@@ -10,9 +10,9 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError, quoted
-from sourcebook_service.config.files import blaming, parse, read_bytes, text_of, yaml_of
+from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_service.gateway.variables import Variables
+from sourcebook_service.settings.files import blaming, parse, read_bytes, text_of, yaml_of
 
 BUILTIN_SERVERS = ("docs", "code", "config", "sys")
 LINEAGE_VARIABLE = "SOURCEBOOK_GATEWAY_FILES"

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
-from sourcebook_indexer.secrets import mask_secrets
+from sourcebook_indexer.base.secrets import mask_secrets
 from sourcebook_service.gateway.entries import Entry
 
 SEPARATORS = re.compile(r"""[\s=:@&?#,;/"'{}\[\]]+""")

@@ -12,7 +12,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import METHOD_NOT_FOUND, Implementation, Tool, ToolListChangedNotification
 
 from sourcebook_indexer import __version__
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_service.gateway.entries import Entry
 from sourcebook_service.gateway.failures import Failures
 from sourcebook_service.gateway.upstream import Upstream

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from sourcebook_indexer.errors import did_you_mean, quoted
+from sourcebook_indexer.base.errors import did_you_mean, quoted
 from sourcebook_service.gateway.entries import Entry
 from sourcebook_service.tools.toolbox import Reply, ToolListing, UnknownTool
 

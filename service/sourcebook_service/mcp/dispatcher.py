@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from sourcebook_indexer import __version__
-from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.mcp import resources
 from sourcebook_service.mcp.cursors import first_key, page

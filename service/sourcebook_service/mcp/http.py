@@ -8,8 +8,8 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
-from sourcebook_indexer.errors import quoted
-from sourcebook_service.http import CLIENT_GONE, JsonResponse, read_json, while_connected
+from sourcebook_indexer.base.errors import quoted
+from sourcebook_service.exchange import CLIENT_GONE, JsonResponse, read_json, while_connected
 from sourcebook_service.mcp.dispatcher import Dispatcher
 from sourcebook_service.mcp.messages import (
     CAPABILITIES_KEY,

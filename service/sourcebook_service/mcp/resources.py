@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from sourcebook_indexer.errors import NotFound, quoted
-from sourcebook_service.addresses import document_address, document_at
+from sourcebook_indexer.base.errors import NotFound, quoted
 from sourcebook_service.mcp.cursors import page
 from sourcebook_service.mcp.messages import Json
+from sourcebook_service.tools.docs.addresses import document_address, document_at
 from sourcebook_service.tools.tool import Context
 
 ROOT = "sourcebook://docs/"

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.tool import Arguments
 
 A = TypeVar("A", bound=Arguments)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.tool import Arguments, Context, Result, Tool
 
 

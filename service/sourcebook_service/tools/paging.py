@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_service.tools.tool import Notice
 
 Entry = TypeVar("Entry")

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 
-from sourcebook_indexer.errors import DamagedBundle, SourcebookError
+from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError
 from sourcebook_indexer.library.projects import Projects
 
 REPLY_BYTES = 16_000

@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from sourcebook_indexer.errors import DamagedBundle, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.arguments import input_schema, read_arguments
 from sourcebook_service.tools.paging import clip

@@ -5,10 +5,10 @@ import importlib
 from sourcebook_indexer.bundle import Bundle
 
 MODULES = (
-    "sourcebook_indexer.docs.search",
-    "sourcebook_indexer.code.symbols.lookup",
+    "sourcebook_indexer.search.hits",
+    "sourcebook_indexer.symbols.lookup",
     "sourcebook_service.tools.code.search",
-    "sourcebook_service.tools.definitions",
+    "sourcebook_service.tools.code.definitions",
 )
 
 
@@ -16,4 +16,7 @@ def warm_up(bundle: Bundle) -> None:
     for module in MODULES:
         importlib.import_module(module)
     bundle.notice_changes()
-    _ = bundle.docs, bundle.links, bundle.snapshot.names, bundle.snapshot.signatures
+    from sourcebook_indexer.grep.signatures import signatures_of
+
+    signatures_of(bundle.snapshot)
+    _ = bundle.docs, bundle.links, bundle.snapshot.names

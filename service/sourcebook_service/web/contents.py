@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from sourcebook_indexer.errors import NotFound, quoted
-from sourcebook_service.tools.docs_list import ListedDocument
+from sourcebook_indexer.base.errors import NotFound, quoted
+from sourcebook_service.tools.docs.listing import ListedDocument
 
 DEEPEST = 20
 FRONT_PAGES = ("index", "_index", "readme", "overview", "introduction", "intro", "getting-started")

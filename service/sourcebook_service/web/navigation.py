@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sourcebook_service.tools.docs_list import ListedDocument
+from sourcebook_service.tools.docs.listing import ListedDocument
 from sourcebook_service.web.contents import Folder
 from sourcebook_service.web.urls import Urls
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_service.tools.docs_list import LIST_DOCS, ListedDocument
+from sourcebook_service.tools.docs.listing import LIST_DOCS, ListedDocument
 from sourcebook_service.web.contents import Contents
 from sourcebook_service.web.render.process import Renderer, RenderingFailed
 from sourcebook_service.web.site import Visit
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.docs.index import DocsIndex
+    from sourcebook_indexer.search.docs_index import DocsIndex
 
 DOCUMENTS = 4
 DOCUMENTS_HEADINGS = 512

@@ -8,9 +8,9 @@ import msgspec
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.errors import NotFound, SourcebookError
-from sourcebook_service.http import CLIENT_GONE, read_json, while_connected
+from sourcebook_service.exchange import CLIENT_GONE, read_json, while_connected
 from sourcebook_service.tools.arguments import read_arguments
 from sourcebook_service.tools.tool import A, Context, R, Tool
 from sourcebook_service.web import responses

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, Reason, Role
 from sourcebook_indexer.project.reading import read_file
 from tests.support import write_tree

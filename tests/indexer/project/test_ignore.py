@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason, Role
 from tests.support import write_tree
 

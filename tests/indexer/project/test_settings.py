@@ -1,6 +1,6 @@
 import pytest
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason, Role
 from tests.support import write_tree
 

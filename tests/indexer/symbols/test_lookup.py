@@ -1,13 +1,16 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.code.symbols import lookup
-from sourcebook_indexer.code.symbols.extraction import parsed
-from sourcebook_indexer.code.symbols.languages import BY_EXTENSION
-from sourcebook_indexer.code.symbols.lookup import find_definitions
-from sourcebook_indexer.code.symbols.model import Name
+from sourcebook_indexer.languages.extraction import parsed
+from sourcebook_indexer.languages.model import Name
+from sourcebook_indexer.languages.registry import BY_EXTENSION
+from sourcebook_indexer.symbols import lookup
+from sourcebook_indexer.symbols.leads import stretches_containing
+from sourcebook_indexer.symbols.lookup import find_definitions
 
 FILES = {
     "requests/api.py": "def get(url): pass\n",
@@ -155,3 +158,10 @@ def test_a_long_python_comment_keeps_the_lines_after_it():
     source = "class A:\n    a = 1\n" + "    # def old(): pass\n" * 20_000 + "    b = 2\n"
     found = parsed(BY_EXTENSION["py"], source.encode()).definitions
     assert [(each.qualified_name, each.line) for each in found] == [("A", 1), ("A.a", 2), ("A.b", 20_003)]
+
+
+def test_stretches_cover_the_literal_and_stay_in_their_files(make_snapshot):
+    snapshot = make_snapshot({"a.py": "x\n", "b.py": "", "c.py": "samovar\n", "d.py": "other\n" * 9}, 10)
+    assert stretches_containing(snapshot, "samovar").tolist() == [[0, 0, 2], [2, 2, 10]]
+    assert stretches_containing(snapshot.without([Path("/a.py")]), "samovar")[:, 0].tolist() == [2]
+    assert stretches_containing(snapshot, "absent").tolist() == []

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.paging import Column, Line, LineOffset, Offset, byte_length, page_lines
 from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
@@ -80,7 +80,7 @@ class Listing(Result):
 
 
 def find(context: Context, arguments: FindArguments) -> Listing:
-    from sourcebook_indexer.code.selection import Selection
+    from sourcebook_indexer.grep.selection import Selection
 
     bundle, snapshot = source_of(context, arguments.project)
     folder, glob = existing_path(context, bundle, snapshot, arguments.path), arguments.pattern or "*"

@@ -11,7 +11,7 @@ from sourcebook_service.tools.code.browse import MAX_GLOB_CHARACTERS
 from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.code.excerpts import Excerpt
+    from sourcebook_indexer.grep.excerpts import Excerpt
 
 
 class GrepArguments(ProjectArguments, frozen=True, kw_only=True):

@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 
-from sourcebook_indexer.code.excerpts import Excerpt, Excerpts
-from sourcebook_indexer.code.pattern import BadPattern, Pattern
-from sourcebook_indexer.code.scan import Headway, Scan
-from sourcebook_indexer.code.selection import Selection
-from sourcebook_indexer.errors import NotFound, SourcebookError, quoted
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
+from sourcebook_indexer.grep.excerpts import Excerpt, Excerpts
+from sourcebook_indexer.grep.pattern import BadPattern, Pattern
+from sourcebook_indexer.grep.scan import Headway, Scan
+from sourcebook_indexer.grep.selection import Selection
 from sourcebook_service.tools.code.browse import leave_loop_for_slow_globs
 from sourcebook_service.tools.code.grep import GrepArguments, Matches
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of

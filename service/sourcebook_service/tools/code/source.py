@@ -3,12 +3,12 @@
 import posixpath
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.tool import Context
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.code.snapshot import Snapshot
+    from sourcebook_indexer.snapshot.files import Snapshot
 
 
 def source_of(context: Context, project: str) -> tuple[Bundle, "Snapshot"]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.toolbox import Reply, Toolbox
 from sourcebook_service.web.ask import events
 from sourcebook_service.web.ask.message import Message, ToolCall

@@ -7,9 +7,9 @@ from typing import Any
 import httpx2
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError
-from sourcebook_indexer.secrets import mask_secrets
-from sourcebook_service.config.settings import HelpAgent
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.secrets import mask_secrets
+from sourcebook_service.settings.model import HelpAgent
 from sourcebook_service.web.ask.message import Chunk, Message
 
 CONNECT_SECONDS = 10

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
 
 MAX_CHARACTERS = 200_000
 THINK, END_THINK = "<think>", "</think>"

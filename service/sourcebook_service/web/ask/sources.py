@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 from sourcebook_service.tools.code.browse import FileLines
 from sourcebook_service.tools.code.grep import Matches
-from sourcebook_service.tools.docs_get import DocumentText
-from sourcebook_service.tools.docs_search import SearchResult
-from sourcebook_service.tools.symbols import Symbols
+from sourcebook_service.tools.code.symbols import Symbols
+from sourcebook_service.tools.docs.get import DocumentText
+from sourcebook_service.tools.docs.search import SearchResult
 from sourcebook_service.tools.tool import Result
 from sourcebook_service.web.ask.events import Source
 from sourcebook_service.web.urls import Urls

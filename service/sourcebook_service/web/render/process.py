@@ -11,9 +11,9 @@ from html import escape, unescape
 from typing import Any
 from urllib.parse import unquote
 
-from sourcebook_indexer.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.isolation import JobStopped, Pool
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.isolation import JobStopped, Pool
 from sourcebook_service.web.render.model import LINK_MARK, Layout
 
 JOB_SECONDS = 30

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from sourcebook_indexer.errors import NotFound
+from sourcebook_indexer.base.errors import NotFound
 from sourcebook_service.web import assets
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.views import ask, code_search, console, home, reader, search, sign_in, source

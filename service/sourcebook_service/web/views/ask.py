@@ -11,8 +11,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from sourcebook_indexer.errors import NotFound, SourcebookError
-from sourcebook_service.http import while_connected
+from sourcebook_indexer.base.errors import NotFound, SourcebookError
+from sourcebook_service.exchange import while_connected
 from sourcebook_service.web import links
 from sourcebook_service.web.ask import events
 from sourcebook_service.web.ask.conversation import QUESTION_CHARACTERS, Conversation, Question

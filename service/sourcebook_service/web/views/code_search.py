@@ -7,10 +7,10 @@ from contextlib import suppress
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sourcebook_indexer.code.symbols.model import Definition
-from sourcebook_indexer.errors import NotFound, SourcebookError
+from sourcebook_indexer.base.errors import NotFound, SourcebookError
+from sourcebook_indexer.languages.model import Definition
 from sourcebook_service.tools.code import FIND, HIGHLIGHTING_GREP
-from sourcebook_service.tools.symbols import SYMBOLS, Symbols
+from sourcebook_service.tools.code.symbols import SYMBOLS, Symbols
 from sourcebook_service.tools.tool import A, R, Tool
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.views.source import file_nodes

@@ -7,9 +7,9 @@ from itertools import islice
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from sourcebook_indexer.errors import NotFound
+from sourcebook_indexer.base.errors import NotFound
 from sourcebook_indexer.formats.document import Document, Section
-from sourcebook_service.tools.docs_get import GET_DOC
+from sourcebook_service.tools.docs.get import GET_DOC
 from sourcebook_service.web import links
 from sourcebook_service.web.contents import Folder
 from sourcebook_service.web.navigation import document_nodes

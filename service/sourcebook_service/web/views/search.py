@@ -3,10 +3,10 @@
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sourcebook_indexer.code.symbols.model import Definition
-from sourcebook_indexer.errors import NotFound, SourcebookError
-from sourcebook_service.tools.definitions import definitions_for_query
-from sourcebook_service.tools.docs_search import SearchArguments, search_marked
+from sourcebook_indexer.base.errors import NotFound, SourcebookError
+from sourcebook_indexer.languages.model import Definition
+from sourcebook_service.tools.code.definitions import definitions_for_query
+from sourcebook_service.tools.docs.search import SearchArguments, search_marked
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.snippets import readable
 

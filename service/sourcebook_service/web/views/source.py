@@ -6,12 +6,12 @@ import sys
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from sourcebook_indexer.code.snapshot import Snapshot
-from sourcebook_indexer.code.symbols.languages import language_by_name
-from sourcebook_indexer.errors import NotFound
+from sourcebook_indexer.base.errors import NotFound
+from sourcebook_indexer.languages.registry import language_by_name
+from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_service.tools.code import LS, existing_file, source_of
 from sourcebook_service.tools.code.source import existing_path
-from sourcebook_service.tools.symbols import SYMBOLS, Symbols
+from sourcebook_service.tools.code.symbols import SYMBOLS, Symbols
 from sourcebook_service.web.navigation import Node, branch
 from sourcebook_service.web.render.model import PIECE_LINES, edition_of, shown_lines
 from sourcebook_service.web.responses import HEADERS

@@ -1,0 +1,1 @@
+"""What every other layer stands on: errors, text, secrets and child processes."""

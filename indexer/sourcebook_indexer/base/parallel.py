@@ -1,0 +1,84 @@
+"""Spreads a build's pure-Python work over the machine's cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from typing import Any, TypeVar
+
+from sourcebook_indexer.base.errors import SourcebookError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+MAX_WORKERS = 8
+BATCH_BYTES = 256 * 1024
+
+_inherited: tuple[Callable[[Any], Any], Sequence[Any]]
+
+
+def map_on_cores(
+    work: Callable[[Item], Outcome], items: Sequence[Item], size: Callable[[Item], int]
+) -> Iterator[Outcome]:
+    """`map`, in order, with few results held at once. Workers inherit `work` and `items` by forking."""
+    batches = _batches([size(item) for item in items])
+    # Forking is safe only on Linux and with one thread; spawning would re-run a caller's script.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    workers = min(len(os.sched_getaffinity(0)), len(batches), MAX_WORKERS) if can_fork else 1
+    if workers < 2:
+        yield from map(work, items)
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (work, items))
+    try:
+        pending: deque[Future[list[Any]]] = deque()
+        for batch in batches:
+            pending.append(pool.submit(_run, batch))
+            if len(pending) > 4 * workers:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    except BrokenExecutor:
+        raise SourcebookError(
+            "a worker process was killed, most likely for want of memory. Free some and run the build again, "
+            "or leave large folders out in sourcebook.yaml."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _batches(sizes: list[int]) -> list[range]:
+    batches, start, filled = [], 0, 0
+    for end, size in enumerate(sizes, 1):
+        filled += size
+        if filled >= BATCH_BYTES or end == len(sizes):
+            batches.append(range(start, end))
+            start, filled = end, 0
+    return batches
+
+
+def _adopt(work: Callable[[Any], Any], items: Sequence[Any]) -> None:
+    global _inherited
+    _inherited = work, items
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # An orphan would hold the build lock for ever.
+    when_parent_exits(signal.SIGKILL)
+
+
+def when_parent_exits(stop: signal.Signals) -> None:
+    """Has this worker send itself a signal once its parent is gone."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), stop)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _run(batch: range) -> list[Any]:
+    work, items = _inherited
+    return [work(items[index]) for index in batch]

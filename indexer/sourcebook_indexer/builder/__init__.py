@@ -1,0 +1,1 @@
+"""A build's stages. The package is not named `build`, which is the public function."""

@@ -1,1 +1,0 @@
-"""The source snapshot, and grep, globs and symbols over it."""

@@ -1,0 +1,129 @@
+"""Finds a pattern's lines in the chunks that its signatures allow, on several cores when they are many."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby, islice, tee
+
+from sourcebook_indexer.grep.candidates import Candidates
+from sourcebook_indexer.grep.cores import Cores, with_pauses
+from sourcebook_indexer.grep.pattern import Pattern, Span
+from sourcebook_indexer.grep.selection import Selection
+from sourcebook_indexer.snapshot.files import TEXT, Snapshot
+
+STEP_SECONDS = 0.004
+"""Steps are sized to take about this long, whatever the pattern costs."""
+MIN_STEP_BYTES, MAX_STEP_BYTES = 32 * 1024, 8 * 1024 * 1024
+SECONDS_ALONE = 0.004
+LINES_AHEAD = 128
+"""What a thread finds in one step before it leaves the rest to a reader who may not want it."""
+
+
+class Headway:
+    """The lines before a position in the text. A scan adds its first steps, which a repeat of it can skip."""
+
+    def __init__(self) -> None:
+        self.lines: list[Span] = []
+        self.position = 0
+
+
+class Scan:
+    """Yields the matching lines, as spans of the snapshot's text, in order.
+
+    `time_is_up` is asked before each step, with the step's size. Once it agrees, the scan finishes its file
+    and sets `resume_at` to the number of the next. It may also raise, to end the scan at once.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        pattern: Pattern,
+        selection: Selection,
+        *,
+        first_file: int = 0,
+        one_per_file: bool = False,
+        time_is_up: Callable[[int], bool] = lambda size: False,
+        headway: Headway | None = None,
+    ) -> None:
+        self._snapshot, self._pattern, self._text = snapshot, pattern, snapshot.parts[TEXT]
+        self._candidates = Candidates(snapshot, pattern, selection, first_file)
+        self._headway = headway or Headway()
+        self._candidates.position = max(self._candidates.position, self._headway.position)
+        self._one_per_file, self._time_is_up = one_per_file, time_is_up
+        self._abandoned = False
+        self.resume_at: int | None = None
+
+    def __iter__(self) -> Iterator[Span]:
+        lines = chain.from_iterable(self._searched_steps())
+        if not self._one_per_file:
+            return lines
+        return (next(same) for _, same in groupby(lines, lambda line: self._snapshot.file_at(line[0])))
+
+    def _searched_steps(self) -> Iterator[Iterator[Span]]:
+        headway = self._headway
+        yield iter(headway.lines)
+        steps, started = self._steps(), time.perf_counter()
+        for step in steps:
+            lines, found = tee(self._search(step))
+            yield lines
+            headway.lines += found
+            headway.position = step[-1][1]
+            if time.perf_counter() - started > SECONDS_ALONE:
+                yield from self._on_threads(steps)
+
+    def _on_threads(self, steps: Iterator[list[Span]]) -> Iterator[Iterator[Span]]:
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        cores = Cores()
+        pool = ThreadPoolExecutor(cores.all)
+        pending: deque[Future[Iterator[Span]]] = deque()
+        try:
+            for step in steps:
+                free = cores.free()
+                # A queue keeps every thread at work, so there is one only when all cores are free.
+                while pending and len(pending) >= (2 * free if free == cores.all else free):
+                    yield pending.popleft().result()
+                if free > 1 or pending:
+                    pending.append(pool.submit(self._search_ahead, step))
+                else:
+                    yield self._search(with_pauses(step))
+            yield from (future.result() for future in pending)
+        finally:
+            self._abandoned = True
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _search_ahead(self, step: list[Span]) -> Iterator[Span]:
+        lines = self._search(step)
+        return chain(list(islice(lines, LINES_AHEAD)), lines)
+
+    def _steps(self) -> Iterator[list[Span]]:
+        started, done, size = time.perf_counter(), 0, MIN_STEP_BYTES
+        while True:
+            reached = self._candidates.position
+            if not (step := self._candidates.take(size)):
+                return
+            size = sum(end - start for start, end in step)
+            if self._time_is_up(size) and done and self.resume_at is None:
+                self.resume_at = self._snapshot.file_at(reached - 1) + 1
+                self._candidates.restrict(reached, self._snapshot.starts[self.resume_at])
+                continue
+            yield step
+            done += size
+            size = int(done * min(STEP_SECONDS / (time.perf_counter() - started), 3))
+            size = max(MIN_STEP_BYTES, min(size, MAX_STEP_BYTES))
+
+    def _search(self, step: Iterable[Span]) -> Iterator[Span]:
+        search = self._first_lines if self._one_per_file else self._lines
+        for start, end in step:
+            if self._abandoned:
+                return
+            self._text.verify(max(start - 1, 0), end)  # RE2 looks back one byte.
+            yield from search(start, end)
+
+    def _first_lines(self, start: int, end: int) -> Iterator[Span]:
+        while start < end and (line := next(self._lines(start, end), None)):
+            yield line
+            start = self._snapshot.starts[self._snapshot.file_at(line[0]) + 1]
+
+    def _lines(self, start: int, end: int) -> Iterator[Span]:
+        return self._pattern.lines(self._text.unverified, start, end, self._candidates.needles_in(start, end))

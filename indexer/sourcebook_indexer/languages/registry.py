@@ -1,0 +1,145 @@
+"""What is known of each language without parsing it: how a definition looks, and where a file can be cut."""
+
+import re
+from typing import NamedTuple
+
+from sourcebook_indexer.languages.tokens import (
+    C_TOKENS,
+    GO_TOKENS,
+    JAVASCRIPT_TOKENS,
+    PYTHON_TOKENS,
+    RUST_TOKENS,
+)
+
+
+class Language(NamedTuple):
+    grammar: str
+    rules: str
+    """A module of `grammars`."""
+    shapes: tuple[str, ...]
+    """RE2 for the lines that might define `NAME`. A false match costs a parse; a miss loses a definition."""
+    cut: re.Pattern[bytes] | None = None
+    """Its matches end between two top-level items. None where an item makes no sense by itself."""
+    whole_tokens: re.Pattern[bytes] = C_TOKENS
+    function_start: re.Pattern[bytes] | None = None
+    """Opens a body that defines nothing, and that ends at the next `}` in the margin."""
+    false_lead: re.Pattern[bytes] | None = None
+    """Starts a common line that fits a shape and defines nothing."""
+
+
+CLOSING_BRACE = re.compile(rb"\n\}[^{(,\n]*\n")
+
+PYTHON = Language(
+    "python",
+    "python",
+    shapes=(
+        r"\b(?:def|class|type)\s+NAME",
+        r"(?:^|[=;:,])[\s(\[]*(?:self\.)?NAME(?:,[\w.,* ]*)?[)\]]?\s*(?::|=[^=])",  # assigned
+    ),
+    cut=re.compile(rb"\n\n(?=@|(?:async def|def|class) )"),
+    whole_tokens=PYTHON_TOKENS,
+)
+GO = Language(
+    "go",
+    "go",
+    shapes=(
+        r"^\s*func\s*(?:\(.*\)\s*)?NAME",
+        r"^(?:type|var|const)\b[^=]*NAME",
+        r"^\s+(?:/\*.*\*/ *)?(?:\w+, *)*NAME(?:, *\w+)*(?:\s+[^:\s]|[(\[=]|,?$)",  # in a group or a type
+        r"(?:struct|interface) ?\{.*NAME",
+    ),
+    cut=re.compile(rb"\n[})]\n"),
+    function_start=re.compile(rb"\nfunc [^/\n]*\{\n"),
+    whole_tokens=GO_TOKENS,
+)
+JAVASCRIPT = Language(
+    "javascript",
+    "javascript",
+    shapes=(
+        r"\b(?:function|class|const|let|var|interface|type|enum|namespace|module)[\s*'\"]+(?:[\w$]+\.)*NAME",
+        r"(?:^|[{};,(/|])\s*(?:(?:@\w+(?:\(.*\))?|[a-z]+)\s+)*"  # a member, after its modifiers
+        r"[*#'\" ]*NAME['\"]?[?!]?\s*(?:[(<:=;]|,?\s*(?:$|/[/*]))",
+        r"\.#?NAME\s*=(?:[^=]|$)",
+        r"\b(?:enum|export (?:const|let)|var|let) .*NAME",  # one of several on a line
+    ),
+    cut=CLOSING_BRACE,
+    whole_tokens=JAVASCRIPT_TOKENS,
+)
+RUST = Language(
+    "rust",
+    "rust",
+    shapes=(
+        r"\b(?:fn|struct|enum|union|trait|type|const|static(?: mut)?|mod|macro_rules!)\s*NAME",
+        r"^\s+(?:#\[.*\] *)?(?:pub(?:\(.*\))? +)?NAME *(?:[,({=/]|:[^:]|:?$)",  # a field or a variant
+        r"\{(?:.*,)? *(?:pub +)?NAME *:[^:]|\benum .*NAME",  # the same, on its owner's line
+    ),
+    cut=CLOSING_BRACE,
+    whole_tokens=RUST_TOKENS,
+)
+JAVA = Language(
+    "java",
+    "java",
+    shapes=(
+        r"\b(?:class|interface|record)\s+NAME|\benum .*NAME",
+        r"[\w>\],/]\s+NAME\s*(?:[(=;,)\[{/]|$)|[>\]]NAME",  # after its type
+        r"^\s*(?:\w+,\s*)*NAME\s*(?:[(,;{=/]|$)",  # a constructor or an enumeration's constant
+    ),
+    false_lead=re.compile(rb"\s*(?:\* |// |(?:return|throw|if|import) )"),
+)
+C = Language(
+    "c",
+    "c",
+    shapes=(
+        r"#\s*define\s+NAME|^NAME\s*(?:[(=;,\[:<]|__|$)|^typedef.*NAME|\benum\b.*\{.*NAME",
+        r"\b(?:struct|union|enum)\b[^(;]*NAME\s*(?:[{/]|$)",
+        r"^[\w}](?:[^=(]|\(\(.*\)\)|\(\d[\d, ]*\))*NAME(?:\s+__\w+)*\s*(?:[(=;,\[:)]|$)",  # at the margin
+        r"^(?:static )?(?:DEFINE_\w+|DECLARE_\w+|\w*LIST_HEAD)\(NAME",
+        r"\(\s*\*[\w\s*]*NAME\s*[)\[]",  # a pointer to a function
+        r"^\s+(?:\w+(?: = \w+)?, *)*NAME\s*(?:[,=/]|:\s*\d|$)",  # an enumerator
+        r"^\s+(?:\}|\w+[\s*])[\w\s*,:\[\]]*NAME(?:\s+__\w+)*\s*[;,:\[]",  # a field
+    ),
+    cut=CLOSING_BRACE,
+    function_start=re.compile(rb"\)\n\{\n"),
+    false_lead=re.compile(rb"(?:class|struct|union) \w+;$|\s*(?://|return )"),
+)
+CPP = Language(
+    "cpp",
+    "c",
+    shapes=(
+        *C.shapes,
+        r"\b(?:class|struct|namespace)\b[^;]*NAME\s*(?:final\b|[A-Z_:{</]|$)",
+        r"\b(?:using|concept)\s+NAME|\btypedef\b.*NAME",
+        r"[\w>*&][\s*&]+NAME\s*(?:[({=;\[<]|[A-Z_]+\(|$)",  # after its type
+        r"^[^=(]*::NAME\s*[(=<;\[]|^\s*NAME\s*[(;<]",
+    ),
+    function_start=C.function_start,
+    false_lead=C.false_lead,
+)
+
+BY_EXTENSION = {
+    **dict.fromkeys(("py", "pyi"), PYTHON),
+    **dict.fromkeys(("js", "mjs", "cjs", "jsx"), JAVASCRIPT),
+    **dict.fromkeys(("ts", "mts", "cts"), JAVASCRIPT._replace(grammar="typescript")),
+    **dict.fromkeys(("h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "ipp", "tcc", "inl"), CPP),
+    "c": C,
+    "tsx": JAVASCRIPT._replace(grammar="tsx"),
+    "go": GO,
+    "rs": RUST,
+    "java": JAVA,
+}
+SUPPORTED = "Python, Go, JavaScript, TypeScript, Rust, Java, C and C++"
+HEADER_SAMPLE_BYTES = 64 * 1024
+CPP_MARKS = re.compile(
+    rb"\n[ \t]*(?:namespace\b[\w :]*\s*\{|template ?<|class \w[\w ]*\s*[:{;]|public:|using \w)"
+)
+
+
+def language_by_name(path: str) -> Language | None:
+    return BY_EXTENSION.get(path.rpartition(".")[2])
+
+
+def language_of(path: str, source: bytes) -> Language:
+    """A `.h` file is C unless it shows signs of C++."""
+    if path.endswith(".h") and not CPP_MARKS.search(source, 0, HEADER_SAMPLE_BYTES):
+        return C
+    return BY_EXTENSION[path.rpartition(".")[2]]

@@ -1,0 +1,63 @@
+"""What is known of a document without reading it, and the filters that choose by that."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from sourcebook_indexer.formats.document import Kind, Markup
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.grep.pattern import Pattern
+
+
+class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
+    id: str
+    path: str
+    kind: Kind = "page"
+    title: str
+    summary: str = ""
+    category: str = ""
+    tags: tuple[str, ...] = ()
+    slug: str = ""
+    markup: Markup = "markdown"
+    section_count: int
+    weight: float = 1.0
+    """Scales its scores."""
+    is_history: bool = False
+    """A changelog or release note."""
+    original: int | None = None
+    """The number of the page that this is a translation or another version of."""
+
+
+class Filters(NamedTuple):
+    """Each may be empty. Case does not matter."""
+
+    category: str = ""
+    tag: str = ""
+    path: str = ""
+    """A folder, a document or a glob, by id or by path."""
+
+    def admit(self, entry: Entry) -> bool:
+        if self.category and self.category.lower() != entry.category.lower():
+            return False
+        if self.tag and self.tag.lower() not in map(str.lower, entry.tags):
+            return False
+        wanted = self.path.lower().removeprefix("./").strip("/")
+        if wanted in ("", "."):
+            return True
+        names = entry.id.lower(), entry.path.lower()
+        if any(f"{name}/".startswith(f"{wanted}/") for name in names):
+            return True
+        glob = _as_glob(wanted)
+        return glob is not None and any(glob.first_span(name.encode()) for name in names)
+
+
+@lru_cache(8)
+def _as_glob(path: str) -> "Pattern | None":
+    if not set(path) & set("*?[{"):
+        return None
+    # A search with no glob should not wait for RE2 to be imported.
+    from sourcebook_indexer.grep.globs import compile_globs
+
+    return compile_globs([path], with_contents=True)

@@ -1,0 +1,1 @@
+"""Postings: counted, written as a Whoosh index, and read back."""

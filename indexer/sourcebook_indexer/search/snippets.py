@@ -1,0 +1,103 @@
+"""Snippets. A build cuts each section into passages that can stand alone, and a search picks one."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from sourcebook_indexer.search.blocks import CODE, MARKUP, TEXT
+
+Needles = Sequence[tuple[str, float]]
+"""Lower-case text to look for, and what finding it is worth."""
+Shown = tuple[int, int, int]
+"""A passage fit for a snippet: its number, the rows before it in its section, and its rows' common indent."""
+
+LONGEST, ENOUGH, SCANT = 750, 240, 120
+"""In characters: the most that a passage holds, what needs no more, and what cannot stand alone."""
+
+
+def make_passages(blocks: list[str], kinds: str) -> tuple[list[str], list[Shown]]:
+    passages: list[str] = []
+    numbers: list[int] = []
+    for text, kind in _with_examples(blocks, kinds):
+        last = len(passages[-1]) if numbers and numbers[-1] == len(passages) - 1 else 0
+        wanted = kind != MARKUP and (last < ENOUGH or kind == CODE or len(text) < SCANT)
+        if last and wanted and last + len(text) <= LONGEST + (SCANT if last < SCANT else 0):
+            passages[-1] += f"\n{text}"
+            continue
+        if kind != MARKUP and text.strip():
+            numbers.append(len(passages))
+        passages.append(text)
+    # The first wins ties, so it should say something.
+    if numbers[1:] and len(passages[numbers[0]]) < SCANT:
+        numbers[:2] = numbers[1::-1]
+    rows = list(accumulate((passage.count("\n") + 1 for passage in passages), initial=0))
+    return passages, [(number, rows[number], _common_indent(passages[number])) for number in numbers]
+
+
+def _with_examples(blocks: list[str], kinds: str) -> Iterator[tuple[str, str]]:
+    """Keeps a paragraph with the example that it introduces, and cuts a long block between rows."""
+    introduction = ""
+    for number, block in enumerate(blocks):
+        if introduction:
+            yield f"{introduction}\n{block}", TEXT
+            introduction = ""
+        elif kinds.startswith(TEXT + CODE, number) and len(block) + len(blocks[number + 1]) <= LONGEST:
+            introduction = block
+        elif len(block) <= LONGEST or kinds[number] == MARKUP:
+            yield block, kinds[number]
+        else:
+            yield from ((piece, kinds[number]) for piece in _pieces(block))
+
+
+def _pieces(block: str) -> Iterator[str]:
+    start, size = 0, LONGEST - ENOUGH
+    while len(block) - start > size:
+        end = block.rfind("\n", start + 1, start + size)
+        if end < 0 and (end := block.find("\n", start + size)) < 0:
+            break
+        yield block[start:end]
+        start = end + 1
+    yield block[start:]
+
+
+def _common_indent(passage: str) -> int:
+    if passage[0] != " ":
+        return 0
+    return min(len(row) - len(row.lstrip(" ")) for row in passage.split("\n") if row.strip())
+
+
+def best_passage(
+    heading: str, passages: list[str], shown: list[Shown], needles: Needles
+) -> tuple[Shown, str]:
+    """The first of those that hold the most, and its text in lower case."""
+    # The opening passage is about whatever the heading names, even where it does not repeat it.
+    best = shown[0]
+    best_text = f"{heading}\n{passages[best[0]]}".lower()
+    if len(shown) == 1:
+        return best, best_text
+    least_missed = 0.0
+    for needle, worth in needles:
+        if needle not in best_text:
+            least_missed += worth
+    for candidate in shown[1:]:
+        if not least_missed:
+            break
+        text, missed = passages[candidate[0]].lower(), 0.0
+        for needle, worth in needles:
+            if needle not in text and (missed := missed + worth) >= least_missed:
+                break
+        else:
+            best, best_text, least_missed = candidate, text, missed
+    return best, best_text
+
+
+def snippet(passage: str, indent: int, needles: Needles) -> str:
+    if indent:
+        passage = passage[indent:].replace("\n" + " " * indent, "\n")
+    passage = passage.rstrip().lstrip("\n")
+    if len(passage) <= LONGEST + ENOUGH:
+        return passage
+    # Only one very long line makes so long a passage.
+    lowered = passage.lower()
+    found = next((lowered.find(needle) for needle, _ in needles if needle in lowered), 0)
+    start = max(min(found - ENOUGH, len(passage) - LONGEST), 0)
+    return "…" * (start > 0) + passage[start : start + LONGEST] + "…" * (start + LONGEST < len(passage))

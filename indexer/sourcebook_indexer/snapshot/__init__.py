@@ -1,0 +1,1 @@
+"""The files' text, as it was when the bundle was built."""

@@ -1,0 +1,172 @@
+"""The project's files as they were when the bundle was built.
+
+Four parts hold them. Every number is a little-endian 64-bit integer.
+
+    code/text    Each file's UTF-8 bytes, with a line end added where the last line lacks one. Source comes
+                 first, then everything else, each in the byte order of the paths.
+    code/paths   The paths in the same order, each followed by a line end.
+    code/files   Three columns, one after the other, with a number for each file: where it starts in the
+                 text, its size without the added line end, and its `Role`.
+    code/chunks  The text is cut at line ends into chunks of some kilobytes, regardless of files. Two columns:
+                 where each chunk starts, and how many lines of its file come before that. A last row marks
+                 the end of the text.
+"""
+
+import copy
+import heapq
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
+from pathlib import Path, PurePath
+
+import numpy as np
+
+from sourcebook_indexer.base.errors import NotFound, quoted
+from sourcebook_indexer.project.model import Role
+from sourcebook_indexer.store.columns import read_columns
+from sourcebook_indexer.store.parts import Parts
+
+TEXT, PATHS, FILES, CHUNKS = "code/text", "code/paths", "code/files", "code/chunks"
+AFTER_SLASH = chr(ord("/") + 1)
+
+
+class Snapshot:
+    """Files are numbered from 0, in the order of the text."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        starts, self._sizes, self._roles = read_columns(parts[FILES], 3)
+        self.starts = np.append(starts, parts[TEXT].size).data
+        """Where each file starts in the text, and then where the last one ends."""
+        self.source_files = int(np.count_nonzero(np.asarray(self._roles) == Role.SOURCE))
+        self.hidden: frozenset[int] = frozenset()
+        self._hiding: tuple[tuple[Path, ...], Snapshot | None] = (), None
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Every path, hidden or not, by number."""
+        return str(self.parts[PATHS].read(), "utf-8").split("\n")[:-1]
+
+    @cached_property
+    def name_starts(self) -> memoryview:
+        """As `starts`, for the paths."""
+        return _line_starts(self.parts[PATHS].read())
+
+    def __contains__(self, path: str) -> bool:
+        return self.number(path) is not None
+
+    def number(self, path: str) -> int | None:
+        return next((files.start for files in self._between(path, path + "\0")), None)
+
+    def file_at(self, position: int) -> int:
+        return bisect_right(self.starts, position) - 1
+
+    def ranges(self, path: str = "") -> list[range]:
+        """The numbers of a file, or of a folder's files at any depth; the root is the empty path."""
+        if not path:
+            return self._visible(self._halves())
+        return self._between(path, path + "\0") or self._between(f"{path}/", f"{path}{AFTER_SLASH}")
+
+    def entries(self, folder: str) -> Iterator[str]:
+        """The names in a folder, in order, those of folders with a trailing `/`."""
+        prefix = f"{folder}/" if folder else ""
+        merged = heapq.merge(*(self._entries(files, prefix) for files in self.ranges(folder)))
+        return (name for name, _ in groupby(merged))
+
+    def _entries(self, files: range, prefix: str) -> Iterator[str]:
+        names, number = self.names, files.start
+        while number < files.stop:
+            name, slash, _ = names[number][len(prefix) :].partition("/")
+            yield name + slash
+            number = (
+                bisect_left(names, prefix + name + AFTER_SLASH, number, files.stop) if slash else number + 1
+            )
+
+    def paths(self, role: Role | None = None) -> list[str]:
+        names = self.names
+        numbers = (
+            range(len(names)) if role is None else np.flatnonzero(np.asarray(self._roles) == role).tolist()
+        )
+        return [names[number] for number in numbers if number not in self.hidden]
+
+    def flag_endings(self, endings: Iterable[str]) -> bytes:
+        """A byte for each file, hidden or not: 1 if its path has one of the endings."""
+        text, line_ends = (
+            np.frombuffer(self.parts[PATHS].read(), np.uint8),
+            np.asarray(self.name_starts)[1:] - 1,
+        )
+        flags = np.zeros(len(line_ends), bool)
+        for ending in endings:
+            last, *others = reversed(ending.encode())
+            numbers = np.flatnonzero(text[line_ends - 1] == last)
+            for back, byte in enumerate(others, 2):
+                numbers = numbers[text[line_ends[numbers] - back] == byte]
+            flags[numbers] = True
+        return flags.tobytes()
+
+    def data(self, path: str) -> memoryview:
+        number = self._existing(path)
+        return self.parts[TEXT].read(self.starts[number], self.starts[number] + self._sizes[number])
+
+    def text(self, path: str) -> str:
+        return str(self.data(path), "utf-8", "replace")
+
+    def line_starts(self, path: str) -> memoryview:
+        """Where each line starts in the file's data, and then where another would."""
+        number = self._existing(path)
+        return _line_starts(self.parts[TEXT].read(self.starts[number], self.starts[number + 1]))
+
+    def size(self, path: str) -> int:
+        return self._sizes[self._existing(path)]
+
+    def role(self, path: str) -> Role:
+        return Role(self._roles[self._existing(path)])
+
+    def without(self, private_files: Sequence[Path]) -> "Snapshot":
+        """Hides each file whose path is a tail of a private one's, since it may be a copy of that file."""
+        files, view = self._hiding
+        if files != (wanted := tuple(private_files)):
+            view = None
+            if hidden := {number for tail in _tails(wanted) if (number := self.number(tail)) is not None}:
+                view = copy.copy(self)
+                view.hidden, view._hiding = self.hidden | hidden, ((), None)
+            self._hiding = wanted, view
+        return view or self
+
+    def _halves(self) -> tuple[range, range]:
+        return range(self.source_files), range(self.source_files, len(self._sizes))
+
+    def _between(self, first: str, stop: str) -> list[range]:
+        names = self.names
+        return self._visible(
+            range(
+                bisect_left(names, first, half.start, half.stop),
+                bisect_left(names, stop, half.start, half.stop),
+            )
+            for half in self._halves()
+        )
+
+    def _visible(self, ranges: Iterable[range]) -> list[range]:
+        pieces = []
+        for files in ranges:
+            cuts = [files.start - 1, *sorted(number for number in self.hidden if number in files), files.stop]
+            pieces += [range(left + 1, right) for left, right in pairwise(cuts) if left + 1 < right]
+        return pieces
+
+    def _existing(self, path: str) -> int:
+        if (number := self.number(path)) is None:
+            raise NotFound(f"no file {quoted(path)} in the snapshot.")
+        return number
+
+
+def _line_starts(lines: memoryview) -> memoryview:
+    return np.append(0, np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1).data
+
+
+def _tails(files: Iterable[Path]) -> Iterator[str]:
+    for file in files:
+        for spelling in os.path.abspath(file), os.path.realpath(file):
+            parts = PurePath(spelling).parts
+            yield from ("/".join(parts[start:]) for start in range(1, len(parts)))

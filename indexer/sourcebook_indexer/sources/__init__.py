@@ -1,0 +1,1 @@
+"""What `sourcebook index` can be given, with one opener for each kind."""

@@ -1,0 +1,1 @@
+"""Installed Python distributions, and those that a project depends on."""

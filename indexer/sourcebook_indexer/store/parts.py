@@ -1,0 +1,122 @@
+"""The files of one generation, mapped into memory and checked a block at a time on first read.
+
+The file `checksums` holds one big-endian XXH3-64 for each 64 KiB block of each part, in the manifest's
+order of parts. The manifest holds the digest of that file.
+"""
+
+import mmap
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from xxhash import xxh3_64_digest, xxh3_64_hexdigest
+
+from sourcebook_indexer.base.errors import DamagedBundle
+
+CHECKSUMS = "checksums"
+BLOCK = 64 * 1024
+CHECKSUM_BYTES = 8
+
+
+class Part:
+    """One file of a bundle. It stays readable after a later build has deleted it."""
+
+    def __init__(self, path: Path, checksums: bytes | None) -> None:
+        self.path = path
+        self._checksums = checksums or b""
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            # A map holds a descriptor, which is too dear for a library's many small files.
+            small = status.st_size <= BLOCK
+            self._data = file.read() if small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.size = len(self._data)
+        self._status = status
+        self._suspect = False
+        self._view = memoryview(self._data)
+        self._checked = bytearray([checksums is None]) * _blocks(self.size)
+
+    def read(self, start: int = 0, end: int | None = None) -> memoryview:
+        """The bytes of a range, without a copy."""
+        end = self.size if end is None else end
+        if self._checked.find(0, start // BLOCK, end // BLOCK + 1) >= 0:
+            self.verify(start, end)
+        return self._view[start:end]
+
+    def verify(self, start: int, end: int) -> None:
+        last = _blocks(end)
+        block = self._checked.find(0, start // BLOCK, last)
+        while block >= 0:
+            found = xxh3_64_digest(self._view[block * BLOCK : (block + 1) * BLOCK])
+            if not self._checksums.startswith(found, block * CHECKSUM_BYTES):
+                self._suspect = True
+                raise DamagedBundle(self.path, f"does not match its checksum near byte {block * BLOCK}")
+            self._checked[block] = 1
+            block = self._checked.find(0, block + 1, last)
+
+    @property
+    def unverified(self) -> bytes | mmap.mmap:
+        """The whole file, for loops too hot to slice. Only ranges that passed `verify` may be believed."""
+        return self._data
+
+    def notice_changes(self) -> None:
+        """Raises if damage is known, or the file was written to: a read past a cut end kills the process."""
+        if isinstance(self._data, mmap.mmap):
+            try:
+                status = os.stat(self.path)
+            except OSError:
+                status = None
+            if status is None or status.st_ino != self._status.st_ino:
+                size = self._data.size()
+            else:
+                size = status.st_size
+                if status.st_mtime_ns != self._status.st_mtime_ns:
+                    self._status, self._checked = status, bytearray(len(self._checked))
+                    self._suspect = True
+            if size < self.size:
+                raise DamagedBundle(self.path, "was truncated")
+        if self._suspect:
+            self.verify(0, self.size)
+            self._suspect = False
+
+
+Parts = Mapping[str, Part]
+"""By path inside the generation, with `/` between folders."""
+
+
+def open_parts(generation: Path, sizes: Mapping[str, int], digest: str) -> Parts:
+    table = (generation / CHECKSUMS).read_bytes()
+    if xxh3_64_hexdigest(table) != digest:
+        raise DamagedBundle(generation / CHECKSUMS, "does not match the manifest")
+    parts, position = {}, 0
+    for name, size in sizes.items():
+        end = position + _blocks(size) * CHECKSUM_BYTES
+        part = parts[name] = Part(generation / name, table[position:end])
+        if part.size != size:
+            raise DamagedBundle(part.path, f"has {part.size} bytes instead of {size}")
+        position = end
+    return parts
+
+
+def open_unsealed(generation: Path) -> Parts:
+    """The files that a build has written so far."""
+    paths = sorted(path for path in generation.rglob("*") if path.is_file())
+    return {path.relative_to(generation).as_posix(): Part(path, None) for path in paths}
+
+
+def seal(generation: Path) -> tuple[dict[str, int], str]:
+    """Writes the checksums, and returns the parts' sizes and the digest that `open_parts` takes."""
+    parts = open_unsealed(generation)
+    table = b"".join(checksum for part in parts.values() for checksum in _checksums(part.path))
+    (generation / CHECKSUMS).write_bytes(table)
+    return {name: part.size for name, part in parts.items()}, xxh3_64_hexdigest(table)
+
+
+def _checksums(path: Path) -> Iterator[bytes]:
+    # Read, not mapped, so that a build's resident memory stays small.
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(BLOCK):
+            yield xxh3_64_digest(block)
+
+
+def _blocks(size: int) -> int:
+    return -(-size // BLOCK)

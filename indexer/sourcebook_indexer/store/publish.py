@@ -1,0 +1,93 @@
+"""Changes a bundle's folder so that a reader, or a crash, only ever sees a whole generation.
+
+A build writes a new generation beside the current one, then renames its manifest into place. Nothing
+is ever deleted but the manifest, the lock and the generations.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.progress import Progress, silent
+from sourcebook_indexer.store.manifest import (
+    LOCK,
+    MANIFEST,
+    Manifest,
+    generations,
+    holds_bundle,
+    read_manifest,
+)
+
+
+@contextmanager
+def locked(folder: Path, progress: Progress = silent) -> Iterator[None]:
+    """Keeps other builds out of `folder`, which is made if need be."""
+    if os.path.lexists(folder / MANIFEST) and not holds_bundle(folder):
+        raise SourcebookError(f"{folder / MANIFEST} is not a bundle's. Choose another folder for --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        progress("Waiting for another build", 0, 1)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def new_generation(folder: Path) -> Iterator[Path]:
+    """An empty generation. Afterwards it is gone if it was not published, and the old one if it was."""
+    remove_stale_generations(folder)
+    generation = folder / f"generation-{os.urandom(8).hex()}"
+    generation.mkdir()
+    try:
+        yield generation
+    finally:
+        if not remove_stale_generations(folder):
+            shutil.rmtree(generation, ignore_errors=True)
+
+
+def publish(generation: Path, manifest: Manifest) -> None:
+    (generation / MANIFEST).write_bytes(manifest.encode())
+    for path in (*generation.rglob("*"), generation):
+        _flush(path)
+    os.replace(generation / MANIFEST, generation.parent / MANIFEST)
+    _flush(generation.parent)
+
+
+def remove_stale_generations(folder: Path) -> bool:
+    """False, with nothing removed, when a manifest is there but cannot say which generation is current."""
+    try:
+        current = read_manifest(folder).generation if (folder / MANIFEST).exists() else None
+    except SourcebookError:
+        return False
+    for generation in generations(folder):
+        if generation.name != current:
+            # Readers have mapped what they need, so a request under way is not hurt.
+            shutil.rmtree(generation, ignore_errors=True)
+    return True
+
+
+def remove_bundle(folder: Path) -> None:
+    with locked(folder):
+        (folder / MANIFEST).unlink(missing_ok=True)
+        remove_stale_generations(folder)
+        (folder / LOCK).unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

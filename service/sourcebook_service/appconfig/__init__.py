@@ -1,0 +1,1 @@
+"""The documented application's configuration: its schema, redaction and jq queries."""

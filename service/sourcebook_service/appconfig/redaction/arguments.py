@@ -1,0 +1,92 @@
+"""Finds the secrets that follow a flag, in a command that is one text or a list of arguments."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sourcebook_service.appconfig.redaction.names import is_secret, is_secret_name
+from sourcebook_service.appconfig.redaction.quoting import Span, value_at
+
+PROGRAM_CHARACTERS = 300
+"""How far back from a short flag its program is looked for."""
+
+_FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w.-]*+")
+_GAP = re.compile(r"""(?:["'],|\s)(?:\s++|\\\n|(?<=\s)#(?:[ \t].{0,500})?$){0,50}""", re.MULTILINE)
+_NEXT_FLAG = re.compile(r"--\w.*|-[A-Za-z]{1,4}|[|&;<>]+", re.DOTALL)
+_ANOTHER_KEY = re.compile(r"(?=\D*\d)(?=.*[A-Za-z])\w[\w-]{7,}")
+_PORT_MAPPING = re.compile(r"(?:[\d.]+|\$\{\w+\})(?::\d+)+(?:/\w+)?")
+_USER_FLAGS = ("-u", "-U", "--user", "--proxy-user")
+_PASSWORD_FLAGS = {
+    "-p": re.compile(r"\b(?:mysql\w*|mariadb[\w-]*|mongo\w*|sshpass|7z\w?|\w+ login)\b"),
+    "-P": re.compile(r"\b(?:sqlcmd|mosquitto_\w+|ipmitool|(?:un)?zip)\b"),
+    "-k": re.compile(r"\bopenssl (?:enc|aes)\b"),
+    "-a": re.compile(r"\b(?:redis|valkey)-cli\b"),
+    "-w": re.compile(r"\bldap\w+"),
+    "-b": re.compile(r"\bcurl\b"),
+}
+
+
+def spans_in_command(text: str) -> Iterator[Span]:
+    secret = 0, 0
+    for flag in _FLAG.finditer(text):
+        name = flag[0]
+        may_matter = name[:2] in _PASSWORD_FLAGS or name in _USER_FLAGS or is_secret_name(name)
+        if may_matter and not secret[0] <= flag.start() < secret[1]:
+            for secret in _after(text, flag):
+                yield secret
+
+
+def _after(text: str, flag: re.Match[str]) -> Iterator[Span]:
+    name, position = flag[0], flag.end()
+    before = text[max(flag.start() - PROGRAM_CHARACTERS, 0) : flag.start()]
+    if _has_attached_password(name, before):
+        yield value_at(text, flag.start() + 2)
+    if name in _USER_FLAGS and text.startswith("=", position):
+        yield from _secret_part(text, value_at(text, position + 1), name, before)
+    expected = True
+    while gap := _GAP.match(text, position):
+        start, end = value_at(text, gap.end())
+        if not (expected or _ANOTHER_KEY.fullmatch(text, start, end)):
+            return
+        yield from _secret_part(text, (start, end), name, before)
+        # `#abc` is a password to some programs, and to others a comment that the password follows.
+        expected = text.startswith("#", gap.end())
+        position = text.find("\n", end) if expected else end + (start > gap.end())
+        # vLLM takes several keys after one flag.
+        if position < 0 or not (expected or name.endswith(("api-key", "keys", "tokens"))):
+            return
+
+
+def _secret_part(text: str, span: Span, flag: str, before: str) -> Iterator[Span]:
+    start, end = span
+    if (offset := _secret_start(flag, text[start:end], before)) is not None:
+        yield start + offset, end
+
+
+def spans_in_arguments(arguments: Sequence[str]) -> Iterator[list[Span]]:
+    """For each argument in turn. A pair such as `["X-Api-Key", "abc"]` counts as a flag and its value."""
+    before = flag = ""
+    for argument in arguments:
+        start = 2 if _has_attached_password(argument, before) else None
+        if start is None and flag:
+            start = _secret_start(flag, argument, before)
+        yield [] if start is None else [(start, len(argument))]
+        is_flag = _FLAG.fullmatch(argument) or (len(arguments) == 2 and re.fullmatch(r"[\w-]+", argument))
+        flag = argument if is_flag else ""
+        before = f"{before} {argument}"[-PROGRAM_CHARACTERS:]
+
+
+def _secret_start(flag: str, value: str, before: str) -> int | None:
+    if _NEXT_FLAG.fullmatch(value):
+        return None
+    if flag in _USER_FLAGS:
+        user, colon, password = value.partition(":")
+        is_group = password == user or password.isdecimal() or password.startswith(("$(", "${GID"))
+        return len(user) + 1 if colon and ("curl" in before or not is_group) else None
+    if flag in _PASSWORD_FLAGS:
+        return 0 if _PASSWORD_FLAGS[flag].search(before) and not _PORT_MAPPING.fullmatch(value) else None
+    return 0 if is_secret(flag, value) else None
+
+
+def _has_attached_password(argument: str, before: str) -> bool:
+    """MySQL's `-pSECRET`."""
+    return argument.startswith("-p") and len(argument) > 2 and bool(_PASSWORD_FLAGS["-p"].search(before))

@@ -1,1 +1,0 @@
-"""Configuration: loading, expansion, redaction, schemas and the jq child."""

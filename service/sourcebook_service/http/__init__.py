@@ -1,0 +1,1 @@
+"""The ASGI application, its REST routes, and the server that runs it."""

@@ -1,0 +1,67 @@
+"""`/llms.txt`, the index of llmstxt.org, and the documents' text that it links to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from urllib.parse import quote
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from sourcebook_indexer.base.errors import NotFound, SourcebookError
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_service.tools.docs.addresses import document_address, document_at
+from sourcebook_service.tools.tool import Context
+from sourcebook_service.tools.toolbox import Toolbox
+
+# A browser must not take a document that holds HTML for a page of this site.
+HEADERS = {"X-Content-Type-Options": "nosniff"}
+LINK_SYNTAX = re.compile(r"[\\\[\]<]")
+
+
+def routes(toolbox: Toolbox) -> list[BaseRoute]:
+    async def respond(work: Callable[[Context], str]) -> Response:
+        try:
+            return PlainTextResponse(await toolbox.run("llms.txt", work), headers=HEADERS)
+        except SourcebookError as error:
+            return PlainTextResponse(
+                f"Error: {error}\n", 404 if isinstance(error, NotFound) else 503, HEADERS
+            )
+
+    async def index(request: Request) -> Response:
+        base = request.base_url.replace(path=quote(request.scope.get("root_path", "")) + "/llms/")
+        return await respond(lambda context: _index(context, str(base)))
+
+    async def text(request: Request) -> Response:
+        return await respond(lambda context: document_at(context, request.path_params["address"]).text)
+
+    return [Route("/llms.txt", index), Route("/llms/{address:path}", text)]
+
+
+def _index(context: Context, base: str) -> str:
+    context.leave_event_loop()
+    bundles = context.projects.bundles
+    labels = ", ".join(bundle.label for bundle in bundles)
+    title = bundles[0].manifest.name if len(bundles) == 1 else "Sourcebook"
+    about = f"The documentation of {labels}." if bundles else "No project is loaded."
+    sections = (section for bundle in bundles for section in _sections(bundle, base, len(bundles) > 1))
+    return "\n\n".join([f"# {_inline(title)}", f"> {_inline(about)}", *sections]) + "\n"
+
+
+def _sections(bundle: Bundle, base: str, labelled: bool) -> Iterator[str]:
+    bundle.notice_changes()
+    categories: defaultdict[str, list[str]] = defaultdict(list)
+    for entry in bundle.docs.entries:
+        link = f"- [{_inline(entry.title or entry.id)}]({base}{document_address(bundle, entry.id)})"
+        categories[entry.category or "Documents"].append(
+            f"{link}: {_inline(entry.summary)}" if entry.summary else link
+        )
+    for category, links in categories.items():
+        heading = f"{bundle.label}: {category}" if labelled else category
+        yield "\n".join([f"## {_inline(heading)}", "", *links])
+
+
+def _inline(text: str) -> str:
+    """One line that can start no link of its own."""
+    return LINK_SYNTAX.sub(r"\\\g<0>", " ".join(text.split()))

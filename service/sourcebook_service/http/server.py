@@ -1,0 +1,138 @@
+"""Runs the application on uvicorn, in one process or several."""
+
+import gc
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.process import BaseProcess
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.parallel import when_parent_exits
+from sourcebook_service.http.app import application
+from sourcebook_service.http.metrics import SHARED_FOLDER_VARIABLE
+from sourcebook_service.http.protocol import Protocol
+from sourcebook_service.service import POLL_SECONDS, Service
+from sourcebook_service.settings.live import LiveConfig
+
+BACKLOG = 2048
+SHUTDOWN_SECONDS = 15
+KEEP_ALIVE_SECONDS = 75
+"""Longer than the 60 s of common proxies, which must be the ones to close an idle connection."""
+SOCKET_EACH = sys.platform == "linux"
+"""On one socket the first worker awake takes every connection; Linux spreads them over several."""
+
+Listener = socket.socket | Callable[[], socket.socket]
+
+logger = logging.getLogger("sourcebook")
+
+
+def listen(host: str, port: int, workers: int) -> list[socket.socket]:
+    """A socket for each worker."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        only = socket.create_server((host, port), family=family, backlog=BACKLOG)
+        if workers == 1 or not SOCKET_EACH:
+            return [only] * workers
+        # Binding alone first showed that no other server has the port.
+        with only:
+            listen_too = _joiner(only)
+        return [listen_too() for _ in range(workers)]
+    except OSError as error:
+        raise SourcebookError(
+            f"cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from None
+
+
+def _joiner(listener: socket.socket) -> Callable[[], socket.socket]:
+    """What opens one more socket on the same port."""
+    address = listener.getsockname()
+    return partial(socket.create_server, address, family=listener.family, backlog=BACKLOG, reuse_port=True)
+
+
+def run(app: ASGIApp, listener: socket.socket) -> None:
+    settings = uvicorn.Config(
+        app,
+        interface="asgi3",
+        http=Protocol,
+        ws="none",
+        lifespan="on",
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        backlog=BACKLOG,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    server = uvicorn.Server(settings)
+    # A second Ctrl-C cancels all that is under way, which uvicorn would log as crashes.
+    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.force_exit)
+    _exit_on_sigterm()
+    # A request's objects die with it, so the collector's usual visits would find nothing.
+    gc.set_threshold(20_000)
+    server.run([listener])
+
+
+def run_workers(
+    open_service: Callable[[], Service], config: LiveConfig, listeners: list[socket.socket]
+) -> None:
+    """Keeps as many workers as listeners. Each is a fresh process, so `open_service` must pickle.
+
+    It carries `config`, so a new worker starts with the settings in force, whatever the file then holds.
+    """
+
+    def start(listener: Listener) -> BaseProcess:
+        worker = multiprocessing.get_context("spawn").Process(target=_work, args=(open_service, listener))
+        worker.start()
+        return worker
+
+    _exit_on_sigterm()
+    with tempfile.TemporaryDirectory(prefix="sourcebook-metrics-") as folder:
+        os.environ[SHARED_FOLDER_VARIABLE] = folder
+        try:
+            workers = [start(listener) for listener in listeners]
+            spare: Listener = listeners[0]
+            if SOCKET_EACH:
+                # A socket that outlived its worker would take its share of callers and leave them waiting.
+                spare = _joiner(listeners[0])
+                for listener in listeners:
+                    listener.close()
+            while True:
+                time.sleep(POLL_SECONDS)
+                config.refresh()
+                for number, worker in enumerate(workers):
+                    if not worker.is_alive():
+                        logger.error("A worker stopped; starting another")
+                        workers[number] = start(spare)
+        finally:
+            for listener in listeners:
+                listener.close()
+            for stop in (BaseProcess.terminate, BaseProcess.join):
+                for worker in multiprocessing.active_children():
+                    stop(worker)
+
+
+def _exit_on_sigterm() -> None:
+    """uvicorn raises the signal again once it has stopped, and dying of it would lose the end of the log."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+
+
+def _work(open_service: Callable[[], Service], listener: Listener) -> None:
+    # Ctrl-C reaches the parent alone, which then stops each worker once.
+    os.setpgid(0, 0)
+    when_parent_exits(signal.SIGTERM)
+    try:
+        app = application(open_service())
+    except SourcebookError as error:
+        sys.exit(f"Error: {error}")
+    run(app, listener() if callable(listener) else listener)

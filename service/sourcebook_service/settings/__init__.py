@@ -1,0 +1,1 @@
+"""Sourcebook's own configuration."""

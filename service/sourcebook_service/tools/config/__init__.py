@@ -1,0 +1,1 @@
+"""The tools about the documented application's configuration."""

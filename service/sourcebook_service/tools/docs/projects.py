@@ -1,0 +1,62 @@
+"""`docs__list_projects`: the bundles that are loaded."""
+
+import sys
+
+import msgspec
+
+from sourcebook_indexer.base.errors import NotFound
+from sourcebook_service.tools.paging import Offset, byte_length, page_entries
+from sourcebook_service.tools.tool import Arguments, Context, Result, Tool
+
+
+class ListProjectsArguments(Arguments, frozen=True, kw_only=True):
+    offset: Offset = 1
+
+
+class ProjectEntry(msgspec.Struct, frozen=True):
+    name: str
+    version: str
+    documents: int
+    source_files: int
+
+
+class ProjectList(Result, kw_only=True):
+    projects: list[ProjectEntry]
+
+
+def list_projects(context: Context, arguments: ListProjectsArguments) -> ProjectList:
+    manifests = [bundle.manifest for bundle in context.projects.bundles]
+    if not manifests:
+        raise NotFound("there is no bundle yet. Build one with `sourcebook index SOURCE`.")
+    entries = [
+        ProjectEntry(manifest.name, manifest.version, manifest.counts.documents, manifest.counts.source_files)
+        for manifest in manifests
+    ]
+    page, notice = page_entries(
+        entries,
+        "projects",
+        offset=arguments.offset,
+        limit=sys.maxsize,
+        room=context.room(),
+        size=lambda entry: byte_length(_line(entry)) + 1,
+    )
+    return ProjectList(projects=page, notice=notice)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def _line(entry: ProjectEntry) -> str:
+    counts = f"{counted(entry.documents, 'document')}, {counted(entry.source_files, 'source file')}"
+    return f"{entry.name}@{entry.version} — {counts}"
+
+
+LIST_PROJECTS = Tool(
+    name="docs__list_projects",
+    description="The loaded projects and versions, newest first, with counts.",
+    arguments=ListProjectsArguments,
+    run=list_projects,
+    render=lambda result: "\n".join(map(_line, result.projects)),
+)
+TOOLS = [LIST_PROJECTS]

@@ -1,0 +1,240 @@
+"""`docs__search_docs`: ranked search in one project or across several."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.search.entries import Filters
+from sourcebook_service.tools.docs.listing import Category, Tag, no_such_documents, require_documents, short
+from sourcebook_service.tools.paging import byte_length
+from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Notice, ProjectArguments, Result, Tool
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.languages.model import Definition
+    from sourcebook_indexer.search.hits import Found, Hit
+
+Spans = Sequence[tuple[int, int]]
+
+LISTED_DEFINITIONS = 3
+INDENT = "   "
+PUNCTUATION_BYTES = 60
+SHORTEST_SNIPPET = 80
+
+
+class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
+    query: Annotated[str, msgspec.Meta(description='Plain words or an identifier; "quotes" for a phrase')]
+    max_results: Annotated[int, msgspec.Meta(ge=1, le=25, description="Up to 25")] = 5
+    category: Category = ""
+    tag: Tag = ""
+    path: Annotated[str, msgspec.Meta(description="Only this folder, id or glob")] = ""
+
+
+class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
+    project: str
+    id: str
+    anchor: str
+    line: int
+    title: str
+    heading: str
+    path: str
+    link: str
+    snippet: str
+    score: float
+    spans: Spans = ()
+    """The characters of the snippet that match; only `search_marked` fills these in."""
+    title_spans: Spans = ()
+    heading_spans: Spans = ()
+
+
+class ProjectDefinition(msgspec.Struct, frozen=True):
+    project: str
+    definition: "Definition"
+
+
+class SearchResult(Result, kw_only=True):
+    hits: list[SearchHit]
+    definitions: list[ProjectDefinition]
+    """Where the source defines the query, if that is an identifier."""
+    corrections: dict[str, str]
+    """Each misspelt word, and what was searched for instead."""
+    remarks: list[str]
+    """Sentences on how the search differed from what was asked, corrections included."""
+
+
+def search_docs(context: Context, arguments: SearchArguments) -> SearchResult:
+    return _search(context, arguments, prefix=False)[0]
+
+
+def search_marked(context: Context, arguments: SearchArguments, *, prefix: bool = False) -> SearchResult:
+    """A search whose hits say where the words are. With `prefix`, the last word may be unfinished."""
+    from sourcebook_indexer.search.highlights import matching_spans
+
+    result, found = _search(context, arguments, prefix=prefix)
+    for hit in result.hits:
+        spans = (matching_spans(text, found.query.terms) for text in (hit.snippet, hit.title, hit.heading))
+        hit.spans, hit.title_spans, hit.heading_spans = spans
+    return result
+
+
+def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tuple[SearchResult, "Found"]:
+    # Listing the tools should not wait for numpy.
+    from sourcebook_indexer.search.hits import is_long_work, search, without_partial_matches
+
+    if not (query := arguments.query).strip():
+        raise SourcebookError(
+            f"the query is empty. Give some words, or use {context.spell('docs__list_docs')}."
+        )
+    bundles = context.projects.searched(arguments.project)
+    indexes = [bundle.docs for bundle in bundles]
+    # A path is tried on every document.
+    if arguments.path or is_long_work(indexes, query):
+        context.leave_event_loop()
+    filters = Filters(arguments.category, arguments.tag, arguments.path)
+    found = search(indexes, query, arguments.max_results, filters, prefix=prefix)
+    if not found.hits and any(filters) and not any(bundle.docs.select(filters) for bundle in bundles):
+        require_documents(context, bundles)
+        raise no_such_documents(bundles, filters)
+    definitions = _definitions(context, bundles, query) if not prefix and _names_code(query, found) else []
+    if not found.hits and not definitions:
+        raise _nothing_found(context, bundles, query, filters)
+    hits = without_partial_matches(found) if definitions else found.hits
+    result = SearchResult(
+        project=bundles[0].label if len(bundles) == 1 else "",
+        hits=[_search_hit(bundles[indexes.index(hit.index)], hit) for hit in hits],
+        definitions=definitions,
+        corrections=found.query.corrections,
+        remarks=found.remarks,
+    )
+    room = context.room(SHORT_REPLY_BYTES)
+    if definitions or found.remarks or sum(map(_most_bytes, result.hits)) > room:
+        _fit(result, room, found.query.needles.values())
+    return result, found
+
+
+def _names_code(query: str, found: "Found") -> bool:
+    """One word that is not plain lower case, or that the documents do not have."""
+    name = query.strip()
+    undocumented = not found.hits or bool(found.query.corrections)
+    return " " not in name and (undocumented or not (name.isalpha() and name.islower()))
+
+
+def _definitions(context: Context, bundles: list[Bundle], query: str) -> list[ProjectDefinition]:
+    # An ordinary search from a cold process should not wait for the code side to be imported.
+    from sourcebook_service.tools.code.definitions import definitions_for_query
+
+    found: list[ProjectDefinition] = []
+    for bundle in bundles:
+        if len(found) < LISTED_DEFINITIONS and bundle.manifest.counts.source_files:
+            definitions = definitions_for_query(context, bundle, query.strip(' "'), any_word=True)
+            found += [ProjectDefinition(bundle.label, definition) for definition in definitions]
+    return found[:LISTED_DEFINITIONS]
+
+
+def _search_hit(bundle: Bundle, hit: "Hit") -> SearchHit:
+    entry = hit.entry
+    link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line)
+    title, heading = short(entry.title), short(hit.heading)
+    return SearchHit(
+        bundle.label, entry.id, hit.anchor, hit.line, title, heading, entry.path, link, hit.snippet, hit.score
+    )
+
+
+def _nothing_found(context: Context, bundles: list[Bundle], query: str, filters: Filters) -> NotFound:
+    require_documents(context, bundles)
+    wider = "fewer filters" if any(filters) else context.spell("docs__list_docs")
+    return NotFound(
+        f"no documents match {quoted(query)}. Try other words, {wider}, "
+        f"or {context.spell('code__grep')} for the source."
+    )
+
+
+def _most_bytes(hit: SearchHit) -> int:
+    """Quicker than rendering it."""
+    text = f"{hit.project}{hit.id}{hit.anchor}{hit.title}{hit.heading}{hit.link}{hit.snippet}"
+    return byte_length(text) + len(INDENT) * text.count("\n") + PUNCTUATION_BYTES
+
+
+def _fit(result: SearchResult, room: int, needles: Collection[str]) -> None:
+    """Takes lines off the longest snippets, and hits off the end only when that is not enough."""
+    if (excess := byte_length(render_search(result)) - room) <= 0:
+        return
+    while excess > 0 and any(hit.snippet for hit in result.hits):
+        hit = max(result.hits, key=lambda hit: len(hit.snippet))
+        kept = _shortened(hit.snippet, needles)
+        excess -= _snippet_bytes(hit.snippet) - _snippet_bytes(kept)
+        hit.snippet = kept
+    asked = len(result.hits)
+    while len(result.hits) > 1 and byte_length(render_search(result)) > room:
+        result.hits.pop()
+    cut = (
+        "Snippets are shortened"
+        if len(result.hits) == asked
+        else f"Showing {len(result.hits)} of {asked} hits"
+    )
+    result.notice = Notice(f"{cut} to fit. Ask for fewer results, or read a hit with docs__get_doc")
+
+
+def _shortened(snippet: str, needles: Collection[str]) -> str:
+    """Without its first line or its last, whichever leaves more of the query."""
+    if "\n" not in snippet:
+        return short(snippet, len(snippet) * 2 // 3) if len(snippet) > SHORTEST_SNIPPET else ""
+    choices = snippet.rpartition("\n")[0].rstrip(), snippet.partition("\n")[2].lstrip("\n")
+    return max(choices, key=lambda text: sum(map(text.lower().__contains__, needles)))
+
+
+def _snippet_bytes(snippet: str) -> int:
+    return byte_length(_indented(snippet)) + 1 if snippet else 0
+
+
+def _indented(text: str) -> str:
+    return INDENT + text.replace("\n", f"\n{INDENT}")
+
+
+def _place(hit: SearchHit) -> str:
+    return f"{hit.id}#{hit.anchor}" if hit.anchor else hit.id
+
+
+def _plain(text: str, spans: Spans) -> str:
+    return text
+
+
+def search_lines(
+    result: SearchResult,
+    mark: Callable[[str, Spans], str] = _plain,
+    paint: Callable[[str, str], str] = lambda text, role: text,
+) -> Iterator[str]:
+    """A terminal passes `mark` to show matches, and `paint` to style the rest by its role."""
+
+    def label(project: str) -> str:
+        return "" if result.project else paint(f"[{project}] ", "project")
+
+    for remark in result.remarks:
+        yield paint(remark, "remark")
+    for found in result.definitions:
+        yield f"Defined in {label(found.project)}{paint(str(found.definition), 'place')}"
+    for number, hit in enumerate(result.hits, 1):
+        title = mark(hit.title, hit.title_spans)
+        if hit.heading and hit.heading != hit.title:
+            title = f"{title} › {mark(hit.heading, hit.heading_spans)}"
+        yield f"{number}. {label(hit.project)}{paint(_place(hit), 'place')} (line {hit.line}) — {title}"
+        if hit.link:
+            yield INDENT + paint(hit.link, "link")
+        if hit.snippet:
+            yield _indented(mark(hit.snippet, hit.spans))
+
+
+def render_search(result: SearchResult) -> str:
+    return "\n".join(search_lines(result))
+
+
+SEARCH_DOCS = Tool(
+    name="docs__search_docs",
+    description="Search the documentation; start here. Returns the best section of each best document, "
+    "with a snippet. Read on with docs__get_doc(id#anchor).",
+    arguments=SearchArguments,
+    run=search_docs,
+    render=render_search,
+)

@@ -1,0 +1,191 @@
+import warnings
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sourcebook_indexer import open_bundle
+from sourcebook_indexer.apidocs.layout import importable, module_names
+from sourcebook_indexer.apidocs.python_source import read_source_file
+
+CLIENT = '''\
+"""Talks to the pot."""
+from typing import overload
+
+
+class _Base:
+    def close(self):
+        """Puts the lid back."""
+
+
+class Client(_Base):
+    """
+    Pours over a network.
+
+    Examples
+    --------
+    >>> Client().get("oolong")
+    """
+
+    #: Seconds before giving up.
+    timeout = 5
+    retries: int = 2
+    address: str
+
+    def __init__(self, address: str = "\\d") -> None:
+        self.address = address
+        """Where the samovar stands."""
+
+    @overload
+    def get(self, kind: int): ...
+    async def get[T](
+        self,
+        kind: T,  # any leaf
+    ) -> T:
+        """Fetches a cup of darjeeling."""
+
+    def _rinse(self):
+        """Internal."""
+
+
+def helper():
+    """Never exported."""
+'''
+FILES = {
+    "src/teapot/__init__.py": "from ._client import Client\nfrom .brewing import *\n"
+    "from ._native import whisk\n",
+    "src/teapot/_client.py": CLIENT,
+    "src/teapot/_native.pyi": 'def whisk(speed: int) -> None:\n    """Froths matcha."""\n',
+    "src/teapot/_unused.py": 'def unused():\n    """Hidden."""\n',
+    "src/teapot/brewing.py": '__all__ = ["steep"]\ndef steep():\n    "Waits."\ndef unlisted():\n    "No."\n',
+    "src/teapot/broken.py": 'def before():\n    "Fine."\n\nx = = 1\n\ndef after():\n    "Fine too."\n',
+    "src/teapot/circle.py": "from .circle import *\nfrom .circle import a\nb = c\nc = b\n"
+    "class D(D.E, D): 'Loop.'\n",
+    "src/teapot/__main__.py": 'def main():\n    "Runs."\n',
+    "scripts/release.py": 'def release():\n    "Ships."\n',
+    "setup.py": 'def build():\n    "Builds."\n',
+    "deploy.py": 'def deploy():\n    "Deploys."\nif __name__ == "__main__":\n    deploy()\n',
+    "docs/reference/api/teapot.brewing.md": "# Brewing by hand\n",
+}
+
+
+@pytest.fixture(scope="module")
+def docs(make_bundle):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "invalid escape")
+        return open_bundle(make_bundle(FILES)).docs
+
+
+def test_only_files_that_define_something_public_are_documents(docs):
+    assert {entry.id.removeprefix("reference/api/"): entry.kind for entry in docs.entries} == {
+        "teapot._client": "api",
+        "teapot._native": "api",
+        "teapot.brewing": "page",
+        "teapot.brewing.py": "api",
+        "teapot.broken": "api",
+        "teapot.circle": "api",
+    }
+
+
+@pytest.mark.parametrize(
+    ("module", "anchors"),
+    [
+        (
+            "teapot._client",
+            "teapot._client._Base teapot._client._Base.close teapot.Client teapot.Client.timeout "
+            "teapot.Client.address teapot.Client.get",
+        ),
+        ("teapot._native", "teapot.whisk"),
+        ("teapot.brewing.py", "teapot.steep"),
+        ("teapot.broken", "teapot.broken.before teapot.broken.after"),
+    ],
+)
+def test_objects_go_by_their_public_names(docs, module, anchors):
+    assert [
+        section.anchor for section in docs.document(f"reference/api/{module}").sections[1:]
+    ] == anchors.split()
+
+
+def test_a_function_named_like_its_module_has_its_own_anchor(make_bundle):
+    files = {"tea/__init__.py": "from .brew import brew\n", "tea/brew.py": "def brew(): ...\n"}
+    document = open_bundle(make_bundle(files)).docs.document("reference/api/tea.brew")
+    assert [section.anchor for section in document.sections] == ["module-tea.brew", "tea.brew"]
+
+
+def test_rows_map_to_the_source_file(docs):
+    document, source = docs.document("reference/api/teapot._client"), CLIENT.split("\n")
+    rows = document.text.split("\n")
+    assert len(document.lines) == len(rows)
+    assert document.lines == sorted(document.lines)
+    for text in ("Pours over a network.", "Seconds before giving up.", '>>> Client().get("oolong")'):
+        assert text in source[document.line(rows.index(text)) - 1]
+    assert "async def get" in source[document.line(document.sections[-1].row) - 1]
+
+
+def test_signatures_stand_as_written(docs):
+    text = docs.document("reference/api/teapot._client").text
+    assert "async def get[T](self, kind: T) -> T\n" in text
+    assert (
+        'class Client(_Base):\n    retries: int = 2\n    def __init__(self, address: str = "\\d") -> None\n'
+        in text
+    )
+    assert '**Examples**\n```pycon\n>>> Client().get("oolong")\n```' in text
+
+
+@pytest.mark.parametrize(
+    ("query", "anchor"),
+    [
+        ("darjeeling", "teapot.Client.get"),
+        ("teapot.Client.get", "teapot.Client.get"),
+        ("Client.close", "teapot._client._Base.close"),
+        ("samovar", "teapot.Client.address"),
+        ("froth matcha", "teapot.whisk"),
+    ],
+)
+def test_docstrings_are_searched(docs, query, anchor):
+    assert docs.search(query, limit=1)[0].anchor == anchor
+
+
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        ({"tea/__init__.py": "", "tea/pot/lid.py": ""}, ["tea", "tea.pot.lid"]),
+        ({"packages/tea-core/src/tea/__init__.py": ""}, ["tea"]),
+        ({"src/acme/tea/__init__.py": ""}, ["acme.tea"]),
+        ({"acme/tea/__init__.py": "from acme.tea import pot"}, ["acme.tea"]),
+        ({"backend/tea/__init__.py": "from tea import pot"}, ["tea"]),
+        ({"tea-stubs/__init__.pyi": ""}, ["tea"]),
+        ({"__init__.py": "", "pot.py": ""}, ["tea_pot", "tea_pot.pot"]),
+        ({"tea/__init__.py": "", "tea/testing/a.py": "", "tea/tests/b.py": ""}, ["tea", "tea.testing.a"]),
+        ({"docs/conf.py": "", "examples/app/__init__.py": "", "my-tool.py": "", "main.go": ""}, []),
+    ],
+)
+def test_module_names(files, names):
+    read = {path: read_source_file(files[path].encode()) for path in importable(files)}
+    assert list(module_names(read, "tea-pot").values()) == names
+
+
+@pytest.mark.parametrize(
+    ("source", "exported", "only_those"),
+    [
+        ("__all__ = ['a',  # 'no'\n 'b']", "a b", True),
+        ("__all__: list[str] = ['a']\n__all__ += ['b']\n__all__.append('c')", "a b c", True),
+        ("__all__ = ['a'] + other.__all__", "a", False),
+        ("__all__ = ['a']\n__all__.extend(names)", "a", False),
+    ],
+)
+def test_exports(source, exported, only_those):
+    file = read_source_file(source.encode())
+    assert (file.exported, file.exports_only_those) == (exported.split(), only_those)
+
+
+WORDS = "class|def|A|__init__|self.a|__all__|from|import|*|.|(|)|:|=|@|,|type|'doc'|'''|#: note|if x:|é"
+PIECES = [*WORDS.split("|"), "\n", "\n    "]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map(" ".join))
+def test_any_text_can_be_read(source):
+    lines = source.split("\n")
+    for name, member in read_source_file(source.encode()).module.members.items():
+        assert name in "\n".join(lines[member.line - 1 :])

@@ -1,0 +1,202 @@
+import json
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from sourcebook_indexer import SourcebookError, build
+from sourcebook_indexer.library.shelf import Shelf
+from sourcebook_indexer.store.manifest import generations
+from sourcebook_indexer.store.naming import age_order
+from tests.support import eventually, serving, sourcebook, write_tree
+
+
+@pytest.fixture(autouse=True)
+def library(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOURCEBOOK_HOME", str(tmp_path / "library"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "library"
+
+
+@pytest.fixture
+def project(tmp_path):
+    return write_tree(tmp_path / "teapot", {"README.md": "# Teapot\n\nSteep the leaves.\n"})
+
+
+def labels(shelf):
+    return [bundle.label for bundle in shelf.projects.bundles]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("1.9", "1.10"),
+        ("v1.9.0", "1.10"),
+        ("2.0.0rc1", "2.0.0"),
+        ("2.0.0-beta.2", "2.0.0-beta.10"),
+        ("2.0-SNAPSHOT", "2.0"),
+        ("go1.9", "go1.19"),
+        ("oauth2-v1.2", "oauth2-v1.10"),
+        ("v9", "v266"),
+        ("dev", "0.1"),
+        ("3fa9c17", "0.1"),
+    ],
+)
+def test_versions_are_ordered_by_number_before_build_time(older, newer):
+    assert age_order(SimpleNamespace(version=older, built_at=2)) < age_order(
+        SimpleNamespace(version=newer, built_at=1)
+    )
+
+
+def test_a_name_stands_for_its_newest_version(project):
+    for version in ("main", "dev"):
+        build(project, version=version)
+    assert Shelf().projects.pick().label == "teapot@dev"
+    for version in ("1.10", "v1.9"):
+        build(project, version=version)
+    assert labels(Shelf(["teapot"])) == ["teapot@1.10"]
+    assert Shelf().projects.pick("Teapot@1.9").label == "teapot@v1.9"
+    with pytest.raises(SourcebookError, match=r"Did you mean.*teapot@1\.10"):
+        Shelf(["teapot@1.11"])
+
+
+@pytest.mark.parametrize(
+    ("name", "version"), [("../up", "1"), ("a", "../../up"), ("/abs", "."), ("@a/b", "c/1")]
+)
+def test_no_name_leads_outside_the_library(project, library, name, version):
+    try:
+        built = build(project, name=name, version=version)
+    except SourcebookError:
+        assert not library.exists()
+        return
+    assert built.bundle.folder.resolve().parent == library
+    assert labels(Shelf([f"{name}@{version}"])) == [f"{name}@{version}"]
+
+
+def test_another_origin_cannot_replace_a_bundle(project, tmp_path):
+    build(project)
+    other = write_tree(tmp_path / "elsewhere/teapot", {"README.md": "# Impostor\n"})
+    with pytest.raises(SourcebookError, match="sourcebook remove teapot@dev"):
+        build(other)
+    assert Shelf().projects.pick().docs.document("README").title == "Teapot"
+
+
+def test_list_and_remove(project, library):
+    assert "sourcebook index" in sourcebook("list", status=1).stderr
+    for version in ("1", "2"):
+        build(project, version=version)
+    listed = json.loads(sourcebook("list", "--json").stdout)["projects"]
+    assert [entry["version"] for entry in listed] == ["2", "1"]
+    assert "teapot@1, teapot@2" in sourcebook("remove", "teapot", status=2).stderr
+    sourcebook("remove", "../teapot", status=1)
+    (library / "teapot@1/manifest.json").write_text("damaged")
+    sourcebook("remove", "teapot@1")
+    assert [path.name for path in library.iterdir()] == ["teapot@2"]
+    assert project.exists()
+
+
+def test_what_a_killed_first_build_left_can_be_removed(project, library):
+    build(project)
+    (library / "teapot@dev/manifest.json").unlink()
+    sourcebook("remove", "teapot")
+    assert list(library.iterdir()) == []
+
+
+def test_info_checks_the_bundle_that_was_named(project, library):
+    for version in ("1", "2"):
+        build(project, version=version)
+    build(project, "build", name="kettle")
+    for name, label in {"teapot": "teapot@2", "kettle": "kettle@dev", "./build": "kettle@dev"}.items():
+        assert sourcebook("info", name).stdout.startswith(label)
+    assert "Did you mean one of: teapot@" in sourcebook("info", "teapo", status=2).stderr
+    (library / "teapot@2/manifest.json").write_text("{")
+    assert "teapot@2/manifest.json" in sourcebook("info", "teapot", status=2).stderr
+
+
+def test_the_default_is_build_and_then_the_library(project, tmp_path):
+    build(project, version="library")
+    write_tree(tmp_path / "build", {"manifest.json": "{}"})
+    assert labels(Shelf()) == ["teapot@library"]
+    shutil.rmtree("build")
+    build(project, "build", version="local")
+    assert labels(Shelf()) == ["teapot@local"]
+    assert "teapot@library" in sourcebook("info", env={"SOURCEBOOK_INDEX": "teapot@library"}).stdout
+
+
+def test_two_bundles_cannot_share_a_label(project):
+    build(project, "one")
+    build(project, "two")
+    with pytest.raises(SourcebookError, match="both hold teapot@dev"):
+        Shelf(["one", "two"])
+
+
+def test_a_damaged_rebuild_leaves_the_last_good_bundle_in_use(project, tmp_path):
+    build(project, "out", version="good")
+    reports = []
+    shelf = Shelf(["out"], reports.append)
+    build(project, "out", version="next")
+    part = generations(tmp_path / "out")[0] / "links.json"
+    sound = part.read_bytes()
+    part.write_bytes(sound[::-1])
+    shelf.refresh()
+    assert labels(shelf) == ["teapot@good"]
+    assert "links.json" in reports[0]
+    part.write_bytes(sound)
+    eventually(lambda: shelf.refresh() or labels(shelf) == ["teapot@next"])
+    assert len(reports) == 1
+
+
+def test_a_server_notices_bundles_come_and_go(project):
+    with serving() as server:
+        assert server.http.get("/healthz").status_code == 503
+        build(project)
+        eventually(lambda: "teapot@dev" in server.call("docs__list_projects"))
+        assert server.http.get("/healthz").status_code == 200
+        build(project, name="kettle")
+        eventually(lambda: "kettle@dev" in server.call("docs__list_projects"))
+        assert "kettle@dev, teapot@dev" in server.call("code__ls")
+        sourcebook("remove", "teapot")
+        eventually(lambda: "teapot" not in server.call("docs__list_projects"))
+
+
+def test_a_distribution_two_tags_and_a_folder_are_served_after_their_sources_are_gone(project, tmp_path):
+    def git(*arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *identity, "-C", "kettle", *arguments], check=True, capture_output=True)
+
+    write_tree(tmp_path / "kettle", {})
+    git("init")
+    for tag, advice in (("v1.9", "vinegar"), ("v1.10", "citric acid")):
+        write_tree(tmp_path / "kettle", {"docs/care.md": f"# Care\n\nDescale with {advice}, then steep.\n"})
+        git("add", ".")
+        git("commit", "-m", tag)
+        git("tag", tag)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    write_tree(
+        next(tmp_path.glob("env/lib/*/site-packages")),
+        {
+            "click/__init__.py": 'raise SystemExit\n\n\ndef echo(text):\n    """Steep and print."""\n',
+            "click-0.3.dist-info/METADATA": "Metadata-Version: 2.1\nName: click\nVersion: 0.3\n\nOld.\n",
+            "click-0.3.dist-info/RECORD": "click/__init__.py,,\nclick-0.3.dist-info/METADATA,,\n",
+        },
+    )
+    sourcebook("index", "python:click", "--python", "env/bin/python")
+    for tag in ("v1.10", "v1.9"):
+        sourcebook("index", (tmp_path / "kettle").as_uri(), "--ref", tag)
+    sourcebook("index", project)
+    for source in ("env", "kettle", project):
+        shutil.rmtree(source)
+
+    with serving() as server:
+        across = server.call("docs__search_docs", query="steep")
+        assert all(label in across for label in ("click@0.3", "kettle@v1.10", "teapot@dev"))
+        assert "vinegar" not in across
+        older = server.call("docs__search_docs", query="descale", project="kettle@v1.9")
+        assert "kettle@v1.9" in older
+        assert "vinegar" in older
+        assert "click/__init__.py:4:" in server.call("code__symbols", name="echo", project="click")
+        read = server.call("code__read", path="click/__init__.py", offset=4, project="click")
+        assert read.startswith("[click@0.3]\n")
+        assert "L4: def echo(text):" in read

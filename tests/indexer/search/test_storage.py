@@ -1,0 +1,173 @@
+"""The Whoosh index as Whoosh sees it, what it refuses to load, and the text that comes back out."""
+
+import pickle
+import pickletools
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sourcebook_indexer.base.errors import DamagedBundle
+from sourcebook_indexer.base.progress import silent
+from sourcebook_indexer.formats.readers import read_document
+from sourcebook_indexer.search import docs_index as index_module
+from sourcebook_indexer.search.docs_index import DocsIndex
+from sourcebook_indexer.search.index import postings
+from sourcebook_indexer.search.index.whoosh_reader import importing_whoosh
+from sourcebook_indexer.search.writer import write_docs
+from sourcebook_indexer.store.parts import open_unsealed
+
+with importing_whoosh():
+    import whoosh.index
+    from whoosh import fields, qparser
+
+PAGES = {
+    f"{n}.md": f"# Pot {n}\n\n{'kettle ' * (n % 7 + 1)}\n\n## Care\n\nRinse cup{n % 3}.\n" for n in range(40)
+}
+
+
+def written(folder, files):
+    documents = [read_document(path, text) for path, text in files.items()]
+    for document in documents:
+        document.id = document.path
+    write_docs(folder, documents, model=None, previous=None, progress=silent)
+    return DocsIndex(open_unsealed(folder))
+
+
+@pytest.mark.parametrize("word", ["kettle", "cup1"])
+def test_whoosh_itself_finds_the_same_postings(tmp_path, word):
+    ours = written(tmp_path, PAGES).postings({"kettle": "kettl"}.get(word, word))
+    index = whoosh.index.open_dir(tmp_path / "whoosh")
+    with index.searcher() as searcher:
+        hits = searcher.search(qparser.QueryParser("text", index.schema).parse(word), limit=None)
+        theirs = {hit.docnum: hit.score for hit in hits}
+    assert theirs == pytest.approx(dict(zip(ours.units.tolist(), ours.weights.tolist(), strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        (
+            "_MAIN_1.toc",
+            lambda data: data.rindex(
+                b"\x80", 0, data.rindex(b"whoosh.codec.whoosh3", 0, data.rindex(b"W3Segment"))
+            ),
+        ),
+        ("MAIN_0.trm", lambda data: data.rindex(b"\x80", 0, data.rindex(b"fieldmap"))),
+        ("MAIN_0.pst", lambda data: data.rindex(b"\x80\x04\x95")),
+    ],
+)
+def test_a_planted_pickle_is_refused(tmp_path, monkeypatch, name, place):
+    written(tmp_path, {"a.md": "# Zzz\n"})
+    monkeypatch.chdir(tmp_path)
+    file = tmp_path / "whoosh" / name
+    data, payload = file.read_bytes(), b"cos\nmkdir\n(Vran\ntR."
+    start = place(data)
+    file.write_bytes(data[:start] + payload + data[start + len(payload) :])
+    with pytest.raises(DamagedBundle, match=r"os\.mkdir"):
+        DocsIndex(open_unsealed(tmp_path)).search("zzz")
+    assert not (tmp_path / "ran").exists()
+    pickle.loads(payload)
+    assert (tmp_path / "ran").exists()
+
+
+def test_stock_whoosh_still_unpickles_what_it_likes(tmp_path):
+    written(tmp_path / "ours", PAGES).search("kettle")
+    index = whoosh.index.create_in(tmp_path, fields.Schema(text=fields.TEXT, path=fields.STORED))
+    with index.writer() as writer:
+        writer.add_document(text="kettle", path=tmp_path)
+    with whoosh.index.open_dir(tmp_path).searcher() as searcher:
+        assert searcher.document(text="kettle") == {"path": tmp_path}
+
+
+def test_the_index_uses_no_newer_pickles_than_the_oldest_python_reads(tmp_path):
+    written(tmp_path, PAGES)
+    data = (tmp_path / "whoosh/MAIN_0.pst").read_bytes()
+    assert max(opcode.proto for opcode, _, _ in pickletools.genops(data[8:])) == 4
+
+
+def test_compiling_whoosh_warns_nobody(tmp_path):
+    compiled_afresh = f"import sys, numpy, msgspec; sys.pycache_prefix = {str(tmp_path)!r}"
+    code = f"{compiled_afresh}; import sourcebook_indexer.search.index.whoosh_writer"
+    done = subprocess.run([sys.executable, "-B", "-W", "error", "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("files", [{}, {"empty.md": ""}, {"!.md": "!!!"}])
+def test_nothing_to_index(tmp_path, files):
+    docs = written(tmp_path, files)
+    assert docs.search("kettle") == docs.search('"a kettle"') == docs.explaining("kettle") == []
+
+
+def test_batches_and_a_tiny_cache_change_no_result(tmp_path, monkeypatch):
+    def ranked(docs):
+        return [(hit.entry.id, hit.score) for hit in docs.search("kettle rinse cup2", 25)]
+
+    expected = ranked(written(tmp_path / "whole", PAGES))
+    monkeypatch.setattr(postings, "BATCH_CHARACTERS", 200)
+    monkeypatch.setattr(index_module, "CACHE_BYTES", 1)
+    docs = written(tmp_path / "batched", PAGES)
+    assert ranked(docs) == expected
+    assert len(docs.postings.__self__) == 1
+
+
+ROWS = [
+    *["", "", "  ", "# Tea", "## Pot", "Title", "=====", "----", "```", "~~~sh", "---", "a: b", "<!-- x -->"],
+    *[".. _label:", ".. function:: pour(x)", ".. code-block:: py", "Like so::", "   indented", ">>> 1"],
+    *["needle here", "    deep needle", "words " * 60, "x" * 900, "<h2>Cup</h2><p>needle</p>", "== Spout"],
+]
+
+
+@settings(max_examples=120)
+@given(st.lists(st.sampled_from(ROWS), max_size=25), st.sampled_from(["md", "rst", "adoc", "html", "txt"]))
+def test_text_survives_and_a_snippet_is_whole_rows_at_its_line(tmp_path_factory, rows, extension):
+    path, text = f"page.{extension}", "\n".join(rows)
+    docs, original = written(tmp_path_factory.mktemp("docs"), {path: text}), read_document(path, text)
+    stored = docs.document(path)
+    assert (stored.text, stored.lines) == (original.text, original.lines)
+    for hit in docs.search("needle"):
+        onward = [row.strip() for n, row in enumerate(stored.text.split("\n")) if stored.line(n) >= hit.line]
+        assert "…" in hit.snippet or all(row.strip() in onward for row in hit.snippet.splitlines())
+
+
+@pytest.mark.parametrize("row", [":" * 300 + " x y", "![a]" * 300 + " x y", "_ " * 300 + "y x"])
+def test_repeated_punctuation_sets_off_no_backtracking(tmp_path, row):
+    docs = written(tmp_path, {"a.txt": f"Tea\n\n{row}\n"})
+    assert [hit.entry.id for hit in docs.search(f'"{"_ " * 30} x"')] == ["a.txt"]
+
+
+FILLER = "Nothing of note is said in this paragraph, at some length. " * 5
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line", "snippet"),
+    [
+        ("a.md", "# Tea\n\nWarm the samovar.\n", 1, "Warm the samovar."),
+        ("a.md", "# Samovar\nIt is warm.\n", 1, "It is warm."),
+        ("a.md", "# Tea\n\nHot.\n\n## Samovar\n\n### Fuel\n\nUse coal.\n", 5, "Use coal."),
+        (
+            "a.md",
+            f"# Tea\n\n{FILLER}\n\n{FILLER}\n\n{FILLER}\n\nLight the samovar:\n\n```sh\nlight\n\nwait\n```\n",
+            7,
+            f"{FILLER}\n\nLight the samovar:\n\n```sh\nlight\n\nwait\n```",
+        ),
+        (
+            "a.rst",
+            ".. _tea:\n\nTea\n===\n\n.. index:: urn\n\nLight the samovar::\n\n   light()\n",
+            3,
+            "Light the samovar::\n\n   light()",
+        ),
+    ],
+)
+def test_snippets(tmp_path, path, text, line, snippet):
+    (hit,) = written(tmp_path, {path: text}).search("samovar")
+    assert (hit.line, hit.snippet) == (line, snippet)
+
+
+@pytest.mark.parametrize("filler", ["x" * 50_000 + " ", "- an item\n" * 5000], ids=["one line", "one list"])
+def test_a_snippet_is_cut_around_a_late_match(tmp_path, filler):
+    (hit,) = written(tmp_path, {"a.md": f"# Tea\n\n{filler}needle\n"}).search("needle")
+    assert "needle" in hit.snippet
+    assert len(hit.snippet) < 1000

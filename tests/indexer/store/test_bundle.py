@@ -1,0 +1,108 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from sourcebook_indexer import SourcebookError, open_bundle
+from sourcebook_indexer.base.errors import DamagedBundle
+from sourcebook_indexer.store.parts import BLOCK
+from tests.support import sourcebook
+
+FILLER = "".join(f"leaf_{number} = {number}\n" for number in range(20_000))
+
+
+@pytest.fixture(scope="module")
+def sound(make_bundle):
+    return make_bundle({"docs/brew.md": "# Brew\n\nSteep the leaves.\n", "pot.py": FILLER + "spout = 1\n"})
+
+
+@pytest.fixture
+def bundle(sound, tmp_path):
+    return shutil.copytree(sound, tmp_path / "moved")
+
+
+def stored_files(bundle):
+    return [path for path in sorted(bundle.rglob("*")) if path.is_file() and path.stat().st_size]
+
+
+def part_holding(bundle, text):
+    return next(path for path in stored_files(bundle) if text in path.read_bytes())
+
+
+def test_a_moved_bundle_answers(bundle):
+    assert sourcebook("grep", "spout", "--index", bundle).stdout == "pot.py:20001: spout = 1\n"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        pytest.param(lambda data: data[: len(data) // 2], id="truncated"),
+        pytest.param(lambda data: data + b"x", id="extended"),
+        pytest.param(lambda data: data[:-1] + bytes([data[-1] ^ 1]), id="altered"),
+    ],
+)
+def test_damage_to_any_file_is_named(bundle, damage):
+    files = stored_files(bundle)
+    assert len(files) > 5
+    for path in files:
+        data = path.read_bytes()
+        path.write_bytes(damage(data))
+        with pytest.raises(DamagedBundle, match=f"{path.name}.*Rebuild"):
+            open_bundle(bundle).verify()
+        path.write_bytes(data)
+
+
+def test_a_missing_file_is_named(bundle):
+    path = part_holding(bundle, b"spout = 1")
+    path.unlink()
+    assert f"{path.name} is missing" in sourcebook("grep", "spout", "--index", bundle, status=2).stderr
+
+
+def test_an_altered_block_is_never_answered_from(bundle):
+    path = part_holding(bundle, b"spout = 1")
+    path.write_bytes(path.read_bytes().replace(b"spout = 1", b"spout = 2"))
+    done = sourcebook("grep", "spout", "--index", bundle, status=2)
+    assert done.stdout == ""
+    assert path.name in done.stderr
+
+
+def test_an_edited_manifest_is_refused(bundle):
+    manifest = bundle / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"dev"', '"9.9"'))
+    with pytest.raises(DamagedBundle, match=r"manifest\.json"):
+        open_bundle(bundle)
+
+
+def test_a_later_format_names_both_versions(bundle):
+    manifest = bundle / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
+    with pytest.raises(SourcebookError, match=r"format 99.*up to format 1\. Upgrade"):
+        open_bundle(bundle)
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_a_write_to_an_open_bundle_is_noticed(bundle, cut):
+    opened = open_bundle(bundle)
+    opened.verify()
+    path = part_holding(bundle, b"spout = 1")
+    with path.open("r+b") as file:
+        file.truncate(BLOCK) if cut else file.write(b"ruined")
+    os.utime(path, ns=(0, 0))
+    for _ in range(2):
+        with pytest.raises(DamagedBundle, match=path.name):
+            opened.notice_changes()
+
+
+def test_an_open_bundle_outlives_its_files(bundle):
+    opened = open_bundle(bundle)
+    shutil.rmtree(bundle)
+    opened.notice_changes()
+    assert opened.snapshot.text("pot.py").endswith("spout = 1\n")
+    assert opened.docs.document("brew").title == "Brew"
+
+
+def test_a_missing_bundle_says_how_to_build_one(tmp_path):
+    message = sourcebook("search", "tea", "--index", tmp_path / "none", status=2).stderr
+    assert "no bundle at" in message
+    assert "sourcebook index" in message
