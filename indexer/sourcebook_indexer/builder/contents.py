@@ -7,6 +7,7 @@ import msgspec
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.builder.parse_cache import ParseCache
+from sourcebook_indexer.builder.recipe import Recipe, write_recipe
 from sourcebook_indexer.bundle import LINKS, OMISSIONS, Bundle
 from sourcebook_indexer.grep.signing import write_signatures
 from sourcebook_indexer.project.model import Omission, Project, Role
@@ -26,19 +27,26 @@ def write_contents(
     omissions = sorted(project.omissions + unreadable, key=lambda omission: omission.path)
     (generation / OMISSIONS).write_bytes(msgspec.json.encode(omissions))
     (generation / LINKS).write_bytes(msgspec.json.encode(project.links))
+    recipe = write_recipe(generation, project)
+    return index_snapshot(generation, recipe, model, previous, progress), omissions
 
-    snapshot = Snapshot(open_unsealed(generation))
+
+def index_snapshot(
+    generation: Path, recipe: Recipe, model: str | None, previous: Bundle | None, progress: Progress
+) -> Counts:
+    """Makes everything that follows from the generation's snapshot. It may read nothing else."""
+    parts = open_unsealed(generation)
+    snapshot = Snapshot(parts)
     reusable = previous.parts if previous else None
     cache = ParseCache(snapshot, reusable, progress)
-    documents = gather_documents(snapshot, project, cache)
+    documents = gather_documents(snapshot, recipe, cache)
     cache.save(generation)
     write_docs(generation, documents, model=model, previous=reusable, progress=progress)
 
-    counts = Counts(
+    return Counts(
         documents=len(documents),
         sections=sum(len(document.sections) for document in documents),
         source_files=len(snapshot.paths(Role.SOURCE)),
         snapshot_bytes=sum(map(snapshot.size, snapshot.paths())),
-        left_out=len(omissions),
+        left_out=len(msgspec.json.decode(parts[OMISSIONS].read())),
     )
-    return counts, omissions

@@ -5,34 +5,35 @@ from functools import partial
 
 from sourcebook_indexer.apidocs.api import add_api_reference
 from sourcebook_indexer.builder.parse_cache import ParseCache
+from sourcebook_indexer.builder.recipe import Recipe
 from sourcebook_indexer.formats.anchors import guess_site
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.example_config import read_example_config
 from sourcebook_indexer.formats.readers import read_document, strip_extension
-from sourcebook_indexer.project.model import Project, Role
+from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.snapshot.files import Snapshot
 
 TOP_CATEGORY = "general"
 BANNER_PAGES = 3
 
 
-def gather_documents(snapshot: Snapshot, project: Project, cache: ParseCache) -> list[Document]:
+def gather_documents(snapshot: Snapshot, recipe: Recipe, cache: ParseCache) -> list[Document]:
     paths = snapshot.paths(Role.DOCUMENT)
-    site = project.site or guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
+    site = recipe.site or guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
     pages = cache.parse_all("Reading documents", paths, partial(read_document, site=site), Document, site)
     settings = [
         document
         for path in snapshot.paths(Role.EXAMPLE_CONFIG)
         for document in read_example_config(path, snapshot.text(path))
     ]
-    _look_past_banners(pages, project.name)
+    _look_past_banners(pages, recipe.name)
     for page in pages:
-        page.id = strip_extension(page.path).removeprefix(project.docs_root)
+        page.id = strip_extension(page.path).removeprefix(recipe.docs_root)
     for document in pages + settings:
         document.category = document.category or _first_folder(document.id)
     _separate_ids(pages, settings)
-    documents = add_api_reference(pages + settings, snapshot, cache, project.name)
-    excluded = set(project.without_reference)
+    documents = add_api_reference(pages + settings, snapshot, cache, recipe.name)
+    excluded = set(recipe.without_reference)
     kept = (document for document in documents if document.path not in excluded)
     return sorted(kept, key=lambda document: document.id)
 
