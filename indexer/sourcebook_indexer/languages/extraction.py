@@ -4,12 +4,13 @@ import importlib
 from collections import OrderedDict, defaultdict
 from typing import NamedTuple
 
+from msgspec import msgpack
 from msgspec.structs import replace
 from xxhash import xxh3_128_intdigest
 
-from sourcebook_indexer.languages.model import Definition
+from sourcebook_indexer.languages.model import Definition, ParsedFile, Symbol
 from sourcebook_indexer.languages.regions import region_around
-from sourcebook_indexer.languages.registry import Language, language_of
+from sourcebook_indexer.languages.registry import Language, language_by_name, language_of
 from sourcebook_indexer.languages.syntax import parse
 from sourcebook_indexer.languages.walker import Walker
 
@@ -20,6 +21,21 @@ class Parsed(NamedTuple):
     definitions: list[Definition]
     """In order, without paths, and with lines counted from the piece's start."""
     has_error: bool
+
+
+def pack(files: list[tuple[str, bytes]]) -> list[bytes]:
+    return [msgpack.encode(_parsed_file(path, source)) for path, source in files]
+
+
+def _parsed_file(path: str, source: bytes) -> ParsedFile:
+    if not language_by_name(path):
+        return ParsedFile()
+    language = language_of(path, source)
+    symbols = [
+        Symbol(d.name, d.kind, d.line, d.line, d.line, d.signature, d.scope, d.depth, "public", d.declaration)
+        for d in _parse(language, source).definitions
+    ]
+    return ParsedFile(language.rules, symbols)
 
 
 def all_definitions(source: bytes, path: str) -> list[Definition]:
