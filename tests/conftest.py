@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,6 +20,10 @@ def pytest_addoption(parser):
 def _private_library(tmp_path_factory):
     os.environ["SOURCEBOOK_HOME"] = str(tmp_path_factory.mktemp("library"))
     os.environ.pop("SOURCEBOOK_INDEX", None)
+    # Migrated bundles go in the cache too, and only the embedding model is worth keeping.
+    cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser()
+    os.environ.setdefault("HF_HOME", str(cache / "huggingface"))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from sourcebook_indexer.store.manifest import FORMAT
 from tests.support import serving
 
 FIXTURES = Path(__file__).parent / "fixtures"
-FORMATS = range(1, FORMAT + 1)
+FORMATS = range(1, FORMAT)
 
 ANSWERS = [
     ("docs__list_projects", {}, "teapot@1.10 — 5 documents, 2 source files"),

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.bundle import Bundle, open_bundle
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.library.opening import open_bundle
 
 if TYPE_CHECKING:
     from sourcebook_indexer.builder.stages import build

@@ -88,8 +88,8 @@ class Bundle:
             self._next_look = now + LOOK_SECONDS
 
 
-def open_bundle(path: str | os.PathLike[str]) -> Bundle:
-    """Opens the folder's current generation. Nothing in it is run, and little is read."""
+def open_as_stored(path: str | os.PathLike[str]) -> Bundle:
+    """Opens the folder's current generation, whose parts may be those of an earlier format."""
     folder = Path(path)
     while True:
         manifest = read_manifest(folder)

@@ -8,3 +8,16 @@ Progress = Callable[[str, int, int], None]
 
 def silent(stage: str, done: int, total: int) -> None:
     """The progress of a build that nobody watches."""
+
+
+def each_stage(report: Callable[[str], None]) -> Progress:
+    """Progress as a line for each stage, as suits a log."""
+    current = ""
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal current
+        if stage != current:
+            current = stage
+            report(f"{stage}…")
+
+    return progress

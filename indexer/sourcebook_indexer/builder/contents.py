@@ -7,7 +7,7 @@ import msgspec
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.builder.parse_cache import ParseCache
-from sourcebook_indexer.builder.recipe import Recipe, write_recipe
+from sourcebook_indexer.builder.recipe import read_recipe, recipe_of, write_recipe
 from sourcebook_indexer.bundle import LINKS, OMISSIONS, Bundle
 from sourcebook_indexer.grep.signing import write_signatures
 from sourcebook_indexer.project.model import Omission, Project, Role
@@ -16,7 +16,7 @@ from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.snapshot.writer import write_snapshot
 from sourcebook_indexer.store.manifest import Counts
-from sourcebook_indexer.store.parts import open_unsealed
+from sourcebook_indexer.store.parts import Parts, open_unsealed
 
 
 def write_contents(
@@ -27,21 +27,19 @@ def write_contents(
     omissions = sorted(project.omissions + unreadable, key=lambda omission: omission.path)
     (generation / OMISSIONS).write_bytes(msgspec.json.encode(omissions))
     (generation / LINKS).write_bytes(msgspec.json.encode(project.links))
-    recipe = write_recipe(generation, project)
-    return index_snapshot(generation, recipe, model, previous, progress), omissions
+    write_recipe(generation, recipe_of(project))
+    return index_snapshot(generation, model, previous.parts if previous else None, progress), omissions
 
 
-def index_snapshot(
-    generation: Path, recipe: Recipe, model: str | None, previous: Bundle | None, progress: Progress
-) -> Counts:
-    """Makes everything that follows from the generation's snapshot. It may read nothing else."""
+def index_snapshot(generation: Path, model: str | None, previous: Parts | None, progress: Progress) -> Counts:
+    """Makes all that follows from the generation's snapshot and recipe, reusing what `previous` has."""
     parts = open_unsealed(generation)
     snapshot = Snapshot(parts)
-    reusable = previous.parts if previous else None
-    cache = ParseCache(snapshot, reusable, progress)
+    recipe = read_recipe(parts)
+    cache = ParseCache(snapshot, previous, progress)
     documents = gather_documents(snapshot, recipe, cache)
     cache.save(generation)
-    write_docs(generation, documents, model=model, previous=reusable, progress=progress)
+    write_docs(generation, documents, model=model, previous=previous, progress=progress)
 
     return Counts(
         documents=len(documents),

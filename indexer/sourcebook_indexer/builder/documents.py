@@ -5,7 +5,7 @@ from functools import partial
 
 from sourcebook_indexer.apidocs.api import add_api_reference
 from sourcebook_indexer.builder.parse_cache import ParseCache
-from sourcebook_indexer.builder.recipe import Recipe
+from sourcebook_indexer.builder.recipe import Recipe, keep_addresses
 from sourcebook_indexer.formats.anchors import guess_site
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.example_config import read_example_config
@@ -34,7 +34,8 @@ def gather_documents(snapshot: Snapshot, recipe: Recipe, cache: ParseCache) -> l
     _separate_ids(pages, settings)
     documents = add_api_reference(pages + settings, snapshot, cache, recipe.name)
     excluded = set(recipe.without_reference)
-    kept = (document for document in documents if document.path not in excluded)
+    kept = [document for document in documents if document.path not in excluded]
+    keep_addresses(kept, recipe.kept_pages)
     return sorted(kept, key=lambda document: document.id)
 
 

@@ -27,7 +27,9 @@ class ParseCache:
         self._progress = progress
         self._kept: dict[str, bytes] = {}
         self._known: dict[str, bytes] = (
-            msgspec.msgpack.decode(previous[PARSE_CACHE].read(), type=dict[str, bytes]) if previous else {}
+            msgspec.msgpack.decode(previous[PARSE_CACHE].read(), type=dict[str, bytes])
+            if previous and PARSE_CACHE in previous
+            else {}
         )
 
     def parse_all(

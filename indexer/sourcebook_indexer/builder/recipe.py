@@ -1,13 +1,25 @@
 """What a bundle's indexes were made from, besides its snapshot. With it, a migration can make them again."""
 
+from collections import defaultdict, deque
 from pathlib import Path
 
 import msgspec
 
+from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.store.parts import Parts
 
 RECIPE = "recipe.json"
+
+
+class Page(msgspec.Struct, frozen=True, array_like=True):
+    """How an earlier format addressed a document."""
+
+    path: str
+    id: str
+    slug: str
+    anchors: list[tuple[str, str]]
+    """Each section's heading and anchor."""
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -17,13 +29,41 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     docs_root: str
     site: str = ""
     without_reference: list[str] = []
+    kept_pages: list[Page] = []
+    """Only in a migrated bundle, whose addresses must outlive the rules that made them."""
 
 
-def write_recipe(generation: Path, project: Project) -> Recipe:
-    recipe = msgspec.convert(project, Recipe, from_attributes=True)
+def recipe_of(project: Project) -> Recipe:
+    return msgspec.convert(project, Recipe, from_attributes=True)
+
+
+def write_recipe(generation: Path, recipe: Recipe) -> None:
     (generation / RECIPE).write_bytes(msgspec.json.encode(recipe))
-    return recipe
 
 
 def read_recipe(parts: Parts) -> Recipe:
     return msgspec.json.decode(parts[RECIPE].read(), type=Recipe)
+
+
+def keep_addresses(documents: list[Document], pages: list[Page]) -> None:
+    """Gives each document the id, the slug and the anchors that it had."""
+    by_id, by_path = {page.id: page for page in pages}, {page.path: page for page in pages}
+    for document in documents:
+        page = by_id.get(document.id)
+        if page := page if page and page.path == document.path else by_path.get(document.path):
+            document.id, document.slug = page.id, page.slug
+            _keep_anchors(document, page)
+
+
+def _keep_anchors(document: Document, page: Page) -> None:
+    by_heading: dict[str, deque[str]] = defaultdict(deque)
+    for heading, anchor in page.anchors:
+        by_heading[heading].append(anchor)
+    taken = {anchor for _, anchor in page.anchors}
+    for section in document.sections:
+        if anchors := by_heading[section.heading]:
+            section.anchor = anchors.popleft()
+        else:
+            while section.anchor in taken:
+                section.anchor += "-"
+            taken.add(section.anchor)

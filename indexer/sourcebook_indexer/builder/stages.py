@@ -11,7 +11,7 @@ from xxhash import xxh3_128_hexdigest
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress, silent
-from sourcebook_indexer.bundle import Bundle, open_bundle
+from sourcebook_indexer.bundle import Bundle, open_as_stored
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.sources.openers import open_source
 from sourcebook_indexer.store.home import check_origin, library_folder, library_home
@@ -77,7 +77,6 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
 
     # The parsers and writers are imported only now: they take longer to load than a skipped build runs.
     from sourcebook_indexer.builder.contents import write_contents
-    from sourcebook_indexer.store.parts import seal
 
     _outwait_clock_tick(project)
     with new_generation(folder) as generation:
@@ -85,7 +84,6 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
         if not counts.documents and not counts.source_files:
             raise _nothing_to_index(project.root, Counter(omission.reason for omission in omissions))
         progress("Publishing", 0, 1)
-        parts, checksums = seal(generation)
         manifest = Manifest(
             name=project.name,
             version=project.version,
@@ -97,18 +95,15 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
             notes=project.notes,
             builder=builder,
             inputs=inputs,
-            generation=generation.name,
-            parts=parts,
-            checksums=checksums,
         )
         publish(generation, manifest)
-    return Built(open_bundle(folder), unchanged=False)
+    return Built(open_as_stored(folder), unchanged=False)
 
 
 def _reusable(folder: Path, builder: str) -> Bundle | None:
     """The folder's bundle, if this very code wrote it and it is undamaged."""
     try:
-        bundle = open_bundle(folder)
+        bundle = open_as_stored(folder)
         if bundle.manifest.builder != builder:
             return None
         bundle.verify()

@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
-from sourcebook_indexer.bundle import Bundle, open_bundle
+from sourcebook_indexer.base.progress import each_stage
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.library.opening import open_bundle
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.store.home import bundle_folders, folders_named, library_home
 from sourcebook_indexer.store.manifest import MANIFEST, holds_bundle, read_manifest
@@ -21,7 +23,7 @@ class Shelf:
     """An index is a bundle's folder, a folder of bundles, or `name[@version]` in the library.
 
     A bundle that was asked for must open. One that merely lies in a folder of bundles may fail, and
-    `report` hears why.
+    `report` hears why. It also hears how the migration of an old one advances.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Shelf:
         sources = [_source(os.fspath(index)) for index in indexes or [default]]
         self._finders = [finder for finder, _ in sources]
         self._report = report
+        self._progress = each_stage(report)
         self._open: dict[Path, Bundle] = {}
         self._stamps: dict[Path, object] = {}
         self._failures: dict[Path, tuple[str, float]] = {}
@@ -73,7 +76,7 @@ class Shelf:
         stamp = _stamp(folder)
         if folder in self._open and self._stamps[folder] == stamp:
             return
-        bundle = open_bundle(folder)
+        bundle = open_bundle(folder, self._progress)
         if folder in self._open:
             bundle.verify()
         self._open[folder], self._stamps[folder] = bundle, stamp
@@ -120,7 +123,7 @@ def _refuse_twins(bundles: list[Bundle]) -> None:
     first: dict[str, Bundle] = {}
     for bundle in bundles:
         twin = first.setdefault(bundle.label, bundle)
-        if twin.manifest.generation != bundle.manifest.generation:
+        if twin.manifest.built_at != bundle.manifest.built_at:
             raise SourcebookError(
                 f"{twin.folder} and {bundle.folder} both hold {bundle.label}. "
                 "Rebuild one with another --name or --version."

@@ -13,7 +13,7 @@ from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError
 
 MANIFEST = "manifest.json"
 LOCK = ".sourcebook.lock"
-FORMAT = 1
+FORMAT = 2
 
 _GENERATION = re.compile("generation-[0-9a-f]{16}")
 
@@ -40,10 +40,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """A digest of the code that wrote the bundle; what other code parsed is not reused."""
     inputs: str
     """A digest of everything the build read; a build with the same one is skipped."""
-    generation: str
-    parts: dict[str, int]
+    generation: str = ""
+    parts: dict[str, int] = {}
     """Each file of the generation and its size, in the order of their checksums."""
-    checksums: str
+    checksums: str = ""
     """The digest of the generation's table of block checksums."""
 
     @property
@@ -57,6 +57,14 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 def generations(folder: Path) -> list[Path]:
     return [path for path in folder.glob("generation-*") if _GENERATION.fullmatch(path.name)]
+
+
+def migrated_folder(folder: Path) -> Path:
+    """Where the copy of an old bundle is kept, in today's format."""
+    from platformdirs import user_cache_path
+
+    place = xxh3_64_hexdigest(os.fsencode(folder.resolve()))
+    return user_cache_path("sourcebook") / f"format-{FORMAT}" / place
 
 
 def bundle_entries(names: Collection[str]) -> set[str]:

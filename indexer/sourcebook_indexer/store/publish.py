@@ -1,7 +1,7 @@
 """Changes a bundle's folder so that a reader, or a crash, only ever sees a whole generation.
 
 A build writes a new generation beside the current one, then renames its manifest into place. Nothing
-is ever deleted but the manifest, the lock and the generations.
+in it is ever deleted but the manifest, the lock and the generations.
 """
 
 import os
@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress, silent
@@ -20,8 +21,10 @@ from sourcebook_indexer.store.manifest import (
     Manifest,
     generations,
     holds_bundle,
+    migrated_folder,
     read_manifest,
 )
+from sourcebook_indexer.store.parts import seal
 
 
 @contextmanager
@@ -56,11 +59,15 @@ def new_generation(folder: Path) -> Iterator[Path]:
 
 
 def publish(generation: Path, manifest: Manifest) -> None:
-    (generation / MANIFEST).write_bytes(manifest.encode())
+    """Seals the generation, and makes it the folder's current one."""
+    parts, checksums = seal(generation)
+    sealed = replace(manifest, generation=generation.name, parts=parts, checksums=checksums)
+    (generation / MANIFEST).write_bytes(sealed.encode())
     for path in (*generation.rglob("*"), generation):
         _flush(path)
     os.replace(generation / MANIFEST, generation.parent / MANIFEST)
     _flush(generation.parent)
+    _remove_migrated_copy(generation.parent)
 
 
 def remove_stale_generations(folder: Path) -> bool:
@@ -81,8 +88,13 @@ def remove_bundle(folder: Path) -> None:
         (folder / MANIFEST).unlink(missing_ok=True)
         remove_stale_generations(folder)
         (folder / LOCK).unlink(missing_ok=True)
+    _remove_migrated_copy(folder)
     with suppress(OSError):
         folder.rmdir()
+
+
+def _remove_migrated_copy(folder: Path) -> None:
+    shutil.rmtree(migrated_folder(folder), ignore_errors=True)
 
 
 def _flush(path: Path) -> None:

@@ -77,7 +77,7 @@ def test_an_edited_manifest_is_refused(bundle):
 def test_a_later_format_names_both_versions(bundle):
     manifest = bundle / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
-    with pytest.raises(SourcebookError, match=r"format 99.*up to format 1\. Upgrade"):
+    with pytest.raises(SourcebookError, match=r"format 99.*up to format 2\. Upgrade"):
         open_bundle(bundle)
 
 
