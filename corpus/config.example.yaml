@@ -1,8 +1,8 @@
-# Settings for `sourcebook serve --config FILE`. Every key is optional, and this file sets the defaults.
+# Settings for `sourcebook serve --config FILE`. Every key is optional, and this file shows its empty value.
 # The server reloads the file when it changes. A broken edit is logged and changes nothing.
 
 # apiKeys: the keys that callers must present
-# - default: [], which leaves the server open
+# - [] lets everyone in; without this key or --public, only this machine is served
 # - send one as `Authorization: Bearer KEY`, as `x-api-key: KEY`, or as the password of HTTP Basic
 # - an empty key, or one that names an unset variable, is an error
 # - to drop every key from a running server, write `apiKeys: []`; deleting the lines is refused

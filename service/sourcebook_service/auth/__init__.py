@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import OrderedDict
 from collections.abc import Mapping
 from functools import lru_cache, partial
 from urllib.parse import quote, urlencode
@@ -12,8 +13,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sourcebook_service.auth.keys import COOKIE, COOKIE_SECONDS, Keys, cookie_value
-from sourcebook_service.auth.origins import objection, shares_with
-from sourcebook_service.auth.rate_limit import RateLimiter
+from sourcebook_service.auth.origins import is_forwarded_from_afar, objection, shares_with
 from sourcebook_service.settings.live import LiveConfig
 from sourcebook_service.settings.model import Settings
 
@@ -25,8 +25,26 @@ TOOL_ROUTES = ("/mcp/", "/api/mcp/", "/v1/mcp/", "/llms.txt/", "/llms/", HELP_DA
 NEEDS_KEY = (
     "A valid API key is needed. Send it as `Authorization: Bearer KEY`, `x-api-key` or a Basic password."
 )
+MAX_CALLERS = 10_000
 
 Headers = Mapping[bytes, bytes]
+
+
+class RateLimiter:
+    """A token bucket for each caller, in bounded memory. For one event loop."""
+
+    def __init__(self) -> None:
+        self._buckets: OrderedDict[object, tuple[float, float]] = OrderedDict()
+
+    def admit(self, caller: object, per_minute: int, now: float) -> float:
+        """Counts one request and returns 0, or else the seconds until there is room for it."""
+        left, then = self._buckets.pop(caller, (per_minute, now))
+        left = min(per_minute, left + (now - then) * per_minute / 60)
+        admitted = left >= 1
+        self._buckets[caller] = left - admitted, now
+        if len(self._buckets) > MAX_CALLERS:
+            self._buckets.popitem(last=False)
+        return 0 if admitted else (1 - left) * 60 / per_minute
 
 
 class _Policy:
@@ -34,6 +52,7 @@ class _Policy:
 
     def __init__(self, live: LiveConfig) -> None:
         self.settings = live.settings
+        self.remedy = live.remedy
         self.keys = Keys(self.settings.api_keys)
         self.objection = lru_cache(64)(partial(objection, live, self.settings))
 
@@ -61,6 +80,8 @@ class Guard:
         answer: ASGIApp | None = None
         if reason := policy.objection((scope.get("server") or [""])[0], host, origin):
             answer = _refusal(403, reason)
+        elif policy.remedy and is_forwarded_from_afar(scope) and _route_path(scope) != "/healthz/":
+            answer = _refusal(403, f"A proxy forwards other machines' requests here, so {policy.remedy}")
         elif origin and shares_with(policy.settings, origin):
             send = partial(_send_shared, send, origin)
             if scope["method"] == "OPTIONS" and b"access-control-request-method" in headers:

@@ -1,8 +1,13 @@
-"""Decides from `Host` and `Origin` whether a request could come from a stranger's page."""
+"""Decides whether a request could come from a stranger's page, or from another machine through a proxy."""
+
+import re
+
+from starlette.types import Scope
 
 from sourcebook_indexer.base.errors import quoted
 from sourcebook_service.settings.addresses import (
     address_of,
+    host_pattern,
     is_listed,
     is_local,
     normal_origin,
@@ -10,6 +15,27 @@ from sourcebook_service.settings.addresses import (
 )
 from sourcebook_service.settings.live import LiveConfig
 from sourcebook_service.settings.model import Settings
+
+_CALLER_HEADERS = frozenset(
+    b"x-forwarded-for x-forwarded-host x-real-ip cf-connecting-ip true-client-ip forwarded".split()
+)
+_FORWARDED_PARTY = re.compile(r"(?i)\b(?:for|host)=([^;,]*)")
+
+
+def is_forwarded_from_afar(scope: Scope) -> bool:
+    """Whether a proxy passed the request on, and does not say that it came from this machine."""
+    parties: list[str] = []
+    is_proxied = False
+    for name, value in scope["headers"]:
+        if name in _CALLER_HEADERS:
+            text = value.decode("latin-1")
+            parties += _FORWARDED_PARTY.findall(text) if name == b"forwarded" else text.split(",")
+        # A bare `proxy_pass` in nginx adds no header, but asks HTTP/1.0 to close, which clients need not.
+        elif name == b"via" or (value == b"close" and scope["http_version"] == "1.0"):
+            is_proxied = True
+    if not parties:
+        return is_proxied
+    return not all(is_local(host_pattern(party.strip(' "'))) for party in parties)
 
 
 def shares_with(settings: Settings, origin: str) -> bool:
@@ -23,10 +49,8 @@ def objection(live: LiveConfig, settings: Settings, local_address: str, host: st
     loopback = live.loopback
     if loopback is None and (address := address_of(local_address)):
         loopback = address.is_loopback
-        if not loopback and live.acts_for_callers(settings) and not settings.api_keys:
-            return (
-                "The gateway and the Ask endpoint are not offered beyond loopback without a key. Set apiKeys."
-            )
+        if not loopback and live.remedy:
+            return f"This request arrived beyond loopback, so {live.remedy}"
     name, _ = split_authority(host)
     if loopback and host and not (is_local(name) or is_listed(name, settings.allowed_hosts)):
         return f"The host {quoted(host)} is not allowed. Add its name to allowedHosts."

@@ -32,6 +32,7 @@ File = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--workers", default=1, show_default=True, type=click.IntRange(1), help="Processes to run.")
 @click.option("--config", type=File, help="Keys, hosts and other settings, in YAML. Reloaded on change.")
+@click.option("--public", is_flag=True, help="Serve other machines without a key, unless apiKeys lists some.")
 @click.option("--mcp-config", type=File, help="Upstream MCP servers, whose tools are served too.")
 @click.option("--stdio", is_flag=True, help="Speak MCP on standard input and output instead.")
 def serve_command(
@@ -40,6 +41,7 @@ def serve_command(
     port: int,
     workers: int,
     config: Path | None,
+    public: bool,
     mcp_config: Path | None,
     stdio: bool,
 ) -> None:
@@ -54,7 +56,7 @@ def serve_command(
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
         # A terminal that closes does not reach the gateway's children, which have sessions of their own.
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
-    live = LiveConfig(config, loopback=loopback, has_gateway=bool(mcp_config))
+    live = LiveConfig(config, loopback=loopback, has_gateway=bool(mcp_config), public=public or stdio)
     open_service = partial(_open_service, indexes, live, mcp_config)
     if stdio:
         _serve_stdio(open_service())

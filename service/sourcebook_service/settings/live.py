@@ -19,7 +19,7 @@ logger = logging.getLogger("sourcebook")
 
 
 class LiveConfig:
-    """`loopback` is None when the bind is a host application's; `auth.Guard` then judges each connection."""
+    """`loopback` is None when the bind is a host application's; who gets in is then the host's decision."""
 
     def __init__(
         self,
@@ -28,6 +28,7 @@ class LiveConfig:
         app_config: Callable[[], object] | None = None,
         loopback: bool | None = None,
         has_gateway: bool = False,
+        public: bool = False,
     ) -> None:
         if app_config is not None and (not callable(app_config) or inspect.iscoroutinefunction(app_config)):
             raise SourcebookError("app_config must be a plain function that returns the configuration.")
@@ -36,6 +37,9 @@ class LiveConfig:
         self.app_config = app_config
         self.loopback = loopback
         self._has_gateway = has_gateway
+        self._public = public or loopback is None
+        self.remedy = ""
+        """What the owner must do before other machines are served; empty if they are."""
         self.settings = Settings()
         self.written: Value = None
         """The file behind `settings`, before its placeholders were expanded."""
@@ -46,7 +50,7 @@ class LiveConfig:
         self._awaited: Path | None = None
         """The `appConfig` for want of which the latest change was refused."""
         if self.path is None:
-            self._refuse_exposure(self.settings)
+            self.remedy = self._checked_remedy(self.settings, None)
             return
         with blaming(self.path):
             self._seen = read_bytes(self.path)
@@ -56,10 +60,6 @@ class LiveConfig:
         if not (self.path and settings.app_config):
             return None
         return self.path.parent / os.path.expanduser(settings.app_config)
-
-    def acts_for_callers(self, settings: Settings) -> bool:
-        """Whether a caller can spend the owner's credentials, through the gateway or the Ask endpoint."""
-        return self._has_gateway or bool(settings.helpagent.url)
 
     def refresh(self) -> None:
         """Takes up a changed file. A broken one is logged once, and changes nothing."""
@@ -89,13 +89,13 @@ class LiveConfig:
         settings = read_settings(written)
         if self._text:
             self._refuse_cut_file(text, written, settings)
-        self._refuse_exposure(settings)
+        remedy = self._checked_remedy(settings, written)
         if (app_path := self.app_config_path(settings)) and app_path not in self.private_files:
             if isinstance(fault := _look(app_path), str):
                 self._awaited = app_path
                 raise SourcebookError(f"cannot use its appConfig: {fault}")
             self.private_files = (*self.private_files, app_path)
-        self._text, self.written, self.settings = text, written, settings
+        self._text, self.written, self.remedy, self.settings = text, written, remedy, settings
 
     def _refuse_cut_file(self, text: str, written: Value, new: Settings) -> None:
         """The start of a file is often valid YAML, so a loss of protection has to be spelt out."""
@@ -114,17 +114,25 @@ class LiveConfig:
             if self._text.endswith("\n") and not text.endswith("\n") and self._text[len(text)] != "\n":
                 raise SourcebookError("it ends inside a line, as if it were cut. End it with a line break.")
 
-    def _refuse_exposure(self, settings: Settings) -> None:
-        if settings.api_keys or not self.acts_for_callers(settings):
-            return
-        if self.loopback is False:
-            opening = "the server listens beyond loopback"
-        elif not all(map(is_local, settings.allowed_hosts)):
-            opening = "allowedHosts names another machine"
+    def _checked_remedy(self, settings: Settings, written: Value) -> str:
+        """Refuses settings under which other machines would get in without the owner's decision."""
+        if settings.api_keys:
+            return ""
+        if self._has_gateway or settings.helpagent.url:
+            feature = "the gateway's tools" if self._has_gateway else "the helpagent.url endpoint"
+            remedy = f"anyone could use {feature}. Set apiKeys in the --config file."
+        elif self._public or (isinstance(written, dict) and "apiKeys" in written):
+            return ""
         else:
-            return
-        feature = "the gateway's tools" if self._has_gateway else "the helpagent.url endpoint"
-        raise SourcebookError(f"{opening}, so anyone could use {feature}. Set apiKeys in the --config file.")
+            remedy = (
+                "anyone could read the documents and source. Set apiKeys in the --config file. "
+                "To serve everyone, pass --public or write `apiKeys: []`."
+            )
+        if self.loopback is False:
+            raise SourcebookError(f"the server listens beyond loopback, so {remedy}")
+        if not all(map(is_local, settings.allowed_hosts)):
+            raise SourcebookError(f"allowedHosts names another machine, so {remedy}")
+        return remedy
 
 
 def _look(path: Path) -> bytes | str:

@@ -7,9 +7,8 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Mount, Router
 from starlette.testclient import TestClient
 
-from sourcebook_service.auth import Guard, sign_in
+from sourcebook_service.auth import MAX_CALLERS, Guard, RateLimiter, sign_in
 from sourcebook_service.auth.keys import COOKIE_SECONDS
-from sourcebook_service.auth.rate_limit import MAX_CALLERS, RateLimiter
 
 KEYS = "apiKeys: [first-key, 'a:b c']\n"
 PROXIED = "allowedHosts: [Docs.Example:443, '*.wiki.example']\n"
@@ -133,7 +132,7 @@ def test_the_cookie_stands_for_a_key_until_either_ends(guarded, monkeypatch):
 )
 def test_hosts_and_origins(guarded, text, loopback, host, origin, refused_for):
     headers = {"Host": host, "X-Api-Key": "first-key"} | ({"Origin": origin} if origin else {})
-    response = guarded(text, loopback=loopback).post("/docs/mcp", headers=headers)
+    response = guarded(text, loopback=loopback, public=True).post("/docs/mcp", headers=headers)
     assert response.status_code == (403 if refused_for else 200)
     assert (refused_for or "inside") in response.text
 
@@ -143,6 +142,9 @@ def test_a_host_application_s_public_address(guarded):
     assert guarded("{}", "192.0.2.1", loopback=None).get("/docs/", headers={"Host": "a.example"}).is_success
     assert guarded(ask, loopback=None).get("/docs/").is_success
     assert "Set apiKeys" in guarded(ask, "192.0.2.1", loopback=None).get("/docs/").text
+    forwarded = {"X-Forwarded-For": "192.0.2.7"}
+    assert guarded(PROXIED, loopback=None).get("/docs/", headers=forwarded).is_success
+    assert "Set apiKeys" in guarded(ask, loopback=None).get("/docs/", headers=forwarded).text
 
 
 def test_cors(guarded):

@@ -152,7 +152,7 @@ def test_a_file_that_is_deleted_replaced_or_swapped(configured, tmp_path):
 )
 def test_the_owner_s_credentials_are_not_offered_to_strangers(configured, text, options):
     with pytest.raises(SourcebookError, match="Set apiKeys"):
-        configured(f"{text}apiKeys: []\n", **options)
+        configured(f"{text}apiKeys: []\n", public=True, **options)
     live = configured(f"{text}apiKeys: [key]\n", **options)
     assert rewrite(live, f"{text}apiKeys: []\n").api_keys == ("key",)
 
