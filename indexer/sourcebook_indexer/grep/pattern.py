@@ -51,7 +51,6 @@ class Pattern:
         self._regex = compile_regex(source)
         if not self._regex.ok():
             raise _refusal(text, self._regex)
-        self.program_size: int = self._regex.ProgramSize()
         self._tree, self._whole_word = tree, whole_word
         self._needles: dict[str, Regex] = {}
 

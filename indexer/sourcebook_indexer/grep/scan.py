@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby, islice, tee
+from itertools import chain, groupby, islice
 
 from sourcebook_indexer.grep.candidates import Candidates
 from sourcebook_indexer.grep.cores import Cores, with_pauses
@@ -19,19 +19,11 @@ LINES_AHEAD = 128
 """What a thread finds in one step before it leaves the rest to a reader who may not want it."""
 
 
-class Headway:
-    """The lines before a position in the text. A scan adds its first steps, which a repeat of it can skip."""
-
-    def __init__(self) -> None:
-        self.lines: list[Span] = []
-        self.position = 0
-
-
 class Scan:
     """Yields the matching lines, as spans of the snapshot's text, in order.
 
-    `time_is_up` is asked before each step, with the step's size. Once it agrees, the scan finishes its file
-    and sets `resume_at` to the number of the next. It may also raise, to end the scan at once.
+    `time_is_up` is asked before each step. Once it agrees, the scan finishes its file and sets
+    `resume_at` to the number of the next. It may also raise, to end the scan at once.
     """
 
     def __init__(
@@ -42,13 +34,10 @@ class Scan:
         *,
         first_file: int = 0,
         one_per_file: bool = False,
-        time_is_up: Callable[[int], bool] = lambda size: False,
-        headway: Headway | None = None,
+        time_is_up: Callable[[], bool] = lambda: False,
     ) -> None:
         self._snapshot, self._pattern, self._text = snapshot, pattern, snapshot.parts[TEXT]
         self._candidates = Candidates(snapshot, pattern, selection, first_file)
-        self._headway = headway or Headway()
-        self._candidates.position = max(self._candidates.position, self._headway.position)
         self._one_per_file, self._time_is_up = one_per_file, time_is_up
         self._abandoned = False
         self.resume_at: int | None = None
@@ -60,14 +49,9 @@ class Scan:
         return (next(same) for _, same in groupby(lines, lambda line: self._snapshot.file_at(line[0])))
 
     def _searched_steps(self) -> Iterator[Iterator[Span]]:
-        headway = self._headway
-        yield iter(headway.lines)
         steps, started = self._steps(), time.perf_counter()
         for step in steps:
-            lines, found = tee(self._search(step))
-            yield lines
-            headway.lines += found
-            headway.position = step[-1][1]
+            yield self._search(step)
             if time.perf_counter() - started > SECONDS_ALONE:
                 yield from self._on_threads(steps)
 
@@ -103,7 +87,7 @@ class Scan:
             if not (step := self._candidates.take(size)):
                 return
             size = sum(end - start for start, end in step)
-            if self._time_is_up(size) and done and self.resume_at is None:
+            if self._time_is_up() and done and self.resume_at is None:
                 self.resume_at = self._snapshot.file_at(reached - 1) + 1
                 self._candidates.restrict(reached, self._snapshot.starts[self.resume_at])
                 continue

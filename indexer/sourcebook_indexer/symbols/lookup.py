@@ -31,7 +31,6 @@ def find_definitions(
     under: str = "",
     spend: Spend = free,
     has_enough: Callable[[], bool] = lambda: False,
-    before_parsing: Callable[[], None] = lambda: None,
     on_unparsable: Callable[[str], None] = lambda path: None,
 ) -> Iterator[Definition]:
     """Best first. `project` may stand as the name's first qualifier; `under` is a folder or a file.
@@ -43,7 +42,6 @@ def find_definitions(
         line_starts = defaultdict(list)
         for lead in leads:
             line_starts[lead.path].append(lead.line_start)
-        before_parsing()
         found: list[Definition] = []
         try:
             for path, starts in line_starts.items():

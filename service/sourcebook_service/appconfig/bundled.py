@@ -5,14 +5,12 @@ from weakref import WeakKeyDictionary
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_service.appconfig.schema import Schema
 from sourcebook_service.settings.files import blaming, parse
-from sourcebook_service.tools.tool import Context
 
 _parsed: WeakKeyDictionary[Bundle, Schema | None] = WeakKeyDictionary()
 
 
-def schema_of(bundle: Bundle, context: Context) -> Schema | None:
+def schema_of(bundle: Bundle) -> Schema | None:
     if bundle not in _parsed:
-        context.leave_event_loop()
         text = bundle.config_schema
         with blaming(f"the configuration schema of {bundle.label}"):
             root = parse(text.encode(), ".json" if text.lstrip()[:1] in "{/" else ".yaml") if text else None

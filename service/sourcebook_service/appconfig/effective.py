@@ -3,13 +3,13 @@
 import logging
 import os
 import traceback
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.bundle import Bundle
 from sourcebook_service.appconfig.bundled import schema_of
 from sourcebook_service.appconfig.defaults import with_defaults
 from sourcebook_service.appconfig.redaction import Redaction
@@ -19,9 +19,6 @@ from sourcebook_service.settings.live import LiveConfig
 from sourcebook_service.settings.macros import expand
 from sourcebook_service.settings.model import Settings
 from sourcebook_service.settings.values import REDACTED, Value, plain
-from sourcebook_service.tools.tool import Context
-
-QUICK_READ_BYTES = 256 * 1024
 
 logger = logging.getLogger("sourcebook")
 
@@ -38,47 +35,36 @@ class EffectiveConfig:
         self._live = live
         self._last: tuple[object, Shown] | None = None
 
-    def current(self, context: Context) -> Shown:
+    def current(self, bundles: Sequence[Bundle]) -> Shown:
         settings = self._live.settings
         if self._live.app_config:
-            context.leave_event_loop()
             with blaming("the application's configuration"):
                 value, unaliased = _supplied(self._live.app_config)
                 source = msgspec.json.encode(value)
-                return self._application(context, settings, source, lambda: value, unaliased)
+                return self._application(bundles, settings, source, lambda: value, unaliased)
         if path := self._live.app_config_path(settings):
             with blaming("the appConfig file"):
-                data = _read(path, context)
-                return self._application(context, settings, data, lambda: parse(data, path.suffix))
-        return self._cached(context, settings, lambda: _own(settings, self._live.written))
+                data = read_bytes(path)
+                return self._application(bundles, settings, data, lambda: parse(data, path.suffix))
+        return self._cached(settings, lambda: _own(settings, self._live.written))
 
     def _application(
         self,
-        context: Context,
+        bundles: Sequence[Bundle],
         settings: Settings,
         source: bytes,
         read: Callable[[], Value],
         unaliased: Value = None,
     ) -> Shown:
-        schemas = _schemas(context)
-        return self._cached(
-            context, (source, settings, schemas), lambda: _other(read(), unaliased, settings, schemas)
-        )
+        schemas = _schemas(bundles)
+        return self._cached((source, settings, schemas), lambda: _other(read(), unaliased, settings, schemas))
 
-    def _cached(self, context: Context, source: object, build: Callable[[], Value]) -> Shown:
+    def _cached(self, source: object, build: Callable[[], Value]) -> Shown:
         last = self._last
         if last is None or last[0] != source:
-            context.leave_event_loop()
             value = build()
             last = self._last = source, Shown(value, msgspec.json.encode(value))
         return last[1]
-
-
-def _read(path: Path, context: Context) -> bytes:
-    data = read_bytes(path)
-    if len(data) > QUICK_READ_BYTES:
-        context.leave_event_loop()
-    return data
 
 
 def _supplied(app_config: Callable[[], object]) -> tuple[Value, Value]:
@@ -101,12 +87,12 @@ def _supplied(app_config: Callable[[], object]) -> tuple[Value, Value]:
     return value, unaliased
 
 
-def _schemas(context: Context) -> list[Schema]:
+def _schemas(bundles: Sequence[Bundle]) -> list[Schema]:
     """Those of every loaded bundle, since any version of a project might be the one that is running."""
     schemas = []
-    for bundle in context.projects.bundles:
+    for bundle in bundles:
         try:
-            schema = schema_of(bundle, context)
+            schema = schema_of(bundle)
         except SourcebookError:
             continue
         if schema:

@@ -21,23 +21,26 @@ SECONDS = 5
 MEMORY_BYTES = 256 * 1024 * 1024
 OUTPUT_CHARACTERS = 256_000
 """Of JSON; far enough above a reply's size that anything longer cannot fit as YAML either."""
+QUERIES_AT_ONCE = 2
 START_SECONDS = 20
 CANCEL_CHECK_SECONDS = 0.02
 
 _idle: deque["_Runner"] = deque()
+_turns = threading.Semaphore(QUERIES_AT_ONCE)
 
 
 def run_jq(program: str, data: bytes, cancelled: threading.Event | None) -> dict[str, Any]:
     """The child's reply. There are never more runners than there were calls at one time."""
-    runner = _take_runner()
-    try:
-        reply: dict[str, Any] = json.loads(
-            runner.ask(b"%s\n%s\n" % (json.dumps(program).encode(), data), cancelled)
-        )
-    except BaseException:
-        runner.stop()
-        raise
-    _idle.append(runner)
+    with _turns:
+        runner = _take_runner()
+        try:
+            reply: dict[str, Any] = json.loads(
+                runner.ask(b"%s\n%s\n" % (json.dumps(program).encode(), data), cancelled)
+            )
+        except BaseException:
+            runner.stop()
+            raise
+        _idle.append(runner)
     return reply
 
 

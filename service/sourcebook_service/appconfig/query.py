@@ -12,10 +12,8 @@ from sourcebook_service.appconfig.effective import Shown
 from sourcebook_service.appconfig.jq_process import OUTPUT_CHARACTERS, run_jq
 from sourcebook_service.appconfig.yaml_writer import write_yaml
 from sourcebook_service.settings.values import Value, plain
-from sourcebook_service.tools.tool import Context
 
 RESULT_BYTES = 32_000
-QUICK_RESULT_BYTES = 8_000
 NO_ENVIRONMENT = "env and $ENV are not available. Query the configuration itself, starting with keys"
 # Whatever comes first also makes `import`, `include` and `module` syntax errors.
 _PROLOGUE = f'def env: error("{NO_ENVIRONMENT}"); {{}} as $ENV |\n'
@@ -27,17 +25,13 @@ _STEP = re.compile(r'\.([A-Za-z_]\w*+)|\."([^"\\\0-\x1f]*)"|\.?\["([^"\\\0-\x1f]
 _PLAIN_PATH = re.compile(rf"(?P<path>(?=\.)(?:{_STEP.pattern})+|\.)(?P<keys> *\| *keys)?", re.ASCII)
 
 
-def answer(query: str, shown: Shown, context: Context) -> str:
+def answer(query: str, shown: Shown, cancelled: threading.Event | None) -> str:
     query = query.strip() or "."
     results = follow_path(query, shown.value)
     if results is None:
-        context.leave_event_loop()
-        results = _evaluate(query, shown.json, context.cancelled)
-    size = len(msgspec.json.encode(results))
-    if size > OUTPUT_CHARACTERS:
+        results = _evaluate(query, shown.json, cancelled)
+    if len(msgspec.json.encode(results)) > OUTPUT_CHARACTERS:
         raise _too_large(results)
-    if size > QUICK_RESULT_BYTES:
-        context.leave_event_loop()
     return _render(results) or "# The query produced no results."
 
 

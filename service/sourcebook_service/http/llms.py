@@ -40,7 +40,6 @@ def routes(toolbox: Toolbox) -> list[BaseRoute]:
 
 
 def _index(context: Context, base: str) -> str:
-    context.leave_event_loop()
     bundles = context.projects.bundles
     labels = ", ".join(bundle.label for bundle in bundles)
     title = bundles[0].manifest.name if len(bundles) == 1 else "Sourcebook"

@@ -25,7 +25,6 @@ MEDIA_TYPES = {
 
 
 def list_resources(context: Context, first: str) -> Json:
-    context.leave_event_loop()
     return page("resources", _resources(context, first), "uri", first)
 
 

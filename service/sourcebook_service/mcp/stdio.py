@@ -13,13 +13,13 @@ import msgspec
 
 from sourcebook_service.mcp.dispatcher import Dispatcher
 from sourcebook_service.mcp.messages import PARSE_ERROR, Json, Request, RpcError, is_id, read_request
-from sourcebook_service.tools.toolbox import MAX_HEAVY_CALLS
+from sourcebook_service.tools.toolbox import MAX_CALLS
 from sourcebook_service.wire import MAX_MESSAGE_BYTES, TooLarge, UnreadableJson, decode_message
 
 if TYPE_CHECKING:
     from sourcebook_service.service import Service
 
-WORKERS = MAX_HEAVY_CALLS
+WORKERS = MAX_CALLS
 """Further requests wait their turn, so a long file of them is never refused as too many."""
 UPSTREAM_GRACE_SECONDS = 3
 """A client that starts this server lists its tools at once, and many never ask again."""

@@ -30,7 +30,6 @@ def now(context: Context, arguments: NowArguments) -> Now:
         try:
             zone = ZoneInfo(arguments.timezone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            context.leave_event_loop()
             hint = did_you_mean(arguments.timezone, available_timezones()) or " Use one such as Europe/Paris."
             raise SourcebookError(f"no IANA time zone {quoted(arguments.timezone)}.{hint}") from None
         result.timezone, result.in_timezone = zone.key, moment.astimezone(zone).isoformat()
@@ -49,5 +48,6 @@ NOW = Tool(
     run=now,
     render=render,
     idempotent=False,
+    is_quick=lambda context, arguments: not arguments.timezone,
 )
 TOOLS = [NOW]

@@ -2,10 +2,11 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import msgspec
 
@@ -46,19 +47,14 @@ class Result(msgspec.Struct, kw_only=True):
     notice: Notice | None = None
 
 
-class NeedsThread(Exception):
-    """Raised by a tool that finds long work ahead; it is then run again, off the event loop."""
-
-
 class Context(msgspec.Struct, frozen=True, kw_only=True):
     """What one call sees, from start to end."""
 
     projects: Projects
     capped: bool = True
     """Whether the reply is bound for a model's context window, unlike a terminal's."""
-    on_event_loop: bool = False
-    kept: dict[object, Any] = {}
-    """What a run on the event loop leaves for its repeat in a thread."""
+    arrived: float = msgspec.field(default_factory=time.monotonic)
+    """Time limits count from here."""
     cancelled: threading.Event | None = None
     """Set when the caller has gone."""
     private_files: Sequence[Path] = ()
@@ -69,11 +65,6 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     def room(self, reply_bytes: int = REPLY_BYTES) -> int:
         """The UTF-8 bytes that a renderer may fill."""
         return reply_bytes - FRAME_BYTES if self.capped else sys.maxsize
-
-    def leave_event_loop(self) -> None:
-        """Call before work that can take more than a few milliseconds."""
-        if self.on_event_loop:
-            raise NeedsThread
 
 
 A = TypeVar("A", bound=Arguments)
@@ -89,8 +80,8 @@ class Tool(msgspec.Struct, Generic[A, R], frozen=True, kw_only=True):
     render: Callable[[R], str]
     """The reply's text, without the project label or the notice."""
     idempotent: bool = True
-    heavy_calls: int = 2
-    """How many calls may run off the event loop at once."""
+    is_quick: Callable[[Context, A], bool] | None = None
+    """Picks the calls that are sure to be over in about a millisecond, and so are not worth a thread."""
 
     def answer(self, context: Context, arguments: A) -> R:
         """As `run`. With several bundles, an error says which one it is about, as a result does."""

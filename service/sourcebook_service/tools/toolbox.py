@@ -16,14 +16,14 @@ from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError, did_y
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.arguments import input_schema, read_arguments
 from sourcebook_service.tools.paging import clip
-from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, NeedsThread, Result, Tool
+from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Result, Tool
 
 T = TypeVar("T")
 Observer = Callable[[str, float, bool], None]
 """Takes a finished call's tool name, its seconds, and whether it failed."""
 
-MAX_HEAVY_CALLS = 64
-"""Of one kind, running or waiting."""
+MAX_CALLS = 64
+"""Of one kind, under way at once."""
 
 logger = logging.getLogger("sourcebook")
 
@@ -80,11 +80,9 @@ class Toolbox:
         self._upstreams = upstreams
         self.observers: list[Observer] = []
         self._listings = {several: [_listing(tool, several) for tool in tools] for several in (False, True)}
-        self._heavy_calls: Counter[str] = Counter()
-        # Each kind of work has its own threads, so that a queue of scans delays nothing else.
-        self._threads = defaultdict(
-            lambda: ThreadPoolExecutor(2), {tool.name: ThreadPoolExecutor(tool.heavy_calls) for tool in tools}
-        )
+        self._calls: Counter[str] = Counter()
+        # A thread for every call, so that a quick one never waits behind slow ones.
+        self._threads: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(MAX_CALLS))
 
     def builtin_listings(self) -> list[ToolListing]:
         return self._listings[self.projects().several]
@@ -108,37 +106,39 @@ class Toolbox:
             observe(name, seconds, reply.is_error)
         return reply
 
-    async def run(self, kind: str, work: Callable[[Context], T], *, capped: bool = True) -> T:
-        """Tries `work` on the event loop, and again in one of `kind`'s threads if it asks for that."""
-        context = Context(
-            projects=self.projects(), capped=capped, on_event_loop=True, private_files=self._private_files()
-        )
+    async def run(
+        self, kind: str, work: Callable[[Context], T], is_quick: Callable[[Context], bool] | None = None
+    ) -> T:
+        """Does `work` in one of `kind`'s threads, unless it `is_quick`."""
+        context = Context(projects=self.projects(), private_files=self._private_files())
         try:
-            try:
+            if is_quick and is_quick(context):
                 return work(context)
-            except NeedsThread:
-                pass
             return await self._run_in_thread(kind, work, context)
         except DamagedBundle as error:
             logger.error("%s", error)
             raise _without_folder(error, context.projects) from None
 
     async def _run_in_thread(self, kind: str, work: Callable[[Context], T], context: Context) -> T:
-        if self._heavy_calls[kind] >= MAX_HEAVY_CALLS:
-            raise SourcebookError(f"{MAX_HEAVY_CALLS} long {kind} calls are under way. Try again shortly.")
+        if self._calls[kind] >= MAX_CALLS:
+            raise SourcebookError(f"{MAX_CALLS} {kind} calls are under way. Try again shortly.")
         cancelled = threading.Event()
-        context = msgspec.structs.replace(context, on_event_loop=False, cancelled=cancelled)
-        self._heavy_calls[kind] += 1
+        context = msgspec.structs.replace(context, cancelled=cancelled)
+        self._calls[kind] += 1
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads[kind], work, context)
         finally:
             cancelled.set()
-            self._heavy_calls[kind] -= 1
+            self._calls[kind] -= 1
 
     async def _call_builtin(self, tool: Tool[Any, Any], given: Mapping[str, object]) -> Reply:
         try:
             arguments = read_arguments(tool.arguments, given, with_project=self.projects().several)
-            return await self.run(tool.name, lambda context: _answer(tool, context, arguments))
+            return await self.run(
+                tool.name,
+                lambda context: _answer(tool, context, arguments),
+                lambda context: bool(tool.is_quick and tool.is_quick(context, arguments)),
+            )
         except SourcebookError as error:
             return Reply.error(error)
         except Exception:

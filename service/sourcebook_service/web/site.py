@@ -24,9 +24,6 @@ T = TypeVar("T")
 View = Callable[["Visit"], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
-# Each kind of work has its own threads, so that search never waits behind a slow document.
-QUICK, RENDERING = "Help", "Help rendering"
-
 # What a tool's message should call the things that a person sees here.
 SPELLINGS = {
     "code__find": "the file finder",
@@ -49,14 +46,10 @@ class Site:
         self.service = service
         self.renderer = Renderer()
 
-    async def run(self, request: Request, work: Callable[["Visit"], T], kind: str = QUICK) -> T:
-        def in_thread(context: Context) -> T:
-            context.leave_event_loop()
-            return work(Visit(self, request, context))
+    async def run(self, request: Request, work: Callable[["Visit"], T]) -> T:
+        return await self.service.toolbox.run("Help", lambda context: work(Visit(self, request, context)))
 
-        return await self.service.toolbox.run(kind, in_thread)
-
-    def page(self, view: View, kind: str = QUICK) -> Endpoint:
+    def page(self, view: View) -> Endpoint:
         def view_or_problem(visit: Visit) -> Response:
             try:
                 return view(visit)
@@ -67,11 +60,11 @@ class Site:
                 heading = "Not found" if isinstance(error, NotFound) else "This cannot be shown"
                 return visit.page("problem", responses.status_of(error), heading=heading, error=error)
 
-        return self.data(view_or_problem, kind)
+        return self.data(view_or_problem)
 
-    def data(self, view: View, kind: str = QUICK) -> Endpoint:
+    def data(self, view: View) -> Endpoint:
         async def endpoint(request: Request) -> Response:
-            return await while_connected(request.receive, self.run(request, view, kind))
+            return await while_connected(request.receive, self.run(request, view))
 
         return refusing(endpoint)
 

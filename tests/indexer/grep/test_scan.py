@@ -346,19 +346,6 @@ def test_globs_keep_the_lines_of_their_files(make_snapshot, globs, chunk_bytes):
     assert list(selection.paths()) == sorted(wanted)
 
 
-@pytest.mark.parametrize("one_per_file", [False, True])
-@pytest.mark.parametrize("steps", [0, 1, 7])
-def test_a_repeat_skips_the_headway(snapshot, monkeypatch, steps, one_per_file):
-    for name, value in {"SECONDS_ALONE": 60, "MIN_STEP_BYTES": 90, "MAX_STEP_BYTES": 90}.items():
-        monkeypatch.setattr(scan, name, value)
-    headway, answers = scan.Headway(), [False] * steps
-    options = {"one_per_file": one_per_file, "headway": headway}
-    with pytest.raises(IndexError):
-        grep(snapshot, "a", time_is_up=lambda size: answers.pop(), **options)
-    assert bool(headway.position) == bool(steps)
-    assert grep(snapshot, "a", **options) == grep(snapshot, "a", one_per_file=one_per_file)
-
-
 def test_order_holds_as_cores_come_and_go(snapshot, files, monkeypatch):
     monkeypatch.setattr(scan, "SECONDS_ALONE", 0)
     monkeypatch.setattr(scan, "MIN_STEP_BYTES", 90)

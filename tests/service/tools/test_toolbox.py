@@ -10,7 +10,7 @@ import pytest
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.service import Service
 from sourcebook_service.tools.tool import Arguments, Result, Tool
-from sourcebook_service.tools.toolbox import MAX_HEAVY_CALLS, Toolbox
+from sourcebook_service.tools.toolbox import MAX_CALLS, Toolbox
 from tests.support import sourcebook
 
 
@@ -70,14 +70,13 @@ async def test_long_calls_are_bounded_and_stop_with_their_callers():
     stopped = threading.Event()
 
     def wait(context, arguments):
-        context.leave_event_loop()
         context.cancelled.wait()
         stopped.set()
         return Result()
 
     tool = Tool(name="tea__wait", description="", arguments=Arguments, run=wait, render=str)
     toolbox = Toolbox([tool], lambda: Projects([]))
-    calls = [asyncio.create_task(toolbox.call("tea__wait", {})) for _ in range(MAX_HEAVY_CALLS)]
+    calls = [asyncio.create_task(toolbox.call("tea__wait", {})) for _ in range(MAX_CALLS)]
     await asyncio.sleep(0.1)
     assert "Try again shortly" in (await toolbox.call("tea__wait", {})).text
     for call in calls:

@@ -14,9 +14,6 @@ from sourcebook_service.tools.paging import Column, Line, LineOffset, Offset, by
 from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
 
 MAX_GLOB_CHARACTERS = 1000
-LONG_GLOB_CHARACTERS = 100
-FAR_OFFSET = 1000
-LARGE_FILE_BYTES = 1024 * 1024
 LINK_FRAGMENT_BYTES = 40
 
 Folder = Annotated[str, Meta(description="Folder; default: the root")]
@@ -40,8 +37,6 @@ class FileLines(Result):
 def read(context: Context, arguments: ReadArguments) -> FileLines:
     bundle, snapshot = source_of(context, arguments.project)
     path = existing_file(context, bundle, snapshot, arguments.path)
-    if snapshot.size(path) > LARGE_FILE_BYTES:
-        context.leave_event_loop()
     data, starts = snapshot.data(path), snapshot.line_starts(path)
     total = len(starts) - 1
     if arguments.offset > max(total, 1):
@@ -84,23 +79,15 @@ def find(context: Context, arguments: FindArguments) -> Listing:
 
     bundle, snapshot = source_of(context, arguments.project)
     folder, glob = existing_path(context, bundle, snapshot, arguments.path), arguments.pattern or "*"
-    leave_loop_for_slow_globs(context, [glob])
     listing = _listing(context, arguments, Selection(snapshot, folder, [glob]).paths(), "paths", bundle.label)
     if listing.entries:
         return listing
     hint = " A glob matches a whole name; put * around a part of one."
     if not any(wildcard in glob for wildcard in "*?[{"):
-        context.leave_event_loop()
         names = dict.fromkeys(map(posixpath.basename, Selection(snapshot, folder).paths()))
         hint = did_you_mean(posixpath.basename(glob), names) + hint
     where = f" in {quoted(folder)}" if folder else ""
     raise NotFound(f"no file{where} matches {quoted(glob)}.{hint}{lack_of_source(snapshot)}")
-
-
-def leave_loop_for_slow_globs(context: Context, globs: list[str]) -> None:
-    """An exclusion is tried on each path in turn."""
-    if sum(map(len, globs)) > LONG_GLOB_CHARACTERS or any(glob.startswith("!") for glob in globs):
-        context.leave_event_loop()
 
 
 class LsArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -121,8 +108,6 @@ def _listing(
 ) -> Listing:
     """Reads no further than the page needs, so the notice gives no total."""
     offset, room = arguments.offset, context.room()
-    if offset > FAR_OFFSET:
-        context.leave_event_loop()
     skipped = sum(1 for _ in islice(entries, min(offset - 1, sys.maxsize)))
     page: list[str] = []
     for entry in entries:

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 MAX_NAME_CHARACTERS = 256
 TIME_LIMIT_SECONDS = 5.0
-EVENT_LOOP_COST = 2_000_000
-"""A few milliseconds of work."""
 SEARCH_COST = 8_000_000
 DEFINITIONS_IN_SEARCH = 3
 REMEMBERED_QUERIES = 1000
@@ -30,23 +28,19 @@ _answers: "WeakKeyDictionary[Snapshot, dict[str, list[Definition]]]" = WeakKeyDi
 
 
 class Allowance:
-    """Moves a look-up off the event loop once it proves long, and ends it at a cost or a time."""
+    """Ends a look-up at a cost or a time."""
 
     def __init__(self, context: Context, cost: float = float("inf")) -> None:
         self._context = context
         self._cost = cost
         self._spent = 0
-        self._deadline = time.monotonic() + (TIME_LIMIT_SECONDS if context.capped else float("inf"))
+        self._deadline = context.arrived + (TIME_LIMIT_SECONDS if context.capped else float("inf"))
 
     def __call__(self, cost: int) -> None:
         self._spent += cost
-        if self._spent > self._cost:
+        is_cancelled = self._context.cancelled and self._context.cancelled.is_set()
+        if self._spent > self._cost or time.monotonic() > self._deadline or is_cancelled:
             raise Exhausted
-        if self._spent > EVENT_LOOP_COST:
-            self._context.leave_event_loop()
-            cancelled = self._context.cancelled
-            if time.monotonic() > self._deadline or (cancelled and cancelled.is_set()):
-                raise Exhausted
 
 
 def definitions_for_query(
@@ -71,13 +65,7 @@ def definitions_for_query(
 def _look_up_briefly(context: Context, snapshot: "Snapshot", name: Name, project: str) -> list[Definition]:
     from sourcebook_indexer.symbols.lookup import find_definitions
 
-    found = find_definitions(
-        snapshot,
-        name,
-        project=project,
-        spend=Allowance(context, SEARCH_COST),
-        before_parsing=context.leave_event_loop,
-    )
+    found = find_definitions(snapshot, name, project=project, spend=Allowance(context, SEARCH_COST))
     definitions: list[Definition] = []
     take(found, DEFINITIONS_IN_SEARCH, definitions)
     return [definition for definition in definitions if not definition.declaration] or definitions[:1]

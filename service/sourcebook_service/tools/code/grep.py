@@ -68,7 +68,6 @@ GREP = Tool(
     ),
     arguments=GrepArguments,
     run=grep,
-    heavy_calls=4,
     render=lambda result: "\n".join(render_lines(result)),
 )
 HIGHLIGHTING_GREP = msgspec.structs.replace(GREP, run=partial(grep, highlight=True))

@@ -8,9 +8,8 @@ from itertools import islice
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_indexer.grep.excerpts import Excerpt, Excerpts
 from sourcebook_indexer.grep.pattern import BadPattern, Pattern
-from sourcebook_indexer.grep.scan import Headway, Scan
+from sourcebook_indexer.grep.scan import Scan
 from sourcebook_indexer.grep.selection import Selection
-from sourcebook_service.tools.code.browse import leave_loop_for_slow_globs
 from sourcebook_service.tools.code.grep import GrepArguments, Matches
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.paging import byte_length
@@ -18,16 +17,11 @@ from sourcebook_service.tools.tool import Context, Notice
 
 TIME_LIMIT_SECONDS = 10
 SEPARATOR_BYTES = len(":1234567: \n")
-LOOP_SECONDS, LOOP_CPU_SECONDS = 0.02, 0.002
-LOOP_STEP_BYTES = 4 * 1024 * 1024
-LOOP_PATTERN_CHARACTERS = 200
-LOOP_PROGRAM_SIZE = 300
-"""A search past any of these moves off the event loop."""
 
 
 class Search:
     def __init__(self, context: Context, arguments: GrepArguments, highlight: bool, whole_word: bool) -> None:
-        self._context, self._arguments, clock = context, arguments, _Clock(context)
+        self._context, self._arguments = context, arguments
         bundle, snapshot = source_of(context, arguments.project)
         pattern = self._compile(whole_word)
         try:
@@ -36,7 +30,6 @@ class Search:
             # A script must not take a mistyped path for a pattern that is absent.
             raise SourcebookError(str(error)) from None
         self._globs = [glob for glob in arguments.glob.split("\n") if glob]
-        leave_loop_for_slow_globs(context, self._globs)
         self._selection = Selection(snapshot, self._path, self._globs)
         start = arguments.start and existing_file(context, bundle, snapshot, arguments.start)
         self._scan = Scan(
@@ -45,8 +38,7 @@ class Search:
             self._selection,
             first_file=(start and snapshot.number(start)) or 0,
             one_per_file=arguments.files_only,
-            time_is_up=clock.time_is_up,
-            headway=_headway(context, arguments),
+            time_is_up=self._time_is_up,
         )
         lines_around = 0 if arguments.files_only else arguments.context
         self._excerpts = Excerpts(
@@ -57,10 +49,8 @@ class Search:
 
     def _compile(self, whole_word: bool) -> Pattern:
         arguments = self._arguments
-        if len(arguments.pattern) > LOOP_PATTERN_CHARACTERS:
-            self._context.leave_event_loop()
         try:
-            pattern = Pattern(
+            return Pattern(
                 arguments.pattern,
                 ignore_case=arguments.ignore_case,
                 literal=arguments.literal,
@@ -70,9 +60,12 @@ class Search:
             raise SourcebookError(
                 f"{error} Escape punctuation with \\, or use {self._context.spell('literal')} for plain text."
             ) from None
-        if pattern.program_size > LOOP_PROGRAM_SIZE:
-            self._context.leave_event_loop()
-        return pattern
+
+    def _time_is_up(self) -> bool:
+        context = self._context
+        if context.cancelled and context.cancelled.is_set():
+            raise SourcebookError("the search was cancelled.")
+        return context.capped and time.monotonic() - context.arrived > TIME_LIMIT_SECONDS
 
     def _page(self) -> Iterator[Excerpt]:
         arguments, around, room = self._arguments, self._excerpts.around, self._context.room()
@@ -118,7 +111,6 @@ class Search:
             return NotFound(f"no more matches from {quoted(arguments.start)} on. The scan is complete.")
         where = f" in {quoted(self._path)}" if self._path else ""
         if self._globs:
-            self._context.leave_event_loop()
             if not self._selection.first_from(0):
                 globs = quoted(" ".join(self._globs))
                 return NotFound(
@@ -138,26 +130,3 @@ class Search:
         return NotFound(
             f"no matches for {quoted(arguments.pattern)}{where}. {advice}.{lack_of_source(self._snapshot)}"
         )
-
-
-def _headway(context: Context, arguments: GrepArguments) -> Headway:
-    """A search that moves off the event loop goes on where it was."""
-    headway: Headway = context.kept.pop(arguments, None) or Headway()
-    if context.on_event_loop:
-        context.kept[arguments] = headway
-    return headway
-
-
-class _Clock:
-    def __init__(self, context: Context) -> None:
-        self._context, self._started, self._cpu_started = context, time.monotonic(), time.thread_time()
-
-    def time_is_up(self, step_bytes: int) -> bool:
-        context, elapsed = self._context, time.monotonic() - self._started
-        # On a busy machine, the clock alone would send short searches to queue behind long ones.
-        is_long = elapsed > LOOP_SECONDS or time.thread_time() - self._cpu_started > LOOP_CPU_SECONDS
-        if is_long or step_bytes > LOOP_STEP_BYTES:
-            context.leave_event_loop()
-        if context.cancelled and context.cancelled.is_set():
-            raise SourcebookError("the search was cancelled.")
-        return context.capped and elapsed > TIME_LIMIT_SECONDS

@@ -23,7 +23,6 @@ def existing_path(context: Context, bundle: Bundle, snapshot: "Snapshot", typed:
         return ""
     if snapshot.ranges(path):
         return path
-    context.leave_event_loop()
     if snapshot.ranges(linked := bundle.follow_links(path)):
         return linked
     if typed.startswith("/") or path.partition("/")[0] == "..":

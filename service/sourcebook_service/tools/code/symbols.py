@@ -63,7 +63,6 @@ class Symbols(Result, kw_only=True):
 def _run(context: Context, arguments: SymbolsArguments) -> Symbols:
     if not arguments.name.strip() and not arguments.path:
         raise SourcebookError("give a name to find its definitions, or a file's path for its outline.")
-    context.leave_event_loop()
     bundle, snapshot = source_of(context, arguments.project)
     if not arguments.name.strip() or (not arguments.path and _is_path(arguments.name, snapshot)):
         path = existing_file(context, bundle, snapshot, arguments.path or arguments.name)
@@ -254,6 +253,5 @@ SYMBOLS = Tool(
     arguments=SymbolsArguments,
     run=_run,
     render=_render,
-    heavy_calls=4,
 )
 TOOLS: list[Tool[Any, Any]] = [SYMBOLS]

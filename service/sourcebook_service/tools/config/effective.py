@@ -27,12 +27,11 @@ class _GetConfig:
         self._config: EffectiveConfig | None = None
 
     def __call__(self, context: Context, arguments: ConfigArguments) -> Configuration:
-        if self._config is None:
-            context.leave_event_loop()
         from sourcebook_service.appconfig import effective, query
 
         self._config = self._config or effective.EffectiveConfig(self._live)
-        return Configuration(yaml=query.answer(arguments.query, self._config.current(context), context))
+        shown = self._config.current(context.projects.bundles)
+        return Configuration(yaml=query.answer(arguments.query, shown, context.cancelled))
 
 
 def config_tool(live: LiveConfig) -> Tool[ConfigArguments, Configuration]:

@@ -21,7 +21,6 @@ LIMITS = (
 OPEN_TYPES = {str: {"string"}, int: {"integer", "number"}, float: {"number"}}
 SUMMARY_CHARACTERS = 140
 LINE_CHARACTERS = 1000
-QUICK_SCHEMA_CHARACTERS = 50_000
 
 
 class SchemaArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -52,15 +51,13 @@ class KeyDescription(Result, kw_only=True):
 
 def describe_key(context: Context, arguments: SchemaArguments) -> KeyDescription:
     bundle = context.projects.pick(arguments.project)
-    schema = schema_of(bundle, context)
+    schema = schema_of(bundle)
     if schema is None:
         raise NotFound(
             f"{bundle.label} has no configuration schema. To add one, put config-schema.json at the "
             "project's root, or name it as config.schema in sourcebook.yaml, and index it again. "
             f"Meanwhile, try {context.spell('docs__search_docs')}."
         )
-    if len(bundle.config_schema or "") > QUICK_SCHEMA_CHARACTERS:
-        context.leave_event_loop()
     path, key, required = find_key(schema.top, arguments.path)
     facts = _facts(path or "(top level)", key, required)
     below, listed = _listed_under(key)

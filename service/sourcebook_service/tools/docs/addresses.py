@@ -15,7 +15,6 @@ def document_address(bundle: Bundle, id: str) -> str:
 
 def document_at(context: Context, address: str) -> Document:
     """Takes a decoded address, whose project may also be a bare name. Raises `NotFound`."""
-    context.leave_event_loop()
     # A name or a version may hold slashes of its own, as in `@scope/kit@release/2`.
     names = (name for bundle in context.projects.bundles for name in (bundle.label, bundle.manifest.name))
     starts = (name for name in names if address.startswith(f"{name}/"))

@@ -17,7 +17,6 @@ from sourcebook_service.tools.paging import Column, Line, LineOffset, byte_lengt
 from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
 
 OUTLINE_BYTES = 3000
-QUICK_CHARACTERS = 300_000
 
 
 class GetArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -52,8 +51,6 @@ def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
     bundle = context.projects.pick(arguments.project)
     require_documents(context, [bundle])
     document, anchor = _find_document(context, bundle, arguments.id)
-    if len(document.text) > QUICK_CHARACTERS:
-        context.leave_event_loop()
     sections, rows = _extent(document, anchor)
     anchor, last_line = anchor and sections[0].anchor, document.line(rows[-1])
     if not (rows := rows[bisect_left(rows, arguments.offset, key=document.line) :]):
@@ -100,7 +97,6 @@ def _find_document(context: Context, bundle: Bundle, wanted: str) -> tuple[Docum
     for cut in cuts[:4]:
         if id := bundle.docs.identify(wanted[:cut]):
             return bundle.docs.document(id), wanted[cut + 1 :]
-    context.leave_event_loop()
     name, _, anchor = wanted.partition("#")
     if id := bundle.docs.identify(bundle.follow_links(name)):
         return bundle.docs.document(id), anchor

@@ -18,7 +18,6 @@ Tag = Annotated[str, msgspec.Meta(description="Only with this tag")]
 
 LABEL_CHARACTERS = 240
 LISTED_CATEGORIES = 100
-QUICK_DOCUMENTS = 1000
 
 
 class ListArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -45,8 +44,6 @@ class Listing(Result, kw_only=True):
 def list_docs(context: Context, arguments: ListArguments) -> Listing:
     bundle = context.projects.pick(arguments.project)
     require_documents(context, [bundle])
-    if len(bundle.docs.entries) > QUICK_DOCUMENTS:
-        context.leave_event_loop()
     filters = Filters(arguments.category, arguments.tag)
     if not (entries := bundle.docs.select(filters)):
         raise no_such_documents([bundle], filters)

@@ -81,7 +81,7 @@ def search_marked(context: Context, arguments: SearchArguments, *, prefix: bool 
 
 def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tuple[SearchResult, "Found"]:
     # Listing the tools should not wait for numpy.
-    from sourcebook_indexer.search.hits import is_long_work, search, without_partial_matches
+    from sourcebook_indexer.search.hits import search, without_partial_matches
 
     if not (query := arguments.query).strip():
         raise SourcebookError(
@@ -89,9 +89,6 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
         )
     bundles = context.projects.searched(arguments.project)
     indexes = [bundle.docs for bundle in bundles]
-    # A path is tried on every document.
-    if arguments.path or is_long_work(indexes, query):
-        context.leave_event_loop()
     filters = Filters(arguments.category, arguments.tag, arguments.path)
     found = search(indexes, query, arguments.max_results, filters, prefix=prefix)
     if not found.hits and any(filters) and not any(bundle.docs.select(filters) for bundle in bundles):
@@ -112,6 +109,16 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
     if definitions or found.remarks or sum(map(_most_bytes, result.hits)) > room:
         _fit(result, room, found.query.needles.values())
     return result, found
+
+
+def _is_quick(context: Context, arguments: SearchArguments) -> bool:
+    """A path is tried on every document, and a name is looked up in the source."""
+    from sourcebook_indexer.search.hits import is_long_work
+
+    query = arguments.query.strip()
+    if arguments.path or (" " not in query and not (query.isalpha() and query.islower())):
+        return False
+    return not is_long_work([bundle.docs for bundle in context.projects.searched(arguments.project)], query)
 
 
 def _names_code(query: str, found: "Found") -> bool:
@@ -237,4 +244,5 @@ SEARCH_DOCS = Tool(
     arguments=SearchArguments,
     run=search_docs,
     render=render_search,
+    is_quick=_is_quick,
 )

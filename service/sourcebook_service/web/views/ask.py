@@ -18,7 +18,7 @@ from sourcebook_service.web.ask import events
 from sourcebook_service.web.ask.conversation import QUESTION_CHARACTERS, Conversation, Question
 from sourcebook_service.web.ask.sources import Sources
 from sourcebook_service.web.responses import HEADERS, sentence
-from sourcebook_service.web.site import RENDERING, Site, Visit, read_body, refusing
+from sourcebook_service.web.site import Site, Visit, read_body, refusing
 
 if TYPE_CHECKING:
     from sourcebook_service.web.ask.endpoint import Endpoint
@@ -94,7 +94,7 @@ class _Answer(Response):
 
     async def _converse(self, emit: events.Emit) -> None:
         async def render(text: str) -> str:
-            return await self._site.run(self._request, partial(_rendered, text), RENDERING)
+            return await self._site.run(self._request, partial(_rendered, text))
 
         def prepare(visit: Visit) -> tuple[Conversation, "Endpoint"]:
             from sourcebook_service.web.ask.endpoint import Endpoint

@@ -21,10 +21,10 @@ GREP_OPTIONS = ("pattern", "path", "glob", "ignore_case", "literal", "context", 
 
 def routes(site: Site) -> list[Route]:
     return [
-        Route("/help/grep", site.page(grep, HIGHLIGHTING_GREP.name)),
-        Route("/help/symbols", site.page(symbols, SYMBOLS.name)),
-        Route("/help/find", site.page(find, FIND.name)),
-        Route("/help/api/symbols", site.data(peek, SYMBOLS.name)),
+        Route("/help/grep", site.page(grep)),
+        Route("/help/symbols", site.page(symbols)),
+        Route("/help/find", site.page(find)),
+        Route("/help/api/symbols", site.data(peek)),
     ]
 
 

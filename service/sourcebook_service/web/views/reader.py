@@ -14,7 +14,7 @@ from sourcebook_service.web import links
 from sourcebook_service.web.contents import Folder
 from sourcebook_service.web.navigation import document_nodes
 from sourcebook_service.web.reading import reading_of
-from sourcebook_service.web.site import RENDERING, Site, Visit
+from sourcebook_service.web.site import Site, Visit
 
 OUTLINE_ENTRIES = 400
 OUTLINE_DEPTH = 3
@@ -25,10 +25,10 @@ CARDS_A_PAGE = 120
 
 def routes(site: Site) -> list[Route]:
     return [
-        Route("/help", site.page(overview, RENDERING)),
-        Route("/help/docs/{id:path}", site.page(read, RENDERING)),
-        Route("/help/api/contents", site.data(contents_branch, RENDERING)),
-        Route("/help/api/document", site.data(piece, RENDERING)),
+        Route("/help", site.page(overview)),
+        Route("/help/docs/{id:path}", site.page(read)),
+        Route("/help/api/contents", site.data(contents_branch)),
+        Route("/help/api/document", site.data(piece)),
     ]
 
 

@@ -15,7 +15,7 @@ from sourcebook_service.tools.code.symbols import SYMBOLS, Symbols
 from sourcebook_service.web.navigation import Node, branch
 from sourcebook_service.web.render.model import PIECE_LINES, edition_of, shown_lines
 from sourcebook_service.web.responses import HEADERS
-from sourcebook_service.web.site import RENDERING, Site, Visit
+from sourcebook_service.web.site import Site, Visit
 
 FOLDER_ENTRIES = 2000
 OUTLINE_ENTRIES = 2000
@@ -26,12 +26,12 @@ SHOWN_LINES = 500_000
 
 def routes(site: Site) -> list[Route]:
     return [
-        Route("/help/source", site.page(browse, RENDERING)),
-        Route("/help/source/{path:path}", site.page(browse, RENDERING)),
+        Route("/help/source", site.page(browse)),
+        Route("/help/source/{path:path}", site.page(browse)),
         Route("/help/raw/{path:path}", site.page(raw)),
         Route("/help/api/files", site.data(files_branch)),
-        Route("/help/api/colours", site.data(colours, RENDERING)),
-        Route("/help/api/outline", site.data(outline, SYMBOLS.name)),
+        Route("/help/api/colours", site.data(colours)),
+        Route("/help/api/outline", site.data(outline)),
     ]
 
 

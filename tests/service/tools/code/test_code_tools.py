@@ -10,7 +10,7 @@ from sourcebook_indexer.grep import scan
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.code import GREP, search
 from sourcebook_service.tools.code.grep import GrepArguments
-from sourcebook_service.tools.tool import Context, NeedsThread
+from sourcebook_service.tools.tool import Context
 from tests.support import sourcebook
 
 NOTICE = re.compile(r"\n\[[^\n]*\. Use ([^\n]*) to continue\.\]\Z")
@@ -217,10 +217,7 @@ def test_time_limit_says_how_to_go_on(context, monkeypatch, options):
     assert stops > 1
 
 
-def test_long_search_leaves_the_loop_and_stops_when_cancelled(context, monkeypatch):
-    monkeypatch.setattr(search, "LOOP_CPU_SECONDS", 0)
-    with pytest.raises(NeedsThread):
-        GREP.run(msgspec.structs.replace(context, on_event_loop=True), GrepArguments(pattern="sip"))
+def test_long_search_stops_when_cancelled(context):
     cancelled = threading.Event()
     cancelled.set()
     with pytest.raises(SourcebookError, match="cancelled"):

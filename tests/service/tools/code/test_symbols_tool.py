@@ -14,7 +14,7 @@ from sourcebook_indexer.symbols.lookup import find_definitions
 from sourcebook_service.tools.code import definitions
 from sourcebook_service.tools.code.definitions import definitions_for_query, take
 from sourcebook_service.tools.code.symbols import SYMBOLS, SymbolsArguments
-from sourcebook_service.tools.tool import Context, NeedsThread
+from sourcebook_service.tools.tool import Context
 from tests.support import serving, sourcebook
 
 FILES = {
@@ -148,16 +148,6 @@ def test_only_queries_that_look_like_code_are_looked_up(bundle, query, lines):
     assert [each.line for each in definitions_for_query(context, context.projects.pick(), query)] == lines
 
 
-def test_a_search_leaves_the_event_loop_only_to_parse_and_only_once(bundle):
-    threaded = context_for(bundle)
-    on_loop, opened = Context(projects=threaded.projects, on_event_loop=True), threaded.projects.pick()
-    assert definitions_for_query(on_loop, opened, "tea_strength") == []
-    with pytest.raises(NeedsThread):
-        definitions_for_query(on_loop, opened, "Kettle.Lid")
-    (found,) = definitions_for_query(threaded, opened, "Kettle.Lid")
-    assert definitions_for_query(on_loop, opened, "Kettle.Lid") == [found]
-
-
 def test_files_that_hang_or_crash_a_grammar_are_named_and_spoil_nothing_else(make_bundle, caplog):
     files = {
         "Slow.java": "class Brew { int x = " + "a<" * 100_000,
@@ -178,7 +168,6 @@ def test_files_that_hang_or_crash_a_grammar_are_named_and_spoil_nothing_else(mak
 
 def test_running_out_of_time_is_not_reported_as_absence(bundle, monkeypatch):
     monkeypatch.setattr(definitions, "TIME_LIMIT_SECONDS", -1)
-    monkeypatch.setattr(definitions, "EVENT_LOOP_COST", 0)
     with pytest.raises(SourcebookError, match="time ran out"):
         SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New"))
 
