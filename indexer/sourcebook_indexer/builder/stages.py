@@ -88,6 +88,10 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
             name=project.name,
             version=project.version,
             origin=project.origin,
+            ecosystem=project.ecosystem,
+            commit=project.commit,
+            edited=project.edited,
+            untracked=sum(file.untracked for file in project.files),
             built_at=time.time(),
             counts=counts,
             docs_root=project.docs_root,
@@ -118,7 +122,9 @@ def _builder_digest() -> str:
 
 
 def _inputs_digest(project: Project, model: str | None) -> str:
-    files = [(file.path, file.role, file.size, project.commit or file.changed_ns) for file in project.files]
+    files = [
+        (file.path, file.role, file.size, project.fingerprint or file.changed_ns) for file in project.files
+    ]
     model_files = sorted(Path(model).rglob("*")) if model else []
     model_times = [path.stat().st_ctime_ns for path in model_files if path.is_file()]
     described = msgspec.structs.replace(project, files=[], root=Path())

@@ -1,11 +1,12 @@
 """A fixed set of open bundles, chosen from by `name` or `name@version`."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.store.naming import age_order, is_named
+from sourcebook_indexer.store.naming import is_named, newest_first
 
 LISTED_CHOICES = 40
 
@@ -20,10 +21,11 @@ class Projects:
     @cached_property
     def bundles(self) -> list[Bundle]:
         """By name, the newest version first."""
-        bundles = list(self._by_label.values())
-        if self.several:
-            bundles.sort(key=lambda bundle: age_order(bundle.manifest), reverse=True)
-        return sorted(bundles, key=lambda bundle: bundle.manifest.name.lower())
+        by_name = defaultdict(list)
+        for bundle in self._by_label.values():
+            by_name[bundle.manifest.name].append(bundle.manifest)
+        names = sorted(by_name, key=str.lower)
+        return [self._by_label[each.label] for name in names for each in newest_first(by_name[name])]
 
     @cached_property
     def _newest(self) -> dict[str, Bundle]:

@@ -12,7 +12,7 @@ from sourcebook_indexer.library.opening import open_bundle
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.store.home import bundle_folders, folders_named, library_home
 from sourcebook_indexer.store.manifest import MANIFEST, holds_bundle, read_manifest
-from sourcebook_indexer.store.naming import age_order
+from sourcebook_indexer.store.naming import newest_first
 
 DEFAULT_FOLDER = Path("build")
 
@@ -105,7 +105,8 @@ def _newest(project: str) -> list[Path]:
     except NotFound:
         return []
     try:
-        return [max(folders, key=lambda folder: age_order(read_manifest(folder)))]
+        manifests = [read_manifest(folder) for folder in folders]
+        return [folders[manifests.index(newest_first(manifests)[0])]]
     except SourcebookError:
         # Which is the newest is unknown; opening them all names the damaged one.
         return folders

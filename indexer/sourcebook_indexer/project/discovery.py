@@ -91,6 +91,7 @@ class _Walk:
             return Reason.LINK_INSIDE if inside(self._root, entry.path) else Reason.LINK_OUTSIDE
         if not entry.is_file():
             return Reason.SPECIAL
+        untracked = folder.ignores.is_untracked(entry.name)
         role = self._selection.judge(path, entry.name, entry.path, folder.place)
         if not isinstance(role, Role):
             return role
@@ -98,7 +99,7 @@ class _Walk:
         if status.st_size > MAX_FILE_BYTES:
             return Reason.TOO_LARGE
         changed_ns = max(status.st_mtime_ns, status.st_ctime_ns)
-        self.files.append(ProjectFile(path, role, entry.path, status.st_size, changed_ns))
+        self.files.append(ProjectFile(path, role, entry.path, status.st_size, changed_ns, untracked))
         return ""
 
     def _enter(self, path: str, entry: os.DirEntry[str], parent: _Folder) -> str:

@@ -1,11 +1,13 @@
 """Runs git, and asks a work tree about itself without letting its `.git/config` run any program."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.remotes import Ref, Remote, parse_remote
 
 LOCAL_TIMEOUT_SECONDS = 120
@@ -38,7 +40,7 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
-        top = next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
+        top = next((top for top in (folder, *folder.parents) if _is_work_tree(top)), None)
         return cls(top) if top else None
 
     @property
@@ -72,17 +74,19 @@ class Repository:
         return remote
 
     @cached_property
-    def tag(self) -> str:
-        """The tag at HEAD; of several, the highest that has a number in it."""
-        tags = self._refs("--points-at=HEAD", "--sort=-version:refname", "refs/tags")
-        return best_tag([tag.removeprefix("refs/tags/") for tag in tags])
+    def commit(self) -> str:
+        return self._ask("rev-parse", "--verify", "HEAD")
 
-    def published(self) -> tuple[Ref, str] | None:
+    def tags(self) -> list[str]:
+        """Those at HEAD."""
+        return [tag.removeprefix("refs/tags/") for tag in self._refs("--points-at=HEAD", "refs/tags")]
+
+    def published(self, release_tag: str) -> tuple[Ref, str] | None:
         """The ref on the remote that is nearest to this tree, and the local name of its contents."""
-        if self.tag:
-            return Ref("tag", self.tag), "HEAD"
+        if release_tag:
+            return Ref("tag", release_tag), "HEAD"
         if self.has_pushed("HEAD"):
-            return Ref("commit", self._ask("rev-parse", "HEAD")), "HEAD"
+            return Ref("commit", self.commit), "HEAD"
         remote = f"refs/remotes/{self._remote_name}/"
         usual = [place + name for place in (remote, "refs/heads/") for name in ("main", "master")]
         candidates = [self._ask("symbolic-ref", f"{remote}HEAD"), *usual, self._ask("symbolic-ref", "HEAD")]
@@ -99,17 +103,26 @@ class Repository:
 
     def changed_since(self, revision: str) -> set[str] | None:
         """The tracked files whose contents on disk may differ from a revision's; None if git cannot tell."""
+        committed = self._run("diff-tree", "-r", "--name-only", "-z", "--no-renames", revision, "HEAD", "--")
+        return None if self.edited is None or committed is None else self.edited | set(committed.split("\0"))
+
+    @cached_property
+    def edited(self) -> set[str] | None:
+        """The tracked paths that may differ from HEAD, in submodules too; None if git cannot tell."""
         # Comparing contents would run the filters that the configuration names.
         filters = {key.rpartition(".")[0] for key in self._config if key.startswith("filter.")}
         settings = ("clean=NOTHING", "process=NOTHING", "required=NO")
         disarmed = [f"--config-env={name}.{setting}" for name in filters for setting in settings]
-        plain = ("-z", "--no-renames", "--ignore-submodules=all")
-        uncommitted = self._run(*disarmed, "status", "--porcelain", "--untracked-files=no", *plain)
-        committed = self._run("diff-tree", "-r", "--name-only", *plain, revision, "HEAD", "--")
-        if uncommitted is None or committed is None:
+        plain = ("-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
+        if (status := self._run(*disarmed, "status", "--porcelain", *plain)) is None:
             return None
-        unwatched = {path for path, letter in self.tracked.items() if letter != "H"}
-        return {entry[3:] for entry in uncommitted.split("\0")} | set(committed.split("\0")) | unwatched
+        unwatched = (path for path, letter in self.tracked.items() if letter != "H")
+        edited = {entry[3:] for entry in status.split("\0")[:-1]}
+        edited.update(path for path in unwatched if os.path.lexists(self.top / path))
+        for path in re.findall(r"(?m)^\s*path *= *(.*\S)", peek_text(self.top / ".gitmodules")):
+            if path in self.tracked and _is_work_tree(self.top / path):
+                edited.update(f"{path}/{file}" for file in Repository(self.top / path).edited or ())
+        return edited
 
     @cached_property
     def _exclude_file(self) -> str:
@@ -145,6 +158,5 @@ class Repository:
         return None if done.returncode else os.fsdecode(done.stdout)
 
 
-def best_tag(highest_first: list[str]) -> str:
-    numbered = [tag for tag in highest_first if any(map(str.isdigit, tag))]
-    return next(iter(numbered or highest_first), "")
+def _is_work_tree(folder: Path) -> bool:
+    return not os.path.islink(folder) and os.path.exists(folder / ".git")

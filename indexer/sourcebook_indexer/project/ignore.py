@@ -17,10 +17,13 @@ MAX_RULES_BYTES = 128 * 1024
 
 
 class _Tracked:
-    """What a repository tracks; git is asked only once a rule has matched something."""
+    """The files and folders that a repository tracks."""
 
     def __init__(self, repository: Repository | None) -> None:
         self._repository = repository
+
+    def __bool__(self) -> bool:
+        return self._repository is not None and self._repository.readable
 
     def __contains__(self, path: str) -> bool:
         return path in self._files_and_folders or path.removesuffix("/") in self._files_and_folders
@@ -66,6 +69,8 @@ class Ignores(msgspec.Struct, frozen=True):
                 if ignores.leave_out(f"{name}/"):
                     return cls.at_top(None)
                 ignores, folder = ignores.inside(f"{name}/"), folder / name
+            if ignores.path and ignores.path not in ignores.tracked:
+                return replace(ignores, tracked=_Tracked(None))
         return ignores
 
     def with_file(self, location: str | Path) -> "Ignores":
@@ -83,6 +88,10 @@ class Ignores(msgspec.Struct, frozen=True):
     def leave_out(self, name: str) -> bool:
         """For an entry of this folder; a subfolder's name ends in `/`."""
         return self._match(name) and not self.tracks(name)
+
+    def is_untracked(self, name: str) -> bool:
+        """False where there is no repository to ask."""
+        return bool(self.tracked) and not self.tracks(name)
 
     def tracks(self, name: str) -> bool:
         return self.path + name in self.tracked

@@ -57,6 +57,8 @@ class ProjectFile(msgspec.Struct, frozen=True, gc=False):
     size: int
     changed_ns: int
     """The later of its modification and status-change times."""
+    untracked: bool = False
+    """It lies in a repository that does not track it."""
 
 
 class Omission(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -74,7 +76,12 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     version: str
     origin: str
     """What tells this project from another of the same name: its remote, distribution or folder."""
+    ecosystem: str = ""
+    """Whose rules order its versions, such as `python`, `npm`, `go` or `cargo`; or empty."""
     commit: str = ""
+    edited: bool = False
+    """Whether the files differ from the commit's."""
+    fingerprint: str = ""
     """Set for a fetched tree, whose files are all new each time: it alone says whether they changed."""
     docs_root: str
     """The prefix that ids drop, with its trailing `/`; or empty."""

@@ -1,11 +1,12 @@
 """Describes a folder as a project: its name, version, files and links."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from sourcebook_indexer.project.declared import declared_identity
+from sourcebook_indexer.project.declared import Package, declared_package, folder_identity
 from sourcebook_indexer.project.discovery import discover
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
@@ -15,40 +16,51 @@ from sourcebook_indexer.project.remotes import Ref, parse_remote, without_creden
 from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.project.settings import Settings, read_settings
 from sourcebook_indexer.project.sites import find_site
-
-UNVERSIONED = "dev"
+from sourcebook_indexer.project.tags import Tag, release_tags, same_version
+from sourcebook_indexer.store.naming import DEV, unreleased
 
 
 def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Project:
-    settings, repository = read_settings(root), Repository.around(root)
+    settings, (repository, prefix) = read_settings(root), _repository_of(root)
     selection = Selection(root, settings, tests=tests)
-    files, omissions = discover(root, selection, Ignores.above(root, repository), out)
+    files, omissions = discover(
+        root, selection, Ignores.above(root, repository or Repository.around(root)), out
+    )
     notes = selection.idle_settings(files, omissions)
     if repository and not repository.readable:
         notes.append(
             f"git is missing or refuses {repository.top} (see `git status` there), so the bundle has no tag "
             "or line links, and ignore rules applied to tracked files too."
         )
-    prefix = "".join(f"{name}/" for name in root.relative_to(repository.top).parts) if repository else ""
-    if repository and prefix and not any(path.startswith(prefix) for path in repository.tracked):
-        repository, prefix = None, ""  # it only happens to lie inside that repository
     remote = repository.remote if repository else None
-    # A monorepo's tags name the package too, as in `tea/v1.2` and `@shop/tea@1.2`.
-    tag = re.split(r"[/@]", repository.tag)[-1] if repository else ""
-    links, site = _source_links(settings, repository, prefix, files), find_site(root, selection.docs_root)
+    folder_name, folder_version = folder_identity(root)
+    usual_name = remote.name if remote and not prefix else folder_name
+    name = settings.name or usual_name or "root"
+    package = declared_package(root, name)
+    version = settings.version or folder_version or package.version
+    tag, edited = None, False
+    if repository:
+        tag = _release_tag(repository, prefix, package, [name, usual_name, package.name, prefix[:-1]])
+        edited = any(file.untracked for file in files) or any(
+            path.startswith(prefix) for path in repository.edited or ()
+        )
+        if tag and not edited and repository.edited is not None:
+            version = settings.version or tag.version
+        else:
+            version = unreleased(version or (tag.version if tag else ""))
+    links = _source_links(settings, repository, prefix, files, tag.name if tag else "")
+    site = find_site(root, selection.docs_root)
     if settings.docs.url:
         site_url = without_credentials(settings.docs.url).rstrip("/") + "/"
         links = replace(links, site_url=site_url, site_root=site.pages, site_style=site.style)
-    name = settings.name or (remote.name if remote and not prefix else "")
-    version = settings.version or tag
-    if not (name and version):
-        declared_name, declared_version = declared_identity(root)
-        name, version = name or declared_name, version or declared_version
     return Project(
         root=root,
-        name=name or "root",
-        version=version or UNVERSIONED,
+        name=name,
+        version=version or DEV,
         origin=f"{remote.origin}/{prefix}".rstrip("/") if remote else str(root),
+        ecosystem=package.ecosystem,
+        commit=repository.commit if repository else "",
+        edited=edited,
         docs_root=selection.docs_root,
         site=site.generator,
         links=links,
@@ -59,14 +71,40 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
     )
 
 
+def _repository_of(root: Path) -> tuple[Repository | None, str]:
+    """The folder's repository, and the way from its top to the folder."""
+    if not (repository := Repository.around(root)):
+        return None, ""
+    prefix = "".join(f"{name}/" for name in root.relative_to(repository.top).parts)
+    if prefix and repository.readable and not any(path.startswith(prefix) for path in repository.tracked):
+        return None, ""  # it only happens to lie inside that repository
+    return repository, prefix
+
+
+def _release_tag(repository: Repository, prefix: str, package: Package, names: list[str]) -> Tag | None:
+    """The tag at HEAD that releases this package, and not another of the repository."""
+    tags = release_tags(repository.tags())
+    agreeing = [tag for tag in tags if not package.version or same_version(tag.version, package.version)]
+    # A bare tag outranks the root's manifest, which may be stale, but not that of one package among many.
+    bare = [tag for tag in (agreeing if prefix or package.member else tags) if not tag.package]
+    # A project may call its tags anything, as in `llvmorg-17.0.1`, but a folder's name means that package.
+    nicknamed = (
+        tag
+        for tag in agreeing
+        if not (prefix or re.search("[@/]", tag.name))
+        and not any(tag.is_of(path.split("/")[:-1]) for path in repository.tracked if path.count("/") < 4)
+    )
+    return next(chain((tag for tag in tags if tag.is_of(names)), bare, nicknamed), None)
+
+
 def _source_links(
-    settings: Settings, repository: Repository | None, prefix: str, files: list[ProjectFile]
+    settings: Settings, repository: Repository | None, prefix: str, files: list[ProjectFile], tag: str
 ) -> Links:
     remote = parse_remote(settings.repository) or (repository.remote if repository else None)
     # An unknown host may have no web pages at all, unless the settings say so.
     if not remote or not (remote.forge or settings.repository):
         return Links()
-    published = repository.published() if repository else None
+    published = repository.published(tag) if repository else None
     ref, revision = published or (Ref("branch", "main" if remote.forge == "gitea" else "HEAD"), "")
     links = Links(files_url=remote.files_url(ref, prefix), forge=remote.forge or "github", compared=False)
     changed = repository.changed_since(revision) if repository and revision else None

@@ -2,27 +2,43 @@
 
 import os
 import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
-from sourcebook_indexer.project.git import Repository, best_tag, run_git
-from sourcebook_indexer.project.remotes import without_credentials
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.project.declared import declared_package
+from sourcebook_indexer.project.git import Repository, run_git
+from sourcebook_indexer.project.remotes import parse_remote, without_credentials
+from sourcebook_indexer.project.tags import find_release, release_tags
 
 # `ext::` and other remote helpers run programs. Large files would be left out anyway.
 _VARIABLES = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_LFS_SKIP_SMUDGE": "1"}
 _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _HISTORY = ("+refs/heads/*:refs/history/heads/*", "+refs/tags/*:refs/history/tags/*")
+_TAGS = "refs/tags/"
 _FETCHED = "refs/remotes/origin/fetched"
 
 
-def check_out(url: str, ref: str | None, folder: Path) -> str:
-    """Leaves `folder` as a clone would, and returns the commit."""
+def check_out(url: str, ref: str | None, folder: Path, names: Collection[str] = ()) -> str:
+    """Leaves `folder` as a clone would, and returns the commit. Its tags may start with one of `names`."""
     clone = _Clone(url, folder)
-    clone.git("init", "--quiet", "--template=")
-    clone.git("config", "--", "remote.origin.url", clone.shown)
-    commits = clone.remote_refs()
-    wanted = "HEAD" if ref is None else _find_ref(ref, commits, clone.shown)
-    revision = "FETCH_HEAD"
+    commits = clone.start()
+    remote = parse_remote(url)
+    names = [*names, remote.name if remote else ""]
+    return _fetch(clone, commits, "HEAD" if ref is None else _find_ref(ref, commits, names, clone.shown))
+
+
+def check_out_release(url: str, names: Collection[str], version: str, folder: Path) -> str:
+    """The same for the tag of one version of the package that goes by `names`."""
+    clone = _Clone(url, folder)
+    commits = clone.start()
+    if not (tag := _find_release(commits, names, version)):
+        raise NotFound(f"{clone.shown} has no tag for version {version}.")
+    return _fetch(clone, commits, tag)
+
+
+def _fetch(clone: "_Clone", commits: dict[str, str], wanted: str) -> str:
+    url, revision = clone.url, "FETCH_HEAD"
     if not _COMMIT.fullmatch(wanted) or len(wanted) in (40, 64):
         clone.git("fetch", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, wanted)
     else:
@@ -32,8 +48,9 @@ def check_out(url: str, ref: str | None, folder: Path) -> str:
     commit = clone.git("rev-list", "-1", revision, "--").strip()
     clone.git("-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit)
     clone.git("update-ref", _FETCHED, commit)
-    tags = [name for name, target in commits.items() if target == commit and name.startswith("refs/tags/")]
-    if tag := wanted if wanted in tags else best_tag(tags):
+    tags = [name for name, target in commits.items() if target == commit and name.startswith(_TAGS)]
+    # Asking for a candidate's tag names the bundle after it, though the release may be the same commit.
+    for tag in [wanted] if wanted in tags and release_tags([wanted.removeprefix(_TAGS)]) else tags:
         clone.git("update-ref", tag, commit)
     return commit
 
@@ -44,8 +61,11 @@ def check_out_local(top: Path, ref: str | None, folder: Path) -> str:
         raise SourcebookError(
             f"--ref needs a git URL or the top folder of a repository, and {top} is neither."
         )
-    commit, repository = check_out(top.as_uri(), ref, folder), Repository(top)
-    if (remote := repository.remote) and remote.web:
+    repository = Repository(top)
+    remote = repository.remote
+    names = [declared_package(top, top.name).name, remote.name if remote else ""]
+    commit = check_out(top.as_uri(), ref, folder, names)
+    if remote and remote.web:
         clone = _Clone(f"{remote.web}/{remote.path}", folder)
         clone.git("config", "--", "remote.origin.url", clone.shown)
         if not repository.has_pushed(commit):
@@ -53,25 +73,33 @@ def check_out_local(top: Path, ref: str | None, folder: Path) -> str:
     return commit
 
 
-def _find_ref(ref: str, commits: dict[str, str], shown_url: str) -> str:
-    for name in (ref, f"refs/tags/{ref}", f"refs/heads/{ref}", f"refs/tags/v{ref}"):
+def _find_ref(ref: str, commits: dict[str, str], names: Collection[str], shown_url: str) -> str:
+    for name in (ref, f"refs/tags/{ref}", f"refs/heads/{ref}"):
         if name in commits or name == "HEAD":
             return name
+    if tag := _find_release(commits, names, ref):
+        return tag
     if _COMMIT.fullmatch(ref):
         return ref.lower()
-    names = [name.split("/", 2)[2] for name in commits]
-    hint = did_you_mean(ref, names) or " `git ls-remote` lists them."
+    hint = did_you_mean(ref, [name.split("/", 2)[2] for name in commits]) or " `git ls-remote` lists them."
     raise SourcebookError(f"{shown_url} has no tag or branch {quoted(ref)}.{hint}")
+
+
+def _find_release(refs: Iterable[str], names: Collection[str], version: str) -> str | None:
+    tag = find_release((ref.removeprefix(_TAGS) for ref in refs if ref.startswith(_TAGS)), names, version)
+    return tag and _TAGS + tag
 
 
 class _Clone:
     def __init__(self, url: str, folder: Path) -> None:
-        self._url, self._folder = url, folder
+        self.url, self._folder = url, folder
         self.shown = without_credentials(url)
 
-    def remote_refs(self) -> dict[str, str]:
-        """The commit of each branch and tag, the highest version first."""
-        listing = self.git("ls-remote", "--heads", "--tags", "--sort=-version:refname", "--", self._url)
+    def start(self) -> dict[str, str]:
+        """Makes an empty repository, and returns the commit of each branch and tag of the remote."""
+        self.git("init", "--quiet", "--template=")
+        self.git("config", "--", "remote.origin.url", self.shown)
+        listing = self.git("ls-remote", "--heads", "--tags", "--", self.url)
         pairs = [line.split("\t") for line in listing.splitlines()]
         targets = {name: target for target, name in pairs}
         return {

@@ -77,7 +77,7 @@ def _open_commit(source: Path | str, ref: str | None, scratch: Path, tests: bool
         commit = check_out_local(source, ref, scratch)
     else:
         commit = check_out(_checked_url(source), ref, scratch)
-    return replace(describe_folder(scratch, tests=tests), commit=commit)
+    return replace(describe_folder(scratch, tests=tests), fingerprint=commit)
 
 
 def _checked_url(source: str) -> str:

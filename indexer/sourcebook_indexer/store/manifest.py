@@ -31,6 +31,12 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     version: str
     origin: str
+    ecosystem: str = ""
+    commit: str = ""
+    edited: bool = False
+    """Whether the files differed from the commit's."""
+    untracked: int = 0
+    """How many of the files git did not track."""
     built_at: float
     counts: Counts
     docs_root: str

@@ -1,15 +1,28 @@
 """How `name@version` is matched, and which version is the newest."""
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from sourcebook_indexer.store.manifest import Manifest
 
-if TYPE_CHECKING:
-    from packaging.version import Version
+DEV = "dev"
 
-# A tag may carry a prefix, as in `go1.19` or `oauth2-v2.4`; a lone number counts only as the whole version.
-NUMBERED = re.compile(r"(?P<release>\d+(?:\.\d+)+|(?:^|(?<=^v))\d+$)(?P<suffix>.*)")
+# A version may carry a prefix, as in `go1.19`; a lone number counts only as the whole version.
+_NUMBERED = re.compile(r"(?:\d+!)?\d+(?:\.\d+)+.*|(?:^|(?<=^v))\d+(?:-\d+)*$", re.ASCII)
+_SCHEMES = {
+    "python": "PypiVersion",
+    "gem": "RubygemsVersion",
+    "maven": "MavenVersion",
+    "cran": "MavenVersion",  # `1.2-3` is a later patch of 1.2
+    **dict.fromkeys(["npm", "cargo", "go", "composer", "julia", "pub", "helm", "hex"], "SemverVersion"),
+}
+
+
+def unreleased(version: str) -> str:
+    """The name of work that declares `version`, or none, and is not that release."""
+    return f"{version.removesuffix(f'+{DEV}')}+{DEV}" if version else DEV
 
 
 def is_named(name: str, version: str, wanted: str) -> bool:
@@ -17,22 +30,41 @@ def is_named(name: str, version: str, wanted: str) -> bool:
     # A scoped name starts with an `@` of its own.
     rest, _, wanted_version = wanted[1:].partition("@")
     same_version = not wanted_version or wanted_version.removeprefix("v") == version.removeprefix("v")
-    return same_version and _plain(wanted[:1] + rest) == _plain(name)
+    return same_version and plain_name(wanted[:1] + rest) == plain_name(name)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def age_order(manifest: Manifest) -> tuple[bool, "Version", float]:
-    """Sorts the oldest first: by version, with those that have none below the rest, by build time."""
-    from packaging.version import InvalidVersion, Version
+def newest_first(manifests: Sequence[Manifest]) -> list[Manifest]:
+    """One project's bundles, by its ecosystem's rules. Work in progress follows the release that it declares.
 
-    numbered = NUMBERED.search(manifest.version)
-    if not numbered:
-        return False, Version("0"), manifest.built_at
-    try:
-        return True, Version(numbered[0]), manifest.built_at
-    except InvalidVersion:
-        # A suffix that Python's scheme lacks, such as `-SNAPSHOT` or `-next.3`, marks a pre-release.
-        return True, Version(f"{numbered['release']}.dev0"), manifest.built_at
+    A repository's `dev` is the newest of all. Other versions without a number are the oldest.
+    """
+    if len(manifests) < 2:
+        return list(manifests)
+    by_time = sorted(manifests, key=lambda manifest: manifest.built_at, reverse=True)
+    releases = {each.version: _NUMBERED.search(each.version.removesuffix(f"+{DEV}")) for each in by_time}
+    ecosystem = next((manifest.ecosystem for manifest in by_time if manifest.ecosystem), "")
+    parsed = _parse({version: found[0] for version, found in releases.items() if found}, ecosystem)
+
+    def age(manifest: Manifest) -> tuple[Any, ...]:
+        if manifest.version in parsed:
+            return 1, parsed[manifest.version], manifest.version.endswith(f"+{DEV}")
+        return (2 if manifest.version == DEV and manifest.commit else 0,)
+
+    return sorted(by_time, key=age, reverse=True)
+
+
+def _parse(releases: dict[str, str], ecosystem: str) -> dict[str, Any]:
+    from univers import versions  # slow to import, and needed only to choose among several
+
+    # Only Python reads `2.0.0-1` as later than 2.0.0.
+    usual = "RubygemsVersion" if "-" in "".join(releases.values()) else "PypiVersion"
+    scheme = getattr(versions, _SCHEMES.get(ecosystem, usual))
+    with suppress(ValueError):
+        return {key: scheme(release) for key, release in releases.items()}
+    # RubyGems' rules take any run of words and numbers, and a word marks a pre-release.
+    words = {key: re.findall(r"[A-Za-z0-9]+", release) for key, release in releases.items()}
+    return {key: versions.RubygemsVersion(".".join(found)) for key, found in words.items()}

@@ -14,9 +14,20 @@ from sourcebook_indexer.store.naming import is_named
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
 from sourcebook_service.cli.reading import Reader, index_option, json_option, open_projects
 from sourcebook_service.cli.summary import summary_lines
-from sourcebook_service.tools.docs.projects import LIST_PROJECTS, ListProjectsArguments
+from sourcebook_service.tools.docs.projects import LIST_PROJECTS, ListProjectsArguments, commit_state
 
-DESCRIBED_FIELDS = ("name", "version", "origin", "format", "built_at", "semantic", "counts", "notes")
+DESCRIBED_FIELDS = (
+    "name",
+    "version",
+    "origin",
+    "commit",
+    "edited",
+    "format",
+    "built_at",
+    "semantic",
+    "counts",
+    "notes",
+)
 
 
 @click.command("list")
@@ -48,11 +59,12 @@ def info_command(
         described = {field: fields[field] for field in DESCRIBED_FIELDS}
         print_json(described | {"folder": str(bundle.folder), "left_out": bundle.omissions()})
         return
+    state = commit_state(manifest.commit, manifest.edited)
     built = datetime.fromtimestamp(manifest.built_at).astimezone().strftime("%Y-%m-%d %H:%M %Z")
     print_lines(
         [
             styled(bundle.label, bold=True) + styled(f" in {bundle.folder}"),
-            styled(f"  Built {built} from {manifest.origin}, in format {manifest.format}"),
+            styled(f"  Built {built} from {manifest.origin}{state}, in format {manifest.format}"),
             *summary_lines(bundle, every_omission=every_omission),
         ]
     )

@@ -9,7 +9,7 @@ import pytest
 from sourcebook_indexer import SourcebookError, build
 from sourcebook_indexer.library.shelf import Shelf
 from sourcebook_indexer.store.manifest import generations
-from sourcebook_indexer.store.naming import age_order
+from sourcebook_indexer.store.naming import newest_first
 from tests.support import eventually, serving, sourcebook, write_tree
 
 
@@ -30,24 +30,26 @@ def labels(shelf):
 
 
 @pytest.mark.parametrize(
-    ("older", "newer"),
+    ("ecosystem", "oldest_first"),
     [
-        ("1.9", "1.10"),
-        ("v1.9.0", "1.10"),
-        ("2.0.0rc1", "2.0.0"),
-        ("2.0.0-beta.2", "2.0.0-beta.10"),
-        ("2.0-SNAPSHOT", "2.0"),
-        ("go1.9", "go1.19"),
-        ("oauth2-v1.2", "oauth2-v1.10"),
-        ("v9", "v266"),
-        ("dev", "0.1"),
-        ("3fa9c17", "0.1"),
+        ("", "dev 0.1 v1.9.0 1.10 1.10+dev 1.10.post1 2.0.0rc1 2.0.0"),
+        ("", "3fa9c17 2.0.0-beta.2 2.0.0-beta.10 2.0.0 2.1-SNAPSHOT 2.1 3.0.0-1 3.0.0"),
+        ("", "go1.9 go1.19 oauth2-v2.2 oauth2-v2.10 v9 v266"),
+        ("", "1.1.1v 1.1.1w 3.0_odd~1 2024-02-01 2024-11-01"),
+        ("python", "2.0.0.dev1 2.0.0rc1 2.0.0rc1+dev 2.0.0 2.0.0+dev 2.0.0-1 1!0.1"),
+        ("npm", "2.0.0-1 2.0.0-alpha 2.0.0-next.3 2.0.0-next.10 2.0.0 2.0.0+dev 2.0.1"),
+        ("go", "v0.0.0-20240101000000-abcdef123456 v0.9.0 v0.10.0 v2.0.0+incompatible"),
+        ("maven", "2.0-M1 2.0-RC1 2.0-SNAPSHOT 2.0.Final 2.0-sp1"),
+        ("gem", "7.1.0.beta1 7.1.0 7.1.0.1"),
+        ("cran", "1.2 1.2-3 1.2-10 1.3"),
     ],
 )
-def test_versions_are_ordered_by_number_before_build_time(older, newer):
-    assert age_order(SimpleNamespace(version=older, built_at=2)) < age_order(
-        SimpleNamespace(version=newer, built_at=1)
-    )
+def test_versions_are_ordered_by_their_ecosystems_rules_before_build_time(ecosystem, oldest_first):
+    manifests = [
+        SimpleNamespace(version=version, ecosystem=ecosystem, commit="", built_at=-number)
+        for number, version in enumerate(oldest_first.split())
+    ]
+    assert newest_first(manifests) == manifests[::-1]
 
 
 def test_a_name_stands_for_its_newest_version(project):

@@ -25,9 +25,9 @@ def upstream(tmp_path_factory, commit, git):
         (None, "2.0", b"third"),
         ("v1.0", "v1.0", b"first"),
         ("1.0", "v1.0", b"first"),
-        ("release/next", "1.1", b"second"),
-        (40, "1.1", b"second"),
-        (8, "1.1", b"second"),
+        ("release/next", "1.1+dev", b"second"),
+        (40, "1.1+dev", b"second"),
+        (8, "1.1+dev", b"second"),
     ],
 )
 def test_a_ref_is_fetched_and_cleared_away(upstream, git, ref, version, text):

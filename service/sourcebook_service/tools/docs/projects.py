@@ -18,6 +18,8 @@ class ProjectEntry(msgspec.Struct, frozen=True):
     version: str
     documents: int
     source_files: int
+    commit: str
+    edited: bool
 
 
 class ProjectList(Result, kw_only=True):
@@ -29,8 +31,10 @@ def list_projects(context: Context, arguments: ListProjectsArguments) -> Project
     if not manifests:
         raise NotFound("there is no bundle yet. Build one with `sourcebook index SOURCE`.")
     entries = [
-        ProjectEntry(manifest.name, manifest.version, manifest.counts.documents, manifest.counts.source_files)
-        for manifest in manifests
+        ProjectEntry(
+            each.name, each.version, each.counts.documents, each.counts.source_files, each.commit, each.edited
+        )
+        for each in manifests
     ]
     page, notice = page_entries(
         entries,
@@ -47,9 +51,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def commit_state(commit: str, edited: bool) -> str:
+    return (f", commit {commit[:12]}" if commit else "") + (", edited" if edited else "")
+
+
 def _line(entry: ProjectEntry) -> str:
     counts = f"{counted(entry.documents, 'document')}, {counted(entry.source_files, 'source file')}"
-    return f"{entry.name}@{entry.version} — {counts}"
+    return f"{entry.name}@{entry.version} — {counts}{commit_state(entry.commit, entry.edited)}"
 
 
 LIST_PROJECTS = Tool(
