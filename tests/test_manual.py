@@ -7,7 +7,7 @@ import pytest
 
 from sourcebook_indexer import open_bundle
 from sourcebook_indexer.project.settings import Settings
-from sourcebook_service.cli import COMMAND_MODULES, sourcebook
+from sourcebook_service.cli import COMMANDS, TOOL_COMMANDS, sourcebook
 from sourcebook_service.service import Service
 from tests.support import REPOSITORY
 
@@ -22,12 +22,14 @@ def test_every_tool_and_argument_is_documented(own_bundle):
         assert set(re.findall(r"`(\w+)`", arguments)) == set(schema["properties"]), name
 
 
-@pytest.mark.parametrize("name", COMMAND_MODULES)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_flag_is_documented(name):
     assert f"`sourcebook {name}" in PAGES["cli.md"]
     about = "\n".join(page for page in PAGES.values() if f"sourcebook {name}" in page)
+    arguments = TOOL_COMMANDS[name].load().arguments.__struct_fields__ if name in TOOL_COMMANDS else ()
+    derived = {f"--{argument.replace('_', '-')}" for argument in arguments}
     for parameter in sourcebook.get_command(None, name).params:
-        for flag in (flag for flag in parameter.opts if flag.startswith("-")):
+        for flag in (flag for flag in parameter.opts if flag.startswith("-") and flag not in derived):
             assert re.search(rf"[`\s]{flag}[`\s]", about), f"{name} {flag}"
 
 

@@ -9,18 +9,14 @@ import weakref
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.library.shelf import Shelf
 from sourcebook_service.settings.live import LiveConfig
-from sourcebook_service.tools import clock, code, docs
-from sourcebook_service.tools.code import symbols
-from sourcebook_service.tools.config import schema
+from sourcebook_service.tools import TOOLS
 from sourcebook_service.tools.config.effective import config_tool
-from sourcebook_service.tools.docs import projects
-from sourcebook_service.tools.tool import Tool
 from sourcebook_service.tools.toolbox import Toolbox
 from sourcebook_service.tools.warm_up import warm_up
 
@@ -51,7 +47,7 @@ class Service:
         shelf = self._shelf = Shelf(indexes, logger.warning)
         live, gateway_files = self.config, [mcp_config.resolve()] if mcp_config else []
         self.toolbox = Toolbox(
-            builtin_tools(live),
+            [*(tool.load() for tool in TOOLS.values()), config_tool(live)],
             lambda: shelf.projects,
             lambda: [*live.private_files, *gateway_files],
             self.gateway,
@@ -94,18 +90,6 @@ class Service:
     def _stay_warm(self) -> None:
         if self.keeps_warm:
             self.warm_up()
-
-
-def builtin_tools(live: LiveConfig) -> list[Tool[Any, Any]]:
-    return [
-        *docs.TOOLS,
-        *schema.TOOLS,
-        *projects.TOOLS,
-        config_tool(live),
-        *clock.TOOLS,
-        *code.TOOLS,
-        *symbols.TOOLS,
-    ]
 
 
 def _gateway(path: Path) -> "Gateway":

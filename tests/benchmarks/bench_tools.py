@@ -4,7 +4,7 @@ import statistics
 from collections import defaultdict
 
 from sourcebook_indexer import open_bundle
-from sourcebook_service.cli import TOOL_COMMANDS
+from sourcebook_service.tools import TOOLS
 from tests.benchmarks.bench_library import mixed_calls
 from tests.benchmarks.harness import Row, elapsed_ms
 from tests.support import Connection, serving, sourcebook
@@ -33,6 +33,6 @@ def timings(bundle):
             times[tool, "REST"].append(elapsed_ms(connection.post, "/v1/mcp/execute", {}, body))
     for tool, arguments in calls[:COMMANDS]:
         ((name, value),) = arguments.items()
-        words = [TOOL_COMMANDS[tool], "--index", bundle, "--category" if name == "category" else "--", value]
+        words = [TOOLS[tool].command, "--index", bundle, "--category" if name == "category" else "--", value]
         times[tool, "CLI"].append(elapsed_ms(sourcebook, *words, status=None))
     return times

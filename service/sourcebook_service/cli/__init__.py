@@ -1,50 +1,31 @@
 """The `sourcebook` command. Each subcommand is imported only when it runs."""
 
-import importlib
 import io
 import os
 import resource
 import sys
+from pkgutil import resolve_name
 
 import click
 
 from sourcebook_indexer import __version__
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_service.cli.output import remark
+from sourcebook_service.tools import TOOLS
 
-COMMAND_MODULES = {
+WRITTEN_COMMANDS = {
     "index": "index",
     "serve": "serve",
     "connect": "connect",
-    "search": "docs",
-    "docs": "docs",
-    "get": "docs",
-    "schema": "schema",
-    "grep": "code",
-    "find": "code",
-    "read": "code",
-    "ls": "code",
+    "grep": "grep",
     "symbols": "symbols",
-    "now": "clock",
     "list": "library",
     "info": "library",
     "remove": "library",
 }
-"""The command `name` is the function `name_command` of its module."""
-
-TOOL_COMMANDS = {
-    "docs__list_docs": "docs",
-    "docs__search_docs": "search",
-    "docs__get_doc": "get",
-    "docs__get_config_schema": "schema",
-    "docs__list_projects": "list",
-    "code__grep": "grep",
-    "code__read": "read",
-    "code__find": "find",
-    "code__ls": "ls",
-    "code__symbols": "symbols",
-    "sys__now": "now",
-}
+"""The command `name` is the function `name_command` of its module. The others are made from their tools."""
+TOOL_COMMANDS = {tool.command: tool for tool in TOOLS.values()}
+COMMANDS = sorted(WRITTEN_COMMANDS | TOOL_COMMANDS)
 
 NOTHING_FOUND, FAILED, INTERRUPTED = 1, 2, 130
 OPEN_FILES = 8192
@@ -52,13 +33,16 @@ OPEN_FILES = 8192
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMAND_MODULES)
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in COMMAND_MODULES:
-            ctx.fail(f"no command {quoted(cmd_name)}.{did_you_mean(cmd_name, COMMAND_MODULES)}")
-        module = importlib.import_module(f"{__name__}.{COMMAND_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_command")
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"no command {quoted(cmd_name)}.{did_you_mean(cmd_name, COMMANDS)}")
+        if cmd_name not in WRITTEN_COMMANDS:
+            from sourcebook_service.cli.reading import command_for
+
+            return command_for(TOOL_COMMANDS[cmd_name].load())
+        command: click.Command = resolve_name(f"{__name__}.{WRITTEN_COMMANDS[cmd_name]}:{cmd_name}_command")
         return command
 
     def invoke(self, ctx: click.Context) -> None:

@@ -29,16 +29,6 @@ def styled(text: str, **style: Any) -> str:
     return click.style(inert(text), **style) if style and not os.environ.get("NO_COLOR") else inert(text)
 
 
-def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """`text` with the given ranges of characters, in order and apart, marked as matches."""
-    pieces: list[str] = []
-    position = 0
-    for start, end in spans:
-        pieces += styled(text[position:start]), styled(text[start:end], fg="red", bold=True)
-        position = end
-    return "".join(pieces) + styled(text[position:])
-
-
 def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.writelines(f"{line}\n" for line in lines)
 

@@ -17,7 +17,7 @@ JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
 EXPECTED = {str: "text", int: "a whole number", bool: "true or false"}
 
 
-class _Field(msgspec.Struct, frozen=True):
+class Field(msgspec.Struct, frozen=True):
     kind: type
     meta: msgspec.Meta
     required: bool
@@ -25,35 +25,35 @@ class _Field(msgspec.Struct, frozen=True):
 
 
 @cache
-def _fields(declared: type[Arguments]) -> dict[str, _Field]:
+def fields_of(declared: type[Arguments]) -> dict[str, Field]:
     fields = {}
     for field in msgspec.structs.fields(declared):
         kind, meta = get_args(field.type)
-        fields[field.name] = _Field(kind, meta, field.required, None if field.required else field.default)
+        fields[field.name] = Field(kind, meta, field.required, None if field.required else field.default)
     return fields
 
 
 def input_schema(declared: type[Arguments], *, with_project: bool) -> dict[str, Any]:
     """Flat and plain: Gemini and llama.cpp reject references, unions and length limits."""
-    fields = _fields(declared)
+    fields = fields_of(declared)
     names = _listed(fields, with_project)
     properties = {name: _property(fields[name]) for name in names}
     required = [name for name in names if fields[name].required]
     return {"type": "object", "properties": properties} | ({"required": required} if required else {})
 
 
-def _listed(fields: Mapping[str, _Field], with_project: bool) -> list[str]:
+def _listed(fields: Mapping[str, Field], with_project: bool) -> list[str]:
     names = sorted(fields, key=lambda name: name == "project")
     return [name for name in names if with_project or name != "project"]
 
 
-def _property(field: _Field) -> dict[str, Any]:
+def _property(field: Field) -> dict[str, Any]:
     schema: dict[str, Any] = {"type": JSON_TYPES[field.kind], "description": field.meta.description}
     return schema | ({"default": field.default} if field.default else {})
 
 
 def read_arguments(declared: type[A], given: Mapping[str, object], *, with_project: bool = True) -> A:
-    fields = _fields(declared)
+    fields = fields_of(declared)
     values = {}
     for name, value in given.items():
         if name not in fields:
@@ -70,7 +70,7 @@ def read_arguments(declared: type[A], given: Mapping[str, object], *, with_proje
     return declared(**values)
 
 
-def _coerce(name: str, field: _Field, value: object) -> object:
+def _coerce(name: str, field: Field, value: object) -> object:
     if field.kind is str and isinstance(value, str | int | float):
         return _checked_text(
             name, field, value if isinstance(value, str) else msgspec.json.encode(value).decode()
@@ -87,14 +87,14 @@ def _coerce(name: str, field: _Field, value: object) -> object:
 def checked_arguments(arguments: A) -> A:
     """For a command line, whose numbers need no clamping."""
     values = msgspec.structs.asdict(arguments)
-    fields = _fields(type(arguments))
+    fields = fields_of(type(arguments))
     texts = {
         name: _checked_text(name, fields[name], values[name]) for name in fields if fields[name].kind is str
     }
     return msgspec.structs.replace(arguments, **texts)
 
 
-def _checked_text(name: str, field: _Field, text: str) -> str:
+def _checked_text(name: str, field: Field, text: str) -> str:
     longest = field.meta.max_length or MAX_TEXT_CHARACTERS
     if len(text) > longest:
         raise SourcebookError(f'"{name}" has {len(text)} characters, and the limit is {longest}. Shorten it.')

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
-from sourcebook_service.tools.tool import Arguments, Context, Result, Tool
+from sourcebook_service.tools.tool import Arguments, Command, Context, Result, Tool
 
 
 class NowArguments(Arguments, frozen=True, kw_only=True):
@@ -47,7 +47,7 @@ NOW = Tool(
     arguments=NowArguments,
     run=now,
     render=render,
+    command=Command("[TIMEZONE]", "Print the time, also in an IANA TIMEZONE."),
     idempotent=False,
     is_quick=lambda context, arguments: not arguments.timezone,
 )
-TOOLS = [NOW]

@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Generic, TypeVar
@@ -53,6 +53,8 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     projects: Projects
     capped: bool = True
     """Whether the reply is bound for a model's context window, unlike a terminal's."""
+    highlights: bool = False
+    """Whether results say which characters match."""
     arrived: float = msgspec.field(default_factory=time.monotonic)
     """Time limits count from here."""
     cancelled: threading.Event | None = None
@@ -67,6 +69,33 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
         return reply_bytes - FRAME_BYTES if self.capped else sys.maxsize
 
 
+class Style:
+    """Sets off the parts of an answer. A terminal has its own; this one leaves the text as it is."""
+
+    is_terminal = False
+
+    def paint(self, text: str, role: str = "") -> str:
+        """`role` is place, number, project, heading, folder, aside or remark."""
+        return text
+
+    def mark(self, text: str, matches: Iterable[tuple[int, int]]) -> str:
+        """The ranges of characters are in order and apart."""
+        return text
+
+
+PLAIN = Style()
+
+
+class Command(msgspec.Struct, frozen=True):
+    """How a tool is typed in a terminal. Every argument that is not an operand becomes an option."""
+
+    operands: str
+    """Arguments by name, as in `NAME [PATH]`. `QUERY...` takes all the words."""
+    help: str
+    spellings: dict[str, str] = {}
+    """By argument: its option's other names, such as `-n`, or what `operands` calls it."""
+
+
 A = TypeVar("A", bound=Arguments)
 R = TypeVar("R", bound=Result)
 
@@ -79,6 +108,9 @@ class Tool(msgspec.Struct, Generic[A, R], frozen=True, kw_only=True):
     """Raises `NotFound` or `SourcebookError` when it cannot answer."""
     render: Callable[[R], str]
     """The reply's text, without the project label or the notice."""
+    show: Callable[[R, Style], Iterable[str]] | None = None
+    """The lines that the command prints, if not `render`'s. Every piece must pass through the style."""
+    command: Command | None = None
     idempotent: bool = True
     is_quick: Callable[[Context, A], bool] | None = None
     """Picks the calls that are sure to be over in about a millisecond, and so are not worth a thread."""

@@ -7,7 +7,9 @@ from sourcebook_indexer.bundle import Bundle
 MODULES = (
     "sourcebook_indexer.search.hits",
     "sourcebook_indexer.symbols.lookup",
-    "sourcebook_service.tools.code.search",
+    "sourcebook_indexer.search.highlights",
+    "sourcebook_indexer.grep.excerpts",
+    "sourcebook_indexer.grep.scan",
     "sourcebook_service.tools.code.definitions",
 )
 

@@ -93,7 +93,9 @@ class Visit:
 
     def __init__(self, site: Site, request: Request, context: Context) -> None:
         self.request = request
-        self.context = msgspec.structs.replace(context, spell=lambda name: SPELLINGS.get(name, name))
+        self.context = msgspec.structs.replace(
+            context, highlights=True, spell=lambda name: SPELLINGS.get(name, name)
+        )
         self.uncut = msgspec.structs.replace(self.context, capped=False)
         """For answers that the page shows whole. It has no limit of size or time."""
         self.renderer = site.renderer

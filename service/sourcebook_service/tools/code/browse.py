@@ -11,7 +11,16 @@ from msgspec import Meta
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
 from sourcebook_service.tools.paging import Column, Line, LineOffset, Offset, byte_length, page_lines
-from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
+from sourcebook_service.tools.tool import (
+    PLAIN,
+    Command,
+    Context,
+    Notice,
+    ProjectArguments,
+    Result,
+    Style,
+    Tool,
+)
 
 MAX_GLOB_CHARACTERS = 1000
 LINK_FRAGMENT_BYTES = 40
@@ -58,9 +67,13 @@ def read(context: Context, arguments: ReadArguments) -> FileLines:
     return FileLines(path, link, total, lines, project=bundle.label, notice=notice)
 
 
-def _render_lines(result: FileLines) -> str:
-    lines = [f"L{line.number}: {line.text}" for line in result.lines] or ["[The file is empty.]"]
-    return "\n".join([result.link or result.path, *lines])
+def _numbered(result: FileLines, style: Style = PLAIN) -> Iterator[str]:
+    yield style.paint(result.link or result.path, "place")
+    width = len(f"L{result.total_lines}") if style.is_terminal else 0
+    for line in result.lines:
+        yield f"{style.paint(f'L{line.number}'.rjust(width), 'number')}: {style.paint(line.text)}"
+    if not result.lines:
+        yield "[The file is empty.]"
 
 
 class FindArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -126,12 +139,18 @@ def _render_listing(result: Listing) -> str:
     return "\n".join(result.entries)
 
 
+def _entries(result: Listing, style: Style) -> Iterator[str]:
+    return (style.paint(entry, "folder" if entry.endswith("/") else "") for entry in result.entries)
+
+
 READ = Tool(
     name="code__read",
     description="Read a file's lines, with a link to cite. Set offset near a line from code__grep.",
     arguments=ReadArguments,
     run=read,
-    render=_render_lines,
+    render=lambda result: "\n".join(_numbered(result)),
+    show=_numbered,
+    command=Command("PATH", "Print a file of the snapshot, with line numbers."),
 )
 FIND = Tool(
     name="code__find",
@@ -139,6 +158,12 @@ FIND = Tool(
     arguments=FindArguments,
     run=find,
     render=_render_listing,
+    show=_entries,
+    command=Command(
+        "GLOB [PATH]",
+        "List the files that match a glob. One without a / matches the name at any depth.",
+        {"pattern": "GLOB"},
+    ),
 )
 LS = Tool(
     name="code__ls",
@@ -146,4 +171,6 @@ LS = Tool(
     arguments=LsArguments,
     run=ls,
     render=_render_listing,
+    show=_entries,
+    command=Command("[PATH]", "List a folder of the snapshot."),
 )

@@ -1,17 +1,24 @@
 """`code__grep`."""
 
+import sys
+import time
 from collections.abc import Iterable, Iterator
-from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 from msgspec import Meta
 
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.browse import MAX_GLOB_CHARACTERS
-from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
+from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
+from sourcebook_service.tools.paging import byte_length
+from sourcebook_service.tools.tool import Command, Context, Notice, ProjectArguments, Result, Tool
 
 if TYPE_CHECKING:
     from sourcebook_indexer.grep.excerpts import Excerpt
+
+TIME_LIMIT_SECONDS = 10
+SEPARATOR_BYTES = len(":1234567: \n")
 
 
 class GrepArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -35,19 +42,132 @@ class Matches(Result):
     """With `files_only`, each file's first match. A list, unless it is streamed."""
 
 
-def stream_grep(
-    context: Context, arguments: GrepArguments, *, highlight: bool = False, whole_word: bool = False
-) -> Matches:
+def stream_grep(context: Context, arguments: GrepArguments, *, whole_word: bool = False) -> Matches:
     """Searches as `lines` is read, and sets the notice when that ends."""
-    from sourcebook_service.tools.code.search import Search  # numpy, which listing the tools does not need
-
-    return Search(context, arguments, highlight, whole_word).result
+    return _Search(context, arguments, whole_word).result
 
 
-def grep(context: Context, arguments: GrepArguments, **options: bool) -> Matches:
-    result = stream_grep(context, arguments, **options)
+def grep(context: Context, arguments: GrepArguments, *, whole_word: bool = False) -> Matches:
+    result = stream_grep(context, arguments, whole_word=whole_word)
     result.lines = list(result.lines)
     return result
+
+
+class _Search:
+    """One call: its page of matches, its limits, and what it says when there are none."""
+
+    def __init__(self, context: Context, arguments: GrepArguments, whole_word: bool) -> None:
+        # Listing the tools should not wait for numpy.
+        from sourcebook_indexer.grep.excerpts import Excerpts
+        from sourcebook_indexer.grep.pattern import BadPattern, Pattern
+        from sourcebook_indexer.grep.scan import Scan
+        from sourcebook_indexer.grep.selection import Selection
+
+        self._context, self._arguments = context, arguments
+        bundle, snapshot = source_of(context, arguments.project)
+        try:
+            pattern = Pattern(
+                arguments.pattern,
+                ignore_case=arguments.ignore_case,
+                literal=arguments.literal,
+                whole_word=whole_word,
+            )
+        except BadPattern as error:
+            raise SourcebookError(
+                f"{error} Escape punctuation with \\, or use {context.spell('literal')} for plain text."
+            ) from None
+        try:
+            self._snapshot, self._path = snapshot, existing_path(context, bundle, snapshot, arguments.path)
+        except NotFound as error:
+            # A script must not take a mistyped path for a pattern that is absent.
+            raise SourcebookError(str(error)) from None
+        self._globs = [glob for glob in arguments.glob.split("\n") if glob]
+        self._selection = Selection(snapshot, self._path, self._globs)
+        start = arguments.start and existing_file(context, bundle, snapshot, arguments.start)
+        self._scan = Scan(
+            snapshot,
+            pattern,
+            self._selection,
+            first_file=(start and snapshot.number(start)) or 0,
+            one_per_file=arguments.files_only,
+            time_is_up=self._time_is_up,
+        )
+        lines_around = 0 if arguments.files_only else arguments.context
+        self._excerpts = Excerpts(
+            snapshot, pattern, context=lines_around, room=context.room(), highlight=context.highlights
+        )
+        self.result = Matches(arguments.files_only, (), project=bundle.label)
+        self.result.lines = self._page()
+
+    def _time_is_up(self) -> bool:
+        context = self._context
+        if context.cancelled and context.cancelled.is_set():
+            raise SourcebookError("the search was cancelled.")
+        return context.capped and time.monotonic() - context.arrived > TIME_LIMIT_SECONDS
+
+    def _page(self) -> Iterator["Excerpt"]:
+        arguments, around, room = self._arguments, self._excerpts.around, self._context.room()
+        spans, skipped, shown = iter(self._scan), 0, 0
+        for skipped, span in enumerate(islice(spans, min(arguments.offset - 1, sys.maxsize)), 1):
+            if skipped == arguments.offset - 1:
+                around(*span)  # Its context was on the page before.
+        for span in spans:
+            lines = around(*span)
+            for line in lines:
+                text = line.path if arguments.files_only else line.path + line.text
+                room -= byte_length(text) + SEPARATOR_BYTES
+            if shown == arguments.limit or (room < 0 and shown):
+                self.result.notice = Notice(f"{self._showing(shown)}; more follow", self._resume(shown))
+                return
+            shown += 1
+            yield from lines
+        if files := self._scan.resume_at and self._selection.first_from(self._scan.resume_at):
+            self.result.notice = self._stopped(self._snapshot.names[files.start], skipped, shown)
+        elif not shown:
+            raise self._nothing(skipped)
+
+    def _showing(self, shown: int) -> str:
+        offset = self._arguments.offset
+        return f"Showing {'files' if self._arguments.files_only else 'matches'} {offset}-{offset + shown - 1}"
+
+    def _resume(self, shown: int) -> dict[str, int | str]:
+        start = self._arguments.start
+        return {"offset": self._arguments.offset + shown, **({"start": start} if start else {})}
+
+    def _stopped(self, start: str, skipped: int, shown: int) -> Notice:
+        found = self._showing(shown) if shown else "Nothing to show so far"
+        return Notice(
+            f"{found}; the scan stopped at its {TIME_LIMIT_SECONDS} s limit, and later files may match",
+            {"offset": self._arguments.offset - skipped, "start": start},
+        )
+
+    def _nothing(self, skipped: int) -> SourcebookError:
+        arguments, spell = self._arguments, self._context.spell
+        if skipped:
+            return SourcebookError(f"offset {arguments.offset} is past the end: there are {skipped} matches.")
+        if arguments.start:
+            return NotFound(f"no more matches from {quoted(arguments.start)} on. The scan is complete.")
+        where = f" in {quoted(self._path)}" if self._path else ""
+        if self._globs:
+            if not self._selection.first_from(0):
+                globs = quoted(" ".join(self._globs))
+                return NotFound(
+                    f"no file{where} matches the glob {globs}. Check it with {spell('code__find')}."
+                )
+            where += f" with the glob {quoted(' '.join(self._globs))}"
+        if "\n" in arguments.pattern or (r"\n" in arguments.pattern and not arguments.literal):
+            advice = "A match cannot span lines; search for one of them"
+        elif r"\|" in arguments.pattern and not arguments.literal:
+            advice = r"\| is a literal bar; write alternatives as a|b"
+        elif r"\<" in arguments.pattern and not arguments.literal:
+            advice = r"\< and \> are literal brackets; write a word's edge as \b"
+        elif arguments.ignore_case or "(?i)" in arguments.pattern:
+            advice = "Try a shorter pattern"
+        else:
+            advice = f"Try a shorter pattern, or {spell('ignore_case')}"
+        return NotFound(
+            f"no matches for {quoted(arguments.pattern)}{where}. {advice}.{lack_of_source(self._snapshot)}"
+        )
 
 
 def _render_line(line: "Excerpt") -> str:
@@ -69,5 +189,14 @@ GREP = Tool(
     arguments=GrepArguments,
     run=grep,
     render=lambda result: "\n".join(render_lines(result)),
+    command=Command(
+        "",
+        "Search the source, then the documents, for an RE2 pattern.",
+        {
+            "ignore_case": "-i",
+            "literal": "-F --fixed-strings",
+            "files_only": "-l --files-with-matches",
+            "context": "-C",
+        },
+    ),
 )
-HIGHLIGHTING_GREP = msgspec.structs.replace(GREP, run=partial(grep, highlight=True))

@@ -11,7 +11,7 @@ from sourcebook_service.appconfig.schema import ANY_NAME, Key, as_list
 from sourcebook_service.appconfig.schema_paths import find_key
 from sourcebook_service.settings.values import as_text
 from sourcebook_service.tools.paging import Offset, byte_length, clip, page_entries
-from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, ProjectArguments, Result, Tool
+from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Command, Context, ProjectArguments, Result, Tool
 
 LIMITS = (
     *("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"),
@@ -183,6 +183,10 @@ GET_CONFIG_SCHEMA = Tool(
     arguments=SchemaArguments,
     run=describe_key,
     render=lambda description: "\n".join(description.lines),
+    command=Command(
+        "[KEY]",
+        "Describe a configuration key, such as 'models.*.ttl'.\n\n"
+        "Prints its type, default, allowed values, limits and child keys. Without KEY, lists the top level.",
+        {"path": "KEY"},
+    ),
 )
-
-TOOLS = [GET_CONFIG_SCHEMA]

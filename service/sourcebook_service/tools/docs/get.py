@@ -14,7 +14,7 @@ from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.formats.document import Document, Section
 from sourcebook_service.tools.docs.listing import require_documents, short
 from sourcebook_service.tools.paging import Column, Line, LineOffset, byte_length, page_lines
-from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
+from sourcebook_service.tools.tool import PLAIN, Command, Context, ProjectArguments, Result, Style, Tool
 
 OUTLINE_BYTES = 3000
 
@@ -162,20 +162,20 @@ def _outline_line(heading: Heading) -> str:
     return f"{'  ' * (heading.level - 1)}- #{heading.anchor} (line {heading.line}) — {heading.heading}"
 
 
-def header_lines(document: DocumentText) -> Iterator[str]:
-    yield f"# {document.title}"
-    yield f"Source: {document.path} (lines {document.first_line}-{document.last_line})"
+def _document_lines(document: DocumentText, style: Style = PLAIN) -> Iterator[str]:
+    yield style.paint(f"# {document.title}", "aside")
+    yield style.paint(f"Source: {document.path} (lines {document.first_line}-{document.last_line})", "aside")
     if document.link:
-        yield f"Link: {document.link}"
-
-
-def outline_lines(document: DocumentText) -> list[str]:
-    more = [f"- and {document.headings_left_out} more headings"] if document.headings_left_out else []
-    return ["", "Outline:", *map(_outline_line, document.outline), *more] if document.outline else []
+        yield style.paint(f"Link: {document.link}", "aside")
+    yield from ("", style.paint(document.text))
+    if document.outline:
+        yield from ("", "Outline:", *(style.paint(_outline_line(heading)) for heading in document.outline))
+        if document.headings_left_out:
+            yield f"- and {document.headings_left_out} more headings"
 
 
 def render_document(document: DocumentText) -> str:
-    return "\n".join([*header_lines(document), "", document.text, *outline_lines(document)])
+    return "\n".join(_document_lines(document))
 
 
 GET_DOC = Tool(
@@ -185,4 +185,6 @@ GET_DOC = Tool(
     arguments=GetArguments,
     run=get_doc,
     render=render_document,
+    show=_document_lines,
+    command=Command("ID", "Print a document. ID is its id or its file's path, with #ANCHOR for one section."),
 )

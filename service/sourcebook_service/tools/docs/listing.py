@@ -11,7 +11,7 @@ from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.search.entries import Entry, Filters
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
-from sourcebook_service.tools.tool import Context, ProjectArguments, Result, Tool
+from sourcebook_service.tools.tool import PLAIN, Command, Context, ProjectArguments, Result, Style, Tool
 
 Category = Annotated[str, msgspec.Meta(description="Only this category")]
 Tag = Annotated[str, msgspec.Meta(description="Only with this tag")]
@@ -116,13 +116,13 @@ def _overview(categories: dict[str, int]) -> str:
     return f"Categories: {', '.join(f'{name} ({count})' for name, count in categories.items())}"
 
 
-def listing_lines(listing: Listing) -> Iterator[str]:
+def _lines(listing: Listing, style: Style = PLAIN) -> Iterator[str]:
     if listing.categories:
-        yield from (_overview(listing.categories), "")
+        yield from (style.paint(_overview(listing.categories)), "")
     for number, (category, documents) in enumerate(groupby(listing.documents, lambda d: d.category)):
         yield from [""] * (number > 0)
-        yield f"## {short(category)}"
-        yield from map(entry_line, documents)
+        yield style.paint(f"## {short(category)}", "heading")
+        yield from (style.paint(entry_line(document)) for document in documents)
 
 
 LIST_DOCS = Tool(
@@ -131,5 +131,7 @@ LIST_DOCS = Tool(
     "then read one with docs__get_doc.",
     arguments=ListArguments,
     run=list_docs,
-    render=lambda listing: "\n".join(listing_lines(listing)),
+    render=lambda listing: "\n".join(_lines(listing)),
+    show=_lines,
+    command=Command("", "List the documents by category."),
 )

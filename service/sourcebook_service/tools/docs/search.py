@@ -1,6 +1,6 @@
 """`docs__search_docs`: ranked search in one project or across several."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -10,7 +10,17 @@ from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.search.entries import Filters
 from sourcebook_service.tools.docs.listing import Category, Tag, no_such_documents, require_documents, short
 from sourcebook_service.tools.paging import byte_length
-from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Notice, ProjectArguments, Result, Tool
+from sourcebook_service.tools.tool import (
+    PLAIN,
+    SHORT_REPLY_BYTES,
+    Command,
+    Context,
+    Notice,
+    ProjectArguments,
+    Result,
+    Style,
+    Tool,
+)
 
 if TYPE_CHECKING:
     from sourcebook_indexer.languages.model import Definition
@@ -26,7 +36,9 @@ SHORTEST_SNIPPET = 80
 
 class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
     query: Annotated[str, msgspec.Meta(description='Plain words or an identifier; "quotes" for a phrase')]
-    max_results: Annotated[int, msgspec.Meta(ge=1, le=25, description="Up to 25")] = 5
+    max_results: Annotated[
+        int, msgspec.Meta(ge=1, le=25, description="Most hits; a server gives up to 25")
+    ] = 5
     category: Category = ""
     tag: Tag = ""
     path: Annotated[str, msgspec.Meta(description="Only this folder, id or glob")] = ""
@@ -44,7 +56,7 @@ class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
     snippet: str
     score: float
     spans: Spans = ()
-    """The characters of the snippet that match; only `search_marked` fills these in."""
+    """The characters of the snippet that match, if the context `highlights`."""
     title_spans: Spans = ()
     heading_spans: Spans = ()
 
@@ -64,23 +76,10 @@ class SearchResult(Result, kw_only=True):
     """Sentences on how the search differed from what was asked, corrections included."""
 
 
-def search_docs(context: Context, arguments: SearchArguments) -> SearchResult:
-    return _search(context, arguments, prefix=False)[0]
-
-
-def search_marked(context: Context, arguments: SearchArguments, *, prefix: bool = False) -> SearchResult:
-    """A search whose hits say where the words are. With `prefix`, the last word may be unfinished."""
-    from sourcebook_indexer.search.highlights import matching_spans
-
-    result, found = _search(context, arguments, prefix=prefix)
-    for hit in result.hits:
-        spans = (matching_spans(text, found.query.terms) for text in (hit.snippet, hit.title, hit.heading))
-        hit.spans, hit.title_spans, hit.heading_spans = spans
-    return result
-
-
-def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tuple[SearchResult, "Found"]:
+def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = False) -> SearchResult:
+    """With `prefix`, the last word may be unfinished."""
     # Listing the tools should not wait for numpy.
+    from sourcebook_indexer.search.highlights import matching_spans
     from sourcebook_indexer.search.hits import search, without_partial_matches
 
     if not (query := arguments.query).strip():
@@ -108,7 +107,10 @@ def _search(context: Context, arguments: SearchArguments, *, prefix: bool) -> tu
     room = context.room(SHORT_REPLY_BYTES)
     if definitions or found.remarks or sum(map(_most_bytes, result.hits)) > room:
         _fit(result, room, found.query.needles.values())
-    return result, found
+    for hit in result.hits if context.highlights else ():
+        spans = (matching_spans(text, found.query.terms) for text in (hit.snippet, hit.title, hit.heading))
+        hit.spans, hit.title_spans, hit.heading_spans = spans
+    return result
 
 
 def _is_quick(context: Context, arguments: SearchArguments) -> bool:
@@ -204,16 +206,8 @@ def _place(hit: SearchHit) -> str:
     return f"{hit.id}#{hit.anchor}" if hit.anchor else hit.id
 
 
-def _plain(text: str, spans: Spans) -> str:
-    return text
-
-
-def search_lines(
-    result: SearchResult,
-    mark: Callable[[str, Spans], str] = _plain,
-    paint: Callable[[str, str], str] = lambda text, role: text,
-) -> Iterator[str]:
-    """A terminal passes `mark` to show matches, and `paint` to style the rest by its role."""
+def _lines(result: SearchResult, style: Style = PLAIN) -> Iterator[str]:
+    mark, paint = style.mark, style.paint
 
     def label(project: str) -> str:
         return "" if result.project else paint(f"[{project}] ", "project")
@@ -228,13 +222,13 @@ def search_lines(
             title = f"{title} › {mark(hit.heading, hit.heading_spans)}"
         yield f"{number}. {label(hit.project)}{paint(_place(hit), 'place')} (line {hit.line}) — {title}"
         if hit.link:
-            yield INDENT + paint(hit.link, "link")
+            yield INDENT + paint(hit.link, "aside")
         if hit.snippet:
             yield _indented(mark(hit.snippet, hit.spans))
 
 
 def render_search(result: SearchResult) -> str:
-    return "\n".join(search_lines(result))
+    return "\n".join(_lines(result))
 
 
 SEARCH_DOCS = Tool(
@@ -244,5 +238,11 @@ SEARCH_DOCS = Tool(
     arguments=SearchArguments,
     run=search_docs,
     render=render_search,
+    show=_lines,
+    command=Command(
+        "QUERY...",
+        'Search the documentation. QUERY is plain words; "quoted words" ask for a phrase.',
+        {"max_results": "-n"},
+    ),
     is_quick=_is_quick,
 )

@@ -9,7 +9,8 @@ from starlette.routing import Route
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.languages.model import Definition
-from sourcebook_service.tools.code import FIND, HIGHLIGHTING_GREP
+from sourcebook_service.tools.code.browse import FIND
+from sourcebook_service.tools.code.grep import GREP
 from sourcebook_service.tools.code.symbols import SYMBOLS, Symbols
 from sourcebook_service.tools.tool import A, R, Tool
 from sourcebook_service.web.site import Site, Visit
@@ -29,7 +30,7 @@ def routes(site: Site) -> list[Route]:
 
 
 def grep(visit: Visit) -> Response:
-    found = _search(visit, "grep", HIGHLIGHTING_GREP, _asked(visit, *GREP_OPTIONS))
+    found = _search(visit, "grep", GREP, _asked(visit, *GREP_OPTIONS))
     return visit.page("grep", tree=file_nodes(visit, ""), **found)
 
 

@@ -6,7 +6,7 @@ from starlette.routing import Route
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.languages.model import Definition
 from sourcebook_service.tools.code.definitions import definitions_for_query
-from sourcebook_service.tools.docs.search import SearchArguments, search_marked
+from sourcebook_service.tools.docs.search import SearchArguments, search_docs
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.snippets import readable
 
@@ -36,7 +36,7 @@ def _found(visit: Visit) -> dict[str, object]:
     try:
         if query.strip():
             arguments = visit.arguments(SearchArguments, query=query, category=category, max_results=HITS)
-            result = search_marked(visit.uncut, arguments, prefix=not query[-1].isspace())
+            result = search_docs(visit.uncut, arguments, prefix=not query[-1].isspace())
             hits, corrections = result.hits, result.corrections
     except NotFound:
         message = f"No document{f' in {category}' if category else ''} matches “{query.strip()}”."

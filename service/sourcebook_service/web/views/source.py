@@ -9,8 +9,8 @@ from starlette.routing import Route
 from sourcebook_indexer.base.errors import NotFound
 from sourcebook_indexer.languages.registry import language_by_name
 from sourcebook_indexer.snapshot.files import Snapshot
-from sourcebook_service.tools.code import LS, existing_file, source_of
-from sourcebook_service.tools.code.source import existing_path
+from sourcebook_service.tools.code.browse import LS
+from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
 from sourcebook_service.tools.code.symbols import SYMBOLS, Symbols
 from sourcebook_service.web.navigation import Node, branch
 from sourcebook_service.web.render.model import PIECE_LINES, edition_of, shown_lines

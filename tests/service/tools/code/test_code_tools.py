@@ -8,8 +8,8 @@ from sourcebook_indexer import open_bundle
 from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError
 from sourcebook_indexer.grep import scan
 from sourcebook_indexer.library.projects import Projects
-from sourcebook_service.tools.code import GREP, search
-from sourcebook_service.tools.code.grep import GrepArguments
+from sourcebook_service.tools.code import grep as grep_tool
+from sourcebook_service.tools.code.grep import GREP, GrepArguments
 from sourcebook_service.tools.tool import Context
 from tests.support import sourcebook
 
@@ -203,7 +203,7 @@ def test_time_limit_says_how_to_go_on(context, monkeypatch, options):
     whole = GREP.run(
         msgspec.structs.replace(context, capped=False), msgspec.structs.replace(arguments, limit=10**6)
     )
-    monkeypatch.setattr(search, "TIME_LIMIT_SECONDS", 0)
+    monkeypatch.setattr(grep_tool, "TIME_LIMIT_SECONDS", 0)
     monkeypatch.setattr(scan, "MIN_STEP_BYTES", 1)
     lines, stops = [], 0
     while True:

@@ -1,0 +1,70 @@
+"""`sourcebook grep`, which takes ripgrep's flags beside the tool's arguments, and prints as it searches."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import click
+import msgspec
+
+from sourcebook_indexer.grep.syntax import escape
+from sourcebook_service.cli.reading import Reader, open_projects, tool_command, typed_arguments
+from sourcebook_service.tools.code.grep import GREP, Matches, grep, render_lines, stream_grep
+from sourcebook_service.tools.tool import Style
+
+
+@tool_command(GREP, without=["pattern", "path", "glob", "start"])
+@click.argument("operands", nargs=-1, metavar="PATTERN [PATH]")
+@click.option(
+    "-e", "--regexp", multiple=True, metavar="PATTERN", help="One that may start with a dash. Repeatable."
+)
+@click.option("-w", "--word-regexp", is_flag=True, help="Match whole words only.")
+@click.option("-g", "--glob", multiple=True, metavar="GLOB", help="Only such files; ! excludes. Repeatable.")
+@click.option("-n", "--line-number", is_flag=True, expose_value=False, help="Lines are always numbered.")
+def grep_command(
+    operands: tuple[str, ...],
+    regexp: tuple[str, ...],
+    word_regexp: bool,
+    glob: tuple[str, ...],
+    indexes: tuple[str, ...],
+    as_json: bool,
+    **typed: Any,
+) -> None:
+    patterns, paths = (regexp, operands) if regexp else (operands[:1], operands[1:])
+    if not patterns:
+        raise click.UsageError("Missing argument 'PATTERN'.")
+    if len(paths) > 1:
+        raise click.UsageError(
+            "Give one PATH. Quote a pattern that has spaces, and pick files with -g 'GLOB'."
+        )
+    typed |= {"pattern": patterns[0], "path": "".join(paths), "glob": "\n".join(glob)}
+    if len(patterns) > 1:
+        is_literal = typed.pop("literal")
+        typed["pattern"] = "|".join(f"(?:{escape(one) if is_literal else one})" for one in patterns)
+    arguments = typed_arguments(GREP, typed)
+    tool = msgspec.structs.replace(
+        GREP,
+        # Streamed, so that the first lines come at once and a closed pipe ends the search.
+        run=partial(grep if as_json else stream_grep, whole_word=word_regexp),
+        show=partial(_lines, with_gaps=arguments.context > 0),
+    )
+    Reader(open_projects(indexes), as_json).answer(tool, arguments, highlights=as_json)
+
+
+def _lines(result: Matches, style: Style, *, with_gaps: bool) -> Iterator[str]:
+    return _under_headings(result, style, with_gaps) if style.is_terminal else render_lines(result)
+
+
+def _under_headings(result: Matches, style: Style, with_gaps: bool) -> Iterator[str]:
+    path, following = None, 0
+    for line in result.lines:
+        if line.path != path:
+            if path and not result.files_only:
+                yield ""
+            yield style.paint(line.path, "place")
+        elif with_gaps and line.line != following:
+            yield "--"
+        path, following = line.path, line.line + 1
+        if not result.files_only:
+            number = style.paint(str(line.line), "number")
+            yield f"{number}{':' if line.is_match else '-'} {style.mark(line.text, line.highlights)}"
