@@ -1,12 +1,14 @@
 """Finds a pattern's lines in the chunks that its signatures allow, on several cores when they are many."""
 
+import os
+import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
 
 from sourcebook_indexer.grep.candidates import Candidates
-from sourcebook_indexer.grep.cores import Cores, with_pauses
 from sourcebook_indexer.grep.pattern import Pattern, Span
 from sourcebook_indexer.grep.selection import Selection
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
@@ -17,6 +19,11 @@ MIN_STEP_BYTES, MAX_STEP_BYTES = 32 * 1024, 8 * 1024 * 1024
 SECONDS_ALONE = 0.004
 LINES_AHEAD = 128
 """What a thread finds in one step before it leaves the rest to a reader who may not want it."""
+MAX_CORES = 8
+BUSY_SECONDS = 0.0002
+"""An event loop that works this long between two looks has had a caller."""
+CALM_SECONDS = 0.05
+TURN_SECONDS, PAUSE_SECONDS = 0.0005, 0.00001
 
 
 class Scan:
@@ -70,7 +77,7 @@ class Scan:
                 if free > 1 or pending:
                     pending.append(pool.submit(self._search_ahead, step))
                 else:
-                    yield self._search(with_pauses(step))
+                    yield self._search(_with_pauses(step))
             yield from (future.result() for future in pending)
         finally:
             self._abandoned = True
@@ -111,3 +118,39 @@ class Scan:
 
     def _lines(self, start: int, end: int) -> Iterator[Span]:
         return self._pattern.lines(self._text.unverified, start, end, self._candidates.needles_in(start, end))
+
+
+class Cores:
+    """How many a long scan may take. One is left to a server's event loop while that is busy.
+
+    A lower priority would not do: on a loaded machine, it starves a thread that may hold the GIL.
+    """
+
+    def __init__(self) -> None:
+        self.all = min(os.cpu_count() or 1, MAX_CORES)
+        self._main = threading.main_thread().ident
+        self._worked, self._busy_until = self._main_seconds(), 0.0
+
+    def free(self) -> int:
+        if threading.get_ident() == self._main:
+            return self.all
+        before, self._worked, now = self._worked, self._main_seconds(), time.monotonic()
+        if self._worked - before > BUSY_SECONDS:
+            self._busy_until = now + CALM_SECONDS
+        return self.all - (now < self._busy_until)
+
+    def _main_seconds(self) -> float:
+        if sys.platform == "linux" and self._main:
+            return time.clock_gettime(time.pthread_getcpuclockid(self._main))
+        # Elsewhere another thread's time cannot be read, so it counts as always busy.
+        return time.monotonic()
+
+
+def _with_pauses(pieces: Iterable[Span]) -> Iterator[Span]:
+    """Sleeps now and then, or a thread that wakes on this core waits out a whole time slice."""
+    due = time.monotonic() + TURN_SECONDS
+    for piece in pieces:
+        if time.monotonic() > due:
+            time.sleep(PAUSE_SECONDS)
+            due = time.monotonic() + TURN_SECONDS
+        yield piece

@@ -1,7 +1,7 @@
 """The tools over plain HTTP, in the shape of oMLX's `/v1/mcp` API."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from starlette.requests import ClientDisconnect, Request
@@ -11,11 +11,9 @@ from starlette.routing import BaseRoute, Route
 from sourcebook_service.exchange import CLIENT_GONE, JsonResponse, read_json, while_connected
 from sourcebook_service.gateway.upstream import ServerStatus
 from sourcebook_service.http import llms
+from sourcebook_service.service import Service
 from sourcebook_service.tools.toolbox import Reply, UnknownTool
 from sourcebook_service.wire import UnreadableJson
-
-if TYPE_CHECKING:
-    from sourcebook_service.service import Service
 
 
 class Execution(msgspec.Struct, forbid_unknown_fields=True):
@@ -23,7 +21,7 @@ class Execution(msgspec.Struct, forbid_unknown_fields=True):
     arguments: dict[str, Any] | None = None
 
 
-def routes(service: "Service") -> list[BaseRoute]:
+def routes(service: Service) -> list[BaseRoute]:
     api = RestApi(service)
     return [
         Route("/v1/mcp/execute", api.execute, methods=["POST"]),
@@ -34,7 +32,7 @@ def routes(service: "Service") -> list[BaseRoute]:
 
 
 class RestApi:
-    def __init__(self, service: "Service") -> None:
+    def __init__(self, service: Service) -> None:
         self._toolbox = service.toolbox
         self._gateway = service.gateway
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
 from sourcebook_indexer import __version__
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
@@ -21,10 +20,8 @@ from sourcebook_service.mcp.messages import (
     Request,
     RpcError,
 )
+from sourcebook_service.service import Service
 from sourcebook_service.tools.toolbox import UnknownTool
-
-if TYPE_CHECKING:
-    from sourcebook_service.service import Service
 
 SERVER_INFO = {"name": "sourcebook", "version": __version__}
 COMPLETE = {"resultType": "complete", "_meta": {SERVER_INFO_KEY: SERVER_INFO}}
@@ -38,7 +35,7 @@ logger = logging.getLogger("sourcebook")
 
 
 class Dispatcher:
-    def __init__(self, service: "Service", *, announces_changes: bool = False) -> None:
+    def __init__(self, service: Service, *, announces_changes: bool = False) -> None:
         self._service = service
         self._announces_changes = announces_changes
         shared: dict[str, Callable[[Request], Awaitable[Json]]] = {

@@ -1,7 +1,6 @@
 """MCP over Streamable HTTP: one POST, one JSON reply, no session."""
 
 from base64 import b64decode
-from typing import TYPE_CHECKING
 
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -24,10 +23,8 @@ from sourcebook_service.mcp.messages import (
     read_request,
     unsupported_version,
 )
+from sourcebook_service.service import Service
 from sourcebook_service.wire import UnreadableJson
-
-if TYPE_CHECKING:
-    from sourcebook_service.service import Service
 
 NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 """The parameter that `Mcp-Name` repeats."""
@@ -36,7 +33,7 @@ PROTOCOL_HEADERS = {b"accept", b"mcp-protocol-version", b"mcp-method", b"mcp-nam
 Headers = dict[bytes, bytes]
 
 
-def routes(service: "Service") -> list[BaseRoute]:
+def routes(service: Service) -> list[BaseRoute]:
     dispatcher = Dispatcher(service)
     both_eras, modern_only = Endpoint(dispatcher, legacy=True), Endpoint(dispatcher, legacy=False)
     # Clients drop the body or the key when they follow a redirect, so a final slash is served as it is.

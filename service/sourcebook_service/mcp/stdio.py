@@ -7,17 +7,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 
 from sourcebook_service.mcp.dispatcher import Dispatcher
 from sourcebook_service.mcp.messages import PARSE_ERROR, Json, Request, RpcError, is_id, read_request
+from sourcebook_service.service import Service
 from sourcebook_service.tools.toolbox import MAX_CALLS
 from sourcebook_service.wire import MAX_MESSAGE_BYTES, TooLarge, UnreadableJson, decode_message
-
-if TYPE_CHECKING:
-    from sourcebook_service.service import Service
 
 WORKERS = MAX_CALLS
 """Further requests wait their turn, so a long file of them is never refused as too many."""
@@ -25,7 +23,7 @@ UPSTREAM_GRACE_SECONDS = 3
 """A client that starts this server lists its tools at once, and many never ask again."""
 
 
-async def serve_stdio(service: "Service") -> None:
+async def serve_stdio(service: Service) -> None:
     """Returns when the input has ended and all of it is answered, or when the client has gone."""
     output = os.dup(1)
     # Whatever else prints must not end up among the messages.
@@ -35,7 +33,7 @@ async def serve_stdio(service: "Service") -> None:
 
 
 class Connection:
-    def __init__(self, service: "Service", output: BinaryIO) -> None:
+    def __init__(self, service: Service, output: BinaryIO) -> None:
         self._service = service
         self._gateway = service.gateway
         self._dispatcher = Dispatcher(service, announces_changes=service.gateway is not None)

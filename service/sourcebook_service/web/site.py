@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import msgspec
 from starlette.requests import ClientDisconnect, Request
@@ -11,14 +11,12 @@ from starlette.responses import Response
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_service.exchange import CLIENT_GONE, read_json, while_connected
+from sourcebook_service.service import Service
 from sourcebook_service.tools.arguments import read_arguments
 from sourcebook_service.tools.tool import A, Context, R, Tool
 from sourcebook_service.web import responses
 from sourcebook_service.web.render.process import Renderer
 from sourcebook_service.web.urls import Urls
-
-if TYPE_CHECKING:
-    from sourcebook_service.service import Service
 
 T = TypeVar("T")
 View = Callable[["Visit"], Response]
@@ -42,7 +40,7 @@ class NoProjectChosen(SourcebookError):
 
 
 class Site:
-    def __init__(self, service: "Service") -> None:
+    def __init__(self, service: Service) -> None:
         self.service = service
         self.renderer = Renderer()
 

@@ -1,20 +1,16 @@
 """One module for each part of the site. Each gives its pages and its data routes from `routes(site)`."""
 
-from typing import TYPE_CHECKING
-
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from sourcebook_indexer.base.errors import NotFound
+from sourcebook_service.service import Service
 from sourcebook_service.web import assets
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.views import ask, code_search, console, home, reader, search, sign_in, source
 
-if TYPE_CHECKING:
-    from sourcebook_service.service import Service
 
-
-def all_routes(service: "Service") -> list[BaseRoute]:
+def all_routes(service: Service) -> list[BaseRoute]:
     site = Site(service)
     parts = search, home, reader, source, code_search, console, ask, sign_in
     return [
