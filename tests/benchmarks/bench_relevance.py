@@ -11,7 +11,7 @@ from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.builder.parse_cache import ParseCache
 from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.search.docs_index import DocsIndex
-from sourcebook_indexer.search.ranking.weights import WEIGHTS
+from sourcebook_indexer.search.weights import DOCS_WEIGHTS
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.sources.openers import open_source
 from sourcebook_indexer.store.parts import open_unsealed
@@ -87,7 +87,7 @@ def run(corpora):
         semantic = {c.name: c.ours(open_bundle(corpora.bundle(c.name, "--semantic")).docs) for c in judged}
         yield from _rows(" with --semantic", semantic, "bm25s", peers["bm25s"], each_corpus=True)
     for signal, change in ABLATIONS.items():
-        without = {corpus.name: corpus.weighted(replace(WEIGHTS, **change)) for corpus in judged}
+        without = {corpus.name: corpus.weighted(replace(DOCS_WEIGHTS, **change)) for corpus in judged}
         yield from _rows("", ours, f"ourselves without {signal}", without)
         yield _left_out(ours, signal, without)
 

@@ -4,8 +4,8 @@ import random
 import re
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.search.hits import read_query
 from sourcebook_indexer.search.index.whoosh_reader import FIELD, FOLDER, importing_whoosh
+from sourcebook_indexer.search.query import Query
 from tests.benchmarks.harness import WORK, Row, elapsed_ms, percentile
 from tests.benchmarks.search_peers import Tantivy
 from tests.support import sourcebook
@@ -76,9 +76,10 @@ def _beside_whoosh(name, bundle):
     """Whoosh is given the query's terms ready made, and makes no snippets."""
     index, parsed = bundle.docs, {}
     for text in distinct_queries(index, WHOOSH_QUERIES):
-        terms = read_query([index], text).terms
+        terms = Query(text, [index]).terms
         parsed[text] = Or([Term(FIELD, term, boost=weight) for term, weight in terms.items()])
-    with whoosh.index.open_dir(bundle.folder / bundle.manifest.generation / FOLDER).searcher() as searcher:
+    folder = bundle.folder / bundle.manifest.generation / FOLDER
+    with whoosh.index.open_dir(folder, "docs").searcher() as searcher:
         times = timed_in_turns(
             list(parsed), index.search, lambda text, n: searcher.search(parsed[text], limit=n)
         )

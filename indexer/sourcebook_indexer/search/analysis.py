@@ -1,4 +1,4 @@
-"""Turns text into words, and a word into the terms that the index knows it by.
+"""Turns text into words, and a word into the terms that an index knows it by.
 
 Bundles hold these terms, so a change here must leave the terms of older bundles findable.
 """
@@ -6,23 +6,42 @@ Bundles hold these terms, so a change here must leave the terms of older bundles
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
 import Stemmer
 
-DEFINED = "="
-"""Starts a term that stands for a name's own entry. No word has this character."""
+DEFINED, LITERAL, NATIVE, SYNONYM = "=", "`", "^", "\U0010ffff"
+"""Each starts a kind of term, and no word: a name's own entry; signs or case that words lose; a stem in the
+manual's own language; and the best matches of a word's synonyms, which must sort after all others."""
 LONGEST_WORD = 80
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+_SILENT = "\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u065f\u0670\u200b-\u200d\u2060"
+"""Accents, vowel marks that writers may leave out, and hints on where to break or join a word."""
+_MARKS = f"{_SILENT}\u0900-\u0963\u0981-\u0dff"
 _FLAG, _SIGNS = r"(?:(?<![\w-])--?)?", r"(?:(?:\+\+|#)(?!\w))?"
 _ASCII_WORD = re.compile(rf"{_FLAG}\w+(?:[-.']\w+)*{_SIGNS}", re.ASCII)
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[\d+#]*|[A-Z]?[^A-Z_.\-]+")
-_ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("’"): "'"}
 _CLITIC = re.compile(r"(?:n't|'(?:s|d|m|ll|re|ve))$", re.IGNORECASE)
+_LETTERS = str.maketrans("’ıłŁøØđĐðÐىیک", "'ilLoOdDdDييك") | str.maketrans({"æ": "ae", "œ": "oe"})
+
+_OPERATOR, _BEFORE, _AFTER = r"[-+*/%<>=!&|^~?:.@$#]", r"""[^\s(\[`'",/]""", r"""[^\s)\]`'",;:.=/(]"""
+# The look-behind follows the first sign, so that the search can skip ahead to it.
+_LITERAL = re.compile(
+    rf"{_OPERATOR}(?<!{_BEFORE}.)(?:{_OPERATOR}{{1,3}}|(?<=[$@#%:])[A-Za-z_][\w-]*|(?<=-)[A-Za-z])(?!{_AFTER})"
+)
+_LITERAL_NAME = re.compile(rf"(?<!{_BEFORE}){_OPERATOR}(?!\S)|\b\w++[!?](?!\w)")
+
+_LANGUAGES_OF_SCRIPTS = {
+    "ARABIC": "ar",
+    "ARMENIAN": "hy",
+    "CYRILLIC": "ru",
+    "DEVANAGARI": "hi",
+    "GREEK": "el",
+    "TAMIL": "ta",
+}
 
 _local = threading.local()
 
@@ -34,39 +53,76 @@ def _any_word() -> re.Pattern[str]:
     return re.compile(rf"{run}|{_FLAG}{letter}+(?:[{_MARKS}]+{letter}*|[-.'’]{letter}+)*{_SIGNS}")
 
 
-def word_pattern(text: str) -> re.Pattern[str]:
+def _word_pattern(text: str) -> re.Pattern[str]:
     return _ASCII_WORD if text.isascii() else _any_word()
 
 
 def words(text: str) -> list[str]:
     """Identifiers, flags and versions stay whole, and so does a run of a script that has no spaces."""
-    return word_pattern(text).findall(text)
+    return _word_pattern(text).findall(text)
+
+
+def literal_terms(text: str, *, is_name: bool = False) -> list[str]:
+    """For `??`, `$ref` and `-V`. In a name also for `%` and `save!`, which in prose would be punctuation."""
+    found = _LITERAL.findall(text) + _LITERAL_NAME.findall(text) if is_name else _LITERAL.findall(text)
+    return [LITERAL + literal[:LONGEST_WORD] for literal in found]
+
+
+def definition_term(name: str) -> str:
+    return DEFINED + plain(name).casefold().replace("::", ".")
 
 
 def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(re.match(f"[{_UNSPACED}]", word))
 
 
-def stem(word: str) -> str:
-    # A stemmer keeps state between calls.
-    try:
-        stemmer = _local.stemmer
-    except AttributeError:
-        stemmer = _local.stemmer = Stemmer.Stemmer("english", 0)
-    stemmed: str = stemmer.stemWord(word)
-    return stemmed
-
-
-def unaccented(text: str) -> str:
+def folded(text: str) -> str:
+    """Without what writers of the same word differ in. Cyrillic `й` is a letter, and keeps its mark."""
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).translate(_ACCENTS))
+    apart = unicodedata.normalize("NFKD", text).translate(_LETTERS)
+    return unicodedata.normalize("NFC", re.sub(f"[{_SILENT}](?<![иИ]\u0306)", "", apart))
 
 
 def plain(word: str) -> str:
-    """Without accents, or an English ending such as `'s`."""
-    word = unaccented(word)
+    """Folded, and without an English ending such as `'s`."""
+    word = folded(word)
     return _CLITIC.sub("", word).replace("'", "-") if "'" in word else word
+
+
+def stem(word: str) -> str:
+    """By the commonest language of its script."""
+    if word.isascii():
+        return _stemmed(word, "en")
+    return _stemmed(word, _LANGUAGES_OF_SCRIPTS.get(unicodedata.name(word[0], "").partition(" ")[0], "en"))
+
+
+def native_term(word: str, language: str) -> str:
+    """A word has this term beside its usual ones, since a manual in any language is full of English."""
+    return NATIVE + _stemmed(plain(word[:LONGEST_WORD]).casefold(), language)
+
+
+def stemmed_language(tag: str) -> str:
+    """`pt` for `pt-BR`. Empty for English, and for a language that has no stemmer."""
+    code = re.split("[-_]", tag.lower())[0]
+    code = "no" if code in ("nb", "nn") else code
+    return code if code != "en" and code.isascii() and code.isalpha() and _has_stemmer(code) else ""
+
+
+def _has_stemmer(language: str) -> bool:
+    try:
+        return bool(Stemmer.Stemmer(language, 0))
+    except KeyError:
+        return False
+
+
+def _stemmed(word: str, language: str) -> str:
+    # A stemmer keeps state between calls, so each thread has its own.
+    if (stemmer := _local.__dict__.get(language)) is None:
+        stemmer = _local.__dict__[language] = Stemmer.Stemmer(language, 0)
+    stemmed: str = stemmer.stemWord(word)
+    # Snowball leaves the vowel that only some of a Russian noun's cases have: `настройк-а`, `настроек`.
+    return re.sub("(?<=...)[еойь](?=[кц]$)", "", stemmed) if language == "ru" else stemmed
 
 
 def analyse(word: str) -> tuple[list[str], list[str]]:
@@ -90,9 +146,32 @@ def analyse(word: str) -> tuple[list[str], list[str]]:
     return pieces if pieces or wholes else [exact], wholes
 
 
-def piece_spans(word: str) -> Iterator[tuple[int, int]]:
-    return (piece.span() for piece in _PIECE.finditer(word))
+def pieces_as_written(word: str) -> list[str]:
+    return _PIECE.findall(word)
 
 
-def definition_term(name: str) -> str:
-    return DEFINED + plain(name).casefold().replace("::", ".")
+def matching_spans(text: str, terms: Container[str], languages: Sequence[str] = ()) -> list[tuple[int, int]]:
+    """Where the terms stand in a text, for a terminal or a page to mark: in order, and apart."""
+    found = [match.span() for match in _LITERAL.finditer(text) if LITERAL + match[0] in terms]
+    for word in _word_pattern(text).finditer(text):
+        inside = _word_spans(word[0], terms, languages)
+        found += [(word.start() + start, word.start() + end) for start, end in inside]
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        if spans and start <= spans[-1][1]:
+            start, end = spans[-1][0], max(end, spans.pop()[1])
+        spans.append((start, end))
+    return spans
+
+
+def _word_spans(word: str, terms: Container[str], languages: Sequence[str]) -> Iterator[tuple[int, int]]:
+    if is_unspaced(word):
+        ranges = ((at, min(at + size, len(word))) for at in range(len(word)) for size in (1, 2))
+        yield from ((start, end) for start, end in ranges if word[start:end] in terms)
+        return
+    pieces, wholes = analyse(word)
+    if (wholes or pieces)[0] in terms or any(native_term(word, each) in terms for each in languages):
+        yield 0, len(word)
+    elif wholes:
+        found = _PIECE.finditer(word)
+        yield from (piece.span() for piece in found if stem(plain(piece[0]).casefold()) in terms)

@@ -1,86 +1,74 @@
 """The documents of one bundle, and searches on them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain, islice
+from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.search.analysis import definition_term
 from sourcebook_indexer.search.entries import Entry, Filters
-from sourcebook_indexer.search.hits import Hit, explaining, search
-from sourcebook_indexer.search.index.whoosh_reader import Postings, WhooshReader
-from sourcebook_indexer.search.ranking.weights import WEIGHTS, Weights
+from sourcebook_indexer.search.hits import Hit, make_hit
+from sourcebook_indexer.search.index.reader import Index
+from sourcebook_indexer.search.phrases import phrase_candidates
+from sourcebook_indexer.search.query import Query, Word, needle, never, phrases_in
+from sourcebook_indexer.search.ranking import LEADERS, Candidate, Ranking, Scores, add_guesses, best, rank
 from sourcebook_indexer.search.store import Store
-from sourcebook_indexer.search.vocabulary import Vocabulary
+from sourcebook_indexer.search.weights import DOCS_WEIGHTS, DocsWeights
 from sourcebook_indexer.store.parts import Parts
 
 if TYPE_CHECKING:
     from sourcebook_indexer.formats.references import LinkResolver
     from sourcebook_indexer.search.semantic import Meaning
 
-CACHE_BYTES = 32 * 1024 * 1024
-CACHE_ENTRY_BYTES = 400
+QUICK_QUERY_CHARACTERS = 400
+QUICK_BUNDLES = 4
+
+_score = attrgetter("score")
 
 
-class _PostingsCache(dict[str, Postings | None]):
-    def __init__(self, reader: WhooshReader) -> None:
-        self._reader = reader
-        self._bytes = 0
-
-    def __missing__(self, term: str) -> Postings | None:
-        # Reading again is so quick that choosing what to forget would cost more than it saved.
-        if self._bytes > CACHE_BYTES:
-            self.clear()
-            self._bytes = 0
-        found = self[term] = self._reader.postings(term)
-        self._bytes += CACHE_ENTRY_BYTES + (found.units.nbytes + found.weights.nbytes if found else 0)
-        return found
-
-
-class DocsIndex:
+class DocsIndex(Index):
     """Safe to share between threads."""
 
-    def __init__(self, parts: Parts, weights: Weights = WEIGHTS) -> None:
+    weights: DocsWeights
+
+    def __init__(self, parts: Parts, weights: DocsWeights = DOCS_WEIGHTS) -> None:
         self._parts = parts
-        self.weights = weights
         self.store = Store(parts)
+        super().__init__(parts, "docs", self.store.starts, weights)
         self.entries = self.store.entries
-        self.vocabulary = Vocabulary(parts)
         self.is_semantic = any(name.startswith("semantic/") for name in parts)
-        self.section_count = self.store.starts[-1]
-        self.unit_count = self.section_count + len(self.entries)
-        self.postings = _PostingsCache(WhooshReader(parts, self.unit_count)).__getitem__
-        self.first_sections = np.array(self.store.starts[:-1], np.intp)
-        self.pages_of_units = np.repeat(
-            np.arange(len(self.entries) + 1), np.diff([*self.store.starts, self.unit_count])
-        )
-        """Each section's page; for the units that are pages, one past the last."""
         self.originals = [page if e.original is None else e.original for page, e in enumerate(self.entries)]
-        self.standing_with_history = np.array([entry.weight for entry in self.entries], np.float32)
-        histories = [weights.history if entry.is_history else 1 for entry in self.entries]
-        self.standing = self.standing_with_history * np.array(histories, np.float32)
-        self.allowed = lru_cache(32)(self._allowed)
+        self.priors = lru_cache(32)(self._priors)
         self.select = lru_cache(32)(self._select)
 
-    def search(
-        self,
-        query: str,
-        limit: int = 5,
-        *,
-        category: str = "",
-        tag: str = "",
-        path: str = "",
-        prefix: bool = False,
-    ) -> list[Hit]:
-        return search([self], query, limit, Filters(category, tag, path), prefix=prefix).hits
+    def search(self, query: str, limit: int = 5, *, also: str = "", path: str = "") -> list[Hit]:
+        return search([self], query, limit, Filters(path=path), also=also).hits
 
     def explaining(self, name: str, limit: int = 3) -> list[Hit]:
         """The documents that define this very name, and then those that mention it."""
-        return explaining(self, name, limit)
+        query = Query(f'"{name}"', [self])
+        if not self.entries or not query.phrases:
+            return []
+        priors = self.priors(Filters(), False)
+        definitions = Ranking(self, query, {definition_term(name): 1}, priors).candidates(self.originals)
+        ranking = Ranking(self, query, query.terms, priors)
+        mentions = phrase_candidates(ranking, self.store, self.originals, query.phrases)
+        by_page: dict[int, Candidate] = {}
+        for candidate in chain(islice(definitions, limit), islice(mentions, limit)):
+            by_page.setdefault(candidate[2], candidate)
+        return [make_hit(self.store, candidate, query, False) for candidate in by_page.values()][:limit]
+
+    def _priors(self, filters: Filters, with_history: bool) -> Scores:
+        history = 1 if with_history else self.weights.history
+        priors = np.array([e.weight * (history if e.is_history else 1) for e in self.entries], np.float32)
+        return priors * np.array(list(map(filters.admit, self.entries))) if any(filters) else priors
 
     def _select(self, filters: Filters) -> Sequence[Entry]:
         """By category and id. Guides come before the generated reference, which can be far longer."""
@@ -88,9 +76,6 @@ class DocsIndex:
             filter(filters.admit, self.entries),
             key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.category, entry.id),
         )
-
-    def _allowed(self, filters: Filters) -> NDArray[np.bool] | None:
-        return np.array([filters.admit(entry) for entry in self.entries]) if any(filters) else None
 
     @cached_property
     def _pages(self) -> dict[str, int]:
@@ -129,4 +114,83 @@ class DocsIndex:
     def meaning(self) -> "Meaning":
         from sourcebook_indexer.search.semantic import Meaning
 
-        return Meaning(self._parts, self.store.starts)
+        return Meaning(self._parts, self.store.starts, self.weights)
+
+
+class Found(msgspec.Struct, frozen=True):
+    hits: list[Hit]
+    query: Query
+    guesses: Query | None
+    remarks: list[str]
+    """Sentences on how the search differed from what was asked."""
+
+
+def search(
+    indexes: Sequence[DocsIndex],
+    text: str,
+    limit: int,
+    filters: Filters,
+    *,
+    also: str = "",
+    prefix: bool = False,
+    is_meant: Callable[[Word], bool] = never,
+) -> Found:
+    """One search over one bundle or several. `also` holds guesses at the documents' own words."""
+    query = Query(text, indexes, prefix=prefix, is_meant=is_meant)
+    guesses = Query(also, indexes, is_guess=True) if also else None
+    remarks = [
+        f'No document has "{typed}"; searched for "{meant}".' for typed, meant in query.corrections.items()
+    ]
+    if not (indexes := [index for index in indexes if index.entries]):
+        return Found([], query, guesses, remarks)
+    priors = [index.priors(filters, query.asks_about_change) for index in indexes]
+    rankings = dict(zip(rank(indexes, query, priors), indexes, strict=True))
+    for ranking, index in rankings.items():
+        # Half a word means nothing.
+        if index.is_semantic and query.words and not prefix:
+            _add_meaning(index, ranking, query, remarks)
+    if guesses:
+        add_guesses(list(rankings), rank(indexes, guesses, priors))
+    chosen = _choose(rankings, query, max(limit, LEADERS), remarks)
+    hits = [make_hit(rankings[each[1]].store, each, query, n < LEADERS) for n, each in enumerate(chosen)]
+    hits.sort(key=_score, reverse=True)
+    return Found(hits[:limit], query, guesses, remarks)
+
+
+def _add_meaning(index: DocsIndex, ranking: Ranking, query: Query, remarks: list[str]) -> None:
+    from sourcebook_indexer.search.embedding import MissingExtra
+
+    try:
+        index.meaning.add_to(ranking, query.text)
+    except MissingExtra as error:
+        if (remark := f"Searched by keyword only: {error}") not in remarks:
+            remarks.append(remark)
+
+
+def _choose(
+    rankings: dict[Ranking, DocsIndex], query: Query, count: int, remarks: list[str]
+) -> list[Candidate]:
+    if query.phrases:
+        found = [
+            phrase_candidates(r, index.store, index.originals, query.phrases) for r, index in rankings.items()
+        ]
+        if chosen := best(found, count):
+            return chosen
+        phrases = " and ".join(quoted(" ".join(phrase)) for phrase in query.phrases[:3])
+        remarks.append(f"No document has {phrases} word for word; searched without the quotes.")
+    return best([ranking.candidates(index.originals) for ranking, index in rankings.items()], count)
+
+
+def without_partial_matches(found: Found) -> list[Hit]:
+    """For an identifier that no document has whole, only the hits that show all its pieces."""
+    if found.query.exact:
+        return found.hits
+    needles = [needle(piece) for word in found.query.words if word.wholes for piece in word.pieces]
+    texts = (f"{hit.entry.title} {hit.heading} {hit.snippet}".lower() for hit in found.hits)
+    return [hit for hit, text in zip(found.hits, texts, strict=True) if all(each in text for each in needles)]
+
+
+def is_long_work(indexes: Sequence[DocsIndex], text: str) -> bool:
+    """Whether the search may take more than a few milliseconds."""
+    many = len(indexes) > QUICK_BUNDLES or len(text) > QUICK_QUERY_CHARACTERS
+    return many or bool(phrases_in(text)) or any(index.is_semantic for index in indexes)

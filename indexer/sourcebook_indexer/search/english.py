@@ -1,5 +1,10 @@
 """What the ranking knows about English as programmers write it. No project's own words belong here."""
 
+from collections import defaultdict
+from functools import cache
+
+from sourcebook_indexer.search.analysis import stem
+
 STOP_WORDS = frozenset(
     """
     a about also am an and any are as at be because been being but by ca can could did do does doing for from
@@ -70,3 +75,14 @@ CHANGE_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 """A query with none of these, and no version number, does not ask what changed."""
+
+
+@cache
+def synonyms() -> dict[str, set[str]]:
+    """From a stem to the stems of its synonyms."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for group in SYNONYMS.split(","):
+        stems = set(map(stem, group.split()))
+        for term in stems:
+            found[term] |= stems - {term}
+    return dict(found)

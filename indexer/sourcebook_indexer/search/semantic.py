@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -21,6 +20,8 @@ from xxhash import xxh3_64_intdigest
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.search.embedding import Model, Vector, unit
+from sourcebook_indexer.search.ranking import Ranking
+from sourcebook_indexer.search.weights import DocsWeights
 from sourcebook_indexer.store.parts import Parts
 
 NETWORK, TOKENIZER = "semantic/model.onnx", "semantic/tokenizer.json"
@@ -29,8 +30,7 @@ PASSAGE = np.dtype([("section", "<u4"), ("digest", "<u8")])
 
 PASSAGE_WORDS = 80
 PASSAGES_IN_A_SECTION = 8
-RELATED = 0.3
-FEEDBACK_PASSAGES, FEEDBACK_SHARE = 5, 0.4
+WEAKEST_SCORE = 0.1
 
 
 def write_semantic(
@@ -86,20 +86,14 @@ def _read(parts: Parts) -> tuple[NDArray[np.void], Vector]:
     return table, np.frombuffer(parts[VECTORS].read(), "<f4").reshape(len(table), -1)
 
 
-class Similarities(NamedTuple):
-    sections: Vector
-    pages: Vector
-    related: NDArray[np.bool]
-    """Marks the pages that are near enough to be found without having any word of the query."""
-
-
 class Meaning:
     """Safe to share between threads. Raises `MissingExtra` when the model cannot be run.
 
     A passage is read in the light of its page: its vector is taken together with the page's mean one.
     """
 
-    def __init__(self, parts: Parts, section_starts: Sequence[int]) -> None:
+    def __init__(self, parts: Parts, section_starts: Sequence[int], weights: DocsWeights) -> None:
+        self._weights = weights
         self._model = _shared_model(parts[NETWORK].read(), parts[TOKENIZER].read())
         table, self._vectors = _read(parts)
         self._by_section = np.searchsorted(table["section"], np.arange(section_starts[-1]))
@@ -112,20 +106,26 @@ class Meaning:
         ]
         self._lengths = np.concatenate(lengths).clip(1e-6)
 
-    def similarities(self, query: str, keyword_scores: Vector, standing: Vector) -> Similarities:
-        """The query is first moved towards the passages that its words and its meaning agree on."""
+    def add_to(self, ranking: Ranking, query: str) -> None:
+        """Mixes in similarities. The top score stays as it was, so that it still compares across bundles."""
+        top, weights = ranking.totals().max() or WEAKEST_SCORE, self._weights
+        by_keyword = ranking.pages / np.float32(top)
         vector = self._model.embed(query)
         cosines = self._cosines(vector)
-        related = np.maximum.reduceat(cosines, self._by_page) > RELATED
-        agreed = (cosines + keyword_scores[self._pages]) * standing[self._pages]
-        best = np.argsort(-agreed, kind="stable")[:FEEDBACK_PASSAGES]
+        is_found = (by_keyword > 0) | (np.maximum.reduceat(cosines, self._by_page) > weights.related)
+        agreed = (cosines + by_keyword[self._pages] / weights.meaning) * ranking.priors[self._pages]
+        cosines = weights.meaning * self._cosines(self._moved(vector, agreed))
+        ranking.pages = (by_keyword + np.maximum.reduceat(cosines, self._by_page).clip(0)) * is_found
+        ranking.pages *= top / (ranking.totals().max() or 1)
+        ranking.sections /= ranking.sections.max() or 1
+        ranking.sections += np.maximum.reduceat(cosines, self._by_section).clip(0)
+
+    def _moved(self, query: Vector, agreed: Vector) -> Vector:
+        """Towards the passages that the query's words and its meaning agree on."""
+        best = np.argsort(-agreed, kind="stable")[: self._weights.feedback_passages]
         # Weighted, since in a small manual even the best few may be far off.
         feedback = agreed[best].clip(0) @ (self._vectors[best] + self._means[self._pages[best]])
-        cosines = self._cosines(unit(vector + FEEDBACK_SHARE * unit(feedback)))
-        sections, pages = (
-            np.maximum.reduceat(cosines, starts) for starts in (self._by_section, self._by_page)
-        )
-        return Similarities(sections, pages, related)
+        return unit(query + self._weights.feedback * unit(feedback))
 
     def _cosines(self, vector: Vector) -> Vector:
         cosines: Vector = (self._vectors @ vector + (self._means @ vector)[self._pages]) / self._lengths

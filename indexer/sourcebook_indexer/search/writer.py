@@ -1,21 +1,33 @@
 """Writes the docs side of a generation: the store, the Whoosh index, the vocabulary and any embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import log1p
 from pathlib import Path
+
+import numpy as np
 
 from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.search.analysis import (
+    DEFINED,
+    LITERAL,
+    LONGEST_WORD,
+    analyse,
+    definition_term,
+    literal_terms,
+    native_term,
+    stemmed_language,
+    words,
+)
 from sourcebook_indexer.search.embedding import model_files
 from sourcebook_indexer.search.entries import Entry
-from sourcebook_indexer.search.index.postings import score_documents
-from sourcebook_indexer.search.index.whoosh_writer import write_whoosh
-from sourcebook_indexer.search.ranking.priors import incoming_links, is_book_index, is_history, originals
-from sourcebook_indexer.search.ranking.weights import WEIGHTS, Weights
+from sourcebook_indexer.search.index.counting import Field, length_scales
+from sourcebook_indexer.search.index.writer import write_index
+from sourcebook_indexer.search.priors import incoming_links, is_book_index, is_history, originals
 from sourcebook_indexer.search.semantic import write_semantic
 from sourcebook_indexer.search.store import encode_sections, write_store
-from sourcebook_indexer.search.vocabulary import write_vocabulary
+from sourcebook_indexer.search.weights import DOCS_WEIGHTS, DocsWeights
 from sourcebook_indexer.store.parts import Parts
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -28,20 +40,24 @@ def write_docs(
     model: str | None,
     previous: Parts | None,
     progress: Progress,
-    weights: Weights = WEIGHTS,
+    language: str = "",
+    weights: DocsWeights = DOCS_WEIGHTS,
 ) -> None:
-    """`model` is a name on Hugging Face or a folder; `previous` may have embeddings to reuse."""
+    """`model` is a name on Hugging Face or a folder; `previous` may have embeddings to reuse.
+
+    `language` is the manual's own, as a code such as `de` or `pt-BR`.
+    """
     encoded = map_on_cores(encode_sections, documents, lambda document: len(document.text))
     write_store(generation, _entries(documents, weights), (each for sections in encoded for each in sections))
-    postings, words = score_documents(documents, weights, progress)
-    write_whoosh(generation, postings, sum(len(document.sections) + 1 for document in documents))
-    write_vocabulary(generation, words)
+    write_index(
+        generation, "docs", _Corpus(documents, stemmed_language(language), weights), weights, progress
+    )
     # Last, since a process with a model's threads cannot fork.
     if model is not None and documents:
         write_semantic(generation, documents, model_files(model), previous, progress)
 
 
-def _entries(documents: Sequence[Document], weights: Weights) -> list[Entry]:
+def _entries(documents: Sequence[Document], weights: DocsWeights) -> list[Entry]:
     links = incoming_links(documents)
     entries = []
     for document, original in zip(documents, originals(documents), strict=True):
@@ -65,3 +81,54 @@ def _entries(documents: Sequence[Document], weights: Weights) -> list[Entry]:
         )
         entries.append(entry)
     return entries
+
+
+class _Corpus:
+    def __init__(self, documents: Sequence[Document], language: str, weights: DocsWeights) -> None:
+        self._documents, self.language, self._weights = documents, language, weights
+        sizes = [len(document.sections) for document in documents]
+        self.starts = np.cumsum([0, *sizes])
+        pages = np.arange(len(sizes)).repeat(sizes)
+        lengths = np.array([len(s.prose) + weights.code * len(s.code) for d in documents for s in d.sections])
+        self.page_lengths = np.bincount(pages, lengths, len(sizes)).astype(np.float64)
+        # A generated reference has many short entries, which would make every guide seem long.
+        is_typical = np.array([document.kind != "api" for document in documents], bool)
+        is_typical |= not is_typical.any()
+        self._section_scales = length_scales(lengths, lengths[is_typical[pages]], weights.section_length)
+        self._page_scales = length_scales(
+            self.page_lengths, self.page_lengths[is_typical], weights.page_length
+        )
+
+    def fields(self, page: int) -> Iterator[Field]:
+        document, weights = self._documents[page], self._weights
+        first, page_scale = self.starts.item(page), self._page_scales.item(page)
+        title = words(document.title)
+        label = " ".join([document.title, document.summary, document.id, *document.tags])
+        yield first, title + words(label), 0, weights.page_label
+        for number, section in enumerate(document.sections, first):
+            scale, defined = self._section_scales.item(number), " ".join(section.defines)
+            heading = words(section.heading) + literal_terms(section.heading, is_name=True)
+            yield number, title, weights.title, 0
+            yield number, heading, weights.heading, weights.heading * page_scale**0.5
+            yield number, words(section.prose) + literal_terms(section.prose), scale, page_scale
+            if section.code:
+                yield number, words(section.code), weights.code * scale, weights.code * page_scale
+            if defined:
+                yield number, words(defined) + literal_terms(defined, is_name=True), scale, page_scale
+            for name in section.defines:
+                is_own = name.rpartition(".")[2] in section.heading
+                frequency = weights.own_definition if is_own else weights.listed_definition
+                yield number, _definition_terms(name), frequency, 0
+
+    def terms(self, word: str) -> list[str]:
+        if word.startswith((DEFINED, LITERAL)):
+            return [word]
+        pieces, wholes = analyse(word)
+        return pieces + (wholes or ([native_term(word, self.language)] if self.language else []))
+
+
+def _definition_terms(name: str) -> list[str]:
+    """`pathlib.Path.glob` is also asked for as `Path.glob` and `glob`, and `--force` as `force`."""
+    names = name[:LONGEST_WORD].replace("::", ".").split(".")
+    endings = [".".join(names[start:]) for start in range(len(names))]
+    return [definition_term(ending) for ending in dict.fromkeys([*endings, endings[0].lstrip("-")]) if ending]

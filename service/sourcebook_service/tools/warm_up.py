@@ -5,9 +5,8 @@ import importlib
 from sourcebook_indexer.bundle import Bundle
 
 MODULES = (
-    "sourcebook_indexer.search.hits",
+    "sourcebook_indexer.search.docs_index",
     "sourcebook_indexer.symbols.lookup",
-    "sourcebook_indexer.search.highlights",
     "sourcebook_indexer.grep.excerpts",
     "sourcebook_indexer.grep.scan",
     "sourcebook_service.tools.code.definitions",

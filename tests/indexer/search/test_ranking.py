@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook_indexer import open_bundle
+from sourcebook_indexer.search.analysis import matching_spans
+from sourcebook_indexer.search.docs_index import search
 from sourcebook_indexer.search.entries import Filters
-from sourcebook_indexer.search.highlights import matching_spans
-from sourcebook_indexer.search.hits import search
 
 FILLER = "Water is poured, and the leaves unfold in the warm pot. " * 12
 RELEASES = "".join(f"## 1.{minor}.0\n\nThe whistle pitch is louder.\n\n" for minor in range(9, 0, -1))
@@ -65,8 +65,8 @@ def docs(make_bundle):
     return open_bundle(make_bundle(FILES)).docs
 
 
-def ids(docs, query, **options):
-    return [hit.entry.id for hit in docs.search(query, 10, **options)]
+def ids(docs, query, path="", **options):
+    return [hit.entry.id for hit in search([docs], query, 10, Filters(path=path), **options).hits]
 
 
 @pytest.mark.parametrize(
@@ -177,9 +177,9 @@ def test_typos(docs, query, corrections):
 
 
 def test_the_last_word_may_be_a_prefix(docs):
-    assert ids(docs, "desc") == []
-    assert ids(docs, "desc", prefix=True) == ["descaling"]
-    assert ids(docs, "desc ", prefix=True) == []
+    assert ids(docs, "des") == []
+    assert ids(docs, "des", prefix=True) == ["descaling"]
+    assert ids(docs, "des ", prefix=True) == []
 
 
 def test_a_definition_explains_a_name_before_a_mention(docs):
@@ -217,7 +217,7 @@ FRAGMENTS = [
 
 @given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=8).map("".join), st.booleans())
 def test_any_text_is_a_query_and_a_short_list_starts_a_long_one(docs, query, prefix):
-    hits = docs.search(query, 10, prefix=prefix)
+    hits = search([docs], query, 10, Filters(), prefix=prefix).hits
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
-    assert docs.search(query, 2, prefix=prefix) == hits[:2]
+    assert search([docs], query, 2, Filters(), prefix=prefix).hits == hits[:2]
     assert matching_spans(query, ()) == []

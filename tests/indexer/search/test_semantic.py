@@ -7,9 +7,9 @@ import pytest
 
 from sourcebook_indexer import SourcebookError, build, open_bundle
 from sourcebook_indexer.search import semantic
+from sourcebook_indexer.search.docs_index import is_long_work, search
 from sourcebook_indexer.search.embedding import Model, model_files
 from sourcebook_indexer.search.entries import Filters
-from sourcebook_indexer.search.hits import is_long_work, search
 from sourcebook_indexer.search.writer import DEFAULT_MODEL
 from tests.support import write_tree
 

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from sourcebook_indexer.base.errors import DamagedBundle
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.formats.readers import read_document
-from sourcebook_indexer.search import docs_index as index_module
 from sourcebook_indexer.search.docs_index import DocsIndex
-from sourcebook_indexer.search.index import postings
-from sourcebook_indexer.search.index.whoosh_reader import importing_whoosh
+from sourcebook_indexer.search.index import reader, writer
+from sourcebook_indexer.search.index.whoosh_reader import WEIGHT_STEP, importing_whoosh
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.store.parts import open_unsealed
 
@@ -39,10 +38,10 @@ def written(folder, files):
 @pytest.mark.parametrize("word", ["kettle", "cup1"])
 def test_whoosh_itself_finds_the_same_postings(tmp_path, word):
     ours = written(tmp_path, PAGES).postings({"kettle": "kettl"}.get(word, word))
-    index = whoosh.index.open_dir(tmp_path / "whoosh")
+    index = whoosh.index.open_dir(tmp_path / "whoosh", "docs")
     with index.searcher() as searcher:
         hits = searcher.search(qparser.QueryParser("text", index.schema).parse(word), limit=None)
-        theirs = {hit.docnum: hit.score for hit in hits}
+        theirs = {hit.docnum: hit.score * WEIGHT_STEP for hit in hits}
     assert theirs == pytest.approx(dict(zip(ours.units.tolist(), ours.weights.tolist(), strict=True)))
 
 
@@ -50,13 +49,13 @@ def test_whoosh_itself_finds_the_same_postings(tmp_path, word):
     ("name", "place"),
     [
         (
-            "_MAIN_1.toc",
+            "_docs_1.toc",
             lambda data: data.rindex(
                 b"\x80", 0, data.rindex(b"whoosh.codec.whoosh3", 0, data.rindex(b"W3Segment"))
             ),
         ),
-        ("MAIN_0.trm", lambda data: data.rindex(b"\x80", 0, data.rindex(b"fieldmap"))),
-        ("MAIN_0.pst", lambda data: data.rindex(b"\x80\x04\x95")),
+        ("docs_0.trm", lambda data: data.rindex(b"\x80", 0, data.rindex(b"fieldmap"))),
+        ("docs_0.pst", lambda data: data.rindex(b"\x80\x04\x95")),
     ],
 )
 def test_a_planted_pickle_is_refused(tmp_path, monkeypatch, name, place):
@@ -84,7 +83,7 @@ def test_stock_whoosh_still_unpickles_what_it_likes(tmp_path):
 
 def test_the_index_uses_no_newer_pickles_than_the_oldest_python_reads(tmp_path):
     written(tmp_path, PAGES)
-    data = (tmp_path / "whoosh/MAIN_0.pst").read_bytes()
+    data = (tmp_path / "whoosh/docs_0.pst").read_bytes()
     assert max(opcode.proto for opcode, _, _ in pickletools.genops(data[8:])) == 4
 
 
@@ -106,8 +105,9 @@ def test_batches_and_a_tiny_cache_change_no_result(tmp_path, monkeypatch):
         return [(hit.entry.id, hit.score) for hit in docs.search("kettle rinse cup2", 25)]
 
     expected = ranked(written(tmp_path / "whole", PAGES))
-    monkeypatch.setattr(postings, "BATCH_CHARACTERS", 200)
-    monkeypatch.setattr(index_module, "CACHE_BYTES", 1)
+    monkeypatch.setattr(writer, "BATCH_CHARACTERS", 200)
+    monkeypatch.setattr(writer, "SLICE_POSTINGS", 50)
+    monkeypatch.setattr(reader, "CACHE_BYTES", 1)
     docs = written(tmp_path / "batched", PAGES)
     assert ranked(docs) == expected
     assert len(docs.postings.__self__) == 1

@@ -1,12 +1,16 @@
-"""Reads postings from the Whoosh index in a generation's `whoosh/` folder.
+"""Reads postings from the Whoosh indexes, `docs` and `code`, in a generation's `whoosh/` folder.
 
-The index has one segment and one field. Its Whoosh documents, here called *units*, are every section and
+Each has one segment and one field. Its Whoosh documents, here called *units*, are every section and
 then every page. A posting's weight is what the term adds to the unit's score, so a search is a sum.
 In Whoosh's W3 layout, the term index (`.trm`) gives each term's range of the postings file (`.pst`), where
 one uncompressed block holds two pickles: statistics, then `(gaps between units, weights, None)`.
+
+A pickle can run any code, so Whoosh's own `pickle.load` is never given a bundle's bytes.
 """
 
+import array
 import io
+import pickle
 import struct
 import warnings
 from collections.abc import Iterator
@@ -19,7 +23,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError
-from sourcebook_indexer.search.index.pickles import unpickle
 from sourcebook_indexer.store.parts import Part, Parts
 
 
@@ -36,12 +39,15 @@ with importing_whoosh():
 
 FOLDER = "whoosh"
 FIELD = "text"
+WEIGHT_STEP = 1 / 4096
+"""A weight is stored as a whole number of these, in two bytes."""
 FIELD_KEY = b"\0\0"
 """Starts each key of the term index: the number of the only field."""
 TERM_INFO = struct.Struct("!BfIBBfIIqi")
 """Inlined?, total weight, count, two lengths, top weight, first and last unit, offset and length."""
 BLOCK_HEAD = struct.Struct("!4si")
 """A tag, and the block's length, negated in a term's last block."""
+_STEP = np.array(WEIGHT_STEP, np.float32)
 _BLOCK_START = struct.Struct("<11xQ")
 """Steps over the head to the length that pickle protocol 4 puts before the statistics."""
 
@@ -56,9 +62,9 @@ class Postings(msgspec.Struct, frozen=True, gc=False):
 class WhooshReader:
     """Safe to share between threads."""
 
-    def __init__(self, parts: Parts, unit_count: int) -> None:
+    def __init__(self, parts: Parts, name: str, unit_count: int) -> None:
         self._unit_count = unit_count
-        segment = _segment_name(parts[f"{FOLDER}/_MAIN_1.toc"])
+        segment = _segment_name(parts[f"{FOLDER}/_{name}_1.toc"])
         terms, self._postings = parts[f"{FOLDER}/{segment}.trm"], parts[f"{FOLDER}/{segment}.pst"]
         try:
             self._terms = OrderedHashReader(_PartFile(terms), terms.size)
@@ -71,13 +77,34 @@ class WhooshReader:
         try:
             offset, length = TERM_INFO.unpack(self._terms.dbfile.get(*place))[-2:]
             block = self._postings.read(offset, offset + length)
-            gaps, weights, _ = unpickle(
+            gaps, weights, _ = _Unpickler(
                 io.BytesIO(block[_BLOCK_START.size + _BLOCK_START.unpack_from(block)[0] :])
-            )
+            ).load()
             units = np.add.accumulate(gaps, dtype=np.intp)
-            return Postings(units, np.asarray(weights, np.float32), log(1 + self._unit_count / len(units)))
+            scores = np.asarray(weights, np.float32)
+            scores *= _STEP
+            return Postings(units, scores, log(1 + self._unit_count / len(units)))
         except Exception as error:
             raise _refusal(self._postings, error) from None
+
+
+class _Attributes:
+    """Takes the place of a Whoosh object whose attributes are all that is needed."""
+
+
+_ALLOWED: dict[tuple[str, str], object] = {
+    ("array", "_array_reconstructor"): vars(array)["_array_reconstructor"],
+    ("array", "array"): array.array,
+    ("whoosh.codec.whoosh3", "W3Codec"): _Attributes,
+    ("whoosh.codec.whoosh3", "W3Segment"): _Attributes,
+}
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str, /) -> object:
+        if allowed := _ALLOWED.get((module, name)):
+            return allowed
+        raise pickle.UnpicklingError(f"it refers to {module}.{name}, which an index never does")
 
 
 class _PartFile(StructFile):  # type: ignore[misc]
@@ -103,7 +130,7 @@ class _PartFile(StructFile):  # type: ignore[misc]
 
     def read_pickle(self) -> Any:
         rest = io.BytesIO(self._part.read(self._position))
-        value = unpickle(rest)
+        value = _Unpickler(rest).load()
         self._position += rest.tell()
         return value
 

@@ -1,11 +1,12 @@
-"""Writes the Whoosh index that `whoosh_reader` describes, from postings that are already sorted.
+"""Writes a Whoosh index that `whoosh_reader` describes, from postings that are already sorted.
 
 Whoosh's own writer sorts and encodes each posting in Python, which would take most of a build.
 """
 
 import pickle
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -38,18 +39,19 @@ class SortedPostings(msgspec.Struct):
     terms: list[str]
     starts: NDArray[np.intp]
     units: NDArray[np.intp]
-    weights: NDArray[np.float32]
+    weights: NDArray[np.ushort]
+    """In steps of `WEIGHT_STEP`."""
 
 
-def write_whoosh(generation: Path, postings: SortedPostings, unit_count: int) -> None:
+def write_whoosh(generation: Path, name: str, slices: Iterable[SortedPostings], unit_count: int) -> None:
     storage = FileStorage(str(generation / FOLDER)).create()
-    segment = W3Segment(W3Codec(), "MAIN", unit_count, segid="0")
+    segment = W3Segment(W3Codec(), name, unit_count, segid="0")
     segment._fieldlengths = {}
     terms = OrderedHashWriter(segment.create_file(storage, W3Codec.TERMS_EXT))
     terms.extras["fieldmap"] = {FIELD: 0}
     with (generation / FOLDER / segment.make_filename(W3Codec.POSTS_EXT)).open("wb") as file:
         offset = 0
-        for term, (total, count, top, first, last), data in _encoded(postings):
+        for term, (total, count, top, first, last), data in chain.from_iterable(map(_encoded, slices)):
             block = pickle.dumps((count, last, top, 0, 0, 0), PICKLE_PROTOCOL) + data
             length = file.write(BLOCK_HEAD.pack(WHOOSH3_HEADER_MAGIC, -len(block)) + block)
             info = TERM_INFO.pack(False, total, count, 0, 0, top, first, last, offset, length)
@@ -58,20 +60,27 @@ def write_whoosh(generation: Path, postings: SortedPostings, unit_count: int) ->
     terms.close()
     # The analyser is only for those who query the index with Whoosh's own parser.
     schema = fields.Schema(**{FIELD: fields.FieldType(formats.Existence(), analysis.StemmingAnalyzer())})
-    TOC(schema, [segment], 1).write(storage, segment.indexname)
+    TOC(schema, [segment], 1).write(storage, name)
 
 
-def _encoded(postings: SortedPostings) -> Iterator[tuple[str, tuple[float, int, float, int, int], bytes]]:
+def _encoded(postings: SortedPostings) -> Iterator[tuple[str, list[int], bytes]]:
     starts, ends, units = postings.starts[:-1], postings.starts[1:], postings.units
     gaps = np.diff(units, prepend=0)
     gaps[starts] = units[starts]
-    all_gaps = array("I", gaps.astype(np.uintc).tobytes())
-    all_weights = array("f", postings.weights.tobytes())
-    totals, tops = (fold.reduceat(all_weights, starts) for fold in (np.add, np.maximum))
-    columns = totals, ends - starts, tops, units[starts], units[ends - 1]
-    rows = zip(*(column.tolist() for column in columns), strict=True)
-    for term, start, row in zip(postings.terms, starts.tolist(), rows, strict=True):
-        data = all_gaps[start : start + row[1]], all_weights[start : start + row[1]]
+    narrow, wide = array("H", gaps.astype(np.ushort).tobytes()), array("I", gaps.astype(np.uintc).tobytes())
+    weights = array("H", postings.weights.tobytes())
+    totals, tops = np.add.reduceat(weights, starts, dtype=np.intp), np.maximum.reduceat(weights, starts)
+    columns = (
+        starts,
+        np.maximum.reduceat(gaps, starts),
+        totals,
+        ends - starts,
+        tops,
+        units[starts],
+        units[ends - 1],
+    )
+    for term, (start, widest, *row) in zip(postings.terms, np.array(columns).T.tolist(), strict=True):
+        data = (wide if widest >> 16 else narrow)[start : start + row[1]], weights[start : start + row[1]]
         # An array loads as one copy of its bytes, but has a fixed cost that a short list does not repay.
         chosen = data if row[1] > 32 else (data[0].tolist(), data[1].tolist())
         yield term, row, pickle.dumps((*chosen, None), PICKLE_PROTOCOL)

@@ -24,7 +24,8 @@ from sourcebook_service.tools.tool import (
 
 if TYPE_CHECKING:
     from sourcebook_indexer.languages.model import Definition
-    from sourcebook_indexer.search.hits import Found, Hit
+    from sourcebook_indexer.search.docs_index import Found
+    from sourcebook_indexer.search.hits import Hit
 
 Spans = Sequence[tuple[int, int]]
 
@@ -36,6 +37,13 @@ SHORTEST_SNIPPET = 80
 
 class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
     query: Annotated[str, msgspec.Meta(description='Plain words or an identifier; "quotes" for a phrase')]
+    also: Annotated[
+        str,
+        msgspec.Meta(
+            description="Always give 3-8 guesses at the docs' own words: the feature's usual name, "
+            "likely option names, synonyms"
+        ),
+    ] = ""
     max_results: Annotated[
         int, msgspec.Meta(ge=1, le=25, description="Most hits; a server gives up to 25")
     ] = 5
@@ -79,8 +87,8 @@ class SearchResult(Result, kw_only=True):
 def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = False) -> SearchResult:
     """With `prefix`, the last word may be unfinished."""
     # Listing the tools should not wait for numpy.
-    from sourcebook_indexer.search.highlights import matching_spans
-    from sourcebook_indexer.search.hits import search, without_partial_matches
+    from sourcebook_indexer.search.analysis import matching_spans
+    from sourcebook_indexer.search.docs_index import search, without_partial_matches
 
     if not (query := arguments.query).strip():
         raise SourcebookError(
@@ -89,7 +97,7 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
     bundles = context.projects.searched(arguments.project)
     indexes = [bundle.docs for bundle in bundles]
     filters = Filters(arguments.category, arguments.tag, arguments.path)
-    found = search(indexes, query, arguments.max_results, filters, prefix=prefix)
+    found = search(indexes, query, arguments.max_results, filters, also=arguments.also, prefix=prefix)
     if not found.hits and any(filters) and not any(bundle.docs.select(filters) for bundle in bundles):
         require_documents(context, bundles)
         raise no_such_documents(bundles, filters)
@@ -97,9 +105,10 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
     if not found.hits and not definitions:
         raise _nothing_found(context, bundles, query, filters)
     hits = without_partial_matches(found) if definitions else found.hits
+    owners = {bundle.docs.store: bundle for bundle in bundles}
     result = SearchResult(
         project=bundles[0].label if len(bundles) == 1 else "",
-        hits=[_search_hit(bundles[indexes.index(hit.index)], hit) for hit in hits],
+        hits=[_search_hit(owners[hit.store], hit) for hit in hits],
         definitions=definitions,
         corrections=found.query.corrections,
         remarks=found.remarks,
@@ -108,14 +117,17 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
     if definitions or found.remarks or sum(map(_most_bytes, result.hits)) > room:
         _fit(result, room, found.query.needles.values())
     for hit in result.hits if context.highlights else ():
-        spans = (matching_spans(text, found.query.terms) for text in (hit.snippet, hit.title, hit.heading))
+        spans = (
+            matching_spans(text, found.query.terms, found.query.languages)
+            for text in (hit.snippet, hit.title, hit.heading)
+        )
         hit.spans, hit.title_spans, hit.heading_spans = spans
     return result
 
 
 def _is_quick(context: Context, arguments: SearchArguments) -> bool:
     """A path is tried on every document, and a name is looked up in the source."""
-    from sourcebook_indexer.search.hits import is_long_work
+    from sourcebook_indexer.search.docs_index import is_long_work
 
     query = arguments.query.strip()
     if arguments.path or (" " not in query and not (query.isalpha() and query.islower())):

@@ -1,43 +1,48 @@
-"""The documents' own words, for correcting a typo and finishing a word.
+"""An index's own words, for correcting a typo and finishing a word.
 
-`docs/words.json` maps a first letter, in lower case, to the words that start with it, as most often spelt,
-between spaces, the commonest first. Whoosh's terms are stems, which could not be shown to anyone.
+`NAME/language` is the code of the language that it is stemmed in besides English, if any.
+`NAME/words.json` maps a first letter, in lower case, to the words that start with it,
+as most often spelt, between spaces, the commonest first. Terms are stems, which could not be shown.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import msgspec
 
-from sourcebook_indexer.search.analysis import DEFINED, is_unspaced, plain
+from sourcebook_indexer.search.analysis import is_unspaced, plain
 from sourcebook_indexer.store.parts import Parts
 
-WORDS = "docs/words.json"
 LENGTHS = range(3, 61)
 
 
-def write_vocabulary(generation: Path, words: Counter[str]) -> None:
+def write_vocabulary(generation: Path, name: str, words: Counter[str], language: str) -> None:
     uses: Counter[str] = Counter()
     spellings: dict[str, str] = {}
     for word, count in words.most_common():
-        if word.startswith(DEFINED) or is_unspaced(word):
+        if not (word[0].isalpha() or word[0] in "-_") or is_unspaced(word):
             continue
         word = plain(word).lstrip("-")
-        for name in (word, *word.split(".")) if "." in word else (word,):
-            if len(name) in LENGTHS and not name[0].isdigit() and " " not in name:
-                spelling = spellings.setdefault(name.lower(), name.lower() if name.istitle() else name)
+        for part in (word, *word.split(".")) if "." in word else (word,):
+            if len(part) in LENGTHS and not part[0].isdigit() and " " not in part:
+                spelling = spellings.setdefault(part.lower(), part.lower() if part.istitle() else part)
                 uses[spelling] = uses.get(spelling, 0) + count
     by_letter = defaultdict(list)
     for spelling, _ in uses.most_common():
         by_letter[spelling[0].lower()].append(spelling)
-    (generation / WORDS).write_bytes(msgspec.json.encode({k: " ".join(v) for k, v in by_letter.items()}))
+    joined = {letter: " ".join(found) for letter, found in by_letter.items()}
+    (generation / name).mkdir(exist_ok=True)
+    (generation / name / "words.json").write_bytes(msgspec.json.encode(joined))
+    (generation / name / "language").write_bytes(language.encode())
 
 
 class Vocabulary:
-    def __init__(self, parts: Parts) -> None:
-        self._part = parts[WORDS]
+    def __init__(self, parts: Parts, name: str) -> None:
+        self.language = str(parts[f"{name}/language"].read(), "ascii")
+        self._part = parts[f"{name}/words.json"]
         self._split: dict[str, tuple[list[str], list[str]]] = {}
 
     @cached_property
@@ -66,6 +71,17 @@ class Vocabulary:
         spellings, lowered = self._starting(word[1])
         swapped = word[1] + word[0] + word[2:]
         return (1, spellings[lowered.index(swapped)]) if swapped in lowered else None
+
+    @cached_property
+    def _lowered(self) -> str:
+        return f" {' '.join(self._by_letter.values()).lower()} "
+
+    def containing(self, part: str) -> Iterator[str]:
+        """The words, in lower case, that have this inside them."""
+        text, end = self._lowered, 0
+        while (at := text.find(part, end)) >= 0:
+            end = text.index(" ", at)
+            yield text[text.rindex(" ", 0, at) + 1 : end]
 
     def completions(self, start: str, limit: int) -> list[str]:
         pairs = zip(*self._starting(start[:1]), strict=True)

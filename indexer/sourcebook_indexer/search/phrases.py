@@ -1,29 +1,27 @@
 """Finds the pages that have a quoted phrase: postings narrow the sections down, and their text decides."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from sourcebook_indexer.search.analysis import analyse, is_unspaced, unaccented
-from sourcebook_indexer.search.ranking.scores import Candidate, Ranking, Scores
-
-if TYPE_CHECKING:
-    from sourcebook_indexer.search.docs_index import DocsIndex
+from sourcebook_indexer.search.analysis import analyse, folded, is_unspaced
+from sourcebook_indexer.search.index.reader import Index
+from sourcebook_indexer.search.ranking import Candidate, Ranking, Scores
+from sourcebook_indexer.search.store import Store
 
 MOST_PHRASES = 8
 
 
 class _Phrase:
-    def __init__(self, index: "DocsIndex", words: list[str]) -> None:
-        self._store = index.store
+    def __init__(self, index: Index, store: Store, words: list[str]) -> None:
+        self._store = store
         self._is_in = phrase_test(words)
         terms = {piece for word in words for piece in analyse(word)[0]}
         counts = np.zeros(index.unit_count, np.intp)
         for postings in filter(None, map(index.postings, terms)):
             counts[postings.units] += 1
-        self.possible = np.equal(counts[: self._store.starts[-1]], len(terms))
+        self.possible = np.equal(counts[: index.section_count], len(terms))
         """Marks the sections that have all the words, in any order."""
 
     def best_section(self, page: int, scores: Scores) -> int | None:
@@ -41,24 +39,26 @@ def phrase_test(words: list[str]) -> Callable[[str], bool]:
     """Tells whether a text has the words with only spaces, punctuation and markup between them."""
     first, *others = map(_whole_word, words)
     pattern = re.compile(first + "".join(rf"(?>[\W_]{{0,80}}?{word})" for word in others))
-    return lambda text: bool(pattern.search(unaccented(text).lower()))
+    return lambda text: bool(pattern.search(folded(text).lower()))
 
 
 def _whole_word(word: str) -> str:
-    literal = re.escape(unaccented(word).lower())
+    literal = re.escape(folded(word).lower())
     # The look-behind follows the word, so that the search can skip ahead to it.
     return literal if is_unspaced(word) else rf"{literal}(?<![0-9a-z]{literal})(?![0-9a-z])"
 
 
-def phrase_candidates(ranking: Ranking, quoted: list[list[str]]) -> Iterator[Candidate]:
+def phrase_candidates(
+    ranking: Ranking, store: Store, originals: Sequence[int], quoted: list[list[str]]
+) -> Iterator[Candidate]:
     """The pages that have every phrase, best first, each with its best section that has the first."""
     index, totals, seen = ranking.index, ranking.totals(), set()
-    phrases = [_Phrase(index, words) for words in quoted[:MOST_PHRASES]]
+    phrases = [_Phrase(index, store, words) for words in quoted[:MOST_PHRASES]]
     for phrase in phrases:
         totals *= np.logical_or.reduceat(phrase.possible, index.first_sections)
     for page in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist():
-        if index.originals[page] not in seen:
+        if originals[page] not in seen:
             found = [phrase.best_section(page, ranking.sections) for phrase in phrases]
             if found[0] is not None and None not in found:
-                seen.add(index.originals[page])
+                seen.add(originals[page])
                 yield totals.item(page), ranking, page, found[0]

@@ -1,0 +1,76 @@
+"""Every number that ranking depends on. The benchmarks' ablations turn each signal off in turn."""
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Weights(msgspec.Struct, frozen=True, kw_only=True):
+    """What documents and source have in common: pages, each cut into sections."""
+
+    # Applied when a bundle is built.
+    section_saturation: float = 1.5
+    page_saturation: float = 4
+    """BM25's k1."""
+    section_length: float = 0.5
+    page_length: float = 0.75
+    """BM25's b."""
+    page: float = 1
+    """The whole page's score, beside that of its best section."""
+    rarity: float = 0.6
+    """The power of a term's IDF. Below 1, since a word that is rare in a manual is often just informal."""
+    synonym: float = 0.5
+
+    # Applied to each query. One of its words counts 1.
+    piece: float = 0.5
+    """A part of an identifier that the index also has whole."""
+    joined: float = 0.5
+    """Two neighbouring words of a short query, written as one."""
+    completion: float = 0.5
+    definition: float = 0.5
+    exact: float = 10
+    """For a query of one identifier, multiplies the score of whatever has it whole."""
+    typos: bool = True
+    adjacency: float = 0.4
+    """The most that a leading hit gains by having the query's words side by side."""
+    guesses: tuple[float, float] = (0.2, 4)
+    """What `also` counts beside the query, when the two disagree and when they agree."""
+    agreement: tuple[float, float] = (0.3, 0.6)
+    """Where each of those holds: the best product of a section's two scores, the tops counting 1."""
+    runner_up: float = 0.7
+    """The least share of its page's best score that a further section needs to be named."""
+
+
+class DocsWeights(Weights, frozen=True, kw_only=True):
+    # Applied when a bundle is built. An occurrence in prose counts 1.
+    heading: float = 4
+    title: float = 2
+    page_label: float = 3
+    """For a page's own score: its title, summary, tags and path."""
+    code: float = 0.5
+    own_definition: float = 6
+    listed_definition: float = 0.5
+    """A name that is defined under a heading of its own, or among others in a list or table."""
+    incoming_links: float = 0.05
+    """Times the logarithm of the number of pages that link to a page."""
+    api: float = 0.5
+    copy: float = 0.7
+    book_index: float = 0.2
+
+    # Applied to each query.
+    history: float = 0.2
+    meaning: float = 1.5
+    """Times the cosine of the embeddings, where the top keyword score counts 1."""
+    related: float = 0.3
+    """The cosine from which a page is found without having any word of the query."""
+    feedback_passages: int = 5
+    feedback: float = 0.4
+    """How far the query's vector moves towards those of its best passages."""
+
+
+DOCS_WEIGHTS = DocsWeights()
+
+
+def idf(holders: NDArray[np.intp], total: int | NDArray[np.intp]) -> NDArray[np.float64]:
+    """How rare terms are that so many of `total` units hold."""
+    return np.log1p((total - holders + 0.5) / (holders + 0.5))
