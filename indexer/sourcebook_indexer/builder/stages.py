@@ -13,6 +13,8 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.bundle import Bundle, open_as_stored
 from sourcebook_indexer.project.model import Project
+from sourcebook_indexer.sources.ecosystem import Package
+from sourcebook_indexer.sources.namesakes import library_name
 from sourcebook_indexer.sources.openers import open_source
 from sourcebook_indexer.store.home import check_origin, library_folder, library_home
 from sourcebook_indexer.store.manifest import Manifest
@@ -29,7 +31,7 @@ class Built(msgspec.Struct, frozen=True):
 
 
 def build(
-    source: StrPath,
+    source: StrPath | Package,
     out: StrPath | None = None,
     *,
     name: str | None = None,
@@ -41,7 +43,7 @@ def build(
     python: str | None = None,
     progress: Progress = silent,
 ) -> Built:
-    """Indexes a folder, a git URL or `python:DIST` into `out`, or else into the library.
+    """Indexes what `sourcebook index` takes, or an installed `Package`, into `out`, or else into the library.
 
     Raises `SourcebookError`, and leaves the previous bundle whole, when it cannot.
     """
@@ -50,11 +52,16 @@ def build(
 
         model = DEFAULT_MODEL
     target = library_home() if out is None else Path(out)
+    source = source if isinstance(source, Package) else os.fspath(source)
     with open_source(
-        os.fspath(source), name=name, version=version, ref=ref, tests=tests, python=python, out=target
+        source, name=name, version=version, ref=ref, tests=tests, python=python, out=target, progress=progress
     ) as project:
+        if out is None and name is None:
+            name = library_name(project, unattended=isinstance(source, Package))
+            project = msgspec.structs.replace(project, name=name)
         if not project.files:
-            raise _nothing_to_index(source, Counter(omission.reason for omission in project.omissions))
+            shown = source.source if isinstance(source, Package) else source
+            raise _nothing_to_index(shown, Counter(omission.reason for omission in project.omissions))
         folder = library_folder(project.name, project.version) if out is None else target
         try:
             with locked(folder, progress):

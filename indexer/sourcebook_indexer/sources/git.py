@@ -5,11 +5,16 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.project.declared import declared_package
 from sourcebook_indexer.project.git import Repository, run_git
+from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.project.remotes import parse_remote, without_credentials
 from sourcebook_indexer.project.tags import find_release, release_tags
+from sourcebook_indexer.sources.folder import describe_folder
+from sourcebook_indexer.sources.request import Request
 
 # `ext::` and other remote helpers run programs. Large files would be left out anyway.
 _VARIABLES = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_LFS_SKIP_SMUDGE": "1"}
@@ -17,6 +22,15 @@ _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _HISTORY = ("+refs/heads/*:refs/history/heads/*", "+refs/tags/*:refs/history/tags/*")
 _TAGS = "refs/tags/"
 _FETCHED = "refs/remotes/origin/fetched"
+
+
+def open_repository(source: str, request: Request) -> Project:
+    """A URL, or with a ref the folder of a repository."""
+    if os.path.isdir(top := os.path.realpath(os.path.expanduser(source))):
+        commit = check_out_local(Path(top), request.ref, request.scratch)
+    else:
+        commit = check_out(source.removeprefix("git+"), request.ref, request.scratch)
+    return replace(describe_folder(request.scratch, tests=request.tests), fingerprint=commit)
 
 
 def check_out(url: str, ref: str | None, folder: Path, names: Collection[str] = ()) -> str:

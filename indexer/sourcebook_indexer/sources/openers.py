@@ -1,47 +1,51 @@
-"""Opens what `sourcebook index` was given: a folder, a git URL or `python:DIST`.
-
-Each kind's modules are imported on use, so that an unchanged folder is passed over quickly.
-"""
+"""Opens what `sourcebook index` was given, with the opener of its kind."""
 
 import os
+import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.project.model import UNPRINTABLE, Project
 from sourcebook_indexer.project.remotes import parse_remote, without_credentials
+from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.folder import describe_folder
+from sourcebook_indexer.sources.request import Request
 
-DISTRIBUTION = "python:"
+PREFIXES = {"python": "DIST", "npm": "NAME", "go": "MODULE", "cargo": "CRATE"}
+"""Each with what follows it."""
+
+# Imported on use, so that an unchanged folder is passed over quickly.
+_OPENERS = {
+    "folder": "openers:open_folder",
+    "git": "git:open_repository",
+    "package": "packages:open_package",
+    **dict.fromkeys(["python", "npm", "go", "cargo"], "packages:open_named"),
+}
+# Git would take any `word:path` for a host. A real one has a user, or a dot and a repository's path.
+_SCP = re.compile(r"[^\s/:]+@[\w.-]+:.+|[\w-]+\.[\w.-]+:(?:.*/.*|.*\.git)")
+_PREFIX = re.compile(r"([\w.+-]{2,}):(?!//)")
 
 
 @contextmanager
 def open_source(
-    source: str,
-    *,
-    name: str | None = None,
-    version: str | None = None,
-    ref: str | None = None,
-    tests: bool = False,
-    python: str | None = None,
-    out: Path | None = None,
+    source: str | Package, *, name: str | None = None, version: str | None = None, **options: Any
 ) -> Iterator[Project]:
-    """The project's files can be read until the context ends. `out` is where the build writes."""
-    folder = Path(os.path.realpath(os.path.expanduser(source)))
-    is_folder = bool(source) and os.path.isdir(folder)
-    with ExitStack() as cleanup:
-        if is_folder and ref is None:
-            project = describe_folder(folder, tests=tests, out=out)
-        else:
-            scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sourcebook-"))).resolve()
-            if source.startswith(DISTRIBUTION) and not is_folder:
-                project = _open_distribution(source, ref, python, scratch, tests, out)
-            else:
-                project = _open_commit(folder if is_folder else source, ref, scratch, tests)
+    """The project's files can be read until the context ends. The options are those of a `Request`."""
+    kind = _kind(source, options.get("ref"))
+    if options.get("ref") is not None and kind != "git":
+        raise SourcebookError(
+            "--ref is for git repositories. A package's version follows its name, after `@`."
+        )
+    opener: Callable[[Any, Request], Project] = resolve_name(f"{__package__}.{_OPENERS[kind]}")
+    with tempfile.TemporaryDirectory(prefix="sourcebook-") as scratch:
+        project = opener(source, Request(scratch=Path(scratch).resolve(), **options))
         yield replace(
             project,
             name=_checked("name", project.name, name),
@@ -50,44 +54,40 @@ def open_source(
         )
 
 
-def direct_dependencies(folder: Path, python: str | None) -> list[str]:
-    """As sources. One that is not installed is listed too, and fails on its own when it is opened."""
-    from sourcebook_indexer.sources.python.dependencies import dependency_names
-    from sourcebook_indexer.sources.python.environment import find_environment
-
-    return [DISTRIBUTION + name for name in dependency_names(folder, find_environment(python).python_version)]
+def open_folder(source: str, request: Request) -> Project:
+    folder = Path(os.path.realpath(os.path.expanduser(source)))
+    return describe_folder(folder, tests=request.tests, out=request.out)
 
 
-def _open_distribution(
-    source: str, ref: str | None, python: str | None, scratch: Path, tests: bool, out: Path | None
-) -> Project:
-    from sourcebook_indexer.sources.python.distribution import describe_distribution
-    from sourcebook_indexer.sources.python.environment import find_environment
-
-    if ref is not None:
-        raise SourcebookError(f"--ref is for git repositories; {source} is read at its installed version.")
-    wanted = source.removeprefix(DISTRIBUTION)
-    return describe_distribution(wanted, find_environment(python), scratch, tests=tests, out=out)
-
-
-def _open_commit(source: Path | str, ref: str | None, scratch: Path, tests: bool) -> Project:
-    from sourcebook_indexer.sources.git import check_out, check_out_local
-
-    if isinstance(source, Path):
-        commit = check_out_local(source, ref, scratch)
-    else:
-        commit = check_out(_checked_url(source), ref, scratch)
-    return replace(describe_folder(scratch, tests=tests), fingerprint=commit)
-
-
-def _checked_url(source: str) -> str:
-    url = source.removeprefix("git+")
-    if url.startswith("-") or parse_remote(url) is None:
-        problem = "is a file" if os.path.isfile(url) else "does not exist"
+def _kind(source: str | Package, ref: str | None) -> str:
+    if isinstance(source, Package):
+        return "package"
+    path = os.path.expanduser(source)
+    if os.path.isdir(path):
+        return "folder" if ref is None else "git"
+    prefix = _PREFIX.match(source)
+    if prefix and prefix[1] in PREFIXES:
+        return prefix[1]
+    is_address = "://" in source or _SCP.fullmatch(source)
+    if is_address and not source.removeprefix("git+").startswith("-") and parse_remote(source):
+        return "git"
+    known = ", ".join(f"{name}:{operand}" for name, operand in PREFIXES.items())
+    if prefix:
         raise SourcebookError(
-            f"{quoted(without_credentials(url))} {problem}. Give a folder, a git URL or python:DIST."
+            f"{quoted(prefix[0])} is no kind of source. The prefixes are {known}. "
+            "A repository on a host of that name is ssh://HOST/PATH or USER@HOST:PATH."
         )
-    return url
+    problem = "is a file" if os.path.isfile(path) else "does not exist"
+    raise SourcebookError(
+        f"{quoted(without_credentials(source))} {problem}. Give a folder, a git URL, {known}."
+    )
+
+
+def direct_dependencies(folder: Path, python: str | None) -> list[str]:
+    from sourcebook_indexer.sources.installed import Installed
+
+    packages, problems = Installed(folder, python).direct()
+    return sorted([*(package.source for package in packages), *problems])
 
 
 def _checked(what: str, found: str, given: str | None) -> str:

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 import venv
 
@@ -7,7 +8,8 @@ import pytest
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason, Role
 from sourcebook_indexer.project.reading import read_file
-from sourcebook_indexer.sources.openers import direct_dependencies, open_source
+from sourcebook_indexer.sources.installed import Installed
+from sourcebook_indexer.sources.openers import open_source
 from tests.support import write_tree
 
 METADATA = """Metadata-Version: 2.1
@@ -53,13 +55,12 @@ def test_a_distribution_is_read_without_running_any_of_it(environment):
         assert [file.path for file in project.files] == ["README.md", "pot/__init__.py", "shared/lid.py"]
         assert read_file(project.files[0]).decode() == "# Thé\n\n    indented\n"
         assert {left.path: left.reason for left in project.omissions}["pot/tests/"] == Reason.TEST
-        assert "sourcebook index https://github.com/acme/teapot --ref 1.10" in project.notes[-1]
     assert not (environment / "ran").exists()
 
 
 def test_an_editable_install_is_read_from_its_folder(environment, describe):
     project = describe("python:cup", python=str(environment))
-    assert (project.name, project.version) == ("cup", "0.3")
+    assert (project.name, project.version) == ("cup", "0.3+dev")
     assert [file.path for file in project.files] == ["cup.py", "docs/use.md"]
 
 
@@ -128,23 +129,56 @@ def test_a_distribution_that_cannot_be_read_is_explained(environment, describe, 
             "requirements.txt": "absent==1\n    # via -r requirements.in\nindirect==2\n    # via absent\n"
             "tea-pot==1.10\n    # via\n    #   shop (pyproject.toml)\n    #   absent\n"
         },
+        {
+            "requirements.txt": "-e .\nabsent==1 \\\n    --hash=sha256:0\n    # via myapp\nindirect==2\n"
+            "    # via absent\ntea-pot==1.10\n    # via\n    #   absent\n    #   myapp\n"
+        },
+        {
+            "pyproject.toml": """[project]
+                name = "shop"
+                dependencies = ["till"]
+                [tool.uv.workspace]
+                members = ["packages/*"]
+                exclude = ["packages/old"]""",
+            "packages/till/pyproject.toml": "[project]\nname = 'till'\ndependencies = ['tea-pot', 'absent']",
+            "packages/old/pyproject.toml": "[project]\nname = 'old'\ndependencies = ['cup']",
+        },
+        {
+            "Pipfile": """[packages]
+                tea-pot = "*"
+                absent = {version = "*", extras = ["x"]}
+                old = {version = "*", sys_platform = "== 'beos'"}
+                shop = {path = ".", editable = true}
+                [dev-packages]
+                pytest = "*" """
+        },
+        {
+            "pyproject.toml": "[tool.setuptools.dynamic]\ndependencies = {file = ['a.txt', 'in/b.txt']}",
+            "a.txt": "tea-pot",
+            "in/b.txt": "absent",
+        },
+        {"setup.cfg": "[options]\ninstall_requires = file: a.txt", "a.txt": "tea-pot\nabsent"},
+        {
+            "pyproject.toml": """[tool.poetry.dependencies]
+                tea-pot = {version = "1", python = "~2.7 || ^3.6"}
+                absent = {version = "1", python = "<3.0 || >=3.5,!=3.6.*"}
+                old = {version = "1", python = "~2.7 || 3.6"}"""
+        },
     ],
 )
 def test_direct_dependencies_are_listed_whether_installed_or_not(environment, root, files):
-    assert direct_dependencies(write_tree(root, files), str(environment)) == [
-        "python:absent",
-        "python:tea-pot",
-    ]
+    packages, problems = Installed(write_tree(root, files), str(environment)).direct()
+    assert ([package.label for package in packages], list(problems)) == (["tea-pot@1.10"], ["python:absent"])
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({}, "lists no Python dependencies"),
         ({"setup.py": "setup(install_requires=['cup'])"}, r"setup\.py is not read.*python:DIST"),
         ({"pyproject.toml": "[project"}, "cannot read the dependencies in"),
     ],
 )
 def test_missing_or_broken_dependency_lists_are_explained(environment, root, files, message):
-    with pytest.raises(SourcebookError, match=message):
-        direct_dependencies(write_tree(root, files), str(environment))
+    assert re.search(
+        message, Installed(write_tree(root, files), str(environment)).direct().problems["python"]
+    )

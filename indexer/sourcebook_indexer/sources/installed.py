@@ -1,0 +1,98 @@
+"""A project's installed packages, of every ecosystem. Only the disk is read, and no package's code runs."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.sources.cargo import Cargo
+from sourcebook_indexer.sources.ecosystem import Ecosystem, Package
+from sourcebook_indexer.sources.go import Go
+from sourcebook_indexer.sources.npm import Npm
+from sourcebook_indexer.sources.python.distributions import Python
+
+ECOSYSTEMS: dict[str, type[Ecosystem]] = {kind.name: kind for kind in (Python, Npm, Go, Cargo)}
+
+
+class Dependencies(NamedTuple):
+    packages: list[Package]
+    problems: dict[str, str]
+    """Why a dependency (`npm:left-pad`), or a whole ecosystem's list (`npm`), could not be read."""
+
+
+class Installed:
+    """Nothing is read until it is asked for. Answers are kept, so make another once `changed` is true."""
+
+    def __init__(self, folder: Path, python: str | None = None) -> None:
+        self.folder = Path(os.path.realpath(folder))
+        self._ecosystems = {name: kind(self.folder, python) for name, kind in ECOSYSTEMS.items()}
+
+    def direct(self) -> Dependencies:
+        packages: dict[tuple[str, str, str], Package] = {}
+        problems = {}
+        for ecosystem in filter(Ecosystem.is_project, self._ecosystems.values()):
+            try:
+                for found in ecosystem.direct():
+                    if isinstance(found, Package):
+                        packages.setdefault((found.ecosystem, found.name, found.version), found)
+                    else:
+                        problems[f"{ecosystem.name}:{found}"] = str(ecosystem.not_installed(found))
+            except SourcebookError as error:
+                problems[ecosystem.name] = str(error)
+        return Dependencies([packages[key] for key in sorted(packages)], problems)
+
+    def packages(self) -> list[Package]:
+        """Indirect ones too. Of several versions of one, the project's own comes first."""
+        found: list[Package] = []
+        for ecosystem in self._ecosystems.values():
+            with suppress(SourcebookError):
+                found += ecosystem.packages
+        return found
+
+    def find(self, wanted: str) -> list[Package]:
+        """What `[ecosystem:]name[@version]` means in each ecosystem, as a name or else as an import."""
+        prefix, _, rest = wanted.rpartition(":")
+        name, version = split_version(rest)
+        ecosystems = [each for each in self._ecosystems.values() if prefix in ("", each.name)]
+        found = list(_found(ecosystems, lambda each: each.find(name, version)))
+        if found or version:
+            return found
+        return list(_found(ecosystems, lambda each: each.provider(name)))
+
+    def provider(self, ecosystem: str, imported: str, importer: Package | None = None) -> Package | None:
+        """The package behind `starlette.requests`, `@scope/name/sub`, a Go import path or `http::header`.
+
+        npm and Cargo install several versions side by side, and `importer` gets the one that it uses.
+        """
+        asked = [self._ecosystems[ecosystem]] if ecosystem in self._ecosystems else []
+        return next(_found(asked, lambda each: each.provider(imported, importer)), None)
+
+    def changed(self) -> bool:
+        """Costs a few dozen `stat` calls, however many packages there are."""
+        return any(ecosystem.changed() for ecosystem in self._ecosystems.values())
+
+
+def _found(ecosystems: list[Ecosystem], ask: Callable[[Ecosystem], Package | None]) -> Iterator[Package]:
+    for ecosystem in ecosystems:
+        with suppress(SourcebookError):
+            if package := ask(ecosystem):
+                yield package
+
+
+def project_around(folder: Path) -> Path | None:
+    """The nearest folder, from this one up to its repository's top, with a manifest of any ecosystem."""
+    folder = Path(os.path.realpath(folder))
+    for candidate in (folder, *folder.parents):
+        if any(kind(candidate).is_project() for kind in ECOSYSTEMS.values()):
+            return candidate
+        if os.path.lexists(candidate / ".git"):
+            break
+    return None
+
+
+def split_version(text: str) -> tuple[str, str]:
+    """A scoped name starts with an `@` of its own."""
+    name, _, version = text[1:].partition("@")
+    return text[:1] + name, version

@@ -1,0 +1,49 @@
+"""Keeps apart, in the library, packages of several ecosystems that have the same name."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.project.model import Project
+from sourcebook_indexer.sources.ecosystem import Package
+from sourcebook_indexer.store.home import library_folder, library_home
+from sourcebook_indexer.store.manifest import MANIFEST, Manifest, read_manifest
+
+
+def library_name(project: Project, *, unattended: bool) -> str:
+    """The first to come keeps the bare name, and the other is `npm:redis`, so that a label means one bundle.
+
+    A dependency is built `unattended`, so it also makes way for another origin's bundle of its version.
+    """
+    name, version, ecosystem, origin = project.name, project.version, project.ecosystem, project.origin
+    qualified = f"{ecosystem}:{name}"
+    if not ecosystem or not (unattended or origin == qualified):
+        return name
+    namesakes = _manifests(name)
+    if any(each.version == version and each.origin == origin for each in namesakes):
+        return name
+    foreign = any(_ecosystem(each) not in ("", ecosystem) for each in namesakes)
+    taken = unattended and any(each.version == version for each in namesakes)
+    return qualified if foreign or taken or _manifests(qualified) else name
+
+
+def release_folder(package: Package) -> Path | None:
+    """The library's bundle of an installed release, if there is one. A working folder is no release."""
+    for name in () if package.checkout else (package.name, package.source):
+        with suppress(SourcebookError):
+            if read_manifest(folder := library_folder(name, package.version)).origin == package.source:
+                return folder
+    return None
+
+
+def _manifests(name: str) -> list[Manifest]:
+    found = []
+    for file in library_home().glob(f"{library_folder(name, '').name}*/{MANIFEST}"):
+        with suppress(SourcebookError):
+            found.append(read_manifest(file.parent))
+    return found
+
+
+def _ecosystem(manifest: Manifest) -> str:
+    # Format 1 has no such field.
+    return manifest.ecosystem or ("python" if manifest.origin.startswith("python:") else "")

@@ -1,0 +1,176 @@
+"""Installed Python distributions, read from their metadata and files alone."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.project.declared import value_at
+from sourcebook_indexer.project.model import Project, ProjectFile, Role
+from sourcebook_indexer.project.reading import peek_text
+from sourcebook_indexer.sources.ecosystem import Ecosystem, Package, describe_release, metadata
+from sourcebook_indexer.sources.python.environment import CONDA_FILES, Environment, find_environment
+from sourcebook_indexer.sources.request import Request
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
+
+HEAD_BYTES = 4096
+
+_README_NAMES = {"text/markdown": "README.md", "text/plain": "README.txt"}
+_MODULE = re.compile(r"(?m)^([\w/]+?)(?:/__init__)?(?:\.pyi?|\.[\w.-]*(?:so|pyd)),")
+_REPOSITORY = re.compile(
+    r"https?://(?:www\.)?(?:(?:github\.com|codeberg\.org|bitbucket\.org)/(?!sponsors/)[\w.-]+/[\w.-]+"
+    r"|gitlab\.[\w.-]+(?:/\w[\w.-]*){2,})"
+)
+
+
+class Python(Ecosystem):
+    name = "python"
+    manifests = (
+        *("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "requirements.in", "requirements.txt"),
+        *CONDA_FILES,
+    )
+    how_to_install = "Install it there, or name another environment with --python."
+
+    @cached_property
+    def environment(self) -> Environment:
+        return find_environment(self)
+
+    @property
+    def where(self) -> str:
+        return f"in {self.environment.location}"
+
+    def direct(self) -> Iterator[Package | str]:
+        from sourcebook_indexer.sources.python.dependencies import dependency_names
+
+        return (self.find(name) or name for name in dependency_names(self, lambda: self.environment))
+
+    def _installed(self) -> Iterator[Package]:
+        found: dict[str, Package] = {}
+        for folder in self.environment.package_folders:
+            for package in distributions_in(self.watch(Path(folder))):
+                found.setdefault(package.name, package)
+        return iter(found.values())
+
+    def normalize(self, name: str) -> str:
+        return _canonical(name)
+
+    def provider(self, imported: str, importer: Package | None = None) -> Package | None:
+        """By the longest module that matches, since distributions share namespaces such as `azure`."""
+        module = imported
+        while module and module not in self._providers:
+            module = module.rpartition(".")[0]
+        return self._providers.get(module)
+
+    @cached_property
+    def _providers(self) -> dict[str, Package]:
+        owners: dict[str, Package] = {}
+        for package in self.packages:
+            listed = {
+                path.replace("/", ".") for path in _MODULE.findall(peek_text(package.location / "RECORD"))
+            }
+            if package.checkout or not listed:
+                listed = set(_top_level(package))
+            for module in listed:
+                owners.setdefault(module, package)
+        return owners
+
+    def not_installed(self, name: str) -> SourcebookError:
+        # People often know a distribution by the name they import.
+        if (owner := self.provider(name)) and owner.name != _canonical(name):
+            return SourcebookError(
+                f"{quoted(name)} is not installed {self.where}. That module belongs to {owner.source}."
+            )
+        return super().not_installed(name)
+
+    @classmethod
+    def describe(cls, package: Package, request: Request) -> Project:
+        try:
+            owned = _owned_paths(package)
+            readme = _readme(package, request.scratch)
+        except (OSError, ValueError) as error:
+            raise SourcebookError(
+                f"cannot read {package.location}: {error}. Reinstall {package.name}."
+            ) from None
+        project = describe_release(package, package.location.parent.resolve(), owned, request)
+        by_path = {file.path: file for file in [*readme, *project.files]}
+        return replace(project, files=[by_path[path] for path in sorted(by_path)])
+
+    @classmethod
+    def repository(cls, package: Package) -> str:
+        stated = _distribution(package).metadata
+        entries = [*stated.get_all("Project-URL", []), *stated.get_all("Home-page", [])]
+        entries.sort(key=lambda entry: not re.match(r"(?i)source|repo|code|git", entry))
+        known = _REPOSITORY.search(" ".join(entries))
+        named = re.match(r"(?i)(?:source|repo)[\w ]*, *(\S+)", entries[0]) if entries else None
+        return known[0] if known else named[1] if named else ""
+
+
+def distributions_in(folder: Path) -> Iterator[Package]:
+    """A metadata folder is named `name-version.dist-info`, though with some characters replaced."""
+    for info in sorted([*folder.glob("*.dist-info"), *folder.glob("*.egg-info")]):
+        files = (info / "METADATA", info / "PKG-INFO", info)
+        head = next(filter(None, (peek_text(os.path.realpath(file), HEAD_BYTES) for file in files)), "")
+        name, _, rest = info.stem.partition("-")
+        stated = re.search(r"(?m)^Version: *(\S+)\s", head)
+        if version := stated[1] if stated else rest.partition("-")[0]:
+            yield Package(Python.name, _canonical(name), version, info, _editable_folder(info))
+
+
+def _canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _editable_folder(info: Path) -> Path | None:
+    source = metadata(info / "direct_url.json")
+    if not value_at(source, "dir_info.editable"):
+        return None
+    from urllib.request import url2pathname
+
+    folder = url2pathname(urlsplit(str(source.get("url"))).path)
+    return Path(os.path.realpath(Path(folder, str(source.get("subdirectory", "")))))
+
+
+def _distribution(package: Package) -> "Distribution":
+    from importlib.metadata import PathDistribution
+
+    return PathDistribution(package.location)
+
+
+def _top_level(package: Package) -> list[str]:
+    return (peek_text(package.location / "top_level.txt") or package.name.replace("-", "_")).split()
+
+
+def _owned_paths(package: Package) -> set[str]:
+    """Its files, and the folders on the way to them, in a folder that it shares with other distributions."""
+    distribution, shared = _distribution(package), package.location.parent
+    if distribution.read_text("RECORD"):
+        files = [Path(file) for file in distribution.files or []]
+    else:
+        # System packages come without a list of their files.
+        modules = _top_level(package)
+        files = [Path(f"{module}.py") for module in modules]
+        files += [file.relative_to(shared) for module in modules for file in (shared / module).rglob("*")]
+    return {file.as_posix() for file in files} | {
+        f"{up.as_posix()}/" for file in files for up in file.parents
+    }
+
+
+def _readme(package: Package, scratch: Path) -> list[ProjectFile]:
+    """A wheel carries it only inside its metadata."""
+    stated = _distribution(package).metadata
+    text, content_type = (
+        next(iter(stated.get_all(key, [])), "") for key in ("Description", "Description-Content-Type")
+    )
+    if text.strip() in ("", "UNKNOWN"):
+        return []
+    file = scratch / _README_NAMES.get(content_type.partition(";")[0].strip().lower(), "README.rst")
+    size = file.write_bytes(text.encode())
+    return [ProjectFile(file.name, Role.DOCUMENT, str(file), size, package.location.stat().st_ctime_ns)]
