@@ -1,112 +1,238 @@
-"""C and C++, read without a preprocessor."""
+"""C and C++, read without a preprocessor.
+
+Most of a large tree is `#define` lines, function bodies and tables. None of them needs a syntax tree, so they
+are taken out before the parser runs, and only their line ends stay.
+"""
+
+from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from tree_sitter import Node
+from sourcebook_indexer.languages import comments
+from sourcebook_indexer.languages.c_macros import without_decorations
+from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, FileModules, Language
+from sourcebook_indexer.languages.model import Import, Kind, Parameter, Symbol, Visibility
+from sourcebook_indexer.languages.parameters import type_first
+from sourcebook_indexer.languages.walker import MAX_VALUE_BYTES, Place, Walker, child_of_type, named
 
-from sourcebook_indexer.languages.c_macros import prepare
-from sourcebook_indexer.languages.model import Kind
-from sourcebook_indexer.languages.walker import Place, Rule, Walker, containers, named
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
-__all__ = ["RULES", "prepare"]
-
+HEADER_SAMPLE_BYTES = 64 * 1024
+CPP_MARKS = re.compile(
+    rb"\n[ \t]*(?:namespace\b[\w :]*\s*\{|template ?<|class \w[\w ]*\s*[:{;]|public:|using \w)"
+)
+BLOCK_COMMENT = rb"/\*[^*]*+\*++(?:[^/*][^*]*+\*++)*+/"
+NEXT_DIRECTIVE = re.compile(
+    rb"""
+    ( (?: [^\#"'/]++ | COMMENT | //.* | "(?:[^"\\\n]++|\\[\s\S])*+" | '(?:[^'\\\n]|\\.)' | ["'/]
+        | \#(?![ \t]*+(?:define[ \t]++\w|include[ \t]*+[<"])) )*+ )
+    (?: ( \#[ \t]*+ (?: define[ \t]++(\w++)(\([^)]*+\))? | include[ \t]*+[<"]([^>"\n]*+) )
+          (?: [^\n/\\"]++ | \\\n? | "(?:[^"\\\n]++|\\.)*+" | " | /(?![/*]) | COMMENT(?=[ \t]*+[^\s/]) )*+ )
+      | \Z )
+    """.replace(b"COMMENT", BLOCK_COMMENT),
+    re.VERBOSE,
+)
+# From a brace that opens a function or a table, over indented lines, to a brace in the margin.
+BODY = re.compile(
+    rb"\{(?:(?<=\)\n\{)|(?<=[)=] \{)|(?<=\) const \{))"
+    rb"(?:\n(?:[\t #/][^\n]*+|\w+:(?!:)[^\n]*+)?(?=\n))++(?=\n\})"
+)
 DEFINING_MACRO = re.compile(rb"(?:DEFINE_\w+|\w*LIST_HEAD)\((\w+)\);")
 NAMES = {
-    "identifier",
-    "field_identifier",
-    "type_identifier",
-    "primitive_type",
-    "destructor_name",
-    "operator_name",
+    *("identifier", "field_identifier", "type_identifier", "primitive_type", "destructor_name"),
+    *("operator_name", "operator_cast"),
 }
 
 
-def _unwrap(walker: Walker, declarator: Node | None) -> tuple[Node | None, tuple[str, ...], bool]:
-    """The name inside a declarator, what qualifies it, and whether it names a function."""
-    qualifiers, is_function = [], False
-    while declarator and declarator.type not in NAMES:
-        if declarator.type in ("function_declarator", "pointer_declarator", "array_declarator"):
-            is_function = declarator.type == "function_declarator"
-        if scope := declarator.child_by_field_name("scope"):
-            qualifiers.append(walker.text(scope.child_by_field_name("name") or scope))
-        inner = declarator.child_by_field_name("declarator") or declarator.child_by_field_name("name")
-        is_wrapper = declarator.type.endswith("_declarator")
-        declarator = inner or next(iter(declarator.named_children if is_wrapper else ()), None)
-    return (None if not declarator or declarator.is_missing else declarator), tuple(qualifiers), is_function
+class CWalker(Walker):
+    containers = """preproc_if preproc_ifdef preproc_else preproc_elif preproc_elifdef linkage_specification
+        declaration_list template_declaration enumerator_list friend_declaration"""
 
+    def __init__(self, path: str, source: bytes) -> None:
+        super().__init__(path, source)
+        self.source = BODY.sub(self._emptied, self._read_directives())
+        extension = path.rpartition(".")[2]
+        is_c = extension == "c" or (
+            extension == "h" and not CPP_MARKS.search(self.source, 0, HEADER_SAMPLE_BYTES)
+        )
+        self.grammar = "c" if is_c else "cpp"
+        self._is_header = extension not in ("c", "cc", "cpp", "cxx", "c++")
+        self._access: dict[tuple[str, ...], Visibility] = {}
 
-def _declaration(walker: Walker, node: Node, place: Place) -> None:
-    body, type_node = node.child_by_field_name("body"), node.child_by_field_name("type")
-    initialisers = next((child for child in node.children if child.type == "field_initializer_list"), None)
-    members = place
-    for declarator in node.children_by_field_name("declarator"):
-        name, qualifiers, is_function = _unwrap(walker, declarator)
-        if not name or (body and not is_function):
-            continue
-        kind: Kind = "function" if is_function else "variable"
-        kind = "type" if node.type == "type_definition" else "method" if is_function and qualifiers else kind
-        if kind == "variable" and place.depth == 0 and place.inside == "module" and node.start_point[1]:
-            continue  # A local variable of a function that could not be parsed.
-        is_prototype = is_function and not body and kind != "type"
-        is_extern = walker.source.startswith(b"extern ", node.start_byte) and not body
-        inner = place._replace(scope=(*place.scope, *qualifiers))
-        inner = walker.define(name, kind, node, inner, initialisers or body, is_prototype or is_extern)
-        if type_node and not type_node.child_by_field_name("name"):
-            members = inner._replace(inside="type")
-    walker.enter_node(type_node, members)
-    if body and body.has_error:
-        # Braces that only balance after preprocessing make one function swallow those that follow.
-        for child in body.named_children:
-            if child.start_point[1] == 0:
-                walker.enter_node(child, place)
+    def masked(self) -> bytes:
+        return without_decorations(self.source)
 
+    def visibility(self, symbol: Symbol, place: Place) -> Visibility:
+        if place.inside != "module":
+            return self._access.get(place.scope, "public")
+        return (
+            "private" if symbol.signature.startswith("static ") and not self._is_header else place.visibility
+        )
 
-def _type(kind: Kind) -> Rule:
-    def rule(walker: Walker, node: Node, place: Place) -> None:
-        body = node.child_by_field_name("body")
-        name, qualifiers, _ = _unwrap(walker, node.child_by_field_name("name"))
-        if body and name:
-            place = walker.define(name, kind, node, place._replace(scope=(*place.scope, *qualifiers)), body)
-        walker.enter(body, place._replace(inside=kind))
+    def parameters(self, node: Node) -> tuple[Parameter, ...]:
+        return tuple([type_first(item) for item in self.items(node) if item != "void"])
 
-    return rule
+    def on_declaration(self, node: Node, place: Place) -> None:
+        body, type_node = node.child_by_field_name("body"), node.child_by_field_name("type")
+        type_body = type_node.child_by_field_name("body") if type_node else None
+        members = place
+        for declarator in node.children_by_field_name("declarator"):
+            symbol = self._declare(node, declarator, body, type_body, place)
+            if symbol and type_node and type_body and not type_node.child_by_field_name("name"):
+                members = place.members(symbol)._replace(inside="type")
+        if type_body:
+            self.visit(type_node, members)
+        if body and body.has_error:
+            # Braces that only balance after preprocessing make one function swallow those that follow.
+            for child in body.named_children:
+                if child.start_point[1] == 0:
+                    self.visit(child, place)
 
+    on_function_definition = on_field_declaration = on_type_definition = on_declaration
 
-def _namespace(walker: Walker, node: Node, place: Place) -> None:
-    name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-    if name:
-        outer = re.findall(r"\w+", walker.text(name))[:-1]
+    def on_struct_specifier(self, node: Node, place: Place) -> None:
+        if not (body := node.child_by_field_name("body")):
+            return
+        kind: Kind = "class" if node.type == "class_specifier" else "type"
+        name, qualifiers, _ = self._unwrap(node.child_by_field_name("name"))
+        if name:
+            symbol = self.define(name, kind, node, place.within(*qualifiers), body)
+            if clause := child_of_type(node, "base_class_clause"):
+                symbol.bases = self.dotted_names(
+                    b for b in clause.named_children if b.type != "access_specifier"
+                )
+            place = place.members(symbol)
+            self._access[place.scope] = "private" if kind == "class" else "public"
+        self.enter(body, place._replace(inside=kind))
+
+    on_union_specifier = on_enum_specifier = on_class_specifier = on_struct_specifier
+    on_alias_declaration = on_concept_definition = named("type")
+    on_enumerator = named("member")
+
+    def on_access_specifier(self, node: Node, place: Place) -> None:
+        word = self.text(node)
+        self._access[place.scope] = (
+            "public" if word == "public" else "protected" if word == "protected" else "private"
+        )
+
+    def on_namespace_definition(self, node: Node, place: Place) -> None:
+        name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        if not name:
+            self.enter(body, place._replace(visibility="private"))
+            return
+        outer = re.findall(r"\w+", self.text(name))[:-1]
         while name.named_child_count:
             name = name.named_children[-1]
-        # A namespace is opened again in each of its files.
-        place = walker.define(name, "module", node, place._replace(scope=(*place.scope, *outer)), body, True)
-    walker.enter(body, place)
+        symbol = self.define(name, "module", node, place.within(*outer), body)
+        symbol.declaration = True  # A namespace is opened again in each of its files.
+        self.enter(body, place.members(symbol))
+
+    def on_expression_statement(self, node: Node, place: Place) -> None:
+        """`DEFINE_MUTEX(lock);` reads as a call."""
+        if found := DEFINING_MACRO.fullmatch(self.source, node.start_byte, node.end_byte):
+            self.define(node.descendant_for_byte_range(*found.span(1)) or node, "variable", node, place)
+
+    def _declare(
+        self, node: Node, declarator: Node, body: Node | None, type_body: Node | None, place: Place
+    ) -> Symbol | None:
+        name, qualifiers, function = self._unwrap(declarator)
+        if not name or (body and not function):
+            return None
+        kind: Kind = "variable" if not function else "method" if qualifiers else "function"
+        if node.type == "type_definition":
+            kind = "type"
+        elif kind == "variable" and place.depth == 0 and place.inside == "module" and node.start_point[1]:
+            return None  # A local variable of a function that could not be parsed.
+        end: Node | None
+        if body:
+            end = (self.grammar == "cpp" and child_of_type(node, "field_initializer_list")) or body
+        else:
+            value = declarator.child_by_field_name("value")
+            end = type_body or (value if value and value.type == "initializer_list" else None)
+        parameters = function.child_by_field_name("parameters") if function else None
+        symbol = self.define(name, kind, node, place.within(*qualifiers), end, parameters)
+        symbol.declaration = not body and (
+            bool(function and kind != "type") or symbol.signature.startswith("extern ")
+        )
+        return symbol
+
+    def _unwrap(self, declarator: Node | None) -> tuple[Node | None, list[str], Node | None]:
+        """The name inside a declarator, what qualifies it, and its function declarator if it names one."""
+        qualifiers, function = [], None
+        while declarator and (kind := declarator.type) not in NAMES:
+            if kind in ("function_declarator", "pointer_declarator", "array_declarator"):
+                function = declarator if kind == "function_declarator" else None
+            elif scope := declarator.child_by_field_name("scope"):
+                qualifiers.append(self.text(scope.child_by_field_name("name") or scope))
+            inner = declarator.child_by_field_name("declarator") or declarator.child_by_field_name("name")
+            declarator = inner or next(
+                iter(declarator.named_children if kind.endswith("_declarator") else ()), None
+            )
+        if declarator and declarator.type == "operator_cast":
+            function = declarator.child_by_field_name("declarator")
+        return (None if not declarator or declarator.is_missing else declarator), qualifiers, function
+
+    def _read_directives(self) -> bytes:
+        """Records each `#define` and `#include`, and returns the source without them."""
+        kept, line, lines, symbols = [], 1, self.lines, self.file.symbols
+        for code, text, name, parameters, header in NEXT_DIRECTIVE.findall(self.source):
+            first = line + (1 if code == b"\n" else code.count(b"\n"))
+            line = first + text.count(b"\n")
+            kept.append(code + b"\n" * (line - first))
+            if header:
+                self.file.imports.append(Import(header.decode(errors="replace"), "*", "", first))
+            elif name:
+                signature = b" ".join(text.split()).decode(errors="replace")
+                symbol = Symbol(name.decode(), "macro", first, first, line, signature)
+                symbols.append(symbol)
+                if parameters or len(text) > MAX_VALUE_BYTES or line > first:
+                    _complete_macro(symbol, parameters.decode(errors="replace"))
+                if b"/" in code:
+                    self.set_doc(symbol, comments.above(lines, first - 1, b"//"))
+                if line == first and len(lines[line - 1]) > len(text) and not symbol.doc:
+                    self.set_doc(
+                        symbol, comments.after(lines, line - 1, lines[line - 1].find(text) + len(text))
+                    )
+        return b"".join(kept)
+
+    @staticmethod
+    def _emptied(body: re.Match[bytes]) -> bytes:
+        source, start = body.string, body.start()
+        # An indented function, such as a method, ends before the brace in the margin.
+        opening = source.rfind(b"\n", 0, start - 1) + 1
+        is_indented = (
+            source[start - 1] != 10 and source[opening] in b" \t" and not _continues(source, opening)
+        )
+        return body[0] if is_indented else b"{" + b"\n" * body[0].count(b"\n")
 
 
-def _defined_by_macro(walker: Walker, node: Node, place: Place) -> None:
-    """`DEFINE_MUTEX(lock);` reads as a call."""
-    if found := DEFINING_MACRO.fullmatch(walker.source, node.start_byte, node.end_byte):
-        name = node.descendant_for_byte_range(*found.span(1))
-        walker.define(name or node, "variable", node, place)
+def _continues(source: bytes, line_start: int) -> bool:
+    """Whether a line goes on with the parameters of a function that starts in the margin."""
+    while source.endswith((b",\n", b"(\n"), 0, line_start):
+        line_start = source.rfind(b"\n", 0, line_start - 1) + 1
+    return source[line_start] not in b" \t"
 
 
-def _macro(walker: Walker, node: Node, place: Place) -> None:
-    named("macro")(walker, node, Place(depth=place.depth))
+def _complete_macro(symbol: Symbol, parameters: str) -> None:
+    symbol.parameters = tuple(
+        [Parameter(name, kind="rest" if "." in name else "") for name in re.findall(r"[\w.]+", parameters)]
+    )
+    text = symbol.signature.replace(" \\", "").replace("\\ ", " ")
+    if len(text) > MAX_VALUE_BYTES:
+        text = (
+            text[: text.find(")" if parameters else symbol.name) + (1 if parameters else len(symbol.name))]
+            + " …"
+        )
+    symbol.signature = text
 
 
-RULES: dict[str, Rule] = containers(
-    *("preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"),
-    *("linkage_specification", "declaration_list", "template_declaration", "field_declaration_list"),
-    "enumerator_list",
-) | {
-    **dict.fromkeys(
-        ("function_definition", "declaration", "field_declaration", "type_definition"), _declaration
-    ),
-    **dict.fromkeys(("struct_specifier", "union_specifier", "enum_specifier"), _type("type")),
-    **dict.fromkeys(("alias_declaration", "concept_definition"), named("type")),
-    **dict.fromkeys(("preproc_def", "preproc_function_def"), _macro),
-    "expression_statement": _defined_by_macro,
-    "class_specifier": _type("class"),
-    "enumerator": named("member"),
-    "namespace_definition": _namespace,
-}
+C = Language(
+    "c",
+    ("C", "C++"),
+    "c h cc cpp cxx c++ hh hpp hxx h++ ipp tcc inl cppm ixx",
+    CWalker,
+    rf'{C_COMMENT}|R"(?P<fence>\w*)\([\s\S]*?\)(?P=fence)"|{DOUBLE_QUOTED}|{CHARACTER}|#\s*include\s*<.*',
+    FileModules,
+)

@@ -38,7 +38,7 @@ DECORATION = re.compile(
 DIRECTIVE = re.compile(rb"#\s*(?:define|if|ifdef|ifndef|elif|undef)\s+$")
 
 
-def prepare(source: bytes) -> bytes:
+def without_decorations(source: bytes) -> bytes:
     def blank(found: re.Match[bytes]) -> bytes:
         is_subject = DIRECTIVE.search(source, max(found.start() - 24, 0), found.start())
         return found[0] if is_subject else b" " * len(found[0])

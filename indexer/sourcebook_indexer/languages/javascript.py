@@ -1,168 +1,329 @@
-"""JavaScript, TypeScript and TSX.
+"""JavaScript, TypeScript and TSX, and the script blocks of Vue and Svelte files.
 
 Much of a JavaScript module can live inside a function, so bodies are entered too. There, only functions and
 classes count as definitions.
 """
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
-from tree_sitter import Node
+from sourcebook_indexer.languages.javascript_modules import JavaScriptModules
+from sourcebook_indexer.languages.language import C_COMMENT, DOUBLE_QUOTED, SINGLE_QUOTED, Language
+from sourcebook_indexer.languages.model import Kind, ParsedFile, Symbol, Visibility
+from sourcebook_indexer.languages.walker import Place, Walker, child_of_type
 
-from sourcebook_indexer.languages.model import Kind
-from sourcebook_indexer.languages.walker import Place, Rule, Walker, containers
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 FUNCTIONS = {"function_expression", "arrow_function", "generator_function"}
-IMPORT = re.compile(rb"(await )?(\w+\()?(require|import)\(")
+STATEMENTS = {"export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"}
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("class_declaration", "abstract_class_declaration", "class"), "class"),
+    **dict.fromkeys(("interface_declaration", "type_alias_declaration"), "type"),
+    **dict.fromkeys(("internal_module", "module"), "module"),
+    **dict.fromkeys(("method_definition", "method_signature", "abstract_method_signature"), "method"),
+}
 PLUMBING = {"module", "exports", "prototype", "this", "window", "globalThis"}
+REQUIRE = re.compile(r"""(?:await )?(?:[\w.]+\()?(?:require|import)\(['"]([^'"]+)['"]\)\)?(?:\.([\w$]+))?""")
+DOTTED = re.compile(r"(?!\d|true$|false$|null$|undefined$)[\w$]+(?:\.[\w$]+)*")
+SCRIPT_BLOCK = re.compile(rb"""<!--.*?-->|<script\b(?:[^>"']|"[^"]*"|'[^']*')*>(.*?)</script>""", re.DOTALL)
+HIDING_TAG = re.compile(r"(?:^|\s)@(?:internal|private|ignore|hidden)\b")
+# What the TypeScript compiler writes for CommonJS.
+EXPORT_STAR = re.compile(rb"[\w.]*__export(?:Star)?\(require")
+PLACEHOLDERS = re.compile(rb"(?:exports\.[\w$]+ = )+void 0")
+
+
+class JavaScriptWalker(Walker):
+    containers = """ambient_declaration lexical_declaration variable_declaration expression_statement
+        statement_block if_statement else_clause try_statement return_statement new_expression arguments
+        parenthesized_expression unary_expression sequence_expression as_expression satisfies_expression
+        member_expression object object_type type_annotation intersection_type union_type generic_type
+        type_arguments parenthesized_type array_type conditional_type"""
+
+    def __init__(self, path: str, source: bytes) -> None:
+        extension = path.rpartition(".")[2]
+        super().__init__(path, _scripts(source) if extension in ("vue", "svelte") else source)
+        if extension == "tsx" or (extension == "vue" and re.search(rb"lang=.[jt]sx", source)):
+            self.grammar = "typescript:tsx"
+        else:
+            is_typed = extension in ("ts", "mts", "cts", "vue", "svelte")
+            self.grammar = "typescript:typescript" if is_typed else "javascript"
+        self._is_ambient = ".d." in path.rpartition("/")[2]
+        self._has_exports = self._lists_exports = False
+
+    def read(self) -> ParsedFile:
+        file = super().read()
+        # A script's names are global. So are a declaration file's, unless it lists its exports.
+        if self._lists_exports or (self._has_exports and not self._is_ambient):
+            for symbol in file.symbols:
+                if not symbol.depth and not symbol.scope and not _is_exported(symbol):
+                    symbol.visibility = "private"
+        return file
+
+    def visibility(self, symbol: Symbol, place: Place) -> Visibility:
+        is_hidden = symbol.kind in ("method", "field") and f"#{symbol.name}" in symbol.signature
+        return "private" if is_hidden else super().visibility(symbol, place)
+
+    def document(self, symbol: Symbol, node: Node, column: int) -> None:
+        super().document(symbol, node, column)
+        if symbol.visibility == "public" and HIDING_TAG.search(symbol.doc):
+            symbol.visibility = "internal"
+
+    def on_function_declaration(self, node: Node, place: Place) -> None:
+        kind = KINDS.get(node.type, "function")
+        name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        if name and name.type == "nested_identifier":
+            name, place = name.named_children[-1], place.within(*self.text(name).split(".")[:-1])
+        if not name or name.type == "computed_property_name":
+            is_local = kind in ("function", "method")
+            self.enter(body, place._replace(inside=kind, modifiers=place.modifiers or ("local",) * is_local))
+            return
+        value = node.child_by_field_name("value")
+        end = body or (value if value and value.type == "object_type" else None)
+        symbol = self._define(name, kind, _statement(node), node, place, end)
+        symbol.declaration = node.type == "function_signature"
+        if kind == "method" and (child_of_type(node, "get", "set")):
+            symbol.modifiers += ("property",)
+        if value:
+            parts = value.named_children if value.type == "intersection_type" else [value]
+            symbol.bases = self.dotted_names(
+                part for part in parts if part.type.endswith(("identifier", "generic_type"))
+            )
+            self.visit(value, place.members(symbol))
+
+    on_generator_function_declaration = on_function_signature = on_function_expression = (
+        on_function_declaration
+    )
+    on_arrow_function = on_generator_function = on_method_definition = on_method_signature = (
+        on_function_declaration
+    )
+    on_abstract_method_signature = on_class_declaration = on_abstract_class_declaration = (
+        on_function_declaration
+    )
+    on_class = on_interface_declaration = on_type_alias_declaration = on_function_declaration
+    on_internal_module = on_module = on_function_declaration
+
+    def on_enum_declaration(self, node: Node, place: Place) -> None:
+        name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        if name and body:
+            inner = place.members(self.define(name, "type", _statement(node), place, body))
+            for member in body.named_children:
+                if member.type != "comment":
+                    self.define(member.child_by_field_name("name") or member, "member", member, inner)
+
+    def on_variable_declarator(self, node: Node, place: Place) -> None:
+        name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+        if not name or (value and value.type != "string" and self._require(name, value)):
+            return
+        statement = _statement(node)
+        is_constant = node.parent and self.source.startswith(b"const", node.parent.start_byte)
+        kind: Kind = "constant" if is_constant else "variable"
+        if name.type == "identifier":
+            symbol = self._bind(
+                statement, node, name, value, place, None if "local" in place.modifiers else kind
+            )
+            if symbol and not place.depth:
+                self._alias(node, value, symbol.name, exported=False)
+                if statement == node and node.parent and _statement(node.parent).type == "export_statement":
+                    symbol.signature = f"export {'const' if is_constant else 'let'} {symbol.signature}"
+        elif statement.type == "export_statement":
+            for part in name.named_children:
+                bound = part.child_by_field_name("value") or part
+                if bound.type.startswith(("identifier", "shorthand")):
+                    self.define(bound, kind, statement, place)
+
+    def on_assignment_expression(self, node: Node, place: Place) -> None:
+        """`exports.parse = …`, `Parser.prototype.feed = function …` and a constructor's `this.size = …`."""
+        left, value = node.child_by_field_name("left"), node.child_by_field_name("right")
+        target, name = self.text(left), left and left.child_by_field_name("property")
+        *owners, last = target.split(".")
+        scope = [owner for owner in owners if owner not in PLUMBING]
+        if PLACEHOLDERS.match(self.source, node.start_byte) or not value:
+            return
+        if target == "module.exports":
+            self._export_whole(value, place)
+        elif not name or last in PLUMBING or not DOTTED.fullmatch(target):
+            self.visit(value, place.within(*scope) if last == "prototype" else place)
+        elif owners == ["this"] and place.scope[-1:] == ("constructor",):
+            fields = Place(place.scope[:-1], place.depth - 1, "class", modifiers=("instance",))
+            self._bind(node, node, name, value, fields, "field")
+        elif owners[-1] == "exports":
+            self._has_exports = True
+            if not self._alias(node, value, last, exported=True):
+                self._bind(node, node, name, value, Place(), "variable")
+        else:
+            inside = "class" if "prototype" in owners else place.inside
+            self._bind(node, node, name, value, place.within(*scope)._replace(inside=inside), None)
+
+    def on_pair(self, node: Node, place: Place) -> None:
+        name = next(filter(None, map(node.child_by_field_name, ("name", "property", "key"))), None)
+        if name and name.type != "computed_property_name":
+            kind: Kind | None = None if node.type == "pair" else "field"
+            self._bind(node, node, name, node.child_by_field_name("value"), place, kind)
+
+    on_field_definition = on_public_field_definition = on_property_signature = on_pair
+
+    def on_call_expression(self, node: Node, place: Place) -> None:
+        if EXPORT_STAR.match(self.source, node.start_byte) and (found := REQUIRE.search(self.text(node))):
+            self.add_import(node, found[1], "*", exported=True)
+        self.enter(node, place)
+
+    def on_import_statement(self, node: Node, place: Place) -> None:
+        self._has_exports = True
+        clause = child_of_type(node, "import_clause", "import_require_clause")
+        module = self.text(child_of_type(node, "string") or child_of_type(clause, "string"))[1:-1]
+        for part in clause.named_children if clause else ():
+            if part.type == "identifier":
+                self.add_import(
+                    part,
+                    module,
+                    "default" if clause and clause.type == "import_clause" else "",
+                    self.text(part),
+                )
+            elif part.type == "namespace_import":
+                self.add_import(part, module, "", self.text(part.named_children[-1]))
+            else:
+                self._specifiers(part, module, exported=False)
+
+    def on_export_statement(self, node: Node, place: Place) -> None:
+        self._has_exports = True
+        module = self.text(node.child_by_field_name("source"))[1:-1]
+        is_whole = child_of_type(node, "default", "=")
+        if clause := child_of_type(node, "export_clause"):
+            self._lists_exports |= not place.depth
+            self._specifiers(clause, module, exported=True)
+        elif namespace := child_of_type(node, "namespace_export"):
+            self.add_import(node, module, "", self.text(namespace.children[-1]), exported=True)
+        elif module:
+            self.add_import(node, module, "*", exported=True)
+        elif is_whole and (value := is_whole.next_named_sibling):
+            self._export_whole(value, place)
+        else:
+            self.enter(node, place)
+
+    def _export_whole(self, value: Node, place: Place) -> None:
+        """What follows `export default`, `export =` or `module.exports =`."""
+        self._has_exports = True
+        if (found := REQUIRE.fullmatch(self.text(value))) and not found[2]:
+            self.add_import(value, found[1], "*", exported=True)
+        if name := value.child_by_field_name("name"):
+            self.add_import(value, "", self.text(name), "default", exported=True)
+        elif self._alias(value, value, "default", exported=True):
+            return
+        for member in value.named_children if value.type == "object" else ():
+            key = member.child_by_field_name("key") or member.child_by_field_name("name") or member
+            named = member.child_by_field_name("value") or key
+            if not self._alias(member, named, self.text(key), exported=True) and named.type in FUNCTIONS:
+                self._alias(member, key, self.text(key), exported=True)
+        self.visit(value, place)
+
+    def _specifiers(self, clause: Node, module: str, exported: bool) -> None:
+        for each in clause.named_children:
+            if name := self.text(each.child_by_field_name("name")).strip("\"'"):
+                local = self.text(each.child_by_field_name("alias")).strip("\"'") or name
+                self.add_import(each, module, name, local, exported)
+
+    def _alias(self, node: Node, value: Node | None, local: str, exported: bool) -> bool:
+        """Records that `local` stands for another name, if that is all its value is."""
+        text = self.text(value) if value and value.end_byte - value.start_byte < 200 else ""
+        if found := REQUIRE.fullmatch(text):
+            self.add_import(node, found[1], found[2] or "", local, exported)
+        elif found := DOTTED.fullmatch(text):
+            self.add_import(node, "", text, local, exported)
+        return bool(found)
+
+    def _require(self, name: Node, value: Node) -> bool:
+        start = self.source[value.start_byte : min(value.end_byte, value.start_byte + 200)]
+        if not (found := REQUIRE.match(start.decode(errors="replace"))):
+            return False
+        if name.type == "identifier":
+            self.add_import(name, found[1], found[2] or "", self.text(name))
+        for part in name.named_children:
+            key, local = (self.text(part.child_by_field_name(field) or part) for field in ("key", "value"))
+            self.add_import(part, found[1], key, local)
+        return True
+
+    def _bind(
+        self, statement: Node, node: Node, name: Node, value: Node | None, place: Place, kind: Kind | None
+    ) -> Symbol | None:
+        """A name given a value. Unless that is a function or a class, it is a `kind` or no definition."""
+        if value and value.type in (*FUNCTIONS, "class"):
+            body = value.child_by_field_name("body")
+            return self._define(name, KINDS.get(value.type, "function"), statement, value, place, body)
+        if not kind:
+            self.visit(value, place)
+            return None
+        annotation = node.child_by_field_name("type")
+        symbol = self.define(name, kind, statement, place, child_of_type(annotation, "object_type"))
+        self.visit(annotation, place.members(symbol))
+        self.visit(value, place.members(symbol))
+        return symbol
+
+    def _define(
+        self, name: Node, kind: Kind, statement: Node, node: Node, place: Place, end: Node | None
+    ) -> Symbol:
+        parameters = node.child_by_field_name("parameters") or node.child_by_field_name("parameter")
+        symbol = self.define(name, kind, statement, place, end, parameters)
+        members = place.members(symbol)
+        if heritage := child_of_type(node, "class_heritage", "extends_type_clause"):
+            listed = (
+                base
+                for each in heritage.named_children
+                for base in (each.named_children if each.type.endswith("_clause") else [each])
+            )
+            symbol.bases = self.dotted_names(base for base in listed if base.type != "type_arguments")
+        for parameter in parameters.named_children if parameters and self.grammar != "javascript" else ():
+            pattern = parameter.child_by_field_name("pattern")
+            if (
+                pattern
+                and symbol.name == "constructor"
+                and child_of_type(parameter, "accessibility_modifier", "readonly")
+            ):
+                self.define(pattern, "field", parameter, place)
+            # The members of an inline type are the function's options.
+            self.visit(parameter.child_by_field_name("type"), members._replace(modifiers=place.modifiers))
+        self.enter(node.child_by_field_name("body"), members)
+        return symbol
 
 
 def _statement(node: Node) -> Node:
     """The node with the `export`, `declare` and `const` that open its line."""
-    wrappers = ("export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration")
-    while (parent := node.parent) and parent.type in wrappers and parent.named_child(0) == node:
+    while (parent := node.parent) and parent.type in STATEMENTS:
+        if parent.type != "export_statement" and parent.named_child(0) != node:
+            break
         node = parent
     return node
 
 
-def _declaration(kind: Kind) -> Rule:
-    def rule(walker: Walker, node: Node, place: Place) -> None:
-        name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-        if name and name.type == "nested_identifier":
-            *outer, _ = walker.text(name).split(".")
-            name, place = name.named_children[-1], place._replace(scope=(*place.scope, *outer))
-        if name and name.type != "computed_property_name":
-            place = walker.define(
-                name, kind, _statement(node), place, body, node.type == "function_signature"
-            )
-        else:
-            place = place._replace(inside=kind)
-        walker.enter(body or (node if kind == "type" else None), place)
-        if name and walker.text(name) == "constructor":
-            fields = Place(place.scope[:-1], place.depth - 1, "class")
-            walker.enter(node.child_by_field_name("parameters"), fields)
-
-    return rule
+def _is_exported(symbol: Symbol) -> bool:
+    return symbol.signature.startswith(("export ", "exports.", "module.exports.", "declare module "))
 
 
-def _bind(
-    walker: Walker, node: Node, name: Node, value: Node | None, place: Place, kind: Kind | None
-) -> None:
-    """A name given a value. Unless that is a function or a class, it is a `kind`, or else no definition."""
-    if value and value.type in (*FUNCTIONS, "class"):
-        body = value.child_by_field_name("body")
-        walker.enter(
-            body, walker.define(name, "class" if value.type == "class" else "function", node, place, body)
-        )
-    elif kind and not (value and IMPORT.match(walker.source, value.start_byte) and name.type == "identifier"):
-        walker.enter_node(value, walker.define(name, kind, node, place))
-    else:
-        walker.enter_node(value, place)
+def _scripts(component: bytes) -> bytes:
+    """A component's script blocks, on the lines where they stand."""
+    pieces, end = [], 0
+    for block in SCRIPT_BLOCK.finditer(component):
+        if block[1]:
+            pieces += [b"\n" * component.count(b"\n", end, block.start(1)), block[1], b";"]
+            end = block.end(1)
+    return b"".join(pieces)
 
 
-def _is_local(place: Place) -> bool:
-    return place.inside in ("function", "method")
+# A slash starts a regular expression only where a value is due.
+_REGULAR_EXPRESSION = (
+    r"(?:(?<=[(=,:!&|?\[])|(?<=[(=,:!&|?\[] )|(?<=return ))/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/"
+)
 
-
-def _variable(walker: Walker, node: Node, place: Place) -> None:
-    name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-    statement = _statement(node)
-    kind: Kind = (
-        "constant"
-        if node.parent and walker.source.startswith(b"const", node.parent.start_byte)
-        else "variable"
-    )
-    if name and name.type == "identifier":
-        _bind(walker, statement, name, value, place, None if _is_local(place) else kind)
-    elif name and statement.type == "export_statement":
-        for part in name.named_children:
-            if (bound := part.child_by_field_name("value") or part).type.startswith(
-                ("identifier", "shorthand")
-            ):
-                walker.define(bound, kind, statement, place)
-
-
-def _assignment(walker: Walker, node: Node, place: Place) -> None:
-    """`exports.parse = …`, `Parser.prototype.feed = function …` and a constructor's `this.size = …`."""
-    left, value = node.child_by_field_name("left"), node.child_by_field_name("right")
-    *owners, last = walker.text(left).split(".")
-    name = left and left.child_by_field_name("property")
-    if (
-        not name
-        or last in PLUMBING
-        or not all(map(str.isidentifier, (owner.replace("$", "_") for owner in owners)))
-    ):
-        scope = (*place.scope, *(owner for owner in owners if owner not in PLUMBING and last == "prototype"))
-        walker.enter_node(value, place._replace(scope=scope))
-    elif owners == ["this"] and place.scope[-1:] == ("constructor",):
-        _bind(walker, node, name, value, Place(place.scope[:-1], place.depth - 1, "class"), "field")
-    else:
-        scope = (*place.scope, *(owner for owner in owners if owner not in PLUMBING))
-        is_placeholder = walker.source.endswith(b"void 0", 0, node.end_byte)
-        exported = owners[-1] == "exports" and not is_placeholder
-        inside = "class" if "prototype" in owners else place.inside
-        _bind(walker, node, name, value, Place(scope, place.depth, inside), "variable" if exported else None)
-
-
-def _property(kind: Kind | None) -> Rule:
-    def rule(walker: Walker, node: Node, place: Place) -> None:
-        name = next(filter(None, map(node.child_by_field_name, ("name", "property", "key"))), None)
-        if name and name.type != "computed_property_name":
-            _bind(
-                walker,
-                node,
-                name,
-                node.child_by_field_name("value") or node.child_by_field_name("type"),
-                place,
-                kind,
-            )
-
-    return rule
-
-
-def _parameter_property(walker: Walker, node: Node, place: Place) -> None:
-    is_field = any(child.type in ("accessibility_modifier", "readonly") for child in node.children)
-    if is_field and (name := node.child_by_field_name("pattern")):
-        walker.define(name, "field", node, place)
-
-
-def _enumeration(walker: Walker, node: Node, place: Place) -> None:
-    name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-    if name and body:
-        inner = walker.define(name, "type", _statement(node), place, body)
-        for member in body.named_children:
-            if member.type != "comment":
-                walker.define(member.child_by_field_name("name") or member, "member", member, inner)
-
-
-RULES: dict[str, Rule] = containers(
-    *("export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"),
-    *("expression_statement", "statement_block", "if_statement", "else_clause", "try_statement"),
-    *("return_statement", "call_expression", "new_expression", "arguments", "parenthesized_expression"),
-    *(
-        "unary_expression",
-        "sequence_expression",
-        "as_expression",
-        "satisfies_expression",
-        "member_expression",
-    ),
-    *("object", "object_type", "type_annotation", "intersection_type", "union_type"),
-) | {
-    **dict.fromkeys(("class_declaration", "abstract_class_declaration", "class"), _declaration("class")),
-    **dict.fromkeys(("interface_declaration", "type_alias_declaration"), _declaration("type")),
-    **dict.fromkeys(("internal_module", "module"), _declaration("module")),
-    **dict.fromkeys(
-        ("function_declaration", "generator_function_declaration", "function_signature", *FUNCTIONS),
-        _declaration("function"),
-    ),
-    **dict.fromkeys(
-        ("method_definition", "method_signature", "abstract_method_signature"), _declaration("method")
-    ),
-    **dict.fromkeys(
-        ("field_definition", "public_field_definition", "property_signature"), _property("field")
-    ),
-    **dict.fromkeys(("required_parameter", "optional_parameter"), _parameter_property),
-    "pair": _property(None),
-    "variable_declarator": _variable,
-    "assignment_expression": _assignment,
-    "enum_declaration": _enumeration,
-}
+JAVASCRIPT = Language(
+    "javascript",
+    ("JavaScript", "TypeScript", "Vue", "Svelte"),
+    "js mjs cjs jsx ts mts cts tsx vue svelte",
+    JavaScriptWalker,
+    rf"{C_COMMENT}|<!--[\s\S]*?-->|{DOUBLE_QUOTED}|{SINGLE_QUOTED}|(`(?:[^`\\]++|\\[\s\S])*+`)"
+    rf"|(?=/){_REGULAR_EXPRESSION}",
+    JavaScriptModules,
+    interpreters="node nodejs deno bun zx",
+    interpolation=r"\$\{([^}]*)",
+)

@@ -17,7 +17,7 @@ IDENTIFIER = r"~?(?:[^\W\d]|\$)[\w$]*"
 SEPARATOR = re.compile(r"::|->|\.#?|[/#]")
 
 
-class Parameter(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+class Parameter(msgspec.Struct, array_like=True, frozen=True, gc=False):
     name: str
     """Empty where a prototype gives only the type."""
     type: str = ""
@@ -26,7 +26,7 @@ class Parameter(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True
     """Passed only by position or only by name; or it takes the other arguments, or the other named ones."""
 
 
-class Symbol(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+class Symbol(msgspec.Struct, array_like=True, gc=False):
     """One definition. Lines count from 1."""
 
     name: str
@@ -62,7 +62,7 @@ class Symbol(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
         return ".".join((*self.scope, self.name))
 
 
-class Import(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+class Import(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """Gives the name `local`, in this file, to `name` in `module`."""
 
     module: str
@@ -79,7 +79,7 @@ class Import(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, g
     """The inner module that it stands in."""
 
 
-class ParsedFile(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+class ParsedFile(msgspec.Struct, array_like=True, gc=False):
     language: str = ""
     """The name of a `Language`. Empty if none reads the file."""
     symbols: list[Symbol] = []

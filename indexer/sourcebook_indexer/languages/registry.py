@@ -1,15 +1,31 @@
-"""What is known of each language without parsing it: how a definition looks, and where a file can be cut."""
+"""The languages that are read. To add one, write its module and list it here."""
 
 import re
 from typing import NamedTuple
 
-from sourcebook_indexer.languages.tokens import (
-    C_TOKENS,
-    GO_TOKENS,
-    JAVASCRIPT_TOKENS,
-    PYTHON_TOKENS,
-    RUST_TOKENS,
-)
+from sourcebook_indexer.languages import c, go, java, javascript, language, python, rust
+
+LANGUAGES = {
+    each.name: each for each in (python.PYTHON, javascript.JAVASCRIPT, go.GO, rust.RUST, java.JAVA, c.C)
+}
+_BY_EXTENSION = {extension: each for each in LANGUAGES.values() for extension in each.extensions.split()}
+_BY_INTERPRETER = {program: each for each in LANGUAGES.values() for program in each.interpreters.split()}
+_TITLES = [title for each in LANGUAGES.values() for title in each.titles]
+SUPPORTED = f"{', '.join(_TITLES[:-1])} and {_TITLES[-1]}"
+
+_INTERPRETER = re.compile(rb"#! *(?:\S*/env +(?:-\S+ +|\w+=\S* +)*)?(?:\S*/)?([a-z]+)")
+
+
+def language_of(path: str, head: bytes = b"") -> language.Language | None:
+    """By the file's extension, or else by the `#!` line with which `head`, its first bytes, starts."""
+    stem, _, extension = path.rpartition("/")[2].rpartition(".")
+    if stem and extension in _BY_EXTENSION:
+        return _BY_EXTENSION[extension]
+    script = _INTERPRETER.match(head)
+    return _BY_INTERPRETER.get(script[1].decode()) if script else None
+
+
+# What follows serves the on-demand look-up.
 
 
 class Language(NamedTuple):
@@ -18,16 +34,11 @@ class Language(NamedTuple):
     """A module of `grammars`."""
     shapes: tuple[str, ...]
     """RE2 for the lines that might define `NAME`. A false match costs a parse; a miss loses a definition."""
-    cut: re.Pattern[bytes] | None = None
-    """Its matches end between two top-level items. None where an item makes no sense by itself."""
-    whole_tokens: re.Pattern[bytes] = C_TOKENS
     function_start: re.Pattern[bytes] | None = None
     """Opens a body that defines nothing, and that ends at the next `}` in the margin."""
     false_lead: re.Pattern[bytes] | None = None
     """Starts a common line that fits a shape and defines nothing."""
 
-
-CLOSING_BRACE = re.compile(rb"\n\}[^{(,\n]*\n")
 
 PYTHON = Language(
     "python",
@@ -36,8 +47,6 @@ PYTHON = Language(
         r"\b(?:def|class|type)\s+NAME",
         r"(?:^|[=;:,])[\s(\[]*(?:self\.)?NAME(?:,[\w.,* ]*)?[)\]]?\s*(?::|=[^=])",  # assigned
     ),
-    cut=re.compile(rb"\n\n(?=@|(?:async def|def|class) )"),
-    whole_tokens=PYTHON_TOKENS,
 )
 GO = Language(
     "go",
@@ -48,9 +57,7 @@ GO = Language(
         r"^\s+(?:/\*.*\*/ *)?(?:\w+, *)*NAME(?:, *\w+)*(?:\s+[^:\s]|[(\[=]|,?$)",  # in a group or a type
         r"(?:struct|interface) ?\{.*NAME",
     ),
-    cut=re.compile(rb"\n[})]\n"),
     function_start=re.compile(rb"\nfunc [^/\n]*\{\n"),
-    whole_tokens=GO_TOKENS,
 )
 JAVASCRIPT = Language(
     "javascript",
@@ -62,8 +69,6 @@ JAVASCRIPT = Language(
         r"\.#?NAME\s*=(?:[^=]|$)",
         r"\b(?:enum|export (?:const|let)|var|let) .*NAME",  # one of several on a line
     ),
-    cut=CLOSING_BRACE,
-    whole_tokens=JAVASCRIPT_TOKENS,
 )
 RUST = Language(
     "rust",
@@ -73,8 +78,6 @@ RUST = Language(
         r"^\s+(?:#\[.*\] *)?(?:pub(?:\(.*\))? +)?NAME *(?:[,({=/]|:[^:]|:?$)",  # a field or a variant
         r"\{(?:.*,)? *(?:pub +)?NAME *:[^:]|\benum .*NAME",  # the same, on its owner's line
     ),
-    cut=CLOSING_BRACE,
-    whole_tokens=RUST_TOKENS,
 )
 JAVA = Language(
     "java",
@@ -98,7 +101,6 @@ C = Language(
         r"^\s+(?:\w+(?: = \w+)?, *)*NAME\s*(?:[,=/]|:\s*\d|$)",  # an enumerator
         r"^\s+(?:\}|\w+[\s*])[\w\s*,:\[\]]*NAME(?:\s+__\w+)*\s*[;,:\[]",  # a field
     ),
-    cut=CLOSING_BRACE,
     function_start=re.compile(rb"\)\n\{\n"),
     false_lead=re.compile(rb"(?:class|struct|union) \w+;$|\s*(?://|return )"),
 )
@@ -127,19 +129,7 @@ BY_EXTENSION = {
     "rs": RUST,
     "java": JAVA,
 }
-SUPPORTED = "Python, Go, JavaScript, TypeScript, Rust, Java, C and C++"
-HEADER_SAMPLE_BYTES = 64 * 1024
-CPP_MARKS = re.compile(
-    rb"\n[ \t]*(?:namespace\b[\w :]*\s*\{|template ?<|class \w[\w ]*\s*[:{;]|public:|using \w)"
-)
 
 
 def language_by_name(path: str) -> Language | None:
     return BY_EXTENSION.get(path.rpartition(".")[2])
-
-
-def language_of(path: str, source: bytes) -> Language:
-    """A `.h` file is C unless it shows signs of C++."""
-    if path.endswith(".h") and not CPP_MARKS.search(source, 0, HEADER_SAMPLE_BYTES):
-        return C
-    return BY_EXTENSION[path.rpartition(".")[2]]

@@ -1,51 +1,122 @@
-"""Walks a syntax tree for its definitions, entering only the nodes that can hold one."""
+"""Walks a syntax tree for its definitions, entering only the nodes that can hold one.
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+A language's walker has a method `on_TYPE` for each type of node that it reads. tree-sitter can hang or crash,
+so a walker runs only under `parsing`.
+"""
 
-from tree_sitter import Node
+from __future__ import annotations
 
-from sourcebook_indexer.languages.model import Definition, Kind
-from sourcebook_indexer.languages.syntax import one_line, text_of
+import importlib
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
 
-MAX_SIGNATURE_CHARACTERS = 240
+from sourcebook_indexer.languages import comments
+from sourcebook_indexer.languages.model import Import, Kind, Parameter, ParsedFile, Symbol, Visibility
+from sourcebook_indexer.languages.parameters import name_first
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+MAX_VALUE_BYTES = 240
+MAX_BYTES_BEFORE_NAME = 400
+ANNOTATIONS = {
+    *("decorator", "attribute_item", "attribute_list", "annotation", "marker_annotation"),
+    *("template_parameter_list", "annotated_expression"),
+}
+COMMENT_MARK = re.compile(rb"#|/[/*]")
+NESTING = re.compile(rb"""[(\[{<"'#/]""")
+LINE_BREAK_SPACE = re.compile(r"(?<=[(\[]) |,? (?=[)\]])|,(?= \})")
+ACCESS = re.compile(r"\b(?:public|protected|internal|private)\b")
+DEPRECATING_ANNOTATION = re.compile(rb"(?:[@\[.\\]|, ?)(?:[Dd]eprecated|Obsolete)\b")
+DEPRECATING_COMMENT = re.compile(
+    r"(?m)(?:^|\s)[@\\]deprecated\b|^(?:\.\. deprecated::|Deprecated[:.]|DEPRECATED)"
+)
+FILE_COMMENT = re.compile(rb"[@\\](?:file|fileoverview|module|packageDocumentation)\b")
+DOTTED_NAME = re.compile(r"[\w$]+(?:(?:\.|::|\\)[\w$]+)*")
 
 
 class Place(NamedTuple):
     scope: tuple[str, ...] = ()
     depth: int = 0
     inside: Kind = "module"
+    visibility: Visibility = "public"
+    """Of a definition that does not state its own."""
+    modifiers: tuple[str, ...] = ()
+    """Those that every definition here gets."""
+
+    def members(self, owner: Symbol) -> Place:
+        local = "local" in self.modifiers or owner.kind in ("function", "method")
+        return Place((*owner.scope, owner.name), owner.depth + 1, owner.kind, "public", ("local",) * local)
+
+    def within(self, *names: str) -> Place:
+        return self._replace(scope=(*self.scope, *names)) if names else self
 
 
-Rule = Callable[["Walker", Node, Place], None]
+Rule = Callable[[Any, "Node", Place], None]
 
 
 class Walker:
-    def __init__(self, source: bytes, rules: Mapping[str, Rule]) -> None:
-        self.source = source
-        self._rules = rules
-        self._found: list[tuple[int, Definition]] = []
-        self._pending: list[tuple[Node, Place]] = []
+    grammar = ""
+    """`NAME` for the package `tree_sitter_NAME`, or `NAME:DIALECT`."""
+    containers = ""
+    """The types of node that define nothing, and whose children may."""
+    comment_marker = b"//"
+    rules: ClassVar[dict[str, Rule]]
 
-    def walk(self, root: Node) -> list[Definition]:
+    def __init_subclass__(cls) -> None:
+        cls.rules = dict.fromkeys((*cls.containers.split(), "ERROR"), cls.enter)
+        cls.rules |= {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
+
+    def __init__(self, path: str, source: bytes) -> None:
+        self.path = path
+        self.source = source
+        self.lines = source.split(b"\n")
+        self.file = ParsedFile()
+        self._pending: list[tuple[Rule, Node, Place]] = []
+        self._first_annotation: dict[int, Node] = {}
+
+    def read(self) -> ParsedFile:
+        self.start(_parser(self.grammar).parse(self.masked()).root_node)
+        pending = self._pending
+        pending.reverse()
+        while pending:
+            rule, node, place = pending.pop()
+            known = len(pending)
+            rule(self, node, place)
+            if len(pending) > known + 1:
+                pending[known:] = reversed(pending[known:])
+        self.file.symbols.sort(key=lambda symbol: symbol.line)
+        return self.file
+
+    def masked(self) -> bytes:
+        """What the parser sees. Every offset stays, so names and signatures are read from the real text."""
+        return self.source
+
+    def start(self, root: Node) -> None:
+        if tag := FILE_COMMENT.search(self.source, 0, 4096):
+            row = self.source.count(b"\n", 0, max(self.source.rfind(b"/*", 0, tag.start()), 0))
+            self.file.doc, self.file.doc_line = comments.starting_at(self.lines, row)
         self.enter(root, Place())
-        while self._pending:
-            node, place = self._pending.pop()
-            self._rules[node.type](self, node, place)
-        return [definition for _, definition in sorted(self._found, key=lambda found: found[0])]
 
     def enter(self, node: Node | None, place: Place) -> None:
-        """Applies the rules to the node's children. As a rule itself, it marks a mere container."""
-        if node:
-            self._pending += [(child, place) for child in node.named_children if child.type in self._rules]
+        """Applies the rules to the node's children."""
+        annotation = None
+        for child in node.named_children if node else ():
+            if rule := self.rules.get(kind := child.type):
+                self._pending.append((rule, child, place))
+                if annotation:
+                    self._first_annotation[child.start_byte], annotation = annotation, None
+            elif kind in ANNOTATIONS:
+                annotation = annotation or child
+            elif annotation and not kind.endswith("comment"):
+                annotation = None
 
-    def enter_node(self, node: Node | None, place: Place) -> None:
+    def visit(self, node: Node | None, place: Place) -> None:
         """Applies the rules to the node itself."""
-        if node and node.type in self._rules:
-            self._pending.append((node, place))
-
-    def text(self, node: Node | None) -> str:
-        return text_of(self.source, node)
+        if node and (rule := self.rules.get(node.type)):
+            self._pending.append((rule, node, place))
 
     def define(
         self,
@@ -54,61 +125,151 @@ class Walker:
         node: Node,
         place: Place,
         body: Node | None = None,
-        declaration: bool = False,
-    ) -> Place:
-        """Records `node`, whose signature ends where `body` starts. Returns the place of its members."""
-        if name.start_byte == name.end_byte:
-            return place  # The parser made it up to get past an error.
+        parameters: Node | None = None,
+    ) -> Symbol:
+        """Records `node`, whose signature ends where `body` starts."""
         if place.inside in ("class", "type"):
             kind = "method" if kind == "function" else "field" if kind == "variable" else kind
-        definition = Definition(
-            line=name.start_point[0] + 1,
-            name=self.text(name).strip("\"'#"),
-            scope=place.scope,
-            kind=kind,
-            signature=self._signature(node, name, body),
-            depth=place.depth,
-            declaration=declaration,
+        first = self._first_annotation.get(node.start_byte, node)
+        start = self._past_annotations(node)
+        first_row, column = first.start_point
+        last_row, end_column = node.end_point
+        symbol = Symbol(
+            self.text(name).strip("\"'`#:"),
+            kind,
+            name.start_point[0] + 1,
+            first_row + 1,
+            last_row + (end_column > 0),
+            self._signature(node, start, name, body, parameters is not None),
+            place.scope,
+            place.depth,
+            modifiers=place.modifiers,
         )
-        self._found.append((name.start_byte, definition))
-        return Place((*place.scope, definition.name), place.depth + 1, kind)
+        if parameters:
+            symbol.parameters = self.parameters(parameters)
+        symbol.visibility = "private" if "local" in place.modifiers else self.visibility(symbol, place)
+        self.document(symbol, node, column)
+        if start > first.start_byte and DEPRECATING_ANNOTATION.search(self.source, first.start_byte, start):
+            symbol.deprecated = True
+        if symbol.name:  # The parser makes up an empty one to get past an error.
+            self.file.symbols.append(symbol)
+        return symbol
 
-    def _signature(self, node: Node, name: Node, body: Node | None) -> str:
-        source, start, head = self.source, node.start_byte, ""
-        type_node = node.child_by_field_name("type")
-        type_body = type_node and type_node.child_by_field_name("body")
-        if type_body and type_body.end_byte <= name.start_byte:
-            head, start = one_line(source, node, type_body.start_byte) + " {…} ", type_body.end_byte
-        nearest = name.start_byte - MAX_SIGNATURE_CHARACTERS // 2
-        if start < nearest or source.startswith(b"@", start):
-            # Annotations, or the other names of a long list, would crowd the name out.
-            line_start = source.rfind(b"\n", max(start, nearest), name.start_byte) + 1
-            start = line_start or (start if start >= nearest else name.start_byte)
-        text = " ".join((head + one_line(source, node, self._signature_end(node, name, body), start)).split())
-        text = text.rstrip(" ;,:\\" if "=" in text else " ;,:{\\")
-        return text if len(text) <= MAX_SIGNATURE_CHARACTERS else text[:MAX_SIGNATURE_CHARACTERS] + "…"
+    def add_import(
+        self, node: Node, module: str, name: str = "", local: str = "", exported: bool = False
+    ) -> None:
+        self.file.imports.append(Import(module, name, local, node.start_point[0] + 1, exported))
 
-    def _signature_end(self, node: Node, name: Node, body: Node | None) -> int:
-        """A long value is cut at the end of the name's line; parameters are not."""
-        if body and body.start_byte >= name.end_byte:
-            return body.start_byte
-        line_end = self.source.find(b"\n", name.end_byte, node.end_byte)
-        has_parameters = self.source.startswith((b"(", b"<", b")"), name.end_byte)
-        return node.end_byte if line_end < 0 or has_parameters else line_end
+    def visibility(self, symbol: Symbol, place: Place) -> Visibility:
+        stated = ACCESS.search(symbol.signature, 0, max(symbol.signature.rfind(symbol.name, 0, 200), 0))
+        return cast(Visibility, stated[0]) if stated else place.visibility
+
+    def document(self, symbol: Symbol, node: Node, column: int) -> None:
+        """Gives the symbol the comment above it, or else the one after it."""
+        lines, row, comment = self.lines, symbol.first_line - 1, comments.NO_COMMENT
+        before = lines[row][:column].strip() if column < MAX_VALUE_BYTES else b"..."
+        if before in (b"", b"template", b"|"):
+            comment = comments.above(lines, row, self.comment_marker)
+            if not comment[0] and (own_row := node.start_point[0]) > row:
+                comment = comments.above(lines, own_row, self.comment_marker)
+        elif before.startswith(b"/*") and before.endswith(b"*/"):
+            comment = comments.starting_at(lines, row)
+        if not comment[0] and symbol.last_line - symbol.line < 2:
+            comment = comments.after(lines, *node.end_point)
+        self.set_doc(symbol, comment)
+
+    @staticmethod
+    def set_doc(symbol: Symbol, comment: comments.Comment) -> None:
+        symbol.doc, symbol.doc_line = comment
+        if ("eprecated" in symbol.doc or "EPRECATED" in symbol.doc) and DEPRECATING_COMMENT.search(
+            symbol.doc
+        ):
+            symbol.deprecated = True
+
+    def parameters(self, node: Node) -> tuple[Parameter, ...]:
+        return tuple(map(name_first, self.items(node)))
+
+    def items(self, node: Node) -> list[str]:
+        """What the commas part in a bracketed list."""
+        start, end = node.start_byte, node.end_byte
+        if self.source.startswith(b"(", start):
+            start, end = start + 1, end - 1
+        if NESTING.search(self.source, start, end):
+            commas = [child.start_byte for child in node.children if child.type == ","]
+            spans = zip([start, *(comma + 1 for comma in commas)], [*commas, end], strict=True)
+            items = [self.one_line(node, *span) for span in spans]
+        else:
+            items = " ".join(self.source[start:end].decode(errors="replace").split()).split(",")
+        return [stripped for item in items if (stripped := item.strip())]
+
+    def dotted_names(self, nodes: Iterable[Node]) -> tuple[str, ...]:
+        """The name with which each node starts, such as a base without its type arguments."""
+        found = (DOTTED_NAME.search(self.text(node)) for node in nodes if not node.type.endswith("comment"))
+        return tuple(re.sub(r"::|\\", ".", name[0]) for name in found if name)
+
+    def text(self, node: Node | None) -> str:
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+
+    def one_line(self, node: Node, start: int, end: int) -> str:
+        """A span of the node's text without comments, as if written on one line."""
+        pieces = []
+        for mark in COMMENT_MARK.finditer(self.source, start, end):
+            found = node.descendant_for_byte_range(mark.start(), mark.start() + 1)
+            found = found.parent if found and not found.is_named else found
+            if found and found.type.endswith("comment") and found.start_byte == mark.start():
+                pieces.append(self.source[start : found.start_byte])
+                start = found.end_byte
+        text = b" ".join([*pieces, self.source[start:end]]).decode(errors="ignore")
+        if "\n" not in text:
+            return " ".join(text.split())
+        return LINE_BREAK_SPACE.sub("", " ".join(text.replace("\\\n", " ").split()))
+
+    def _past_annotations(self, node: Node) -> int:
+        if self.source[node.start_byte : node.start_byte + 1] in b"@[#":
+            for child in node.children:
+                for part in child.children if child.type == "modifiers" else [child]:
+                    if part.type not in ANNOTATIONS and not part.type.endswith("comment"):
+                        return part.start_byte
+        return node.start_byte
+
+    def _signature(self, node: Node, start: int, name: Node, body: Node | None, is_callable: bool) -> str:
+        head, end, cut = "", node.end_byte, ""
+        if name.start_byte - start > MAX_BYTES_BEFORE_NAME:
+            start = name.start_byte  # The other names of a long list would crowd this one out.
+        if body and body.end_byte <= name.start_byte:
+            head, start = self.one_line(node, node.start_byte, body.start_byte) + " {…} ", body.end_byte
+        elif body:
+            end = body.start_byte
+        if not is_callable and end - name.end_byte > MAX_VALUE_BYTES * (4 if body else 1):
+            limit = name.end_byte + MAX_VALUE_BYTES
+            line_end = self.source.find(b"\n", name.end_byte, limit)
+            end, cut = limit if line_end < 0 else line_end, "…"
+        text = head + self.one_line(node, start, end)
+        return text + cut if cut else text.rstrip(" ;,:=\\")
 
 
-def named(kind: Kind, *, has_members: bool = False, field: str = "name", declaration: bool = False) -> Rule:
-    """The rule for a node that defines the names in one of its fields."""
+def named(kind: Kind, *, has_members: bool = False, declaration: bool = False) -> Rule:
+    """The rule for a node with the usual fields: `name`, and perhaps `parameters` and `body`."""
 
     def rule(walker: Walker, node: Node, place: Place) -> None:
-        body = node.child_by_field_name("body")
-        for name in node.children_by_field_name(field):
-            if name.is_named:
-                inner = walker.define(name, kind, node, place, body, declaration)
-                walker.enter(body if has_members else None, inner)
+        if name := node.child_by_field_name("name"):
+            body, parameters = node.child_by_field_name("body"), node.child_by_field_name("parameters")
+            symbol = walker.define(name, kind, node, place, body, parameters)
+            symbol.declaration = declaration
+            if has_members:
+                walker.enter(body, place.members(symbol))
 
     return rule
 
 
-def containers(*node_types: str) -> dict[str, Rule]:
-    return dict.fromkeys((*node_types, "ERROR"), Walker.enter)
+def child_of_type(node: Node | None, *types: str) -> Node | None:
+    return next((child for child in node.children if child.type in types), None) if node else None
+
+
+@cache
+def _parser(grammar: str) -> Parser:
+    from tree_sitter import Language, Parser
+
+    package, _, dialect = grammar.partition(":")
+    module = importlib.import_module(f"tree_sitter_{package}")
+    return Parser(Language(getattr(module, f"language_{dialect}" if dialect else "language")()))

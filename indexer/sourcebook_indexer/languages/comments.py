@@ -1,0 +1,89 @@
+"""Finds the comment that belongs to a definition, in the lines around it. Rows count from 0."""
+
+import re
+from textwrap import dedent
+
+Comment = tuple[str, int]
+"""Its text, and the line on which that starts."""
+
+NO_COMMENT: Comment = ("", 0)
+MAX_BLOCK_ROWS = 3000
+FOR_TOOLS = re.compile(
+    rb"(?://|#|/\*)(?:go:|export |line |!| ?(?:nolint|NOLINT|eslint|@ts-|[@#]__|prettier-|biome-|istanbul |"
+    rb"clang-format|rubocop:|frozen_string_literal|phpcs:|SPDX-|[=*/#-]{6}[ */]*$))"
+)
+TRAILING = re.compile(rb"[ \t,;]*(?:(?://|#)[/!<]*(.*)|/\*[*!<]*(.*))")
+MARGIN = re.compile(r"^[ \t]*\*+(?![^\s@])", re.MULTILINE)
+OPENING = re.compile(rb"/\*+!?")
+
+
+def above(lines: list[bytes], row: int, marker: bytes) -> Comment:
+    """The comment that ends just above `row`: a block, or the lines that start with `marker`."""
+    while row and FOR_TOOLS.match(lines[row - 1].lstrip()):
+        row -= 1
+    last = lines[row - 1].strip() if row else b""
+    if last.startswith(marker):
+        # Where three slashes mark documentation, a plain comment above them is something else.
+        return _line_comments(lines, row, b"///" if last.startswith(b"///") else marker)
+    if last.endswith(b"*/"):
+        return _block(lines, row)
+    if not last and row > 1 and lines[row - 2].endswith(b"*/"):
+        return _block(lines, row - 1, parted=True)
+    return NO_COMMENT
+
+
+def after(lines: list[bytes], row: int, column: int) -> Comment:
+    """The comment that follows a column, with nothing but punctuation between."""
+    if not (found := TRAILING.match(lines[row], column)) or FOR_TOOLS.search(found[0]):
+        return NO_COMMENT
+    if found[1] is not None:
+        return cleaned(found[1].decode(errors="replace"), row)
+    last = row
+    while b"*/" not in lines[last] and last + 1 < min(len(lines), row + MAX_BLOCK_ROWS):
+        last += 1
+    return _inside_block(b"\n".join([found[2], *lines[row + 1 : last + 1]]), row)
+
+
+def starting_at(lines: list[bytes], row: int) -> Comment:
+    """The block that opens on `row`."""
+    return after(lines, row, 0)
+
+
+def cleaned(text: str, row: int) -> Comment:
+    """Dedented, without the blank rows at its ends."""
+    if not (stripped := text.strip()):
+        return NO_COMMENT
+    if "\n" not in stripped:
+        return stripped, row + 1 + text.count("\n", 0, text.index(stripped))
+    return dedent(text).strip(), row + 1 + text.count("\n", 0, len(text) - len(text.lstrip()))
+
+
+def _line_comments(lines: list[bytes], row: int, marker: bytes) -> Comment:
+    rows = []
+    while row and (line := lines[row - 1].lstrip()).startswith(marker) and not line.startswith(b"#!"):
+        rows.append(b"" if FOR_TOOLS.match(line) else line.lstrip(marker))
+        row -= 1
+    text = b"\n".join(reversed(rows)).decode(errors="replace")
+    return NO_COMMENT if text.startswith("<") and not text[1:2].isalpha() else cleaned(text, row)
+
+
+def _block(lines: list[bytes], end: int, parted: bool = False) -> Comment:
+    """Only a documentation block may be `parted` from its definition by a blank line, and no file header."""
+    for row in range(end - 1, max(end - MAX_BLOCK_ROWS, -1), -1):
+        line = lines[row].lstrip()
+        if row < end - 1 and b"*/" in line:
+            break
+        if opening := OPENING.match(line):
+            text = b"\n".join([line[opening.end() :], *lines[row + 1 : end]])
+            is_alone = text.find(b"*/") >= len(text.rstrip()) - 2
+            if not is_alone or text.startswith(b"<") or (parted and (opening[0] != b"/**" or not row)):
+                break
+            return _inside_block(text, row)
+        if row == end - 1 and b"/*" in line:
+            break
+    return NO_COMMENT
+
+
+def _inside_block(text: bytes, row: int) -> Comment:
+    first, newline, rest = text.partition(b"*/")[0].rstrip(b"*").decode(errors="replace").partition("\n")
+    return cleaned(first.lstrip() + newline + dedent(MARGIN.sub("", rest)) if newline else first, row)
