@@ -21,6 +21,7 @@ from sourcebook_indexer.languages.walker import Place, Walker, child_of_type, na
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+GROUP = re.compile(rb"\w*\s*\(")
 RECEIVER = re.compile(r"(\w+)\s*(\[.*\])?[\s,)]*$")
 PACKAGE_IN_PATH = re.compile(r"(?:go-)?([^/]+?)(?:[-.]go|[./]v\d+)?$")
 MODULE_PATH = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
@@ -72,7 +73,7 @@ class GoWalker(Walker):
     def on_type_spec(self, node: Node, place: Place) -> None:
         # Outside a parenthesised group, the keyword is part of the signature.
         group = None if node.type == "field_declaration" else node.parent
-        whole = group if group and group.child_count == 2 else node
+        whole = group if group and not GROUP.match(self.source, group.start_byte) else node
         type_node = node.child_by_field_name("type")
         body = child_of_type(type_node, "field_declaration_list", "{")
         for name in node.children_by_field_name("name"):

@@ -151,7 +151,7 @@ class JavaScriptWalker(Walker):
             self._bind(node, node, name, value, fields, "field")
         elif owners[-1] == "exports":
             self._has_exports = True
-            if not self._alias(node, value, last, exported=True):
+            if not self._alias(node, value, last, exported=True) or value.type == "call_expression":
                 self._bind(node, node, name, value, Place(), "variable")
         else:
             inside = "class" if "prototype" in owners else place.inside
@@ -256,7 +256,11 @@ class JavaScriptWalker(Walker):
             self.visit(value, place)
             return None
         annotation = node.child_by_field_name("type")
-        symbol = self.define(name, kind, statement, place, child_of_type(annotation, "object_type"))
+        function = child_of_type(annotation, "function_type")
+        parameters = function.child_by_field_name("parameters") if function else None
+        symbol = self.define(
+            name, kind, statement, place, child_of_type(annotation, "object_type"), parameters
+        )
         self.visit(annotation, place.members(symbol))
         self.visit(value, place.members(symbol))
         return symbol

@@ -74,7 +74,7 @@ class Import(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """Empty with `*`."""
     line: int
     exported: bool = False
-    """The statement itself offers `local` to other modules, as `export … from` and `pub use` do."""
+    """The file offers `local` to other modules, as `export … from`, `pub use` and `__all__` do."""
     scope: tuple[str, ...] = ()
     """The inner module that it stands in."""
 

@@ -17,7 +17,7 @@ from sourcebook_indexer.languages.language import (
     Modules,
     folders_above,
 )
-from sourcebook_indexer.languages.model import Kind, Parameter, Symbol, Visibility
+from sourcebook_indexer.languages.model import Kind, Parameter, ParsedFile, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import name_first
 from sourcebook_indexer.languages.walker import Place, Walker, child_of_type
 
@@ -37,6 +37,17 @@ class PythonWalker(Walker):
     containers = """block elif_clause else_clause try_statement except_clause finally_clause with_statement
         decorated_definition"""
     comment_marker = b"#:"
+
+    def read(self) -> ParsedFile:
+        file = super().read()
+        listed = set(file.exports)
+        # A package's imports are its interface; a plain module's are its tools.
+        only_gathers = self.path.rpartition("/")[2].startswith("__init__.") or not file.symbols
+        for position, each in enumerate(file.imports):
+            is_offered = only_gathers or each.name == "*" or not each.module
+            if each.local in listed or (is_offered and not file.exports_only_those and each.local[:1] != "_"):
+                file.imports[position] = replace(each, exported=True)
+        return file
 
     def masked(self) -> bytes:
         """Without long comments, such as code commented out, over which the grammar takes quadratic time."""
@@ -138,7 +149,8 @@ class PythonWalker(Walker):
         for imported in node.children_by_field_name("name"):
             name = self.text(imported.child_by_field_name("name") or imported)
             local = self.text(imported.child_by_field_name("alias")) or name
-            self.add_import(imported, module or name, name if module else "", local)
+            is_restated = local == name and imported.type == "aliased_import"
+            self.add_import(imported, module or name, name if module else "", local, is_restated)
 
     on_import_from_statement = on_import_statement
 

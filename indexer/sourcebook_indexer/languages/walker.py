@@ -27,7 +27,7 @@ ANNOTATIONS = {
 }
 COMMENT_MARK = re.compile(rb"#|/[/*]")
 NESTING = re.compile(rb"""[(\[{<"'#/]""")
-LINE_BREAK_SPACE = re.compile(r"(?<=[(\[]) |,? (?=[)\]])|,(?= \})")
+LINE_BREAK_SPACE = re.compile(r"(?<=[(\[]) |(?<=\w<) |,? (?=[)\]]|>\()|,(?= [}>])")
 ACCESS = re.compile(r"\b(?:public|protected|internal|private)\b")
 DEPRECATING_ANNOTATION = re.compile(rb"(?:[@\[.\\]|, ?)(?:[Dd]eprecated|Obsolete)\b")
 DEPRECATING_COMMENT = re.compile(
