@@ -1,7 +1,8 @@
 PYTHON ?= python3
 SRC ?= .
 PORT ?= 8080
-VENV ?= .venv
+# Other tools export VENV too, so only the command line may set it.
+VENV = .venv
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.lock
@@ -37,7 +38,7 @@ lock: $(BIN)/uv
 		--group test --group bench --no-header --no-annotate --output-file requirements.lock
 
 clean:
-	rm -rf build $(VENV)
+	rm -rf build .venv
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Sourcebook needs Python 3.11 or later: make PYTHON=python3.11")'

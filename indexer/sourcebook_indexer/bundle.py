@@ -62,6 +62,14 @@ class Bundle:
     def omissions(self) -> list[Omission]:
         return msgspec.json.decode(self.parts[OMISSIONS].read(), type=list[Omission])
 
+    @cached_property
+    def omitted_paths(self) -> dict[str, list[str]]:
+        """By reason, each list in order."""
+        paths: dict[str, list[str]] = {}
+        for omission in self.omissions():
+            paths.setdefault(omission.reason, []).append(omission.path)
+        return paths
+
     def follow_links(self, name: str) -> str:
         """Where a path, or a document's id, leads if the project had a symbolic link there; else `name`."""
         from sourcebook_indexer.formats.readers import strip_extension

@@ -1,5 +1,6 @@
 """The one place where a file's bytes become text."""
 
+import codecs
 import logging
 
 from bs4.dammit import UnicodeDammit
@@ -15,13 +16,13 @@ class _Decoded(UnicodeDammit):
     )
 
 
-def decode(data: bytes, *, is_html: bool = False) -> str:
-    """Text with `\\n` line ends, from UTF-8, Windows-1252 or any Unicode form with a byte-order mark.
+def decode(data: bytes) -> str:
+    return decode_with_encoding(data)[1]
 
-    An HTML page that is not UTF-8 is read in the charset that it declares.
-    """
-    # The library tries these, then a declared charset, and then any guesser that happens to be installed.
-    first = ["utf-8"] if is_html and b"charset" in data.lower() else ["utf-8", "windows-1252"]
-    text = _Decoded(data, user_encodings=first, is_html=is_html).unicode_markup or ""
-    # Looking for one character is thirty times as quick as looking for two.
-    return text.replace("\r\n", "\n") if "\r" in text else text
+
+def decode_with_encoding(data: bytes) -> tuple[str, str]:
+    """The encoding, and the text with `\\n` line ends."""
+    first = ["utf-8"] if b"charset" in data.lower() else ["utf-8", "windows-1252"]
+    decoded = _Decoded(data, user_encodings=first, is_html=True)
+    text = decoded.unicode_markup or ""
+    return codecs.lookup(decoded.original_encoding or "utf-8").name, text.replace("\r\n", "\n")

@@ -12,9 +12,11 @@ LISTED_CHOICES = 40
 
 
 class Projects:
-    def __init__(self, bundles: Iterable[Bundle]) -> None:
+    def __init__(self, bundles: Iterable[Bundle], *, hides_library: bool = False) -> None:
         self._by_label = {bundle.label: bundle for bundle in bundles}
         self.several = len(self._by_label) > 1
+        self.hides_library = hides_library
+        """They are `./build`, which nobody asked for, and the library has bundles too."""
         self.chosen_with = "project"
         """What the caller types to choose one."""
 

@@ -32,6 +32,9 @@ class Shelf:
         report: Callable[[str], None] = lambda message: None,
     ) -> None:
         default = DEFAULT_FOLDER if holds_bundle(DEFAULT_FOLDER) else library_home()
+        self._hides_library = (
+            not indexes and default == DEFAULT_FOLDER and bool(bundle_folders(library_home()))
+        )
         sources = [_source(os.fspath(index)) for index in indexes or [default]]
         self._finders = [finder for finder, _ in sources]
         self._report = report
@@ -42,7 +45,7 @@ class Shelf:
         for folder in (folder for finder, required in sources if required for folder in finder()):
             self._load(folder)
         _refuse_twins(list(self._open.values()))
-        self.projects = Projects(self._open.values())
+        self.projects = Projects(self._open.values(), hides_library=self._hides_library)
         self.refresh()
 
     def refresh(self) -> None:
@@ -55,7 +58,7 @@ class Shelf:
         for folder in folders:
             self._try_load(folder)
         if list(self._open.values()) != before:
-            self.projects = Projects(self._open.values())
+            self.projects = Projects(self._open.values(), hides_library=self._hides_library)
 
     def _try_load(self, folder: Path) -> None:
         message, retry_at = self._failures.get(folder, ("", 0.0))

@@ -1,7 +1,9 @@
 """What convention says about a folder, and about which files are tests."""
 
+import os
 import re
 from collections.abc import Collection
+from itertools import islice
 
 import msgspec
 
@@ -22,19 +24,42 @@ _LEFT_OUT_ANYWHERE = {
     Reason.GENERATED: "_build _site htmlcov .next .nuxt .svelte-kit .docusaurus",
     Reason.KEY: ".ssh .gnupg .aws .azure .kube",
     Reason.VENDORED: "node_modules bower_components site-packages _vendor _vendored",
-    Reason.TEST: "testdata __tests__ __mocks__ __snapshots__ __fixtures__",
+    Reason.TEST: "testdata __tests__ __test__ __e2e__ __mocks__ __snapshots__ __fixtures__ __testfixtures__",
 }
 _REASON_BY_NAME = {name: reason for reason, names in _LEFT_OUT_ANYWHERE.items() for name in names.split()}
-_VENDORED = {"vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty"}
+_VENDORED = {"vendored", "third_party", "third-party", "thirdparty", "3rdparty"}
+_ASSETS = {
+    "static",
+    "_static",
+    "assets",
+    "public",
+    "js",
+    "javascripts",
+    "css",
+    "stylesheets",
+    "_sass",
+    "wwwroot",
+}
+_FIXTURES = re.compile(
+    r"(?i)(?:.*[-_])?fixtures?|test[-_]?(?:data|cases|files)|(?:issue|pull_request)_template"
+)
+_HOUSEKEEPING = re.compile(
+    r"(?:AGENTS|CLAUDE|GEMINI)(?:\.local)?\.md|(?i:(?:issue|pull_request)_template|copilot-instructions)\.\w+"
+)
+_COMMUNITY_PAGE = re.compile(r"(?i)(?:readme|contributing|security|support|governance|code_of_conduct)\.\w+")
 
-_TESTS_AT_A_ROOT = {"test", "Tests", "e2e", "cypress"}
+_TESTS_AT_A_ROOT = {"test", "Tests", "tests", "_tests", "e2e", "cypress"}
 _TESTS_IF_THEY_HOLD_SOME = {"test", "testing", "spec"}
-_TESTS_BY_PATH = re.compile(r"(?:.*/)?(?:_?tests|src/(?:test|testFixtures|[a-z]+Test)|[^/]+\.\w*Tests)/")
+_TESTS_BY_PATH = re.compile(r"(?:.*/)?(?:src/(?:test|testFixtures|[a-z]+Test)|[^/]+\.\w*Tests)/")
 _TEST_FILE = re.compile(
     r"test_.*\.py|conftest\.py|tests\.(?:py|rs)|[^_].*_test\.(?:py|go|rb|exs|dart|c|cc|cpp|ts)"
     r"|.*_unittest\.(?:cc|cpp)|.*_spec\.(?:rb|lua|cr)|.*\.(?:test|test-d|spec|cy)\.[cm]?[jt]sx?"
 )
-_TESTING = re.compile(rb"(?m)^\s*(?:assert |self\.assert|(?:from|import) .*[Tt]est)")
+_TESTING = re.compile(
+    rb"(?m)^[ \t]*(?:assert|self\.assert|(?:from|import|use|using|#include) .*(?:\b|py|unit|vi|g)[Tt]est"
+    rb"|#\[(?:\w+::)?test|@Test|(?:describe|it|test|expect|TEST\w*|EXPECT_\w+)\()"
+)
+SAMPLED_FILES, SAMPLED_BYTES = 20, 16 * 1024
 
 
 class Place(msgspec.Struct, frozen=True):
@@ -43,6 +68,8 @@ class Place(msgspec.Struct, frozen=True):
     docs: bool = False
     sphinx: bool = False
     templates: bool = False
+    housekeeping: bool = False
+    """Its pages are fixtures, or are written for tools."""
     code_left_out: str = ""
     """In a manual, `tests` or `vendor` may be a chapter: its pages stay, and only its code goes."""
     left_out: str = ""
@@ -51,28 +78,44 @@ class Place(msgspec.Struct, frozen=True):
 
 def root_place(name: str, names: Collection[str]) -> Place:
     has_code = not {Kind.SOURCE, Kind.MANIFEST}.isdisjoint(map(kind_of, names))
-    is_manual = name.lower() in DOCS_FOLDERS or not (has_code or _FRONT_PAGES.isdisjoint(names))
+    is_manual = _is_manual(name, names) or not (has_code or _FRONT_PAGES.isdisjoint(names))
     sphinx = _is_sphinx_tree(names)
     return Place(docs=is_manual or sphinx, sphinx=sphinx)
 
 
 def judge_folder(
-    path: str, names: Collection[str], siblings: Collection[str], above: Place, keep_tests: bool
+    path: str,
+    location: str,
+    names: Collection[str],
+    siblings: Collection[str],
+    above: Place,
+    keep_tests: bool,
 ) -> tuple[Place, str]:
     """Its place, and the reason to leave it out, if there is one."""
     name = path[:-1].rpartition("/")[2]
     reason = _reason_by_name(name, siblings) or _reason_by_contents(names)
     # A Java package may have any name.
-    code_reason = "" if "/src/main/" in f"/{path}" else _reason_for_code(path, names, siblings)
+    code_reason = (
+        "" if "/src/main/" in f"/{path}" else _reason_for_code(path, location, names, siblings, above)
+    )
     if keep_tests:
         reason, code_reason = ("" if found == Reason.TEST else found for found in (reason, code_reason))
     sphinx = above.sphinx or _is_sphinx_tree(names)
-    docs = above.docs or sphinx or name.lower() in DOCS_FOLDERS
+    docs = above.docs or sphinx or _is_manual(name, names)
     templates = above.templates or (name in _TEMPLATES and (not docs or name.startswith("_")))
     reason = reason or ("" if above.docs else code_reason)
-    return Place(
-        docs, sphinx, templates, code_reason or above.code_left_out, reason or above.left_out
-    ), reason
+    # In a manual, `fixtures` may be a chapter.
+    housekeeping = above.housekeeping or name.startswith(".") or bool(not docs and _FIXTURES.fullmatch(name))
+    left_out = reason or above.left_out
+    return Place(docs, sphinx, templates, housekeeping, code_reason or above.code_left_out, left_out), reason
+
+
+def is_housekeeping(path: str, place: Place) -> bool:
+    """Whether a page is no part of the manual: a fixture, a forge's template, or a note for a tool."""
+    folder, _, name = path.rpartition("/")
+    if folder == ".github" and _COMMUNITY_PAGE.fullmatch(name):
+        return False
+    return place.housekeeping or _HOUSEKEEPING.fullmatch(name) is not None
 
 
 def is_test_file(name: str, location: str) -> bool:
@@ -100,21 +143,43 @@ def _reason_by_contents(names: Collection[str]) -> str:
     return Reason.TOOL_STATE if "CACHEDIR.TAG" in names or "CMakeCache.txt" in names else ""
 
 
-def _reason_for_code(path: str, names: Collection[str], siblings: Collection[str]) -> str:
-    """`django/test/`, `numpy/testing/` and Go's `testing/` are libraries, and have none."""
+def _reason_for_code(
+    path: str, location: str, names: Collection[str], siblings: Collection[str], above: Place
+) -> str:
+    """`django/test/` and Go's `testing/` are libraries, `shop/vendor/` may be a feature, and so have none."""
     parent, _, name = path[:-1].rpartition("/")
-    if name in _VENDORED:
-        return Reason.VENDORED
-    if _TESTS_BY_PATH.fullmatch(path):
-        return Reason.TEST
+    if name in _VENDORED or _TESTS_BY_PATH.fullmatch(path):
+        return Reason.VENDORED if name in _VENDORED else Reason.TEST
     if "__init__.py" in siblings:
-        return ""
-    at_a_root = name in _TESTS_AT_A_ROOT and (not parent or Kind.MANIFEST in map(kind_of, siblings))
+        return Reason.TEST if name in ("tests", "_tests") and "views.py" not in names else ""
+    if name == "vendor":
+        is_usual = above.docs or _is_root(parent, siblings) or not _ASSETS.isdisjoint(parent.split("/"))
+        return Reason.VENDORED if is_usual else ""
+    if name in ("tests", "_tests") and (above.docs or _holds_tests(location)):
+        return Reason.TEST
+    at_a_root = name in _TESTS_AT_A_ROOT and _is_root(parent, siblings)
     # Go keeps a package's tests beside its source.
     holds_tests = name in _TESTS_IF_THEY_HOLD_SOME and any(
         entry == "spec_helper.rb" or (_names_a_test(entry) and not entry.endswith(".go")) for entry in names
     )
     return Reason.TEST if at_a_root or holds_tests else ""
+
+
+def _is_root(folder: str, names: Collection[str]) -> bool:
+    return not folder or Kind.MANIFEST in map(kind_of, names)
+
+
+def _holds_tests(location: str) -> bool:
+    files = ((folder, name) for folder, _, names in os.walk(location) for name in sorted(names))
+    source = (os.path.join(folder, name) for folder, name in files if kind_of(name) is Kind.SOURCE)
+    return any(
+        "test" in os.path.basename(file).lower() or _TESTING.search(peek(file, SAMPLED_BYTES))
+        for file in islice(source, SAMPLED_FILES)
+    )
+
+
+def _is_manual(name: str, names: Collection[str]) -> bool:
+    return name.lower() in DOCS_FOLDERS or "SUMMARY.md" in names or "_toc.yml" in names
 
 
 def _is_sphinx_tree(names: Collection[str]) -> bool:

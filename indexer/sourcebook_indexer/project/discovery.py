@@ -11,7 +11,8 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.conventions import Place, judge_folder, root_place
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
-from sourcebook_indexer.project.model import MAX_FILE_BYTES, UNPRINTABLE, Omission, ProjectFile, Reason, Role
+from sourcebook_indexer.project.kinds import may_hold_credentials
+from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role, size_limit
 from sourcebook_indexer.project.reading import inside
 from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.store.manifest import bundle_entries
@@ -95,8 +96,10 @@ class _Walk:
         role = self._selection.judge(path, entry.name, entry.path, folder.place)
         if not isinstance(role, Role):
             return role
+        if untracked and role in (Role.SOURCE, Role.DOCUMENT) and may_hold_credentials(entry.name):
+            return Reason.UNTRACKED_KEY
         status = entry.stat()
-        if status.st_size > MAX_FILE_BYTES:
+        if status.st_size > size_limit(path):
             return Reason.TOO_LARGE
         changed_ns = max(status.st_mtime_ns, status.st_ctime_ns)
         self.files.append(ProjectFile(path, role, entry.path, status.st_size, changed_ns, untracked))
@@ -105,13 +108,15 @@ class _Walk:
     def _enter(self, path: str, entry: os.DirEntry[str], parent: _Folder) -> str:
         """Queues a folder, or says why not."""
         entries = _list(entry.path)
-        place, reason = judge_folder(path, entries, parent.entries, parent.place, self._selection.keeps_tests)
+        place, reason = judge_folder(
+            path, entry.path, entries, parent.entries, parent.place, self._selection.keeps_tests
+        )
         if reason and not (reason in _OPENED_BY_SETTINGS and self._selection.reaches_into(path)):
             return reason
         if not entries and parent.ignores.tracks(entry.name):
             return Reason.SUBMODULE
         if path == self._selection.docs_root:
-            place = replace(place, docs=True, left_out="")
+            place = replace(place, docs=True, housekeeping=False, left_out="")
         if ".git" in entries:
             ignores = Ignores.at_top(Repository(Path(entry.path)))
         else:

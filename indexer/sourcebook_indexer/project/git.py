@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from sourcebook_indexer.project.reading import peek_text
@@ -51,6 +52,17 @@ class Repository:
     def tracked(self) -> dict[str, str]:
         """Each path in the index, with the letter that `git ls-files -v` gives it."""
         return {entry[2:]: entry[0] for entry in self._list("ls-files", "-z", "-v")}
+
+    def sparse(self, prefix: str) -> list[str]:
+        """What a sparse checkout lacks in the folder `prefix`: files, and whole folders with a `/`."""
+        absent = set()
+        for path, letter in self.tracked.items():
+            if letter in "Ss" and path.startswith(prefix):
+                steps = accumulate(re.findall("[^/]+/?", path.removeprefix(prefix)))
+                absent.add(
+                    next((way for way in steps if not os.path.lexists(f"{self.top}/{prefix}{way}")), "")
+                )
+        return sorted(absent - {""})
 
     @property
     def exclude_files(self) -> list[Path]:

@@ -94,6 +94,28 @@ EXAMPLE_CONFIG = re.compile(
 CONFIG_SCHEMA = re.compile(r"config[-_.]schema\.json")
 
 
+_SECRETS = (
+    r"secrets?|passwords?|passwd|credentials?|creds|tokens?|(?:recovery|backup)[-_]codes"
+    r"|(?:api|access|secret|private|ssh)[-_]?keys?"
+)
+_SECRET_TEXT = re.compile(rf"(?i)(?:.*[-_.])?(?:{_SECRETS})(?:[-_.].*)?\.txt|keys?\.txt")
+# `password_reset.py` is about passwords; `db_passwords.py` and `local_settings.py` hold them.
+_SECRET_FILE = re.compile(
+    rf"(?i)(?:.*[-_.])?(?:{_SECRETS}|keys)(?:[-_.](?:local|dev|prod|production|staging|\d+))?(?:\.\w+)?"
+    r"|(?:.*[-_.]|set)?env(?:[-_.]\w+)?\.(?:sh|bash|zsh|fish|ps1|bat|cmd)|wp-config\.php"
+    r"|(?:local|private)[-_.]?(?:settings|config)\..*|(?:settings|config|env)[-_.](?:local|private)\..*"
+)
+
+
+def is_secret_text(name: str) -> bool:
+    return _SECRET_TEXT.fullmatch(name) is not None
+
+
+def may_hold_credentials(name: str) -> bool:
+    """Too wide a net for a file that its project publishes, such as Python's `secrets.py`."""
+    return _SECRET_FILE.fullmatch(name) is not None
+
+
 def is_env_file(name: str) -> bool:
     return name.startswith(".env") or name.endswith(".env")
 

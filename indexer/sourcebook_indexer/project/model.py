@@ -11,8 +11,14 @@ if TYPE_CHECKING:
     from sourcebook_indexer.project.links import Links
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
+MAX_NOTEBOOK_BYTES = 128 * 1024 * 1024
+"""With its outputs, which are dropped before the other limit applies."""
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 """What no name may hold: control characters, line separators, and stand-ins for bytes that are not UTF-8."""
+
+
+def size_limit(path: str) -> int:
+    return MAX_NOTEBOOK_BYTES if path.lower().endswith(".ipynb") else MAX_FILE_BYTES
 
 
 class Role(IntEnum):
@@ -36,8 +42,11 @@ class Reason:
     ENVIRONMENT = "virtual environment"
     BUNDLE = "another bundle"
     SUBMODULE = "submodule not checked out"
+    SPARSE = "outside the sparse checkout"
+    LFS = "Git LFS pointer"
     DATA = "data or configuration"
     KEY = "key or credentials"
+    UNTRACKED_KEY = "untracked, and named like credentials"
     BINARY = "binary"
     OTHER = "neither source nor a document"
     TOO_LARGE = "over 4 MiB"
@@ -46,6 +55,27 @@ class Reason:
     SPECIAL = "not a regular file"
     BAD_NAME = "unprintable name"
     UNREADABLE = "unreadable"
+
+
+_INCLUDE = "name it under code.include in sourcebook.yaml"
+REMEDIES = {
+    Reason.TEST: "use --tests",
+    Reason.VENDORED: _INCLUDE,
+    Reason.EXCLUDED: "narrow that pattern",
+    Reason.SUBMODULE: "run `git submodule update --init` in a clone",
+    Reason.SPARSE: "run `git sparse-checkout disable`",
+    Reason.LFS: "run `git lfs pull` in a clone",
+    Reason.TOO_LARGE: "split it",
+    Reason.UNREADABLE: "mend its permissions",
+    Reason.UNTRACKED_KEY: "`git add` it",
+    Reason.DATA: _INCLUDE,
+    Reason.OTHER: _INCLUDE,
+    Reason.GENERATED: _INCLUDE,
+    Reason.IGNORED: "`git add --force` it",
+    Reason.LINK_OUTSIDE: "copy its target in",
+    Reason.BAD_NAME: "rename it",
+}
+"""How to bring in what may hold an answer, the likeliest to hold one first."""
 
 
 class ProjectFile(msgspec.Struct, frozen=True, gc=False):
@@ -68,6 +98,13 @@ class Omission(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """One of `Reason`'s phrases, so that a summary can count them."""
     target: str = ""
     """For a link within the tree, the path that it leads to."""
+
+
+class Doubtful(msgspec.Struct, frozen=True):
+    """A file's text, which may have been decoded wrongly."""
+
+    data: bytes
+    cause: str
 
 
 class Project(msgspec.Struct, frozen=True, kw_only=True):

@@ -5,10 +5,6 @@ import re
 from sourcebook_indexer.formats.readers import markup_of_text
 from sourcebook_indexer.project.reading import peek, peek_text
 
-_CREDENTIALS = re.compile(
-    r"(?i)(?:.*[-_.])?(?:secrets?|passwords?|passwd|credentials?|creds|tokens?"
-    r"|(?:api|access|secret|private|ssh)[-_]?keys?|(?:recovery|backup)[-_]codes)(?:[-_.].*)?\.txt|keys?\.txt"
-)
 _LISTS = re.compile(r"(?i)(?:robots|llms(?:-full)?|runtime|version|.*word_?list|spelling.*|.*ignore)\.txt")
 _TITLE = re.compile(rb"(?m)\S[ \r]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$|\A= \w")
 _MANUAL_PAGE = re.compile(r"(?:= )?\S+\(\d\w*\)\n")
@@ -21,10 +17,6 @@ _TEMPLATE_SYNTAX = re.compile(rb"\{%|\{\{|<%|<\?php|\bth:text=|\*ng(?:If|For)=")
 _CONTENT = re.compile(rb"(?i)<(?:h[1-6]|p|article|pre|dl)[\s>]")
 
 TEXT_SAMPLE, PAGE_SAMPLE = 1024, 32 * 1024
-
-
-def names_credentials(name: str) -> bool:
-    return _CREDENTIALS.fullmatch(name) is not None
 
 
 def names_a_list(name: str) -> bool:

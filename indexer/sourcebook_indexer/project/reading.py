@@ -1,30 +1,71 @@
 """Reads a file into the one form that a bundle stores: UTF-8, `\\n` line ends, secrets masked."""
 
 import os
+import re
 from pathlib import Path
 
-from sourcebook_indexer.formats.readers import HTML_EXTENSIONS
-from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, ProjectFile, Reason
+from sourcebook_indexer.project.model import (
+    MAX_FILE_BYTES,
+    Doubtful,
+    Omission,
+    ProjectFile,
+    Reason,
+    size_limit,
+)
 
 # A file may have been swapped for a link or a pipe since it was listed.
 _PLAIN_FILES_ONLY = os.O_NOFOLLOW | os.O_NONBLOCK
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+# Inside a JSON string these quotes would be escaped, so only a key matches. Widgets hold outputs too.
+_OUTPUTS = re.compile(r'"(?:outputs|attachments|widgets)"\s*:\s*(?=[\[{])')
 
 
-def read_file(file: ProjectFile) -> bytes | Omission:
+def read_file(file: ProjectFile) -> bytes | Doubtful | Omission:
     # Both are slow to import, and an unchanged project reads nothing.
     from sourcebook_indexer.base.secrets import mask_secrets
-    from sourcebook_indexer.base.text import decode
+    from sourcebook_indexer.base.text import decode_with_encoding
 
     try:
         data = _read(file.location, -1)
     except OSError:
         return Omission(file.path, Reason.UNREADABLE)
-    if len(data) > MAX_FILE_BYTES:
+    if len(data) > size_limit(file.path):
         return Omission(file.path, Reason.TOO_LARGE)
-    text = decode(data, is_html=file.path.lower().endswith(HTML_EXTENSIONS))
-    if "\0" in text:
+    if data.startswith(_LFS_POINTER):
+        return Omission(file.path, Reason.LFS)
+    encoding, text = decode_with_encoding(data)
+    if _is_binary(text):
         return Omission(file.path, Reason.BINARY)
-    return mask_secrets(text.encode(errors="replace"))
+    if file.path.lower().endswith(".ipynb") and len(text := _without_outputs(text)) > MAX_FILE_BYTES:
+        return Omission(file.path, Reason.TOO_LARGE)
+    stored = mask_secrets(text.encode(errors="replace"))
+    if not encoding.startswith("utf") and not text.isascii():
+        return Doubtful(stored, f"read as {encoding}, not as UTF-8")
+    if "\ufffd" in text and "\ufffd".encode(encoding) not in data:
+        return Doubtful(stored, f"some bytes are not {encoding.upper()}, and were lost")
+    return stored
+
+
+def _is_binary(text: str) -> bool:
+    """Source may hold a NUL in a string, but other control characters seldom come with it."""
+    return "\0" in text and len(re.findall("[\0-\x08\x0e-\x1a]", text)) > 1 + len(text) // 100
+
+
+def _without_outputs(notebook: str) -> str:
+    """Empties each cell's outputs, and leaves every other line where it is in the file."""
+    import json
+
+    decoder, kept, position = json.JSONDecoder(strict=False), [], 0
+    while key := _OUTPUTS.search(notebook, position):
+        start = key.end()
+        try:
+            end = decoder.raw_decode(notebook, start)[1]
+        except (ValueError, RecursionError):
+            end = len(notebook)  # where a broken output ends is unknown
+        closing = "]" if notebook[start] == "[" else "}"
+        kept += [notebook[position : start + 1], "\n" * notebook.count("\n", start, end), closing]
+        position = end
+    return "".join([*kept, notebook[position:]])
 
 
 def inside(root: Path, path: str | Path) -> str | None:

@@ -7,8 +7,15 @@ from pathlib import Path
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.project import prose
-from sourcebook_indexer.project.conventions import Place, is_test_file
-from sourcebook_indexer.project.kinds import CONFIG_SCHEMA, EXAMPLE_CONFIG, Kind, is_env_file, kind_of
+from sourcebook_indexer.project.conventions import Place, is_housekeeping, is_test_file
+from sourcebook_indexer.project.kinds import (
+    CONFIG_SCHEMA,
+    EXAMPLE_CONFIG,
+    Kind,
+    is_env_file,
+    is_secret_text,
+    kind_of,
+)
 from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.project.patterns import Patterns
 from sourcebook_indexer.project.reading import inside, peek
@@ -89,6 +96,9 @@ class Selection:
             return Role.DOCUMENT if {name, path} & set(self._settings.docs.include) else verdict
         if _covers(self._docs_include, path) and kind in _MAY_BE_PROSE:
             return Role.DOCUMENT
+        if verdict is Role.DOCUMENT and not place.left_out and is_housekeeping(path, place):
+            # Grep still finds it, unless its owner meant to drop it.
+            return Reason.EXCLUDED if _covers(self._docs_exclude, path) else Role.SOURCE
         included = _covers(self._env_include if is_env_file(name) else self._code_include, path)
         if place.left_out:
             return Role.SOURCE if included else place.left_out
@@ -114,7 +124,7 @@ def _by_default(name: str, location: str, kind: Kind, place: Place) -> Role | st
 
 
 def _judge_text(name: str, location: str, kind: Kind, place: Place) -> Role | str:
-    if kind is Kind.MANIFEST or prose.names_credentials(name):
+    if kind is Kind.MANIFEST or is_secret_text(name):
         # Django's manual has a page named passwords.txt, and git's has git-credential.txt.
         if prose.has_title(location) and (
             place.sphinx or prose.is_written_for_publishing(location, in_docs=place.docs)

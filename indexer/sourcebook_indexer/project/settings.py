@@ -1,6 +1,7 @@
 """`sourcebook.yaml`. Whoever wrote the project wrote it, so it can run nothing and name no outside file."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,7 +15,8 @@ from sourcebook_indexer.project.remotes import parse_remote
 if TYPE_CHECKING:
     from yaml import Node
 
-SETTINGS_FILES = ("sourcebook.yaml", "sourcebook.yml")
+# Windows and macOS forgive the case, and Notepad adds `.txt`.
+SETTINGS_FILE = re.compile(r"(?i)sourcebook\.ya?ml(?:\.txt)?")
 MAX_SETTINGS_BYTES = 64 * 1024
 
 
@@ -54,9 +56,12 @@ class _Mistake(Exception):
 
 def read_settings(root: Path) -> Settings:
     """With every path in it resolved, and relative to `root`."""
-    file = next((root / name for name in SETTINGS_FILES if os.path.lexists(root / name)), None)
-    if file is None:
+    files = sorted(file for file in root.glob("[sS]*") if SETTINGS_FILE.fullmatch(file.name))
+    if not files:
         return Settings()
+    file, *others = files
+    if others:
+        raise SourcebookError(f"{root} has both {file.name} and {others[0].name}. Keep one.")
     target = Path(os.path.realpath(file))
     if not (target.is_relative_to(root) and os.path.isfile(target) and os.access(target, os.R_OK)):
         raise SourcebookError(f"{file} must be a readable file inside the project.")

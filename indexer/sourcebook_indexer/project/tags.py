@@ -42,6 +42,9 @@ def release_tags(names: Iterable[str]) -> list[Tag]:
 def find_release(tag_names: Iterable[str], names: Collection[str], version: str) -> str | None:
     """The tag of one version of the package that goes by `names`."""
     tags = release_tags(tag_names)
+    scopes = {tag.name.partition("/")[0] for tag in tags if tag.name.startswith("@")}
+    # A repository's name has no scope, though its package's does.
+    names = [*names, *(f"{scope}/{name}" for scope in scopes for name in names)]
     named = [tag for tag in tags if tag.is_of(names)]
     own = named + [tag for tag in tags if not tag.package]
     # A repository with one series of tags may call it anything, as LLVM's `llvmorg-17.0.1`.

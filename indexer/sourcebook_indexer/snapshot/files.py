@@ -1,6 +1,6 @@
 """The project's files as they were when the bundle was built.
 
-Four parts hold them. Every number is a little-endian 64-bit integer.
+Five parts hold them. Every number is a little-endian 64-bit integer.
 
     code/text    Each file's UTF-8 bytes, with a line end added where the last line lacks one. Source comes
                  first, then everything else, each in the byte order of the paths.
@@ -10,6 +10,7 @@ Four parts hold them. Every number is a little-endian 64-bit integer.
     code/chunks  The text is cut at line ends into chunks of some kilobytes, regardless of files. Two columns:
                  where each chunk starts, and how many lines of its file come before that. A last row marks
                  the end of the text.
+    code/doubts  JSON: each file whose encoding is in doubt, and why.
 """
 
 import copy
@@ -21,6 +22,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from pathlib import Path, PurePath
 
+import msgspec
 import numpy as np
 
 from sourcebook_indexer.base.errors import NotFound, quoted
@@ -29,6 +31,7 @@ from sourcebook_indexer.store.columns import read_columns
 from sourcebook_indexer.store.parts import Parts
 
 TEXT, PATHS, FILES, CHUNKS = "code/text", "code/paths", "code/files", "code/chunks"
+DOUBTS = "code/doubts"
 AFTER_SLASH = chr(ord("/") + 1)
 
 
@@ -53,6 +56,9 @@ class Snapshot:
     def name_starts(self) -> memoryview:
         """As `starts`, for the paths."""
         return _line_starts(self.parts[PATHS].read())
+
+    def doubts(self) -> dict[str, str]:
+        return msgspec.json.decode(self.parts[DOUBTS].read(), type=dict[str, str])
 
     def __contains__(self, path: str) -> bool:
         return self.number(path) is not None

@@ -6,15 +6,16 @@ from functools import partial
 from itertools import accumulate, groupby
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.base.progress import Progress
-from sourcebook_indexer.project.model import Omission, ProjectFile, Role
-from sourcebook_indexer.snapshot.files import CHUNKS, FILES, PATHS, TEXT
+from sourcebook_indexer.project.model import Doubtful, Omission, ProjectFile, Role
+from sourcebook_indexer.snapshot.files import CHUNKS, DOUBTS, FILES, PATHS, TEXT
 from sourcebook_indexer.store.columns import write_columns
 
-Read = Callable[[ProjectFile], bytes | Omission]
+Read = Callable[[ProjectFile], bytes | Doubtful | Omission]
 
 BATCH_BYTES = 4 * 1024 * 1024
 MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 12 * 1024, 24 * 1024
@@ -31,6 +32,7 @@ class _Layout:
         self.files: list[tuple[int, int, int]] = []
         self.chunks: list[tuple[int, int]] = []
         self.omissions: list[Omission] = []
+        self.doubts: dict[str, str] = {}
 
     def add(self, file: ProjectFile, data: bytes, chunk_bytes: int) -> bytes:
         """Returns what to append to the text."""
@@ -52,6 +54,7 @@ class _Layout:
         self.files += [(self.size + start, size, role) for start, size, role in other.files]
         self.chunks += [(self.size + start, lines) for start, lines in other.chunks]
         self.omissions += other.omissions
+        self.doubts |= other.doubts
         self.size += other.size
 
 
@@ -65,6 +68,7 @@ def write_snapshot(
     (generation / PATHS).write_bytes("".join(f"{path}\n" for path in layout.paths).encode())
     write_columns(generation / FILES, layout.files)
     write_columns(generation / CHUNKS, [*layout.chunks, (layout.size, 0)])
+    (generation / DOUBTS).write_bytes(msgspec.json.encode(layout.doubts))
     return layout.omissions
 
 
@@ -94,6 +98,8 @@ def _write_batch(read: Read, chunk_bytes: int, batch: tuple[Path, list[ProjectFi
     with path.open("wb", buffering=256 * 1024) as text:
         for file in files:
             data = read(file)
+            if isinstance(data, Doubtful):
+                layout.doubts[file.path], data = data.cause, data.data
             if isinstance(data, Omission):
                 layout.omissions.append(data)
             else:

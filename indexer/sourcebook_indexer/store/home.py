@@ -34,11 +34,11 @@ def bundle_folders(parent: Path) -> list[Path]:
 def folders_named(project: str, *, unfinished: bool = False) -> list[Path]:
     """The library's bundles that `name` or `name@version` stands for, damaged ones too.
 
-    `unfinished` adds the folders that lack a manifest, as a first build that was killed leaves them.
+    `unfinished` adds the folders that lack a manifest, as a killed build or a broken link leaves them.
     """
     found = bundle_folders(library_home())
     if unfinished:
-        found += [path.parent for path in library_home().glob(f"*@*/{LOCK}")]
+        found += [path for path in library_home().glob("*@*") if path.is_symlink() or (path / LOCK).exists()]
     folders = {unquote(folder.name): folder for folder in found}
     if project in folders:
         return [folders[project]]

@@ -84,6 +84,9 @@ def remove_stale_generations(folder: Path) -> bool:
 
 
 def remove_bundle(folder: Path) -> None:
+    if folder.is_symlink():
+        folder.unlink()  # the bundle that it leads to is not the library's
+        return
     with locked(folder):
         (folder / MANIFEST).unlink(missing_ok=True)
         remove_stale_generations(folder)

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,8 +28,8 @@ REST_SECONDS = 1
 @click.argument("source")
 @click.option("--out", type=click.Path(file_okay=False), help="The bundle's folder. Default: in the library.")
 @click.option("--name", help="Default: the repository's or folder's name.")
-@click.option("--version", help="Default: the git tag, else the declared version, else dev.")
-@click.option("--ref", help="The tag, branch or commit of a git URL.")
+@click.option("--version", help="Default: the release tag, else the declared version with +dev.")
+@click.option("--ref", help="The version, tag, branch or commit of a git URL.")
 @click.option("--tests", is_flag=True, help="Keep tests in the snapshot.")
 @click.option("--semantic", is_flag=True, help="Also rank by meaning. Needs the semantic extra.")
 @click.option("--model", metavar="NAME|FOLDER", help="The embedding model. Implies --semantic.")
@@ -49,7 +49,8 @@ def index_command(source: str, watch: bool, deps: bool, **options: Any) -> None:
     if not options["out"]:
         _warn_if_library_is_hidden()
     if watch:
-        _watch(Path(source).resolve(), partial(_index, source, options, again=True))
+        folder = Path(source).resolve()
+        _watch(folder, partial(_index, str(folder), options, again=True))
 
 
 def _index(source: str, options: dict[str, Any], *, again: bool = False) -> None:
@@ -87,20 +88,29 @@ def _warn_if_library_is_hidden() -> None:
 def _watch(folder: Path, rebuild: Callable[[], None]) -> None:
     """Every change prompts a look, and the build alone judges whether it matters."""
     from watchfiles import watch
+    from watchfiles._rust_notify import WatchfilesRustInternalError
 
     remark(f"Watching {folder}. Press Ctrl-C to stop.")
-    rounds = watch(
-        folder,
-        # Each look takes the lock. The default filter would hide commits and tags.
-        watch_filter=lambda _, path: not path.endswith(LOCK),
-        yield_on_timeout=True,
-        rust_timeout=500,
-        ignore_permission_denied=True,
-    )
-    for number, changes in enumerate(rounds):
-        # The first round catches what changed before the watcher was in place.
-        if changes or number == 0:
-            _succeeds(rebuild)
+    while True:
+        # Each change gets a new watcher, since one goes deaf when its folder is replaced. A name that is
+        # not UTF-8 raises the library's error, and is a change too.
+        with suppress(FileNotFoundError, WatchfilesRustInternalError):
+            watched = folder.stat()
+            rounds = watch(
+                folder,
+                # Each look takes the lock. The default filter would hide commits and tags.
+                watch_filter=lambda _, path: not path.endswith(LOCK),
+                yield_on_timeout=True,
+                rust_timeout=100,
+                ignore_permission_denied=True,
+            )
+            with closing(rounds):
+                next(rounds)  # the watcher is in place, so nothing after the look is missed
+                _succeeds(rebuild)
+                time.sleep(REST_SECONDS)
+                while not next(rounds) and os.path.samestat(watched, folder.stat()):
+                    pass
+        if not folder.is_dir():
             time.sleep(REST_SECONDS)
 
 

@@ -22,6 +22,7 @@ DESCRIBED_FIELDS = (
     "origin",
     "commit",
     "edited",
+    "untracked",
     "format",
     "built_at",
     "semantic",
@@ -57,7 +58,14 @@ def info_command(
     if as_json:
         fields = msgspec.structs.asdict(manifest)
         described = {field: fields[field] for field in DESCRIBED_FIELDS}
-        print_json(described | {"folder": str(bundle.folder), "left_out": bundle.omissions()})
+        print_json(
+            described
+            | {
+                "folder": str(bundle.folder),
+                "left_out": bundle.omissions(),
+                "encoding_in_doubt": bundle.snapshot.doubts(),
+            }
+        )
         return
     state = commit_state(manifest.commit, manifest.edited)
     built = datetime.fromtimestamp(manifest.built_at).astimezone().strftime("%Y-%m-%d %H:%M %Z")

@@ -8,12 +8,13 @@ from typing import Any
 import click
 import msgspec
 
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.library.shelf import Shelf
 from sourcebook_service.cli.output import on_terminal, print_json, print_lines, remark, styled
 from sourcebook_service.tools import TOOLS
 from sourcebook_service.tools.arguments import Field, checked_arguments, fields_of
-from sourcebook_service.tools.tool import PLAIN, A, Context, R, Style, Tool
+from sourcebook_service.tools.tool import PLAIN, A, Context, R, Style, Tool, say_where
 
 ROLES: dict[str, dict[str, Any]] = {
     "": {},
@@ -68,10 +69,14 @@ class Reader(msgspec.Struct, frozen=True):
         if self.as_json:
             print_json(result)
             return
-        if result.project and self.projects.several:
+        if result.project and (self.projects.several or self.projects.hides_library):
             remark(f"[{result.project}]")
         style = Terminal() if on_terminal() else PLAIN
-        print_lines(tool.show(result, style) if tool.show else [style.paint(tool.render(result))])
+        try:
+            print_lines(tool.show(result, style) if tool.show else [style.paint(tool.render(result))])
+        except SourcebookError as error:  # a streamed search finds out late that it is empty
+            say_where(error, context, arguments)
+            raise
         if result.notice:
             remark(result.notice.render(lambda name, value: f"{_spell(name)} {shlex.quote(str(value))}"))
 

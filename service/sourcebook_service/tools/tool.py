@@ -116,13 +116,21 @@ class Tool(msgspec.Struct, Generic[A, R], frozen=True, kw_only=True):
     """Picks the calls that are sure to be over in about a millisecond, and so are not worth a thread."""
 
     def answer(self, context: Context, arguments: A) -> R:
-        """As `run`. With several bundles, an error says which one it is about, as a result does."""
         try:
             return self.run(context, arguments)
         except SourcebookError as error:
-            has_choice = context.projects.several and not isinstance(error, DamagedBundle)
-            if has_choice and isinstance(arguments, ProjectArguments):
-                with suppress(SourcebookError):
-                    if (label := context.projects.pick(arguments.project).label) not in str(error):
-                        error.args = (f"{error}\n[Looked in {label}.]",)
+            say_where(error, context, arguments)
             raise
+
+
+def say_where(error: SourcebookError, context: Context, arguments: Arguments) -> None:
+    """Where another bundle might have answered, an error says which one it is about, as a result does."""
+    projects = context.projects
+    has_choice = (projects.several or projects.hides_library) and not isinstance(error, DamagedBundle)
+    if has_choice and isinstance(arguments, ProjectArguments):
+        with suppress(SourcebookError):
+            label = projects.pick(arguments.project).label
+            if projects.hides_library:
+                label += ", the bundle in ./build. For the library's, use --index NAME"
+            if label not in str(error):
+                error.args = (f"{error}\n[Looked in {label}.]",)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, Reason, Role
+from sourcebook_indexer.project.model import MAX_FILE_BYTES, Doubtful, Omission, Reason, Role
 from sourcebook_indexer.project.reading import read_file
 from tests.support import write_tree
 
@@ -86,6 +86,14 @@ PAGE = "<html><body><h1>Tea</h1><p>Steep it.</p></body></html>"
         ("docs/vendor/acme.md", "", DOCUMENT),
         ("docs/vendor/jquery.js", "", Reason.VENDORED),
         ("docs/build/linux.md", "", DOCUMENT),
+        ("src/app/vendor/page.tsx", "", SOURCE),
+        ("content/tests/blood.md", "", DOCUMENT),
+        ("docs/fixtures/scopes.md", "", DOCUMENT),
+        ("lib/fixtures/tabs.md", "", SOURCE),
+        (".changeset/red-pots.md", "", SOURCE),
+        (".github/pull_request_template.md", "", SOURCE),
+        ("AGENTS.md", "", SOURCE),
+        ("docs/agents.md", "", DOCUMENT),
     ],
 )
 def test_a_file_is_judged_by_its_name_place_and_start(root, fates, path, content, fate):
@@ -105,6 +113,8 @@ def test_a_file_is_judged_by_its_name_place_and_start(root, fates, path, content
         (["spec/spec_helper.rb"], "spec/", Reason.TEST),
         (["go/doc/testdata/a.txt"], "go/doc/testdata/", Reason.TEST),
         (["Pot.Tests/Pour.cs"], "Pot.Tests/", Reason.TEST),
+        (["src/pot/tests/unit/pour.test.ts"], "src/pot/tests/", Reason.TEST),
+        (["app/assets/vendor/jquery.js"], "app/assets/vendor/", Reason.VENDORED),
         (["vendor/lib/a.go"], "vendor/", Reason.VENDORED),
         (["docs/node_modules/a/README.md"], "docs/node_modules/", Reason.VENDORED),
         (["any/pyvenv.cfg", "any/lib/a.py"], "any/", Reason.ENVIRONMENT),
@@ -214,7 +224,8 @@ def test_a_bundle_hides_none_of_the_files_beside_it(root, fates):
         (b"", b""),
         (b"\xef\xbb\xbfpour\r\n", b"pour\n"),
         ("thé\r\n".encode("utf-16"), "thé\n".encode()),
-        (b"caf\xe9 needle", "café needle".encode()),
+        (b"caf\xe9 needle", Doubtful("café needle".encode(), "read as cp1252, not as UTF-8")),
+        ("a\ufffd".encode(), "a\ufffd".encode()),
         (b"a\n\f\nb", b"a\n\f\nb"),
         (("key = ghp_" + "A1b2" * 9).encode("utf-16"), b"key = [REDACTED]"),
         (b"\x7fELF\0\0", Omission("a.py", Reason.BINARY)),
@@ -242,26 +253,13 @@ def test_a_source_that_is_no_folder_is_explained(root, describe, source, message
 
 
 @pytest.mark.parametrize(
-    ("name", "declared", "saved_as", "words"),
+    ("declared", "saved_as", "words", "cause"),
     [
-        ("a.html", "Shift_JIS", "shift_jis", "お茶を入れる"),
-        ("a.htm", "ISO-8859-2", "iso-8859-2", "Żółta herbata"),
-        ("a.html", "ISO-8859-1", "windows-1252", "“Thé” for 2 €"),
-        ("a.html", "UTF-16", "windows-1252", "Thé à la crème"),
-        ("a.html", "Shift_JIS", "utf-8", "お茶を入れる"),
-        ("a.html", "Shift_JIS", "utf-16", "お茶を入れる"),
-        ("a.md", "ISO-8859-2", "windows-1252", "Thé à la crème"),
+        ("ISO-8859-2", "iso-8859-2", "Żółta herbata", "iso8859-2"),
+        ("ISO-8859-1", "windows-1252", "“Thé” for 2 €", "cp1252"),
     ],
 )
-def test_a_page_that_is_not_unicode_is_read_as_it_declares(root, describe, name, declared, saved_as, words):
+def test_a_page_that_is_not_unicode_is_read_as_it_declares(root, describe, declared, saved_as, words, cause):
     text = f'<meta charset="{declared}">\n<p>{words}</p>\n'
-    (file,) = describe(write_tree(root, {name: text.encode(saved_as)})).files
-    assert read_file(file).decode() == text
-
-
-@pytest.mark.parametrize("head", ["", '<meta charset="iso-8859-1">'])
-def test_an_installed_charset_guesser_changes_nothing(root, describe, monkeypatch, head):
-    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda data: "windows-1250")
-    text = f"{head}<p>Thé à la crème</p>\n"
-    (file,) = describe(write_tree(root, {"a.html": text.encode("windows-1252")})).files
-    assert read_file(file).decode() == text
+    (file,) = describe(write_tree(root, {"a.html": text.encode(saved_as)})).files
+    assert read_file(file) == Doubtful(text.encode(), f"read as {cause}, not as UTF-8")

@@ -172,7 +172,8 @@ def test_tags_are_read_as_projects_write_them(tag, package, version):
 
 
 @pytest.mark.parametrize(
-    ("tag", "version"), [("v1.2.0-beta.1", "1.2.0b1"), ("2024.02.02", "2024.2.2"), ("v5.0", "5.0.0")]
+    ("tag", "version"),
+    [("v1.2.0-beta.1", "1.2.0b1"), ("2024.02.02", "2024.2.2"), ("v5.0", "5.0.0"), ("@shop/tea@3.1", "3.1")],
 )
 def test_a_registry_may_respell_a_tags_version(tag, version):
-    assert find_release(["v1.2.0", tag, "v5.0.1"], ["tea"], version) == tag
+    assert find_release(["v1.2.0", tag, "v5.0.1", "@shop/lid@3.1"], ["tea"], version) == tag

@@ -9,7 +9,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
-from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
+from sourcebook_service.tools.code.left_out import left_out
+from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
 from sourcebook_service.tools.paging import Column, Line, LineOffset, Offset, byte_length, page_lines
 from sourcebook_service.tools.tool import (
     PLAIN,
@@ -100,7 +101,7 @@ def find(context: Context, arguments: FindArguments) -> Listing:
         names = dict.fromkeys(map(posixpath.basename, Selection(snapshot, folder).paths()))
         hint = did_you_mean(posixpath.basename(glob), names) + hint
     where = f" in {quoted(folder)}" if folder else ""
-    raise NotFound(f"no file{where} matches {quoted(glob)}.{hint}{lack_of_source(snapshot)}")
+    raise NotFound(f"no file{where} matches {quoted(glob)}.{hint}{left_out(context, bundle, folder, [glob])}")
 
 
 class LsArguments(ProjectArguments, frozen=True, kw_only=True):

@@ -10,7 +10,8 @@ from msgspec import Meta
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.browse import MAX_GLOB_CHARACTERS
-from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
+from sourcebook_service.tools.code.left_out import left_out
+from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
 from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import Command, Context, Notice, ProjectArguments, Result, Tool
 
@@ -148,11 +149,14 @@ class _Search:
         if arguments.start:
             return NotFound(f"no more matches from {quoted(arguments.start)} on. The scan is complete.")
         where = f" in {quoted(self._path)}" if self._path else ""
+        missing = left_out(
+            self._context, self._context.projects.pick(arguments.project), self._path, self._globs
+        )
         if self._globs:
             if not self._selection.first_from(0):
                 globs = quoted(" ".join(self._globs))
                 return NotFound(
-                    f"no file{where} matches the glob {globs}. Check it with {spell('code__find')}."
+                    f"no file{where} matches the glob {globs}. Check it with {spell('code__find')}.{missing}"
                 )
             where += f" with the glob {quoted(' '.join(self._globs))}"
         if "\n" in arguments.pattern or (r"\n" in arguments.pattern and not arguments.literal):
@@ -165,9 +169,7 @@ class _Search:
             advice = "Try a shorter pattern"
         else:
             advice = f"Try a shorter pattern, or {spell('ignore_case')}"
-        return NotFound(
-            f"no matches for {quoted(arguments.pattern)}{where}. {advice}.{lack_of_source(self._snapshot)}"
-        )
+        return NotFound(f"no matches for {quoted(arguments.pattern)}{where}. {advice}.{missing}")
 
 
 def _render_line(line: "Excerpt") -> str:

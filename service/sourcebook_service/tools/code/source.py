@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
+from sourcebook_service.tools.code.left_out import left_out, why_left_out
 from sourcebook_service.tools.tool import Context
 
 if TYPE_CHECKING:
@@ -31,8 +32,9 @@ def existing_path(context: Context, bundle: Bundle, snapshot: "Snapshot", typed:
             + _near(context, snapshot, path)
         )
     raise NotFound(
-        _why_left_out(bundle, path)
-        or f"no file or folder {quoted(typed)}.{_near(context, snapshot, path)}{lack_of_source(snapshot)}"
+        why_left_out(bundle, path)
+        or f"no file or folder {quoted(typed)}.{_near(context, snapshot, path)}"
+        + left_out(context, bundle, path)
     )
 
 
@@ -52,16 +54,6 @@ def lack_of_source(snapshot: "Snapshot") -> str:
         " This bundle has documents but no source code. To get one that has, run `sourcebook index` on the"
         " project's repository or on python:DIST."
     )
-
-
-def _why_left_out(bundle: Bundle, path: str) -> str:
-    for omission in bundle.omissions():
-        if omission.path == path or (omission.path.endswith("/") and f"{path}/".startswith(omission.path)):
-            return (
-                f"{quoted(omission.path)} was left out of the bundle: {omission.reason}. "
-                "To add files, index again with --tests, or with code.include in sourcebook.yaml."
-            )
-    return ""
 
 
 def _near(context: Context, snapshot: "Snapshot", path: str) -> str:

@@ -67,4 +67,3 @@ LIST_PROJECTS = Tool(
     run=list_projects,
     render=lambda result: "\n".join(map(_line, result.projects)),
 )
-TOOLS = [LIST_PROJECTS]
