@@ -1,19 +1,6 @@
 """The one place where a file's bytes become text."""
 
-import codecs
-import logging
-
-from bs4.dammit import UnicodeDammit
-
-# It would warn of every empty file, without naming it.
-logging.getLogger("bs4.dammit").disabled = True
-
-
-class _Decoded(UnicodeDammit):
-    # Browsers read Latin-1 as Windows-1252, and a page whose declaration is legible is not in UTF-16.
-    CHARSET_ALIASES = UnicodeDammit.CHARSET_ALIASES | dict.fromkeys(
-        ["iso-8859-1", "latin1", "us-ascii", "utf-16"], "windows-1252"
-    )
+from w3lib.encoding import html_to_unicode
 
 
 def decode(data: bytes) -> str:
@@ -21,8 +8,7 @@ def decode(data: bytes) -> str:
 
 
 def decode_with_encoding(data: bytes) -> tuple[str, str]:
-    """The encoding, and the text with `\\n` line ends."""
-    first = ["utf-8"] if b"charset" in data.lower() else ["utf-8", "windows-1252"]
-    decoded = _Decoded(data, user_encodings=first, is_html=True)
-    text = decoded.unicode_markup or ""
-    return codecs.lookup(decoded.original_encoding or "utf-8").name, text.replace("\r\n", "\n")
+    """The encoding that a browser would choose, and the text with `\\n` line ends."""
+    encoding, text = html_to_unicode(None, data)
+    # Looking for one character is thirty times as quick as looking for two.
+    return encoding, text.replace("\r\n", "\n") if "\r" in text else text

@@ -225,6 +225,7 @@ def test_a_bundle_hides_none_of_the_files_beside_it(root, fates):
         (b"\xef\xbb\xbfpour\r\n", b"pour\n"),
         ("thé\r\n".encode("utf-16"), "thé\n".encode()),
         (b"caf\xe9 needle", Doubtful("café needle".encode(), "read as cp1252, not as UTF-8")),
+        (b"\xef\xbb\xbfa\xa9", Doubtful("a\ufffd".encode(), "some bytes are not UTF-8, and were lost")),
         ("a\ufffd".encode(), "a\ufffd".encode()),
         (b"a\n\f\nb", b"a\n\f\nb"),
         (("key = ghp_" + "A1b2" * 9).encode("utf-16"), b"key = [REDACTED]"),
@@ -255,6 +256,7 @@ def test_a_source_that_is_no_folder_is_explained(root, describe, source, message
 @pytest.mark.parametrize(
     ("declared", "saved_as", "words", "cause"),
     [
+        ("Shift_JIS", "shift_jis", "お茶を入れる", "cp932"),
         ("ISO-8859-2", "iso-8859-2", "Żółta herbata", "iso8859-2"),
         ("ISO-8859-1", "windows-1252", "“Thé” for 2 €", "cp1252"),
     ],

@@ -75,16 +75,18 @@ def test_a_notebook_keeps_its_lines_without_its_outputs(indexed):
 
 
 def test_the_summary_names_each_gap_and_doubt(indexed):
-    summary, _ = indexed
+    summary, run = indexed
     for words in (
         "Indexed kettle@dev",
         "1 file that git does not track went in",
         "3  untracked, and named like credentials",
         "Git LFS pointer  (big.py)",
         "outside the sparse checkout  (far/)",
-        "read as cp1252, not as UTF-8  (stray.md",
+        "read as cp1252, not as UTF-8  (stray.md)",
+        "read as cp932, not as UTF-8  (tea.md)",
     ):
         assert words in summary
+    assert "お茶を入れる" in run("get", "tea").stdout
 
 
 @pytest.mark.parametrize(
