@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.mapping import survive_truncation
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.library.shelf import Shelf
 from sourcebook_service.settings.live import LiveConfig
@@ -39,6 +40,7 @@ class Service:
     ) -> None:
         if not isinstance(config, LiveConfig):
             config = LiveConfig(config, app_config=app_config, has_gateway=bool(mcp_config))
+        survive_truncation()
         self.config = config
         self.keeps_warm = False
         """Whether the background thread warms up each new bundle."""

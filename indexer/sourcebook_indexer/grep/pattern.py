@@ -103,7 +103,8 @@ class Pattern:
 
 def _lines(text: Text, start: int, end: int, regex: Regex) -> Iterator[Span]:
     while start < end and (found := regex.Match(ANYWHERE, text, start, end - 1)[0][0]) >= 0:
-        line_end = text.find(b"\n", found, end)
+        if (line_end := text.find(b"\n", found, end)) < 0:
+            return  # The text went blank under the search.
         yield text.rfind(b"\n", start, found) + 1 or start, line_end
         start = line_end + 1
 

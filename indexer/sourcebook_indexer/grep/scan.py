@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
+from typing import ClassVar
 
 from sourcebook_indexer.grep.candidates import Candidates
 from sourcebook_indexer.grep.pattern import Pattern, Span
@@ -68,6 +69,7 @@ class Scan:
         cores = Cores()
         pool = ThreadPoolExecutor(cores.all)
         pending: deque[Future[Iterator[Span]]] = deque()
+        Cores.sharers.add(cores)
         try:
             for step in steps:
                 free = cores.free()
@@ -81,6 +83,7 @@ class Scan:
             yield from (future.result() for future in pending)
         finally:
             self._abandoned = True
+            Cores.sharers.discard(cores)
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _search_ahead(self, step: list[Span]) -> Iterator[Span]:
@@ -126,6 +129,9 @@ class Cores:
     A lower priority would not do: on a loaded machine, it starves a thread that may hold the GIL.
     """
 
+    sharers: ClassVar[set["Cores"]] = set()
+    """One for each long scan under way."""
+
     def __init__(self) -> None:
         self.all = min(os.cpu_count() or 1, MAX_CORES)
         self._main = threading.main_thread().ident
@@ -137,7 +143,7 @@ class Cores:
         before, self._worked, now = self._worked, self._main_seconds(), time.monotonic()
         if self._worked - before > BUSY_SECONDS:
             self._busy_until = now + CALM_SECONDS
-        return self.all - (now < self._busy_until)
+        return (self.all - (now < self._busy_until)) // len(self.sharers)
 
     def _main_seconds(self) -> float:
         if sys.platform == "linux" and self._main:

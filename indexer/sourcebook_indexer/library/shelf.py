@@ -77,10 +77,15 @@ class Shelf:
 
     def _load(self, folder: Path) -> None:
         stamp = _stamp(folder)
-        if folder in self._open and self._stamps[folder] == stamp:
+        known = self._open.get(folder)
+        if (
+            known
+            and self._stamps[folder] == stamp
+            and not any(part.is_blank for part in known.parts.values())
+        ):
             return
         bundle = open_bundle(folder, self._progress)
-        if folder in self._open:
+        if known:
             bundle.verify()
         self._open[folder], self._stamps[folder] = bundle, stamp
 

@@ -4,7 +4,6 @@ The file `checksums` holds one big-endian XXH3-64 for each 64 KiB block of each 
 order of parts. The manifest holds the digest of that file.
 """
 
-import mmap
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
 from sourcebook_indexer.base.errors import DamagedBundle
+from sourcebook_indexer.base.mapping import FileMap
 
 CHECKSUMS = "checksums"
 BLOCK = 64 * 1024
@@ -28,7 +28,7 @@ class Part:
             status = os.fstat(file.fileno())
             # A map holds a descriptor, which is too dear for a library's many small files.
             small = status.st_size <= BLOCK
-            self._data = file.read() if small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self._data = file.read() if small else FileMap.of(file.fileno())
         self.size = len(self._data)
         self._status = status
         self._suspect = False
@@ -54,13 +54,18 @@ class Part:
             block = self._checked.find(0, block + 1, last)
 
     @property
-    def unverified(self) -> bytes | mmap.mmap:
+    def unverified(self) -> bytes | FileMap:
         """The whole file, for loops too hot to slice. Only ranges that passed `verify` may be believed."""
         return self._data
 
+    @property
+    def is_blank(self) -> bool:
+        """The file was cut short during a read. The part must be opened again."""
+        return isinstance(self._data, FileMap) and self._data.is_blank
+
     def notice_changes(self) -> None:
-        """Raises if damage is known, or the file was written to: a read past a cut end kills the process."""
-        if isinstance(self._data, mmap.mmap):
+        """Raises if damage is known, or the file was cut short or written to and is no longer the same."""
+        if isinstance(self._data, FileMap):
             try:
                 status = os.stat(self.path)
             except OSError:
@@ -72,7 +77,7 @@ class Part:
                 if status.st_mtime_ns != self._status.st_mtime_ns:
                     self._status, self._checked = status, bytearray(len(self._checked))
                     self._suspect = True
-            if size < self.size:
+            if size < self.size or self.is_blank:
                 raise DamagedBundle(self.path, "was truncated")
         if self._suspect:
             self.verify(0, self.size)

@@ -87,7 +87,6 @@ def _serve_stdio(service: "Service") -> None:
 
 def _serve_http(open_service: Callable[[], "Service"], host: str, port: int, workers: int) -> None:
     from sourcebook_service.http import server
-    from sourcebook_service.http.app import application
 
     service = open_service()
     if workers > 1 and service.gateway and service.gateway.has_stdio:
@@ -99,7 +98,7 @@ def _serve_http(open_service: Callable[[], "Service"], host: str, port: int, wor
         del service
         server.run_workers(open_service, config, listeners)
     else:
-        server.run(application(service), listeners[0])
+        server.serve(service, listeners[0])
 
 
 def _announce(service: "Service", host: str, port: int) -> None:

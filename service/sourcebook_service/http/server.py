@@ -1,5 +1,6 @@
 """Runs the application on uvicorn, in one process or several."""
 
+import asyncio
 import gc
 import logging
 import multiprocessing
@@ -59,7 +60,20 @@ def _joiner(listener: socket.socket) -> Callable[[], socket.socket]:
     return partial(socket.create_server, address, family=listener.family, backlog=BACKLOG, reuse_port=True)
 
 
-def run(app: ASGIApp, listener: socket.socket) -> None:
+class _Server(uvicorn.Server):
+    stop_calls: Callable[[], None]
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A second later uvicorn cancels what is left, and its callers would get no JSON.
+        asyncio.get_running_loop().call_later(SHUTDOWN_SECONDS, self.stop_calls)
+        await super().shutdown(sockets)
+
+
+def serve(service: Service, listener: socket.socket) -> None:
+    run(application(service), listener, service.toolbox.stop_calls)
+
+
+def run(app: ASGIApp, listener: socket.socket, stop_calls: Callable[[], None] = lambda: None) -> None:
     settings = uvicorn.Config(
         app,
         interface="asgi3",
@@ -72,11 +86,12 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         server_header=False,
         backlog=BACKLOG,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS + 1,
     )
-    server = uvicorn.Server(settings)
-    # A second Ctrl-C cancels all that is under way, which uvicorn would log as crashes.
-    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.force_exit)
+    server = _Server(settings)
+    server.stop_calls = stop_calls
+    # uvicorn would log as crashes the requests that it cancels as it stops.
+    logging.getLogger("uvicorn.error").addFilter(lambda record: not (server.should_exit and record.exc_info))
     _exit_on_sigterm()
     # A request's objects die with it, so the collector's usual visits would find nothing.
     gc.set_threshold(20_000)
@@ -132,7 +147,7 @@ def _work(open_service: Callable[[], Service], listener: Listener) -> None:
     os.setpgid(0, 0)
     when_parent_exits(signal.SIGTERM)
     try:
-        app = application(open_service())
+        service = open_service()
     except SourcebookError as error:
         sys.exit(f"Error: {error}")
-    run(app, listener() if callable(listener) else listener)
+    serve(service, listener() if callable(listener) else listener)

@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -13,6 +13,8 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 
 from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.mapping import FileMap
+from sourcebook_indexer.bundle import LOOK_SECONDS
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.arguments import input_schema, read_arguments
 from sourcebook_service.tools.paging import clip
@@ -58,6 +60,10 @@ class UnknownTool(SourcebookError):
     """A fault in the request, where any other failure is a tool's reply."""
 
 
+class Stopping(SourcebookError):
+    status = 503
+
+
 class Upstreams(Protocol):
     def listings(self) -> Sequence[ToolListing]: ...
 
@@ -80,6 +86,7 @@ class Toolbox:
         self._upstreams = upstreams
         self.observers: list[Observer] = []
         self._listings = {several: [_listing(tool, several) for tool in tools] for several in (False, True)}
+        self._deadlines: set[asyncio.Timeout] = set()
         self._calls: Counter[str] = Counter()
         # A thread for every call, so that a quick one never waits behind slow ones.
         self._threads: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(MAX_CALLS))
@@ -97,7 +104,10 @@ class Toolbox:
         if tool := self.tools.get(name):
             reply = await self._call_builtin(tool, arguments)
         elif self._upstreams and self._upstreams.serves(name):
-            reply = await self._upstreams.call(name, arguments, on_mcp=on_mcp)
+            try:
+                reply = await self._unless_stopped(self._upstreams.call(name, arguments, on_mcp=on_mcp))
+            except Stopping as error:
+                reply = Reply.error(error)
         else:
             names = [listing.definition["name"] for listing in self.listings(on_mcp=on_mcp)]
             raise UnknownTool(f"unknown tool {quoted(name)}.{did_you_mean(name, names)}")
@@ -113,11 +123,29 @@ class Toolbox:
         context = Context(projects=self.projects(), private_files=self._private_files())
         try:
             if is_quick and is_quick(context):
-                return work(context)
-            return await self._run_in_thread(kind, work, context)
+                return _on_whole_bundles(work, context)
+            return await self._unless_stopped(self._run_in_thread(kind, work, context))
         except DamagedBundle as error:
             logger.error("%s", error)
             raise _without_folder(error, context.projects) from None
+
+    def stop_calls(self) -> None:
+        """Answers every call under way with an error, for a server that can wait no longer."""
+        for deadline in self._deadlines:
+            deadline.reschedule(0)
+
+    async def _unless_stopped(self, call: Awaitable[T]) -> T:
+        deadline = asyncio.timeout(None)
+        try:
+            async with deadline:
+                self._deadlines.add(deadline)
+                return await call
+        except TimeoutError:
+            if deadline.expired():
+                raise Stopping("the server is stopping. Try again.") from None
+            raise
+        finally:
+            self._deadlines.discard(deadline)
 
     async def _run_in_thread(self, kind: str, work: Callable[[Context], T], context: Context) -> T:
         if self._calls[kind] >= MAX_CALLS:
@@ -126,7 +154,9 @@ class Toolbox:
         context = msgspec.structs.replace(context, cancelled=cancelled)
         self._calls[kind] += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads[kind], work, context)
+            return await asyncio.get_running_loop().run_in_executor(
+                self._threads[kind], _on_whole_bundles, work, context
+            )
         finally:
             cancelled.set()
             self._calls[kind] -= 1
@@ -144,6 +174,15 @@ class Toolbox:
         except Exception:
             logger.exception("%s failed", tool.name)
             return Reply.error(f"{tool.name} failed unexpectedly. The server's log has the details.")
+
+
+def _on_whole_bundles(work: Callable[[Context], T], context: Context) -> T:
+    """Whatever came of reading a file that went blank meanwhile, a result or a failure, is void."""
+    try:
+        return work(context)
+    finally:
+        if FileMap.last_blanked > context.arrived - LOOK_SECONDS:
+            raise SourcebookError("a bundle's files were overwritten during this call. Try again.")
 
 
 def _answer(tool: Tool[Any, Any], context: Context, arguments: object) -> Reply:
