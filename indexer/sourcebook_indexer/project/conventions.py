@@ -7,7 +7,7 @@ from itertools import islice
 
 import msgspec
 
-from sourcebook_indexer.project.kinds import Kind, kind_of
+from sourcebook_indexer.project.file_types import FileType, type_of
 from sourcebook_indexer.project.model import Reason
 from sourcebook_indexer.project.reading import peek
 from sourcebook_indexer.store.manifest import bundle_entries
@@ -28,18 +28,7 @@ _LEFT_OUT_ANYWHERE = {
 }
 _REASON_BY_NAME = {name: reason for reason, names in _LEFT_OUT_ANYWHERE.items() for name in names.split()}
 _VENDORED = {"vendored", "third_party", "third-party", "thirdparty", "3rdparty"}
-_ASSETS = {
-    "static",
-    "_static",
-    "assets",
-    "public",
-    "js",
-    "javascripts",
-    "css",
-    "stylesheets",
-    "_sass",
-    "wwwroot",
-}
+_ASSETS = re.compile(r"(?:^|/)(?:_?static|assets|public|wwwroot|js|javascripts|css|stylesheets|_sass)/")
 _FIXTURES = re.compile(
     r"(?i)(?:.*[-_])?fixtures?|test[-_]?(?:data|cases|files)|(?:issue|pull_request)_template"
 )
@@ -62,7 +51,7 @@ _TESTING = re.compile(
 SAMPLED_FILES, SAMPLED_BYTES = 20, 16 * 1024
 
 
-class Place(msgspec.Struct, frozen=True):
+class FolderTraits(msgspec.Struct, frozen=True):
     """What a folder, and those above it, say about its files."""
 
     docs: bool = False
@@ -76,11 +65,11 @@ class Place(msgspec.Struct, frozen=True):
     """Set when the folder is entered only because the settings spell it out."""
 
 
-def root_place(name: str, names: Collection[str]) -> Place:
-    has_code = not {Kind.SOURCE, Kind.MANIFEST}.isdisjoint(map(kind_of, names))
+def root_traits(name: str, names: Collection[str]) -> FolderTraits:
+    has_code = not {FileType.SOURCE, FileType.MANIFEST}.isdisjoint(map(type_of, names))
     is_manual = _is_manual(name, names) or not (has_code or _FRONT_PAGES.isdisjoint(names))
     sphinx = _is_sphinx_tree(names)
-    return Place(docs=is_manual or sphinx, sphinx=sphinx)
+    return FolderTraits(docs=is_manual or sphinx, sphinx=sphinx)
 
 
 def judge_folder(
@@ -88,10 +77,10 @@ def judge_folder(
     location: str,
     names: Collection[str],
     siblings: Collection[str],
-    above: Place,
+    above: FolderTraits,
     keep_tests: bool,
-) -> tuple[Place, str]:
-    """Its place, and the reason to leave it out, if there is one."""
+) -> tuple[FolderTraits, str]:
+    """Its traits, and the reason to leave it out, if there is one."""
     name = path[:-1].rpartition("/")[2]
     reason = _reason_by_name(name, siblings) or _reason_by_contents(names)
     # A Java package may have any name.
@@ -106,16 +95,16 @@ def judge_folder(
     reason = reason or ("" if above.docs else code_reason)
     # In a manual, `fixtures` may be a chapter.
     housekeeping = above.housekeeping or name.startswith(".") or bool(not docs and _FIXTURES.fullmatch(name))
-    left_out = reason or above.left_out
-    return Place(docs, sphinx, templates, housekeeping, code_reason or above.code_left_out, left_out), reason
+    code_left_out, left_out = code_reason or above.code_left_out, reason or above.left_out
+    return FolderTraits(docs, sphinx, templates, housekeeping, code_left_out, left_out), reason
 
 
-def is_housekeeping(path: str, place: Place) -> bool:
+def is_housekeeping(path: str, traits: FolderTraits) -> bool:
     """Whether a page is no part of the manual: a fixture, a forge's template, or a note for a tool."""
     folder, _, name = path.rpartition("/")
     if folder == ".github" and _COMMUNITY_PAGE.fullmatch(name):
         return False
-    return place.housekeeping or _HOUSEKEEPING.fullmatch(name) is not None
+    return traits.housekeeping or _HOUSEKEEPING.fullmatch(name) is not None
 
 
 def is_test_file(name: str, location: str) -> bool:
@@ -144,7 +133,7 @@ def _reason_by_contents(names: Collection[str]) -> str:
 
 
 def _reason_for_code(
-    path: str, location: str, names: Collection[str], siblings: Collection[str], above: Place
+    path: str, location: str, names: Collection[str], siblings: Collection[str], above: FolderTraits
 ) -> str:
     """`django/test/` and Go's `testing/` are libraries, `shop/vendor/` may be a feature, and so have none."""
     parent, _, name = path[:-1].rpartition("/")
@@ -153,7 +142,7 @@ def _reason_for_code(
     if "__init__.py" in siblings:
         return Reason.TEST if name in ("tests", "_tests") and "views.py" not in names else ""
     if name == "vendor":
-        is_usual = above.docs or _is_root(parent, siblings) or not _ASSETS.isdisjoint(parent.split("/"))
+        is_usual = above.docs or _is_root(parent, siblings) or _ASSETS.search(path)
         return Reason.VENDORED if is_usual else ""
     if name in ("tests", "_tests") and (above.docs or _holds_tests(location)):
         return Reason.TEST
@@ -166,12 +155,12 @@ def _reason_for_code(
 
 
 def _is_root(folder: str, names: Collection[str]) -> bool:
-    return not folder or Kind.MANIFEST in map(kind_of, names)
+    return not folder or FileType.MANIFEST in map(type_of, names)
 
 
 def _holds_tests(location: str) -> bool:
     files = ((folder, name) for folder, _, names in os.walk(location) for name in sorted(names))
-    source = (os.path.join(folder, name) for folder, name in files if kind_of(name) is Kind.SOURCE)
+    source = (os.path.join(folder, name) for folder, name in files if type_of(name) is FileType.SOURCE)
     return any(
         "test" in os.path.basename(file).lower() or _TESTING.search(peek(file, SAMPLED_BYTES))
         for file in islice(source, SAMPLED_FILES)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.project.conventions import Place, judge_folder, root_place
+from sourcebook_indexer.project.conventions import FolderTraits, judge_folder, root_traits
+from sourcebook_indexer.project.file_types import may_hold_credentials
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
-from sourcebook_indexer.project.kinds import may_hold_credentials
 from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role, size_limit
 from sourcebook_indexer.project.reading import inside
 from sourcebook_indexer.project.selection import Selection
@@ -25,7 +25,7 @@ Entries = dict[str, os.DirEntry[str]]
 class _Folder(NamedTuple):
     path: str
     entries: Entries
-    place: Place
+    traits: FolderTraits
     ignores: Ignores
 
 
@@ -45,7 +45,7 @@ def discover(
     except OSError as error:
         raise SourcebookError(f"cannot read {root}: {error.strerror}.") from None
     walk = _Walk(root, selection, os.path.realpath(out) if out else "", only)
-    walk.waiting.append(_Folder("", entries, root_place(root.name, entries), ignores))
+    walk.waiting.append(_Folder("", entries, root_traits(root.name, entries), ignores))
     while walk.waiting:
         walk.visit(walk.waiting.pop())
     return sorted(walk.files, key=lambda file: file.path), sorted(walk.omissions, key=lambda left: left.path)
@@ -93,7 +93,7 @@ class _Walk:
         if not entry.is_file():
             return Reason.SPECIAL
         untracked = folder.ignores.is_untracked(entry.name)
-        role = self._selection.judge(path, entry.name, entry.path, folder.place)
+        role = self._selection.judge(path, entry.name, entry.path, folder.traits)
         if not isinstance(role, Role):
             return role
         if untracked and role in (Role.SOURCE, Role.DOCUMENT) and may_hold_credentials(entry.name):
@@ -108,20 +108,20 @@ class _Walk:
     def _enter(self, path: str, entry: os.DirEntry[str], parent: _Folder) -> str:
         """Queues a folder, or says why not."""
         entries = _list(entry.path)
-        place, reason = judge_folder(
-            path, entry.path, entries, parent.entries, parent.place, self._selection.keeps_tests
+        traits, reason = judge_folder(
+            path, entry.path, entries, parent.entries, parent.traits, self._selection.keeps_tests
         )
         if reason and not (reason in _OPENED_BY_SETTINGS and self._selection.reaches_into(path)):
             return reason
         if not entries and parent.ignores.tracks(entry.name):
             return Reason.SUBMODULE
         if path == self._selection.docs_root:
-            place = replace(place, docs=True, housekeeping=False, left_out="")
+            traits = replace(traits, docs=True, housekeeping=False, left_out="")
         if ".git" in entries:
             ignores = Ignores.at_top(Repository(Path(entry.path)))
         else:
             ignores = parent.ignores.inside(f"{entry.name}/")
-        self.waiting.append(_Folder(path, entries, place, ignores))
+        self.waiting.append(_Folder(path, entries, traits, ignores))
         return ""
 
 

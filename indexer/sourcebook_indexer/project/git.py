@@ -53,6 +53,9 @@ class Repository:
         """Each path in the index, with the letter that `git ls-files -v` gives it."""
         return {entry[2:]: entry[0] for entry in self._list("ls-files", "-z", "-v")}
 
+    def tracks_below(self, prefix: str) -> bool:
+        return any(path.startswith(prefix) for path in self.tracked)
+
     def sparse(self, prefix: str) -> list[str]:
         """What a sparse checkout lacks in the folder `prefix`: files, and whole folders with a `/`."""
         absent = set()

@@ -6,16 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
-from sourcebook_indexer.project import prose
-from sourcebook_indexer.project.conventions import Place, is_housekeeping, is_test_file
-from sourcebook_indexer.project.kinds import (
-    CONFIG_SCHEMA,
-    EXAMPLE_CONFIG,
-    Kind,
-    is_env_file,
-    is_secret_text,
-    kind_of,
-)
+from sourcebook_indexer.project import file_types
+from sourcebook_indexer.project.conventions import FolderTraits, is_housekeeping, is_test_file
+from sourcebook_indexer.project.file_types import FileType, type_of
 from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.project.patterns import Patterns
 from sourcebook_indexer.project.reading import inside, peek
@@ -24,8 +17,8 @@ from sourcebook_indexer.project.settings import Settings
 MAX_PATTERNS = 2000
 
 _CONFIG_FOLDERS = ("config/", "configs/", "conf/", "etc/", "examples/", "example/", "schema/", "schemas/")
-_REASONS = {Kind.DATA: Reason.DATA, Kind.MINIFIED: Reason.GENERATED, Kind.BINARY: Reason.BINARY}
-_MAY_BE_PROSE = (Kind.DOCUMENT, Kind.TEXT, Kind.HTML, Kind.BARE, Kind.OTHER)
+_REASONS = {FileType.DATA: Reason.DATA, FileType.MINIFIED: Reason.GENERATED, FileType.BINARY: Reason.BINARY}
+_MAY_BE_PROSE = (FileType.DOCUMENT, FileType.TEXT, FileType.HTML, FileType.BARE, FileType.OTHER)
 
 
 class Selection:
@@ -41,8 +34,8 @@ class Selection:
         self._env_include = _compile([pattern for pattern in settings.code.include if "env" in pattern])
         folders = ("", self.docs_root, *_CONFIG_FOLDERS)
         self._special = {
-            settings.config.example or _find(root, folders, EXAMPLE_CONFIG): Role.EXAMPLE_CONFIG,
-            settings.config.schema or _find(root, folders, CONFIG_SCHEMA): Role.SCHEMA,
+            settings.config.example or _find(root, folders, file_types.EXAMPLE_CONFIG): Role.EXAMPLE_CONFIG,
+            settings.config.schema or _find(root, folders, file_types.CONFIG_SCHEMA): Role.SCHEMA,
         }
 
     def reaches_into(self, folder: str) -> bool:
@@ -79,63 +72,71 @@ class Selection:
                     )
         return notes
 
-    def judge(self, path: str, name: str, location: str, place: Place) -> Role | str:
-        kind = kind_of(name)
-        verdict = Reason.KEY if kind is Kind.KEY else self._by_settings(path, name, location, kind, place)
+    def judge(self, path: str, name: str, location: str, traits: FolderTraits) -> Role | str:
+        file_type = type_of(name)
+        verdict = (
+            Reason.KEY
+            if file_type is FileType.KEY
+            else self._by_settings(path, name, location, file_type, traits)
+        )
         if isinstance(verdict, str):
             return verdict
         exclude = self._code_exclude if verdict is Role.SOURCE else self._docs_exclude
         return Reason.EXCLUDED if _covers(exclude, path) else verdict
 
-    def _by_settings(self, path: str, name: str, location: str, kind: Kind, place: Place) -> Role | str:
+    def _by_settings(
+        self, path: str, name: str, location: str, file_type: FileType, traits: FolderTraits
+    ) -> Role | str:
         if path in self._special:
             return self._special[path]
-        verdict = _by_default(name, location, kind, place)
+        verdict = _by_default(name, location, file_type, traits)
         if verdict == Reason.KEY:
             # Only its name speaks against this text file, so spelling that name out lets it in.
             return Role.DOCUMENT if {name, path} & set(self._settings.docs.include) else verdict
-        if _covers(self._docs_include, path) and kind in _MAY_BE_PROSE:
+        if _covers(self._docs_include, path) and file_type in _MAY_BE_PROSE:
             return Role.DOCUMENT
-        if verdict is Role.DOCUMENT and not place.left_out and is_housekeeping(path, place):
+        if verdict is Role.DOCUMENT and not traits.left_out and is_housekeeping(path, traits):
             # Grep still finds it, unless its owner meant to drop it.
             return Reason.EXCLUDED if _covers(self._docs_exclude, path) else Role.SOURCE
-        included = _covers(self._env_include if is_env_file(name) else self._code_include, path)
-        if place.left_out:
-            return Role.SOURCE if included else place.left_out
+        included = _covers(self._env_include if file_types.is_env_file(name) else self._code_include, path)
+        if traits.left_out:
+            return Role.SOURCE if included else traits.left_out
         if included and verdict in (Reason.DATA, Reason.GENERATED, Reason.OTHER):
             verdict = Role.SOURCE
         if verdict is not Role.SOURCE:
             return verdict
-        return place.code_left_out or (
+        return traits.code_left_out or (
             Reason.TEST if not self.keeps_tests and is_test_file(name, location) else verdict
         )
 
 
-def _by_default(name: str, location: str, kind: Kind, place: Place) -> Role | str:
-    if kind is Kind.SOURCE:
+def _by_default(name: str, location: str, file_type: FileType, traits: FolderTraits) -> Role | str:
+    if file_type is FileType.SOURCE:
         return Role.SOURCE
-    if name.lower().endswith(".txt") and kind is not Kind.DOCUMENT:
-        return _judge_text(name, location, kind, place)
-    if kind is Kind.HTML:
-        return Role.DOCUMENT if not place.templates and prose.is_page(location) else Role.SOURCE
-    if kind is Kind.MANIFEST or ("." not in name and peek(location, 2) == b"#!"):
+    if name.lower().endswith(".txt") and file_type is not FileType.DOCUMENT:
+        return _judge_text(name, location, file_type, traits)
+    if file_type is FileType.HTML:
+        return Role.DOCUMENT if not traits.templates and file_types.is_page(location) else Role.SOURCE
+    if file_type is FileType.MANIFEST or ("." not in name and peek(location, 2) == b"#!"):
         return Role.SOURCE
-    return Role.DOCUMENT if kind is Kind.DOCUMENT else _REASONS.get(kind, Reason.OTHER)
+    return Role.DOCUMENT if file_type is FileType.DOCUMENT else _REASONS.get(file_type, Reason.OTHER)
 
 
-def _judge_text(name: str, location: str, kind: Kind, place: Place) -> Role | str:
-    if kind is Kind.MANIFEST or is_secret_text(name):
+def _judge_text(name: str, location: str, file_type: FileType, traits: FolderTraits) -> Role | str:
+    if file_type is FileType.MANIFEST or file_types.is_secret_text(name):
         # Django's manual has a page named passwords.txt, and git's has git-credential.txt.
-        if prose.has_title(location) and (
-            place.sphinx or prose.is_written_for_publishing(location, in_docs=place.docs)
+        if file_types.has_title(location) and (
+            traits.sphinx or file_types.is_written_for_publishing(location, in_docs=traits.docs)
         ):
             return Role.DOCUMENT
-        return Role.SOURCE if kind is Kind.MANIFEST else Reason.KEY
-    if place.templates:
+        return Role.SOURCE if file_type is FileType.MANIFEST else Reason.KEY
+    if traits.templates:
         return Role.SOURCE
-    if kind is not Kind.TEXT or (prose.names_a_list(name) and not prose.has_title(location)):
+    if file_type is not FileType.TEXT or (
+        file_types.names_a_list(name) and not file_types.has_title(location)
+    ):
         return Reason.DATA
-    is_prose = place.docs or prose.has_title(location) or prose.has_sentences(location)
+    is_prose = traits.docs or file_types.has_title(location) or file_types.has_sentences(location)
     return Role.DOCUMENT if is_prose else Reason.OTHER
 
 

@@ -21,17 +21,18 @@ from sourcebook_indexer.store.naming import DEV, unreleased
 
 
 def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Project:
-    settings, (repository, prefix) = read_settings(root), _repository_of(root)
+    settings, repository = read_settings(root), Repository.around(root)
     selection = Selection(root, settings, tests=tests)
-    files, omissions = discover(
-        root, selection, Ignores.above(root, repository or Repository.around(root)), out
-    )
+    files, omissions = discover(root, selection, Ignores.above(root, repository), out)
     notes = selection.idle_settings(files, omissions)
     if repository and not repository.readable:
         notes.append(
             f"git is missing or refuses {repository.top} (see `git status` there), so the bundle has no tag "
             "or line links, and ignore rules applied to tracked files too."
         )
+    prefix = "".join(f"{name}/" for name in root.relative_to(repository.top).parts) if repository else ""
+    if prefix and repository and repository.readable and not repository.tracks_below(prefix):
+        repository, prefix = None, ""  # it only happens to lie inside that repository
     remote = repository.remote if repository else None
     folder_name, folder_version = folder_identity(root)
     usual_name = remote.name if remote and not prefix else folder_name
@@ -47,10 +48,10 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
         edited = any(file.untracked for file in files) or any(
             path.startswith(prefix) for path in repository.edited or ()
         )
-        if tag and not edited and repository.edited is not None:
-            version = settings.version or tag.version
-        else:
+        if not tag or edited or repository.edited is None:
             version = unreleased(version or (tag.version if tag else ""))
+        elif not same_version(tag.version, settings.version):
+            version = tag.version
     links = _source_links(settings, repository, prefix, files, tag.name if tag else "")
     site = find_site(root, selection.docs_root)
     if settings.docs.url:
@@ -72,16 +73,6 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
         omissions=omissions,
         notes=notes,
     )
-
-
-def _repository_of(root: Path) -> tuple[Repository | None, str]:
-    """The folder's repository, and the way from its top to the folder."""
-    if not (repository := Repository.around(root)):
-        return None, ""
-    prefix = "".join(f"{name}/" for name in root.relative_to(repository.top).parts)
-    if prefix and repository.readable and not any(path.startswith(prefix) for path in repository.tracked):
-        return None, ""  # it only happens to lie inside that repository
-    return repository, prefix
 
 
 def _release_tag(repository: Repository, prefix: str, package: Package, names: list[str]) -> Tag | None:

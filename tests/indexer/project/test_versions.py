@@ -85,6 +85,8 @@ def test_without_a_declared_version_work_is_dev_and_the_newest(root, commit, git
         ({}, "llvmorg-17.0.1", "", "teapot@17.0.1"),
         ({"VERSION": "1.0"}, "nightly before-refactor before-1.0 fix-2.3", "", "teapot@1.0+dev"),
         ({"sourcebook.yaml": "version: 1.10"}, "", "", "teapot@1.10+dev"),
+        ({"sourcebook.yaml": "version: 1.10"}, "v1.10.0", "", "teapot@1.10"),
+        ({"sourcebook.yaml": "version: 1.10"}, "v1.11", "", "teapot@v1.11"),
         (SHOP, "@shop/core@2.0.0 @shop/utils@0.3.1", "packages/utils", "utils@0.3.1"),
         (SHOP, "@shop/utils@2.0.0 v3.0.0", "packages/core", "core@2.0.0+dev"),
         (SHOP, "v2.0.0", "packages/core", "core@v2.0.0"),

@@ -1,12 +1,13 @@
-"""What a file is, as far as its name tells."""
+"""What a file is, by its name; and for `.txt` and `.html`, by how it starts."""
 
 import re
 from enum import Enum, auto
 
-from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS
+from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS, markup_of_text
+from sourcebook_indexer.project.reading import peek, peek_text
 
 
-class Kind(Enum):
+class FileType(Enum):
     SOURCE = auto()
     MANIFEST = auto()
     DOCUMENT = auto()
@@ -47,16 +48,16 @@ _BINARY_EXTENSIONS = """
     lib syso class pyc pyo pyd wasm bin dat db sqlite sqlite3 mo npy npz pkl pt onnx safetensors gguf parquet
 """
 _BY_EXTENSION = {
-    extension: kind
-    for kind, extensions in {
-        Kind.SOURCE: _SOURCE_EXTENSIONS,
-        Kind.MANIFEST: _MANIFEST_EXTENSIONS,
-        Kind.DOCUMENT: " ".join(extension.rpartition(".")[2] for extension in DOCUMENT_EXTENSIONS),
-        Kind.TEXT: "txt",
-        Kind.HTML: "html htm",
-        Kind.DATA: _DATA_EXTENSIONS,
-        Kind.KEY: _KEY_EXTENSIONS,
-        Kind.BINARY: _BINARY_EXTENSIONS,
+    extension: file_type
+    for file_type, extensions in {
+        FileType.SOURCE: _SOURCE_EXTENSIONS,
+        FileType.MANIFEST: _MANIFEST_EXTENSIONS,
+        FileType.DOCUMENT: " ".join(extension.rpartition(".")[2] for extension in DOCUMENT_EXTENSIONS),
+        FileType.TEXT: "txt",
+        FileType.HTML: "html htm",
+        FileType.DATA: _DATA_EXTENSIONS,
+        FileType.KEY: _KEY_EXTENSIONS,
+        FileType.BINARY: _BINARY_EXTENSIONS,
     }.items()
     for extension in extensions.split()
 }
@@ -72,7 +73,9 @@ _MANIFESTS = """
 _KEY_FILES = """
     .netrc _netrc .pgpass .git-credentials .htpasswd .npmrc .pypirc credentials credentials.json kubeconfig
 """
-_BY_NAME = dict.fromkeys(_MANIFESTS.split(), Kind.MANIFEST) | dict.fromkeys(_KEY_FILES.split(), Kind.KEY)
+_BY_NAME = dict.fromkeys(_MANIFESTS.split(), FileType.MANIFEST) | dict.fromkeys(
+    _KEY_FILES.split(), FileType.KEY
+)
 
 _WELL_KNOWN_PAGES = (
     "readme|changelog|changes|history|news|release[-_]?notes|install|installation|contributing|hacking|faq|"
@@ -105,6 +108,18 @@ _SECRET_FILE = re.compile(
     r"|(?:.*[-_.]|set)?env(?:[-_.]\w+)?\.(?:sh|bash|zsh|fish|ps1|bat|cmd)|wp-config\.php"
     r"|(?:local|private)[-_.]?(?:settings|config)\..*|(?:settings|config|env)[-_.](?:local|private)\..*"
 )
+_LISTS = re.compile(r"(?i)(?:robots|llms(?:-full)?|runtime|version|.*word_?list|spelling.*|.*ignore)\.txt")
+_TITLE = re.compile(rb"(?m)\S[ \r]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$|\A= \w")
+_MANUAL_PAGE = re.compile(r"(?:= )?\S+\(\d\w*\)\n")
+_SENTENCE = re.compile(
+    rb"(?:\b[a-z]{1,20},? ){3}[a-z]|(?:[\xd0-\xed][\x80-\xbf]{1,2}){8}"
+)  # or other scripts
+
+_SHOWN_AS_WRITTEN = re.compile(rb"(?is)<(pre|code|script|style|textarea)\b.*?(?:</\1|\Z)")
+_TEMPLATE_SYNTAX = re.compile(rb"\{%|\{\{|<%|<\?php|\bth:text=|\*ng(?:If|For)=")
+_CONTENT = re.compile(rb"(?i)<(?:h[1-6]|p|article|pre|dl)[\s>]")
+
+TEXT_SAMPLE, PAGE_SAMPLE = 1024, 32 * 1024
 
 
 def is_secret_text(name: str) -> bool:
@@ -120,16 +135,56 @@ def is_env_file(name: str) -> bool:
     return name.startswith(".env") or name.endswith(".env")
 
 
-def kind_of(name: str) -> Kind:
+def type_of(name: str) -> FileType:
     name = name.lower()
-    if kind := _BY_NAME.get(name):
-        return kind
+    if file_type := _BY_NAME.get(name):
+        return file_type
     stem, _, extension = name.rpartition(".")
-    kind = _BY_EXTENSION.get(extension, Kind.OTHER) if stem else Kind.OTHER if name[0] == "." else Kind.BARE
-    if is_env_file(name) and kind not in (Kind.KEY, Kind.DOCUMENT):
-        return Kind.DATA
-    if kind is Kind.SOURCE:
-        return Kind.MINIFIED if stem.endswith((".min", "-min")) and extension in ("js", "css") else kind
-    if kind in (Kind.TEXT, Kind.BARE, Kind.OTHER) and (named := _BY_PATTERN.fullmatch(name)):
-        return Kind[str(named.lastgroup)]
-    return kind
+    file_type = (
+        _BY_EXTENSION.get(extension, FileType.OTHER)
+        if stem
+        else FileType.OTHER
+        if name[0] == "."
+        else FileType.BARE
+    )
+    if is_env_file(name) and file_type not in (FileType.KEY, FileType.DOCUMENT):
+        return FileType.DATA
+    if file_type is FileType.SOURCE:
+        return (
+            FileType.MINIFIED if stem.endswith((".min", "-min")) and extension in ("js", "css") else file_type
+        )
+    if file_type in (FileType.TEXT, FileType.BARE, FileType.OTHER) and (named := _BY_PATTERN.fullmatch(name)):
+        return FileType[str(named.lastgroup)]
+    return file_type
+
+
+def names_a_list(name: str) -> bool:
+    return _LISTS.fullmatch(name) is not None
+
+
+def has_title(location: str) -> bool:
+    return _TITLE.search(_sample(location, TEXT_SAMPLE)) is not None
+
+
+def is_written_for_publishing(location: str, *, in_docs: bool) -> bool:
+    """A title is not enough, since people give one to their lists of passwords too."""
+    start = peek_text(location, PAGE_SAMPLE)
+    return _MANUAL_PAGE.match(start) is not None or (in_docs and markup_of_text(start) != "plain")
+
+
+def has_sentences(location: str) -> bool:
+    return _SENTENCE.search(_sample(location, TEXT_SAMPLE)) is not None
+
+
+def is_page(location: str) -> bool:
+    """Whether HTML is there to be read, unlike a template or the empty shell of an application."""
+    sample = _sample(location, PAGE_SAMPLE)
+    if _TEMPLATE_SYNTAX.search(_SHOWN_AS_WRITTEN.sub(b"", sample)):
+        return False
+    # A long menu can fill the whole sample.
+    return _CONTENT.search(sample) is not None or len(sample) == PAGE_SAMPLE
+
+
+def _sample(location: str, size: int) -> bytes:
+    # The patterns look for ASCII, which UTF-16 pads with zeros.
+    return peek(location, size).replace(b"\0", b"")
