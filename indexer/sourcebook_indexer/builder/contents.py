@@ -37,7 +37,7 @@ def index_snapshot(generation: Path, model: str | None, previous: Parts | None, 
     snapshot = Snapshot(parts)
     recipe = read_recipe(parts)
     cache = ParseCache(snapshot, previous, progress)
-    documents = gather_documents(snapshot, recipe, cache)
+    documents = gather_documents(snapshot, recipe, cache, previous, progress)
     cache.save(generation)
     write_docs(generation, documents, model=model, previous=previous, progress=progress)
 

@@ -1,20 +1,24 @@
 """What every scanner produces: a page as a flat list of blocks, whose text keeps its inline markup.
 
-`outline` turns blocks into searchable sections and `rendition` turns them into Markdown, so each
-format is scanned by one piece of code.
+`outline` gathers them into sections, which a bundle stores. Snippets, stubs and the Help page use them, so
+each format is scanned once, by one piece of code.
 """
 
-from typing import Protocol
+import re
 
 from msgspec import Struct
 
-from sourcebook_indexer.formats.document import Link
+from sourcebook_indexer.formats.commonmark import is_internal
 
 MAX_NESTING = 24
 """Deeper quotes, lists and directives are read as flat text, which keeps the scanners linear."""
 
 
-class Heading(Struct, gc=False):
+class _Block(Struct, gc=False, array_like=True, tag=True):
+    pass
+
+
+class Heading(_Block):
     row: int
     level: int
     text: str
@@ -22,7 +26,7 @@ class Heading(Struct, gc=False):
     """Set when the source spells it out; otherwise it is made from the text."""
 
 
-class Entry(Struct, gc=False):
+class Description(_Block):
     """The start of the entry for an option, setting or function. It lasts until its `Close`."""
 
     row: int
@@ -31,7 +35,7 @@ class Entry(Struct, gc=False):
     anchors: list[str]
 
 
-class Label(Struct, gc=False):
+class Label(_Block):
     """An anchor for the heading that comes next, or else for the section it stands in."""
 
     row: int
@@ -41,12 +45,12 @@ class Label(Struct, gc=False):
     """True when it belongs to the section it stands in, whatever comes next."""
 
 
-class Paragraph(Struct, gc=False):
+class Paragraph(_Block):
     row: int
     text: str
 
 
-class Caption(Struct, gc=False):
+class Caption(_Block):
     """A line that names what follows it: a tab's label, a listing's title, a term."""
 
     row: int
@@ -54,35 +58,38 @@ class Caption(Struct, gc=False):
     is_term: bool = False
 
 
-class Code(Struct, gc=False):
+class Code(_Block):
     row: int
     text: str
     language: str = ""
+    end: int = 0
+    """The row after it, where markup makes it longer than its text."""
 
 
-class Table(Struct, gc=False):
+class Table(_Block):
     row: int
     cells: list[list[str]]
     has_header: bool = True
     rows: list[int] = []
     """The row of each list of cells, where the scanner knows it."""
+    end: int = 0
 
 
-class Ornament(Struct, gc=False):
-    """What is shown but not searched: a rule, a picture, the name of an included file."""
+class Ornament(_Block):
+    """What is shown but not searched: a rule, a picture, a row of badges."""
 
     row: int
     markdown: str = "***"
 
 
-class Quote(Struct, gc=False):
+class Quote(_Block):
     """A quotation, or an admonition such as a note or a warning. It lasts until its `Close`."""
 
     row: int
     admonition: str = ""
 
 
-class Item(Struct, gc=False):
+class Item(_Block):
     """An item of a list. It lasts until its `Close`."""
 
     row: int
@@ -91,13 +98,51 @@ class Item(Struct, gc=False):
     """The code that opens the item, when the rest describes it."""
 
 
-class Close(Struct, gc=False):
+class Scope(_Block):
+    """The module, class and program that the cross-references from here on are made in."""
+
+    row: int
+    module: str = ""
+    owner: str = ""
+    program: str = ""
+
+
+class Stub(_Block):
+    """Stands for what autodoc or mkdocstrings would write. Its content starts at `body`."""
+
+    row: int
+    body: int
+    end: int
+    kind: str
+    """The directive, such as `autoclass`; or `mkdocstrings`, whose YAML is the option with no name."""
+    name: str
+    signature: str = ""
+    options: dict[str, str] = {}
+    indent: str = ""
+    module: str = ""
+    owner: str = ""
+    level: int = 0
+    """That of the heading that mkdocstrings would write."""
+
+
+class Include(_Block):
+    """Stands for another file's text."""
+
+    row: int
+    end: int
+    form: str
+    """The directive or syntax, which says what the target and the options mean."""
+    target: str
+    options: dict[str, str] = {}
+
+
+class Close(_Block):
     pass
 
 
 CLOSE = Close()
-Leaf = Heading | Entry | Paragraph | Caption | Code | Table | Ornament
-Block = Leaf | Label | Quote | Item | Close
+Leaf = Heading | Description | Paragraph | Caption | Code | Table | Ornament | Include
+Block = Leaf | Label | Scope | Stub | Quote | Item | Close
 
 
 ADMONITIONS = {
@@ -111,15 +156,55 @@ ADMONITIONS = {
 """What formats call their admonitions, and the nearest of GitHub's five."""
 
 
-class Inline(Protocol):
+class Link(Struct, gc=False, array_like=True):
+    """A link to somewhere in the same project."""
+
+    text: str
+    target: str
+    """As written: a relative or rooted path with any `#anchor`. Or what `Inline.reference` returns."""
+    row: int
+
+
+class Declarations(Struct):
+    """What a page declares in one place, and its inline markup uses in another."""
+
+    targets: dict[str, str] = {}
+    """The address that each name of a link stands for."""
+    variables: dict[str, str] = {}
+    closed_tags: list[str] = []
+
+
+class Inline:
     """A format's markup within a paragraph."""
 
-    links: list[Link]
-    """Those that `plain` has met."""
+    def __init__(self, declarations: Declarations | None = None) -> None:
+        self.declarations = declarations or Declarations()
+        self.scope = Scope(0)
+        self.links: list[Link] = []
+        self._text, self._row, self._counted = "", 0, 0
 
-    def plain(self, text: str) -> str: ...
+    def plain(self, text: str) -> str:
+        raise NotImplementedError
 
-    def markdown(self, text: str) -> str: ...
+    def markdown(self, text: str) -> str:
+        raise NotImplementedError
+
+    def words(self, text: str, row: int) -> str:
+        """As `plain`, for text that starts at `row`, so that the links that it meets know their rows."""
+        self._text, self._row, self._counted = text, row, 0
+        return self.plain(text)
+
+    def add_link(self, found: re.Match[str], words: str, target: str) -> None:
+        if is_internal(target):
+            if found.string is self._text:
+                self._row += self._text.count("\n", self._counted, found.start())
+                self._counted = found.start()
+            self.links.append(Link(words, target, self._row))
+
+    def reference(self, role: str, name: str) -> str:
+        """The target of a cross-reference, which names a thing and not a page."""
+        scope = self.scope
+        return f"ref:{role}/{scope.module}/{scope.program if role == 'option' else scope.owner}/{name}"
 
 
 class Metadata(Struct):
@@ -128,6 +213,8 @@ class Metadata(Struct):
     category: str = ""
     tags: list[str] = []
     slug: str = ""
+    heading: str = ""
+    """The first, or else the file's name: the title, where none is given."""
 
 
 class Page(Struct):

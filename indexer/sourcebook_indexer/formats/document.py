@@ -4,9 +4,11 @@ A *row* is a 0-based index into `Document.text.split("\\n")`. A *line* is a 1-ba
 file. They differ by one when the text is the file verbatim; otherwise `Document.lines` maps them.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
+
+from sourcebook_indexer.formats.blocks import Block, Declarations, Link, Metadata, Stub
 
 Markup = Literal["markdown", "mdx", "rst", "asciidoc", "yaml", "plain"]
 Kind = Literal["page", "config", "api"]
@@ -22,6 +24,7 @@ class Section(msgspec.Struct, array_like=True, kw_only=True):
     level: int
     """From 1. The sections that follow with a higher level are this one's subsections."""
     row: int
+    blocks: list[Block] = []
     prose: str = ""
     """The words a reader sees, without the heading, markup or code blocks. Inline code stays."""
     code: str = ""
@@ -30,14 +33,8 @@ class Section(msgspec.Struct, array_like=True, kw_only=True):
     """The options, settings or functions whose own entry this is, as a user would write them."""
     aliases: list[str] = []
     """Other anchors and labels that lead here."""
-
-
-class Link(msgspec.Struct, array_like=True):
-    """A link to somewhere in the same project."""
-
-    text: str
-    target: str
-    """As written: a relative or rooted path with any `#anchor`, or `ref:` and a cross-reference label."""
+    targets: list[str] = []
+    """What cross-references may call it, each with its domain: `py:str.split`, `label:intro`."""
 
 
 class Document(msgspec.Struct, kw_only=True):
@@ -60,9 +57,28 @@ class Document(msgspec.Struct, kw_only=True):
     sections: list[Section]
     """At least one, in order; the first is at row 0 or after front matter."""
     links: list[Link] = []
+    metadata: Metadata = msgspec.field(default_factory=Metadata)
+    """As the page has it. The build may give it another title, category or slug."""
+    declarations: Declarations = msgspec.field(default_factory=Declarations)
+    digest: str = ""
+    """Of all that it was read from, by which the next build knows that it need not read that again."""
+    unfilled: "Document | None" = None
+    """The page as it was before its stubs were filled."""
 
     def line(self, row: int) -> int:
         return self.lines[row] if self.lines else row + 1
+
+    @property
+    def stubs(self) -> list[Stub]:
+        return [block for section in self.sections for block in section.blocks if type(block) is Stub]
+
+
+class Splice(NamedTuple):
+    """Rows that take the place of those from `start` up to `end`."""
+
+    start: int
+    end: int
+    rows: list[str]
 
 
 def has_only_carriage_returns(text: str) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sourcebook_indexer.formats.anchors import github_slug
+from sourcebook_indexer.formats.blocks import Code
 from sourcebook_indexer.formats.document import Document, Section, has_only_carriage_returns, on_first_line
 from sourcebook_indexer.formats.names import word_set
 from sourcebook_indexer.formats.summary import shorten
@@ -145,6 +146,7 @@ def _document(path: str, name: str, lines: list[str], rows: list[int]) -> Docume
         anchor=github_slug(name) or "key",
         level=1,
         row=0,
+        blocks=[Code(0, "\n".join(own).strip("\n"), config_language(path))],
         prose="\n".join(comment[1] for comment in comments if comment),
         code="\n".join(line for line, comment in zip(own, comments, strict=True) if not comment),
         defines=list(dict.fromkeys([name, *(key[1] for key in nested if key)])),

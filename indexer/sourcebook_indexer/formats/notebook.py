@@ -8,11 +8,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from sourcebook_indexer.formats.anchors import JUPYTER
 from sourcebook_indexer.formats.commonmark import backticks, escape, language_name
-from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.formats.outline import outline
-from sourcebook_indexer.formats.readers import scan
 
 _EMBEDDED_FILE = re.compile(r"data:[\w/+.-]{1,80};base64,[A-Za-z0-9+/=]++")
 _FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)([^`]*)")
@@ -41,15 +37,13 @@ class _LocatingDecoder(json.JSONDecoder):
         return located, end
 
 
-def read_notebook(path: str, text: str) -> Document:
+def convert_notebook(text: str) -> tuple[str, list[int]]:
+    """The Markdown, and the line of each of its rows."""
     try:
         rows = _rows(_LocatingDecoder().decode(text))
     except (ValueError, RecursionError) as error:
         rows = [(getattr(error, "lineno", 1), escape(f"This notebook is not valid JSON: {error}."))]
-    markdown = "\n".join(row for _, row in rows)
-    document = outline(path, markdown, "markdown", scan("markdown", markdown), JUPYTER)
-    document.lines = list(accumulate((line for line, _ in rows), max)) or [1]
-    return document
+    return "\n".join(row for _, row in rows), list(accumulate((line for line, _ in rows), max)) or [1]
 
 
 def _rows(notebook: object) -> list[tuple[int, str]]:

@@ -1,25 +1,25 @@
 """Gathers a page's blocks into the sections, title and summary of its `Document`."""
 
-import posixpath
-
 from sourcebook_indexer.formats.anchors import Anchors, Style, github_slug
 from sourcebook_indexer.formats.blocks import (
     Block,
     Caption,
     Close,
     Code,
-    Entry,
+    Description,
     Heading,
     Item,
     Label,
+    Ornament,
     Page,
     Paragraph,
     Quote,
+    Scope,
+    Stub,
     Table,
 )
 from sourcebook_indexer.formats.document import Document, Markup, Section
 from sourcebook_indexer.formats.names import defined_names
-from sourcebook_indexer.formats.readers import strip_extension
 from sourcebook_indexer.formats.summary import first_paragraph, shorten
 
 HEADING_CHARACTERS = 300
@@ -27,13 +27,14 @@ MAX_SECTIONS = 20_000
 
 
 def outline(path: str, text: str, markup: Markup, page: Page, style: Style) -> Document:
-    sections = _Sections(page, style).gather()
+    page.inline.links = []
+    sections = _Sections(page, style, text).gather()
+    links, page.inline.links = page.inline.links, []
     metadata = page.metadata
-    title = metadata.title or _first_heading(page) or _file_title(path)
-    links = {(link.text, link.target): link for link in page.inline.links}
+    metadata.title = shorten(metadata.title, HEADING_CHARACTERS)
     return Document(
         path=path,
-        title=shorten(title, HEADING_CHARACTERS),
+        title=metadata.title or metadata.heading,
         summary=shorten(page.inline.plain(metadata.summary) or first_paragraph(page)),
         category=metadata.category,
         tags=metadata.tags,
@@ -41,18 +42,10 @@ def outline(path: str, text: str, markup: Markup, page: Page, style: Style) -> D
         markup=markup,
         text=text,
         sections=sections,
-        links=list(links.values()),
+        links=links,
+        metadata=metadata,
+        declarations=page.inline.declarations,
     )
-
-
-def _file_title(path: str) -> str:
-    folder, name = posixpath.split(strip_extension(path))
-    return posixpath.basename(folder) if folder and name in ("index", "_index") else name
-
-
-def _first_heading(page: Page) -> str:
-    headings = (page.inline.plain(block.text).strip() for block in page.blocks if type(block) is Heading)
-    return next(filter(None, headings), "")
 
 
 class _Draft:
@@ -63,9 +56,10 @@ class _Draft:
 
 
 class _Sections:
-    def __init__(self, page: Page, style: Style) -> None:
+    def __init__(self, page: Page, style: Style, text: str) -> None:
         self._page = page
-        self._plain = page.inline.plain
+        self._words = page.inline.words
+        self._rows = text.split("\n")
         self._anchors = Anchors(style)
         self._drafts = [_Draft(Section(heading="", anchor="", level=1, row=page.first_row))]
         self._labels: list[Label] = []
@@ -75,7 +69,13 @@ class _Sections:
 
     def gather(self) -> list[Section]:
         for block in self._page.blocks:
-            self._add(block)
+            if isinstance(block, Label | Close | Scope | Stub):
+                self._note(block)
+            else:
+                block = self._add(block)
+                if self._labels:
+                    self._attach_labels()
+            self._drafts[-1].section.blocks.append(block)
         self._attach_labels()
         for draft in self._drafts:
             section = draft.section
@@ -88,52 +88,61 @@ class _Sections:
             # Labels, imports and comments above the title are not worth a section.
             rest[0].aliases += opening.aliases
             rest[0].defines += opening.defines
+            rest[0].blocks[:0] = opening.blocks
             return rest
         return [opening, *rest]
 
-    def _add(self, block: Block) -> None:
-        if type(block) is Label:
-            self._labels.append(block)
-            if block.stays:
-                self._attach_labels()
-        elif type(block) is Close:
-            self._open_entries -= self._open.pop()
-        else:
-            self._add_content(block)
-            if self._labels:
-                self._attach_labels()
+    def _note(self, block: Label | Close | Scope | Stub) -> None:
+        """For a block that shows nothing, and so does not part a label from its heading."""
+        match block:
+            case Close():
+                self._open_entries -= self._open.pop()
+            case Label():
+                self._labels.append(block)
+                if block.stays:
+                    self._attach_labels()
+            case Scope():
+                self._page.inline.scope = block
+            case Stub():
+                block.indent = self._rows[block.row].removesuffix(self._rows[block.row].lstrip())
+                block.level = block.level or self._heading_level + 1
 
-    def _add_content(self, block: Block) -> None:
-        if type(block) is Paragraph:
-            self._drafts[-1].prose.append(self._plain(block.text))
-        elif isinstance(block, Item | Quote):
-            self._open.append(False)
-            if type(block) is Item and block.term:
-                self._define(block.term)
-        elif type(block) is Code:
-            self._drafts[-1].code.append(block.text)
-        elif type(block) is Heading:
-            self._add_heading(block)
-        elif type(block) is Entry:
-            self._add_entry(block)
-        elif type(block) is Caption:
-            self._drafts[-1].prose.append(
-                self._define(block.text) if block.is_term else self._plain(block.text)
-            )
-        elif type(block) is Table:
-            self._add_table(block)
+    def _add(self, block: Block) -> Block:
+        """Returns the block to keep."""
+        draft = self._drafts[-1]
+        match block:
+            case Paragraph():
+                draft.prose.append(self._words(block.text, block.row))
+                if not draft.prose[-1].strip():
+                    return Ornament(block.row, self._page.inline.markdown(block.text).strip())
+            case Item() | Quote():
+                self._open.append(False)
+                if type(block) is Item and block.term:
+                    self._define(block.term, block.row)
+            case Code():
+                draft.code.append(block.text)
+            case Heading():
+                self._add_heading(block)
+            case Description():
+                self._add_description(block)
+            case Caption():
+                draft.prose.append((self._define if block.is_term else self._words)(block.text, block.row))
+            case Table():
+                self._add_table(block)
+        return block
 
     def _add_heading(self, heading: Heading) -> None:
-        spaced = self._plain(heading.text).replace("\n", " ")
+        spaced = self._words(heading.text, heading.row).replace("\n", " ")
         words = " ".join(spaced.split())
         if not words:
             return
         self._heading_level = heading.level
+        self._page.metadata.heading = self._page.metadata.heading or shorten(words, HEADING_CHARACTERS)
         anchor = self._anchors.unique(heading.anchor) if heading.anchor else ""
         anchor = anchor or self._anchors.for_heading(spaced[:HEADING_CHARACTERS], self._label())
         self._start(heading.row, heading.level, words, anchor, defined_names(heading.text, words))
 
-    def _add_entry(self, entry: Entry) -> None:
+    def _add_description(self, entry: Description) -> None:
         self._open.append(True)
         self._open_entries += 1
         first, *others = entry.signatures
@@ -160,15 +169,16 @@ class _Sections:
 
     def _add_table(self, table: Table) -> None:
         for number, (first, *rest) in enumerate(filter(None, table.cells)):
-            is_header = number == 0 and table.has_header
-            words = [self._plain(first) if is_header else self._define(first), *map(self._plain, rest)]
+            row = table.rows[number] if number < len(table.rows) else table.row
+            read = self._words if number == 0 and table.has_header else self._define
+            words = [read(first, row), *(self._words(cell, row) for cell in rest)]
             self._drafts[-1].prose.append(" | ".join(filter(None, words)))
 
-    def _define(self, term: str) -> str:
+    def _define(self, term: str, row: int) -> str:
         """A term's words. It is defined here if it is a name, and does not link to somewhere else."""
         links = self._page.inline.links
         known = len(links)
-        words = self._plain(term).strip()
+        words = self._words(term, row).strip()
         if len(links) == known or links[-1].target.startswith("#"):
             self._drafts[-1].section.defines += defined_names(term, words)
         return words

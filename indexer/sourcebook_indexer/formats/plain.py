@@ -3,17 +3,13 @@
 import re
 
 from sourcebook_indexer.formats import commonmark
-from sourcebook_indexer.formats.blocks import Block, Heading, Metadata, Page, Paragraph
-from sourcebook_indexer.formats.document import Link
+from sourcebook_indexer.formats.blocks import Block, Heading, Inline, Metadata, Page, Paragraph
 
 _UNDERLINE = re.compile(r"([=~*^#+-])\1{2,}+")
 _LAID_OUT = re.compile(r"^[ \t]|\S(?:   |\t)|^(?:[-*+]|\d+[.)]) ", re.M)
 
 
-class _NoMarkup:
-    def __init__(self) -> None:
-        self.links: list[Link] = []
-
+class PlainInline(Inline):
     def plain(self, text: str) -> str:
         return text
 
@@ -38,4 +34,4 @@ def scan_plain(text: str) -> Page:
         elif row > start:
             blocks.append(Paragraph(start, "\n".join(lines[start:row])))
         start = row + 1
-    return Page(blocks, _NoMarkup(), Metadata())
+    return Page(blocks, PlainInline(), Metadata())

@@ -1,11 +1,12 @@
 """Picks the reader for a file. Readers are imported on use, so that this module stays light."""
 
+import posixpath
 import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.formats.blocks import Page
-    from sourcebook_indexer.formats.document import Document, Markup
+    from sourcebook_indexer.formats.blocks import Inline, Page
+    from sourcebook_indexer.formats.document import Document, Markup, Splice
 
 _MARKUPS: "dict[str, Markup]" = {
     ".rst.txt": "rst",
@@ -48,27 +49,68 @@ def read_document(path: str, text: str, site: str = "") -> "Document":
 
     if has_only_carriage_returns(text):
         return on_first_line(read_document(path, text.replace("\r", "\n"), site))
-    extension = _extension(path)
     try:
-        if extension in HTML_EXTENSIONS:
-            from sourcebook_indexer.formats.html.reader import read_html
-
-            return read_html(path, text)
-        if extension == ".ipynb":
-            from sourcebook_indexer.formats.notebook import read_notebook
-
-            return read_notebook(path, text)
-        return _read_verbatim(path, text, _MARKUPS.get(extension) or markup_of_text(text, site), site)
+        document = _read(path, text, _extension(path), site)
     except ValueError:
         # Python refuses a number of thousands of digits, as in `&#111…;`, wherever a parser meets it.
-        return _read_verbatim(path, text, "plain", site)
+        document = _read_as(path, text, "plain", site)
+    folder, name = posixpath.split(strip_extension(path))
+    file_title = posixpath.basename(folder) if folder and name in ("index", "_index") else name
+    document.metadata.heading = document.metadata.heading or file_title
+    document.title = document.title or file_title
+    return document
 
 
-def _read_verbatim(path: str, text: str, markup: "Markup", site: str) -> "Document":
+def _read(path: str, text: str, extension: str, site: str) -> "Document":
+    if extension in HTML_EXTENSIONS:
+        from sourcebook_indexer.formats.anchors import GITHUB
+        from sourcebook_indexer.formats.html.reader import convert_html
+        from sourcebook_indexer.formats.markdown.inline import MarkdownInline
+        from sourcebook_indexer.formats.outline import outline
+
+        page, markdown, lines = convert_html(text, MarkdownInline())
+        document = outline(path, markdown, "markdown", page, GITHUB)
+    elif extension == ".ipynb":
+        from sourcebook_indexer.formats.notebook import convert_notebook
+
+        markdown, lines = convert_notebook(text)
+        document = _read_as(path, markdown, "markdown", "jupyter")
+    else:
+        return _read_as(path, text, _MARKUPS.get(extension) or markup_of_text(text, site), site)
+    document.lines = lines
+    return document
+
+
+def _read_as(path: str, text: str, markup: "Markup", site: str) -> "Document":
     from sourcebook_indexer.formats.anchors import style_for
     from sourcebook_indexer.formats.outline import outline
 
     return outline(path, text, markup, scan(markup, text), style_for(markup, text, site))
+
+
+def rewrite(document: "Document", splices: "list[Splice]", site: str = "") -> "Document":
+    """The page with its stubs filled. New rows have the line of the row that they replace or follow."""
+    rows = document.text.split("\n")
+    lines = list(map(document.line, range(len(rows))))
+    for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
+        rows[start:end], lines[start:end] = new, [lines[max(min(start, end - 1), 0)]] * len(new)
+    filled = _read_as(document.path, "\n".join(rows), document.markup, site)
+    filled.id, filled.category, filled.lines = document.id, document.category, lines
+    filled.title, filled.unfilled = filled.title or document.title, document.unfilled or document
+    return filled
+
+
+def sections_as_markdown(document: "Document") -> list[str]:
+    """Each section's body as CommonMark with GitHub's tables and alerts, and no raw HTML."""
+    from sourcebook_indexer.formats.asciidoc.inline import AsciidocInline
+    from sourcebook_indexer.formats.markdown.inline import MarkdownInline
+    from sourcebook_indexer.formats.plain import PlainInline
+    from sourcebook_indexer.formats.rendition import Rendition
+    from sourcebook_indexer.formats.rst.inline import RstInline
+
+    inlines: dict[str, type[Inline]] = {"rst": RstInline, "asciidoc": AsciidocInline, "plain": PlainInline}
+    rendition = Rendition(inlines.get(document.markup, MarkdownInline)(document.declarations))
+    return list(map(rendition.body, document.sections))
 
 
 def markup_of_text(text: str, site: str = "") -> "Markup":
@@ -94,7 +136,7 @@ def _scan(markup: "Markup", text: str) -> "Page":
 
         return scan_markdown(text, is_mdx=markup == "mdx")
     if markup == "rst":
-        from sourcebook_indexer.formats.rst.scanner import scan_rst
+        from sourcebook_indexer.formats.rst.directives import scan_rst
 
         return scan_rst(text)
     if markup == "asciidoc":

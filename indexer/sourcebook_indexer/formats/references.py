@@ -12,7 +12,7 @@ from sourcebook_indexer.formats.anchors import docutils_slug
 from sourcebook_indexer.formats.commonmark import is_internal
 from sourcebook_indexer.formats.readers import strip_extension
 
-Place = tuple[str, str]
+Destination = tuple[str, str]
 """A document's id, and an anchor that is empty for its top."""
 
 _INDEX_PAGES = ("index", "_index", "readme")
@@ -43,19 +43,20 @@ class LinkResolver:
         self._by_path: dict[str, LinkedDocument] = {}
         self._by_address: dict[str, LinkedDocument] = {}
         self._by_ending: dict[str, list[LinkedDocument]] = defaultdict(list)
-        self._labels: dict[str, Place] = {}
-        self._definitions: dict[str, Place] = {}
-        self._short_names: dict[tuple[str, str], Place | None] = {}
+        self._labels: dict[str, Destination] = {}
+        self._definitions: dict[str, Destination] = {}
+        self._short_names: dict[tuple[str, str], Destination | None] = {}
         self._anchors: dict[str, dict[str, str]] = {}
         for document in documents:
             self._add_addresses(document)
             for section in document.sections:
                 self._add_names(document, section)
 
-    def resolve(self, from_path: str, target: str) -> Place | None:
+    def resolve(self, from_path: str, target: str) -> Destination | None:
         """None for another site's address, and for a link that leads nowhere."""
         if target.startswith("ref:"):
-            return self._by_name(from_path, unquote(target[4:]))
+            role, _, _, name = unquote(target[4:] + "///").split("/")[:4]
+            return self._by_name(from_path, "term-" * (role == "term") + name.lstrip("."))
         if not is_internal(target):
             return None
         address, _, anchor = target.partition("#")
@@ -92,7 +93,7 @@ class LinkResolver:
                 is_ambiguous = self._short_names.get(("", ending), place) != place
                 self._short_names["", ending] = None if is_ambiguous else place
 
-    def _by_name(self, from_path: str, name: str) -> Place | None:
+    def _by_name(self, from_path: str, name: str) -> Destination | None:
         label = self._labels.get(re.sub(r"\s+", "-", name.lower())) or self._labels.get(docutils_slug(name))
         defined = self._short_names.get((from_path, name)) or self._definitions.get(name)
         if found := (label or defined) if re.search("[- ]", name[1:]) else (defined or label):

@@ -8,18 +8,20 @@ from sourcebook_indexer.formats.blocks import (
     Caption,
     Close,
     Code,
-    Entry,
+    Description,
     Heading,
+    Include,
     Inline,
     Item,
-    Label,
     Leaf,
     Ornament,
     Paragraph,
     Quote,
+    Scope,
     Table,
 )
-from sourcebook_indexer.formats.commonmark import code_span, emphasised, fenced
+from sourcebook_indexer.formats.commonmark import code_span, emphasised, fenced, inclusion
+from sourcebook_indexer.formats.document import Section
 
 
 class Rendition:
@@ -27,7 +29,7 @@ class Rendition:
         self.lines: list[str] = []
         self.source_rows: list[int] = []
         """For each line, about where it came from; exact for the first line of a block."""
-        self._markdown = inline.markdown
+        self._inline = inline
         self._margins: list[str] = []
         self._unwritten_markers: dict[int, str] = {}
         self._margins_in_use = 0
@@ -46,21 +48,23 @@ class Rendition:
             self._open_item(block)
         elif isinstance(block, Quote):
             self._open_quote(block)
-        elif not isinstance(block, Label):
+        elif isinstance(block, Scope):
+            self._inline.scope = block
+        elif isinstance(block, Leaf):
             first = self._write(self._spell(block), block)
-            if isinstance(block, Entry):
+            if isinstance(block, Description):
                 self._margins.append("")
             return first
         return len(self.lines)
 
-    def add_below_heading(self, block: Heading | Entry) -> None:
-        """For a block whose heading is shown by someone else."""
-        if isinstance(block, Entry):
-            self._write("\\\n".join(map(code_span, block.signatures[1:])), block)
-            self._margins.append("")
-
-    def take(self) -> str:
-        """What was written since the last call. Open lists end here; open quotes go on."""
+    def body(self, section: Section) -> str:
+        """The next section, without its heading. Open lists end with it; open quotes go on."""
+        for block in section.blocks:
+            if not (isinstance(block, Heading | Description) and block.row == section.row):
+                self.add(block)
+            elif isinstance(block, Description):
+                self._write("\\\n".join(map(code_span, block.signatures[1:])), block)
+                self._margins.append("")
         text = "\n".join(self.lines)
         self.lines, self.source_rows = [], []
         self._margins = [margin if margin.strip() else "" for margin in self._margins]
@@ -83,7 +87,7 @@ class Rendition:
     def _spell(self, block: Leaf) -> str:
         match block:
             case Paragraph():
-                return self._markdown(block.text).strip()
+                return self._inline.markdown(block.text).strip()
             case Code():
                 return fenced(block.text, block.language) if block.text.strip() else ""
             case Caption():
@@ -92,15 +96,17 @@ class Rendition:
             case Heading():
                 heading = self._one_line(block.text)
                 return heading and f"{'#' * min(block.level, 6)} {heading}"
-            case Entry():
+            case Description():
                 return "\n\n".join(f"#### {code_span(signature)}" for signature in block.signatures)
             case Table():
                 return self._table(block)
             case Ornament():
                 return block.markdown
+            case Include():
+                return inclusion(block.target)
 
     def _one_line(self, text: str) -> str:
-        return " ".join(self._markdown(text).replace("\\\n", " ").split())
+        return " ".join(self._inline.markdown(text).replace("\\\n", " ").split())
 
     def _table(self, table: Table) -> str:
         rows = [[re.sub(r"\\?\|", r"\\|", self._one_line(cell)) for cell in row] for row in table.cells]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from sourcebook_indexer.formats.blocks import Close, Entry, Item, Page, Paragraph, Quote
+from sourcebook_indexer.formats.blocks import Close, Description, Item, Page, Paragraph, Quote
 
 SUMMARY_CHARACTERS = 200
 CANDIDATES = 12
@@ -35,11 +35,11 @@ def first_paragraph(page: Page) -> str:
 def _paragraphs(page: Page) -> Iterator[tuple[str, bool, bool]]:
     """Each with whether it is a mere label, such as "Contents:", and whether it is an aside."""
     links = page.inline.links
-    enclosing: list[Entry | Item | Quote] = []
+    enclosing: list[Description | Item | Quote] = []
     for block in page.blocks:
         if isinstance(block, Close):
             enclosing.pop()
-        elif isinstance(block, Entry | Item | Quote):
+        elif isinstance(block, Description | Item | Quote):
             enclosing.append(block)
         elif isinstance(block, Paragraph):
             known = len(links)

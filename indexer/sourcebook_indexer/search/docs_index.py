@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 QUICK_QUERY_CHARACTERS = 400
 QUICK_BUNDLES = 4
+PARSED_DOCUMENTS = 16
 
 _score = attrgetter("score")
 
@@ -46,6 +47,7 @@ class DocsIndex(Index):
         self.is_semantic = any(name.startswith("semantic/") for name in parts)
         self.originals = [page if e.original is None else e.original for page, e in enumerate(self.entries)]
         self.priors = lru_cache(32)(self._priors)
+        self.parsed = lru_cache(PARSED_DOCUMENTS)(lambda id: self.store.parsed(self._page(id)))
         self.select = lru_cache(32)(self._select)
 
     def search(self, query: str, limit: int = 5, *, also: str = "", path: str = "") -> list[Hit]:
@@ -99,16 +101,19 @@ class DocsIndex(Index):
         return self._other_names.get(name, "") if name else ""
 
     def document(self, id: str) -> Document:
-        """Its sections' `prose` and `code`, and its `links`, are blank."""
+        """Its text and outline; `parsed` has the rest."""
+        return self.store.document(self._page(id))
+
+    def _page(self, id: str) -> int:
         if id not in self._pages:
             raise NotFound(f"no document with id {quoted(id)}.{did_you_mean(id, self._pages)}")
-        return self.store.document(self._pages[id])
+        return self._pages[id]
 
     @cached_property
     def links(self) -> "LinkResolver":
         from sourcebook_indexer.formats.references import LinkResolver
 
-        return LinkResolver(self.store.document(page, with_text=False) for page in range(len(self.entries)))
+        return LinkResolver(map(self.store.document, range(len(self.entries))))
 
     @cached_property
     def meaning(self) -> "Meaning":

@@ -1,9 +1,20 @@
 """Snippets. A build cuts each section into passages that can stand alone, and a search picks one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
-from sourcebook_indexer.search.blocks import CODE, MARKUP, TEXT
+from sourcebook_indexer.formats.blocks import (
+    Block,
+    Caption,
+    Close,
+    Code,
+    Description,
+    Heading,
+    Item,
+    Paragraph,
+    Quote,
+    Table,
+)
 
 Needles = Sequence[tuple[str, float]]
 """Lower-case text to look for, and what finding it is worth."""
@@ -12,12 +23,15 @@ Shown = tuple[int, int, int]
 
 LONGEST, ENOUGH, SCANT = 750, 240, 120
 """In characters: the most that a passage holds, what needs no more, and what cannot stand alone."""
+TEXT, CODE, MARKUP = "t", "c", "m"
+"""A paragraph; an example; what no snippet shows."""
 
 
-def make_passages(blocks: list[str], kinds: str) -> tuple[list[str], list[Shown]]:
+def make_passages(rows: list[str], first_row: int, blocks: list[Block]) -> tuple[list[str], list[Shown]]:
+    """No row is lost or changed."""
     passages: list[str] = []
     numbers: list[int] = []
-    for text, kind in _with_examples(blocks, kinds):
+    for text, kind in _with_examples(*_runs(rows, first_row, blocks)):
         last = len(passages[-1]) if numbers and numbers[-1] == len(passages) - 1 else 0
         wanted = kind != MARKUP and (last < ENOUGH or kind == CODE or len(text) < SCANT)
         if last and wanted and last + len(text) <= LONGEST + (SCANT if last < SCANT else 0):
@@ -29,8 +43,33 @@ def make_passages(blocks: list[str], kinds: str) -> tuple[list[str], list[Shown]
     # The first wins ties, so it should say something.
     if numbers[1:] and len(passages[numbers[0]]) < SCANT:
         numbers[:2] = numbers[1::-1]
-    rows = list(accumulate((passage.count("\n") + 1 for passage in passages), initial=0))
-    return passages, [(number, rows[number], _common_indent(passages[number])) for number in numbers]
+    starts = list(accumulate((passage.count("\n") + 1 for passage in passages), initial=0))
+    return passages, [(number, starts[number], _common_indent(passages[number])) for number in numbers]
+
+
+def _runs(rows: list[str], first_row: int, blocks: list[Block]) -> tuple[list[str], str]:
+    """The rows of each block, with the blank ones that follow it, and a letter for each."""
+    extents: dict[int, tuple[str, int]] = {}
+    for block in blocks:
+        if isinstance(block, Close) or (row := block.row - first_row) < 0:
+            continue
+        end = row + 1 + (block.text.count("\n") if isinstance(block, Paragraph | Code) else 0)
+        if isinstance(block, Code | Table):
+            extents[row] = CODE if type(block) is Code else TEXT, max(end, block.end - first_row)
+        elif isinstance(block, Heading) or (type(block) is Description and rows[row].startswith("#")):
+            extents[row] = MARKUP, end
+        elif isinstance(block, Paragraph | Caption | Item | Quote | Description):
+            extents[row] = TEXT, end
+    starts, kinds, end = [0], [""], 0
+    for row, text in enumerate(rows):
+        if row >= end and text.strip():
+            if row and (not rows[row - 1].strip() or (row in extents and kinds[-1])):
+                starts.append(row)
+                kinds.append("")
+            # Markup directly above a block, such as `[source]`, goes with it.
+            kinds[-1], end = extents.get(row, (kinds[-1], 0))
+    runs = ["\n".join(rows[start:end]) for start, end in pairwise([*starts, len(rows)]) if rows]
+    return runs, "".join(kind or MARKUP for kind in kinds)
 
 
 def _with_examples(blocks: list[str], kinds: str) -> Iterator[tuple[str, str]]:
@@ -51,7 +90,9 @@ def _with_examples(blocks: list[str], kinds: str) -> Iterator[tuple[str, str]]:
 def _pieces(block: str) -> Iterator[str]:
     start, size = 0, LONGEST - ENOUGH
     while len(block) - start > size:
-        end = block.rfind("\n", start + 1, start + size)
+        end = block.rfind("\n\n", start + SCANT, start + size) + 1 or block.rfind(
+            "\n", start + 1, start + size
+        )
         if end < 0 and (end := block.find("\n", start + size)) < 0:
             break
         yield block[start:end]

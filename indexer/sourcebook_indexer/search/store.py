@@ -1,29 +1,35 @@
-"""The documents' text and outlines, stored so that a hit costs one small read.
+"""The documents' text and blocks, stored so that a hit reads one small record and its own text.
 
 - `docs/entries.json`: an `Entry` for each document, in the order of the index's pages.
 - `docs/sections.msgpack`: a `StoredSection` for each section of each document, one after another.
-- `docs/offsets`: where each of those starts, and the last ends, as little-endian 64-bit numbers.
+- `docs/parsed`: each `Document` without its text, in msgpack and zlib, for the Help page and the next build.
+- `docs/offsets`, `docs/parsed-offsets`: where each record starts, and the last ends, as 64-bit numbers.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import msgspec
-import numpy as np
+from msgspec.structs import replace
 
+from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.formats.document import Document, Section
-from sourcebook_indexer.search.blocks import split_blocks
 from sourcebook_indexer.search.entries import Entry
 from sourcebook_indexer.search.snippets import Shown, make_passages
-from sourcebook_indexer.store.parts import Parts
+from sourcebook_indexer.snapshot.files import TEXT, Snapshot
+from sourcebook_indexer.store.columns import read_columns, write_columns
+from sourcebook_indexer.store.parts import Parts, open_unsealed
 
 ENTRIES = "docs/entries.json"
-SECTIONS = "docs/sections.msgpack"
-OFFSETS = "docs/offsets"
+SECTIONS, OFFSETS = "docs/sections.msgpack", "docs/offsets"
+PARSED, PARSED_OFFSETS = "docs/parsed", "docs/parsed-offsets"
+_SHARED_FIELDS = "path", "id", "kind", "title", "summary", "category", "slug", "markup"
 
 
-class StoredSection(msgspec.Struct, frozen=True, gc=False, array_like=True):
+class StoredSection(msgspec.Struct, gc=False, array_like=True):
     heading: str
     anchor: str
     level: int
@@ -37,32 +43,47 @@ class StoredSection(msgspec.Struct, frozen=True, gc=False, array_like=True):
     shown: list[Shown]
     lines: list[int]
     """The line of each row from `first_row`; empty for a verbatim file."""
+    cuts: list[int] = []
+    """For a verbatim file, stored in place of `passages`: where each starts in the snapshot's text."""
 
     def line(self, row: int) -> int:
         return self.lines[min(row - self.first_row, len(self.lines) - 1)] if self.lines else row + 1
 
 
-def encode_sections(document: Document) -> list[bytes]:
-    return [msgspec.msgpack.encode(section) for section in _stored_sections(document)]
+def write_store(generation: Path, entries: Sequence[Entry], documents: Sequence[Document]) -> None:
+    parts = open_unsealed(generation)
+    encode = partial(_encode, Snapshot(parts) if TEXT in parts else None)
+    encoded = list(map_on_cores(encode, documents, lambda document: len(document.text)))
+    (generation / ENTRIES).parent.mkdir(parents=True, exist_ok=True)
+    (generation / ENTRIES).write_bytes(msgspec.json.encode(entries))
+    for name, offsets, records in (
+        (SECTIONS, OFFSETS, [section for sections, _ in encoded for section in sections]),
+        (PARSED, PARSED_OFFSETS, [parsed for _, parsed in encoded]),
+    ):
+        (generation / name).write_bytes(b"".join(records))
+        write_columns(generation / offsets, [(end,) for end in accumulate(map(len, records), initial=0)])
+
+
+def _encode(snapshot: Snapshot | None, document: Document) -> tuple[list[bytes], bytes]:
+    sections = list(_stored_sections(document))
+    number = snapshot.number(document.path) if snapshot else None
+    if snapshot and number is not None and snapshot.data(document.path) == document.text.encode():
+        start = snapshot.starts[number]
+        for section in sections:
+            sizes = (len(passage.encode()) + 1 for passage in section.passages)
+            section.cuts, section.passages = list(accumulate(sizes, initial=start)), []
+            start = section.cuts[-1]
+    parsed = zlib.compress(msgspec.msgpack.encode(replace(document, text="")), 3)
+    return list(map(msgspec.msgpack.encode, sections)), parsed
 
 
 def _stored_sections(document: Document) -> Iterator[StoredSection]:
     rows = document.text.split("\n")
     bounds = [0, *(section.row for section in document.sections[1:]), len(rows)]
     for section, start, end in zip(document.sections, bounds, bounds[1:], strict=False):
-        passages = make_passages(
-            *split_blocks(rows[start:end], section, section.row - start, document.markup)
-        )
+        passages = make_passages(rows[start:end], start, section.blocks)
         names = section.heading, section.anchor, section.level, section.row, section.defines, section.aliases
         yield StoredSection(*names, start, *passages, document.lines[start : max(end, start + 1)])
-
-
-def write_store(generation: Path, entries: Sequence[Entry], sections: Iterable[bytes]) -> None:
-    (generation / ENTRIES).parent.mkdir(parents=True, exist_ok=True)
-    (generation / ENTRIES).write_bytes(msgspec.json.encode(entries))
-    with (generation / SECTIONS).open("wb") as file:
-        sizes = [file.write(section) for section in sections]
-    np.cumsum([0, *sizes]).astype("<u8").tofile(generation / OFFSETS)
 
 
 class Store:
@@ -72,38 +93,32 @@ class Store:
         self.entries = msgspec.json.decode(parts[ENTRIES].read(), type=list[Entry])
         self.starts = list(accumulate((entry.section_count for entry in self.entries), initial=0))
         """Each page's first section, and last the number of sections."""
-        self._sections = parts[SECTIONS]
-        self._offsets = np.frombuffer(parts[OFFSETS].read(), "<u8").astype(np.uint64, copy=False).data
+        self._parts = parts
+        (self._offsets,) = read_columns(parts[OFFSETS], 1)
         self._decode = msgspec.msgpack.Decoder(StoredSection).decode
 
     def section(self, number: int) -> StoredSection:
-        return self._decode(self._sections.read(self._offsets[number], self._offsets[number + 1]))
+        section = self._decode(self._parts[SECTIONS].read(self._offsets[number], self._offsets[number + 1]))
+        if cuts := section.cuts:
+            text = self._parts[TEXT]
+            text.verify(cuts[0], cuts[-1] - 1)
+            section.passages = [text.unverified[start : end - 1].decode() for start, end in pairwise(cuts)]
+        return section
 
-    def document(self, page: int, *, with_text: bool = True) -> Document:
+    def document(self, page: int) -> Document:
+        """Its text and outline."""
         entry = self.entries[page]
-        stored = [self.section(number) for number in range(self.starts[page], self.starts[page + 1])]
+        stored = list(map(self.section, range(self.starts[page], self.starts[page + 1])))
         return Document(
-            path=entry.path,
-            id=entry.id,
-            kind=entry.kind,
-            title=entry.title,
-            summary=entry.summary,
-            category=entry.category,
+            **{name: getattr(entry, name) for name in _SHARED_FIELDS},
             tags=list(entry.tags),
-            slug=entry.slug,
-            markup=entry.markup,
-            text="\n".join(part for section in stored for part in section.passages) if with_text else "",
+            text="\n".join(passage for section in stored for passage in section.passages),
             lines=[line for section in stored if section.passages for line in section.lines],
-            sections=[_outline(section) for section in stored],
+            sections=msgspec.convert(stored, list[Section], from_attributes=True),
         )
 
-
-def _outline(stored: StoredSection) -> Section:
-    return Section(
-        heading=stored.heading,
-        anchor=stored.anchor,
-        level=stored.level,
-        row=stored.row,
-        defines=stored.defines,
-        aliases=stored.aliases,
-    )
+    def parsed(self, page: int) -> Document:
+        """All but its text."""
+        (offsets,) = read_columns(self._parts[PARSED_OFFSETS], 1)
+        packed = self._parts[PARSED].read(offsets[page], offsets[page + 1])
+        return msgspec.msgpack.decode(zlib.decompress(packed), type=Document)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.search.analysis import (
@@ -26,7 +25,7 @@ from sourcebook_indexer.search.index.counting import Field, length_scales
 from sourcebook_indexer.search.index.writer import write_index
 from sourcebook_indexer.search.priors import incoming_links, is_book_index, is_history, originals
 from sourcebook_indexer.search.semantic import write_semantic
-from sourcebook_indexer.search.store import encode_sections, write_store
+from sourcebook_indexer.search.store import write_store
 from sourcebook_indexer.search.weights import DOCS_WEIGHTS, DocsWeights
 from sourcebook_indexer.store.parts import Parts
 
@@ -47,8 +46,7 @@ def write_docs(
 
     `language` is the manual's own, as a code such as `de` or `pt-BR`.
     """
-    encoded = map_on_cores(encode_sections, documents, lambda document: len(document.text))
-    write_store(generation, _entries(documents, weights), (each for sections in encoded for each in sections))
+    write_store(generation, _entries(documents, weights), documents)
     write_index(
         generation, "docs", _Corpus(documents, stemmed_language(language), weights), weights, progress
     )

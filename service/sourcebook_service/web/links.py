@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS
-from sourcebook_service.tools.code import source_of
+from sourcebook_service.tools.code.source import source_of
 from sourcebook_service.web.reading import reading_of
 from sourcebook_service.web.site import Visit
 

@@ -1,6 +1,5 @@
 """What the reader keeps of each bundle, so that a long document is not loaded again for each piece."""
 
-from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -8,7 +7,7 @@ from weakref import WeakKeyDictionary
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_service.tools.docs.listing import LIST_DOCS, ListedDocument
 from sourcebook_service.web.contents import Contents
-from sourcebook_service.web.render.process import Renderer, RenderingFailed
+from sourcebook_service.web.render.process import Renderer
 from sourcebook_service.web.site import Visit
 
 if TYPE_CHECKING:
@@ -23,9 +22,8 @@ class Reading:
 
     def __init__(self, docs: "DocsIndex", listed: list[ListedDocument], renderer: Renderer) -> None:
         self._docs = docs
-        self._renderer = renderer
         self.contents = Contents(listed, self._links_of)
-        self.document = lru_cache(DOCUMENTS)(docs.document)
+        self.document = docs.parsed
         self.layout = lru_cache(DOCUMENTS)(lambda id: renderer.layout(self.document(id)))
         self.headings = lru_cache(DOCUMENTS_HEADINGS)(self._headings)
 
@@ -35,12 +33,9 @@ class Reading:
         return {section.anchor: section.heading for section in document.sections} | {"": document.title}
 
     def _links_of(self, id: str) -> list[str]:
-        document = self._docs.document(id)
-        targets: list[str] = []
-        # Without them, a folder is merely in the order of its names.
-        with suppress(RenderingFailed):
-            self._renderer.document_piece(self._renderer.layout(document), 0, targets.append)
-        return [found[0] for target in targets if (found := self._docs.links.resolve(document.path, target))]
+        document = self._docs.parsed(id)
+        found = (self._docs.links.resolve(document.path, link.target) for link in document.links)
+        return [destination[0] for destination in found if destination]
 
 
 _readings: WeakKeyDictionary[Bundle, Reading] = WeakKeyDictionary()

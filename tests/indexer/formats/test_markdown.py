@@ -270,9 +270,18 @@ def test_myst_directives_and_roles_leave_no_markup():
         *["brew(x)", "Brews."],
     ]
     assert (section.code, section.defines) == ("brew(1)\nplot(x)", ["brew"])
-    assert [link.target for link in document.links] == ["ref:brew", "cups"]
+    assert [link.target for link in document.links] == ["ref:any///brew", "cups"]
 
 
 @pytest.mark.parametrize(("url", "slug"), [("old/tea", "/old/tea"), ("https://tea.example/", "brew")])
 def test_a_url_within_the_site_outranks_the_slug(url, slug):
     assert read(f"---\nslug: brew\nurl: {url}\n---\nTea.\n").slug == slug
+
+
+def test_stubs_are_found_outside_examples_only():
+    text = "# A\n\n~~~\n::: pkg.brew\n~~~\n\n::: pkg.pour\n    options:\n\n      members: false\n"
+    text += "\n### ::: pkg.cup\n"
+    pour, cup = read(text).stubs
+    assert (pour.row, pour.end, pour.name, pour.level) == (6, 10, "pkg.pour", 2)
+    assert pour.options[""].split() == ["options:", "members:", "false"]
+    assert (cup.name, cup.level) == ("pkg.cup", 3)

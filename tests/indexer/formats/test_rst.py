@@ -1,6 +1,7 @@
 import pytest
 
-from sourcebook_indexer.formats.readers import read_document
+from sourcebook_indexer.formats.document import Splice
+from sourcebook_indexer.formats.readers import read_document, rewrite
 
 
 def read(text):
@@ -129,4 +130,35 @@ def test_a_text_file_is_restructuredtext_only_when_it_looks_it():
 def test_bare_backquotes_hold_code_unless_they_spell_a_reference():
     document = read("Use `Pot.pour <tea.Pot.pour>`, `~tea.Lid`, `cat <tea.txt>`, `Vec<T>` and `~/.tea`.")
     assert document.summary == "Use Pot.pour, Lid, cat <tea.txt>, Vec<T> and ~/.tea."
-    assert [link.target for link in document.links] == ["ref:tea.Pot.pour", "ref:tea.Lid"]
+    assert [link.target for link in document.links] == ["ref:obj///tea.Pot.pour", "ref:obj///tea.Lid"]
+
+
+def test_stubs_and_references_have_their_rows_and_scope():
+    text = """.. module:: tea
+
+::
+
+   .. autoclass:: Example
+
+.. autoclass:: Pot(size)
+   :members:
+
+   It can
+   :meth:`pour`.
+
+   .. automethod:: pour
+"""
+    page = read_document("a.rst", text)
+    pot, pour = page.stubs
+    assert (pot.row, pot.body, pot.name, pot.signature, pot.options) == (
+        6,
+        8,
+        "Pot",
+        "(size)",
+        {"members": ""},
+    )
+    assert (pour.row, pour.indent, pour.module, pour.owner) == (12, "   ", "tea", "Pot")
+    assert [(link.target, link.row) for link in page.links] == [("ref:meth/tea/Pot/pour", 10)]
+    filled = rewrite(page, [Splice(12, 13, ["   .. method:: pour()", "", "      Pours."])])
+    assert [stub.name for stub in filled.stubs] == ["Pot"]
+    assert (filled.sections[-1].prose, filled.lines[12:15]) == ("Pours.", [13, 13, 13])

@@ -1,9 +1,10 @@
 """AsciiDoc's markup within a paragraph. Each alternative fails before it could start again."""
 
 import re
+from collections import ChainMap
 
 from sourcebook_indexer.formats import commonmark
-from sourcebook_indexer.formats.document import Link
+from sourcebook_indexer.formats.blocks import Inline
 
 _MARKUP = re.compile(
     r"(?=[\\`+\[(<*_#]|\b[a-z]{3,8}+:| \+)(?:"
@@ -33,13 +34,10 @@ _BUILT_IN_ATTRIBUTES = {
 _EMPHASIS = {"strong": "**", "bold": "**", "stressed": "*", "marked": ""}
 
 
-class AsciidocInline:
-    def __init__(self) -> None:
-        self.links: list[Link] = []
-        self.attributes = dict(_BUILT_IN_ATTRIBUTES)
-
+class AsciidocInline(Inline):
     def expand(self, text: str) -> str:
-        return _ATTRIBUTE.sub(lambda found: self.attributes.get(found[1], found[0]), text)
+        attributes = ChainMap(self.declarations.variables, _BUILT_IN_ATTRIBUTES)
+        return _ATTRIBUTE.sub(lambda found: attributes.get(found[1], found[0]), text)
 
     def plain(self, text: str) -> str:
         return _MARKUP.sub(self._as_plain, self.expand(text))
@@ -61,8 +59,8 @@ class AsciidocInline:
         if kind in ("cited", "citation", "text"):
             text, target = _link_parts(found)
             words = "" if found["macro"] == "image" else _MARKUP.sub(self._as_plain, text)
-            if words and commonmark.is_internal(target):
-                self.links.append(Link(words, target))
+            if words:
+                self.add_link(found, words, target)
             return words
         if kind == "code":
             return found[kind][1:-1] if re.fullmatch(r"\+.+\+", found[kind]) else found[kind]
@@ -95,4 +93,4 @@ def _link_parts(found: re.Match[str]) -> tuple[str, str]:
 
 def _cross_reference(target: str) -> str:
     """Antora's `component:module:page.adoc` is found by its page."""
-    return target.rpartition(":")[2] if ".adoc" in target or "#" in target else f"ref:{target}"
+    return target.rpartition(":")[2] if ".adoc" in target or "#" in target else f"ref:id///{target}"

@@ -4,7 +4,6 @@ import re
 import textwrap
 
 from sourcebook_indexer.formats.asciidoc.inline import AsciidocInline
-from sourcebook_indexer.formats.asciidoc.tables import read_table
 from sourcebook_indexer.formats.blocks import (
     ADMONITIONS,
     CLOSE,
@@ -19,6 +18,7 @@ from sourcebook_indexer.formats.blocks import (
     Page,
     Paragraph,
     Quote,
+    Table,
 )
 from sourcebook_indexer.formats.commonmark import language_name
 from sourcebook_indexer.formats.front_matter import metadata_from, read_front_matter
@@ -35,6 +35,9 @@ _TERM = re.compile(r"\s*+(\S.{0,200}?)(:{2,4}|;;)(?: ++|$)")
 _ADMONITION = re.compile(r"(NOTE|TIP|IMPORTANT|WARNING|CAUTION): ++")
 _UNSEEN = re.compile(r"//|(?:include|ifn?def|ifeval|endif|toc|video|audio)::.*\]$|<<<$")
 _UNDERLINE_LEVELS = {"=": 1, "-": 2, "~": 3, "^": 4, "+": 5}
+# A cell may open with its span, alignment and style, as in `2+^a|`.
+_CELL = re.compile(r"(?:(?<!\S)(?:[\d.]{1,5}[+*])?(?:\.?[<^>]){0,2}[adehlms]?(?<!\s[a-z](?=\|\s))|(?<!\\))\|")
+_COLUMNS = re.compile(r"""cols=["']?((?:[\d<^>.~%*a-z]{0,8}[,;] ?)*[\d<^>.~%*a-z]{1,8})(?![\w=])""")
 
 
 def scan_asciidoc(text: str) -> Page:
@@ -48,6 +51,7 @@ class _Scanner:
         self._lines = [line.rstrip() for line in text.split("\n")]
         self._blocks: list[Block] = []
         self._inline = AsciidocInline()
+        self._attributes = self._inline.declarations.variables
         self._style: list[str] = []
         """The attributes in brackets above the next block."""
         self._anchor = ""
@@ -56,7 +60,7 @@ class _Scanner:
 
     def page(self) -> Page:
         self._scan(self._first_row, len(self._lines))
-        fields = {name.removeprefix("page-"): value for name, value in self._inline.attributes.items()}
+        fields = {name.removeprefix("page-"): value for name, value in self._attributes.items()}
         fields.pop("url", None)
         metadata = self._metadata if self._first_row else metadata_from(fields)
         return Page(self._blocks, self._inline, metadata, self._first_row)
@@ -88,7 +92,7 @@ class _Scanner:
     def _read_preamble(self, row: int, line: str) -> bool:
         """Reads a line that describes the page or the next block."""
         if entry := _ATTRIBUTE_ENTRY.match(line):
-            self._inline.attributes[entry[1]] = self._inline.expand(entry[2] or "")[:MAX_ATTRIBUTE_CHARACTERS]
+            self._attributes[entry[1]] = self._inline.expand(entry[2] or "")[:MAX_ATTRIBUTE_CHARACTERS]
         elif anchor := _ANCHOR.fullmatch(line):
             self._set_anchor(row, anchor[1])
         elif listed := _BLOCK_ATTRIBUTES.match(line):
@@ -128,7 +132,7 @@ class _Scanner:
 
     def _make_id(self, title: str) -> str:
         """As Asciidoctor's `Section.generate_id`."""
-        prefix, separator = (self._inline.attributes.get(name, "_") for name in ("idprefix", "idseparator"))
+        prefix, separator = (self._attributes.get(name, "_") for name in ("idprefix", "idseparator"))
         # By then ` -- ` has become a dash, spaces and all.
         kept = re.sub(r" -- |[^ \w.-]", "", self._inline.plain(title[:300]))
         words = re.split(rf"[ .{re.escape(separator[:1])}-]+", kept)
@@ -142,11 +146,11 @@ class _Scanner:
         stop = next((below for below in range(row + 1, end) if self._lines[below] == delimiter[0]), end)
         mark, style, inside = delimiter[0][0], "".join(self._style[:1]).lower(), self._lines[row + 1 : stop]
         if mark in "|,:":
-            self._blocks.append(read_table(row, inside, mark, ",".join(self._style)))
+            self._blocks.append(_table(row, inside, mark, ",".join(self._style)))
         elif mark == "`":
             self._blocks.append(Code(row, "\n".join(inside), language_name(self._lines[row][3:])))
         elif style.startswith("source") or (mark in "-." and delimiter[0] != "--"):
-            self._add_code(row, inside)
+            self._add_code(row, inside, stop + 1)
         elif mark == "+" or self._depth >= MAX_NESTING:
             self._blocks.append(Paragraph(row, re.sub(r"<[^<>]*+>", " ", "\n".join(inside))))
         elif mark != "/":
@@ -157,9 +161,9 @@ class _Scanner:
             self._blocks += [CLOSE] * is_quoted
         return stop + 1
 
-    def _add_code(self, row: int, lines: list[str]) -> None:
-        language = "".join(self._style[1:2]) or self._inline.attributes.get("source-language", "")
-        self._blocks.append(Code(row, textwrap.dedent("\n".join(lines)), language_name(language)))
+    def _add_code(self, row: int, lines: list[str], end: int) -> None:
+        language = "".join(self._style[1:2]) or self._attributes.get("source-language", "")
+        self._blocks.append(Code(row, textwrap.dedent("\n".join(lines)), language_name(language), end))
 
     def _read_paragraph(self, row: int, end: int, in_list: bool) -> int:
         stop = self._text_end(row, end, in_list)
@@ -168,7 +172,7 @@ class _Scanner:
             text, style = text[label.end() :], label[1].lower()
         is_definition = bool(self._blocks) and type(self._blocks[-1]) is Caption and self._blocks[-1].is_term
         if style in ("source", "listing", "literal") or (text[0] in " \t" and not is_definition):
-            self._add_code(row, self._lines[row:stop])
+            self._add_code(row, self._lines[row:stop], stop)
         elif style in ADMONITIONS:
             self._blocks += [Quote(row, style), Paragraph(row, text), CLOSE]
         elif text in ("'''", "---", "***"):
@@ -211,3 +215,23 @@ class _Scanner:
     def _close_items(self, markers: list[str], keep: int) -> None:
         self._blocks += [CLOSE] * (len(markers) - keep)
         del markers[keep:]
+
+
+def _table(row: int, lines: list[str], separator: str, attributes: str) -> Table:
+    has_header = "noheader" not in attributes and ("header" in attributes or lines[1:2] == [""])
+    if separator != "|":
+        return Table(row, [line.split(separator) for line in lines if line], has_header)
+    before, *cells = (cell.strip().replace("\\|", "|") for cell in _CELL.split("\n".join(lines)))
+    first_line = next(filter(None, lines), "")
+    width = _declared_width(attributes) or len(_CELL.findall(first_line)) or 1
+    rows = [cells[start : start + width] for start in range(0, len(cells), width)]
+    return Table(row, [[before], *rows] if before else rows, has_header, end=row + len(lines) + 2)
+
+
+def _declared_width(attributes: str) -> int:
+    if not (declared := _COLUMNS.search(attributes[:500])):
+        return 0
+    columns = re.split("[,;]", declared[1])
+    if len(columns) == 1 and columns[0].isdecimal():
+        return int(columns[0])
+    return sum(int(repeat[1]) if (repeat := re.match(r" ?(\d+)\*", column)) else 1 for column in columns)

@@ -1,35 +1,36 @@
-"""Reads a page's article into Markdown whose rows know their lines in the HTML file."""
+"""Turns a page's article into Markdown whose rows know their lines in the HTML file."""
 
 from itertools import accumulate
 
-from sourcebook_indexer.formats.anchors import GITHUB
-from sourcebook_indexer.formats.blocks import Close, Heading, Page
-from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.formats.blocks import Close, Heading, Inline, Page, Table
 from sourcebook_indexer.formats.html.article import article, metadata
 from sourcebook_indexer.formats.html.scanner import scan_article
 from sourcebook_indexer.formats.html.tree import parse_html
-from sourcebook_indexer.formats.markdown.inline import MarkdownInline
-from sourcebook_indexer.formats.outline import outline
 from sourcebook_indexer.formats.rendition import Rendition
 
 
-def read_html(path: str, text: str) -> Document:
+def convert_html(text: str, inline: Inline) -> tuple[Page, str, list[int]]:
+    """The blocks, the Markdown that their rows count in, and the line of each of those rows."""
     root = parse_html(text)
     head = metadata(root)
-    page = Page(scan_article(article(root, head.title)), MarkdownInline({}, set()), head)
+    page = Page(scan_article(article(root, head.title)), inline, head)
     if _opens_with_its_title(page):
         # `<title>` adds the site's name on every page.
         head.title = ""
-    rendition = Rendition(page.inline)
+    rendition = Rendition(inline)
     for block in page.blocks:
         row = rendition.add(block)
         if not isinstance(block, Close):
             block.row = row
-    document = outline(path, "\n".join(rendition.lines), "markdown", page, GITHUB)
-    # Rows within a block are estimates, and give way to the exact start of the next.
-    rows = accumulate(reversed(rendition.source_rows or [0]), min, initial=text.count("\n"))
-    document.lines = [row + 1 for row in rows][:0:-1]
-    return document
+        if isinstance(block, Table):
+            block.rows = []
+    return page, "\n".join(rendition.lines), _lines(rendition.source_rows or [0], text.count("\n"))
+
+
+def _lines(source_rows: list[int], last_row: int) -> list[int]:
+    """Rows within a block are estimates, so none may be later than the exact start of the next."""
+    backwards = accumulate((min(row, last_row) for row in reversed(source_rows)), min)
+    return [row + 1 for row in backwards][::-1]
 
 
 def _opens_with_its_title(page: Page) -> bool:

@@ -12,7 +12,7 @@ from sourcebook_indexer.formats.blocks import (
     Block,
     Caption,
     Code,
-    Entry,
+    Description,
     Heading,
     Item,
     Label,
@@ -163,13 +163,13 @@ class _Scanner:
                 self._read_block(child, definitions)
         self._blocks += [CLOSE] * is_in_entry
 
-    def _entry(self, term: Element) -> Entry | None:
+    def _entry(self, term: Element) -> Description | None:
         anchors = list(filter(None, map(_anchor, [term, *term.descendants()])))
         signature = " ".join(_visible_text(term).split()).removesuffix("[source]")
         if not anchors or not signature:
             return None
         names = anchors[:1] if "py" in term.classes else defined_names(self._line(term), signature)
-        return Entry(term.row, [signature], names, anchors)
+        return Description(term.row, [signature], names, anchors)
 
     def _line(self, element: Element) -> str:
         return " ".join("".join(map(self._inline, element.children)).split())

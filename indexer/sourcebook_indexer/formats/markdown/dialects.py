@@ -11,12 +11,13 @@ from sourcebook_indexer.formats.blocks import (
     CLOSE,
     Caption,
     Code,
+    Include,
     Label,
-    Ornament,
     Paragraph,
     Quote,
+    Stub,
 )
-from sourcebook_indexer.formats.commonmark import code_span, inclusion
+from sourcebook_indexer.formats.commonmark import code_span
 from sourcebook_indexer.formats.markdown.state import State
 from sourcebook_indexer.formats.rst.directives import VERSION_NOTES
 
@@ -28,7 +29,7 @@ _CONTAINER = re.compile(r"(:{3,}+|/{3,}+) *+(?:\{?([A-Za-z][\w.:-]*+)\}?(.*))?$"
 _FENCED_DIRECTIVE = re.compile(r"(`{3,}+)(?:\{([\w:-]++)\}(.*)|(mdx-code-block))? *+$")
 _DEFINITION = re.compile(r": {1,3}(?=\S)|:\t(?=\S)")
 _FOOTNOTE = re.compile(r"\[\^([^\s\]]++)\]: *+(?=\S)")
-_INSTRUCTION = re.compile(r"\((?P<label>[^\s()]++)\)=$|(?:-++8<-++|<<<) (?P<file>\S.*)|\*\[[^\]]++\]: ")
+_INSTRUCTION = re.compile(r"\((?P<label>[^\s()]++)\)=$|(?P<form>-++8<-++|<<<) (?P<file>\S.*)|\*\[[^\]]++\]: ")
 _DIRECTIVE_OPTION = re.compile(r":[\w-]++:(?: |$)")
 _HOLDS_MARKDOWN = re.compile(r"details|dropdown|tab|tab-item|example|card|figure|glossary|version\w+")
 _DESCRIBES_OBJECT = re.compile(r"(?:py|c|cpp|js|std):\w+|option|envvar|confval|function|class|method")
@@ -111,9 +112,11 @@ def fenced_container(state: State, line: int, end: int, silent: bool) -> bool:
     if text == fence:
         state.close_container(fence)
     elif text[0] == ":" and _is_api_stub(state, line, marker[2], title):
+        while (below := state.skipEmptyLines(state.line)) < end and state.sCount[below] > state.sCount[line]:
+            state.line = below + 1
+        options = {"": state.getLines(line + 1, state.line, state.sCount[line], False)}
+        state.blocks.append(Stub(line, state.line, state.line, "mkdocstrings", marker[2], options=options))
         state.add_paragraph(line, f"`{marker[2]}`")
-        while state.line < end and state.sCount[state.line] > state.sCount[line]:
-            state.line += 1
     else:
         _open_directive(state, line, fence, name, title, is_object)
         while "{" in text and state.line < end and _DIRECTIVE_OPTION.match(state.text_of(state.line)):
@@ -175,6 +178,6 @@ def instruction(state: State, line: int, end: int, silent: bool) -> bool:
     if found["label"]:
         state.blocks.append(Label(line, found["label"]))
     elif found["file"]:
-        state.blocks.append(Ornament(line, inclusion(found["file"].strip('"'))))
+        state.blocks.append(Include(line, line + 1, found["form"], found["file"].strip('"')))
     state.line = line + 1
     return True

@@ -9,7 +9,7 @@ import html
 import re
 
 from sourcebook_indexer.formats import commonmark
-from sourcebook_indexer.formats.document import Link
+from sourcebook_indexer.formats.blocks import Declarations, Inline
 from sourcebook_indexer.formats.markdown import tags
 
 ATTRIBUTES_AFTER_BRACE = r""":?(?: *+(?:[#.][\w:.-]++|[\w-]++=(?:"[^"{}]*+"|[^\s"{}]++)))++ *+\}"""
@@ -54,11 +54,11 @@ def reference_key(label: str) -> str:
     return " ".join(label.split()).lower().upper()
 
 
-class MarkdownInline:
-    def __init__(self, references: dict[str, str], closed_tags: set[str]) -> None:
-        self.links: list[Link] = []
-        self._references = references
-        self._closed_tags = closed_tags
+class MarkdownInline(Inline):
+    def __init__(self, declarations: Declarations | None = None) -> None:
+        super().__init__(declarations)
+        self._references = self.declarations.targets
+        self._closed_tags = set(self.declarations.closed_tags)
         self._depth = 0
 
     def plain(self, text: str) -> str:
@@ -141,8 +141,7 @@ class MarkdownInline:
         if target is None:
             return "" if re.fullmatch(r"\^\w+|![A-Za-z]+", text) else f"[{self._inner(found[0][1:])}"
         words = self._inner(text)
-        if commonmark.is_internal(target):
-            self.links.append(Link(" ".join(words.split()), target))
+        self.add_link(found, " ".join(words.split()), target)
         return words
 
     def _link_parts(self, found: re.Match[str]) -> tuple[str, str | None]:
@@ -152,13 +151,14 @@ class MarkdownInline:
         if found.lastgroup == "role":
             titled = _TITLED.fullmatch(found["cited"])
             text, name = titled.groups() if titled else (found["cited"].lstrip("~"),) * 2
-            return text.strip(), name if found[0].startswith("{doc}") else f"ref:{name}"
+            role = found[0][1 : found[0].index("}")].removeprefix("py:")
+            return text.strip(), name if role == "doc" else self.reference(role, name)
         text, label = found["text"], found["label"]
         if found["target"] is not None:
             return text, _destination(found["target"])
         target = self._references.get(reference_key(label or text))
         if target is None and label is not None and re.fullmatch(r"`?\w+(?:\.\w+)+`?", label or text):
-            return text, f"ref:{(label or text).strip('`')}"  # mkdocstrings' cross-reference
+            return text, self.reference("autoref", (label or text).strip("`"))  # As mkdocstrings has it.
         return text, target
 
 

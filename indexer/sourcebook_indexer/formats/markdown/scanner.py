@@ -7,7 +7,7 @@ from typing import cast
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.parser_block import RuleFuncBlockType
 
-from sourcebook_indexer.formats.blocks import MAX_NESTING, Page, Table
+from sourcebook_indexer.formats.blocks import MAX_NESTING, Declarations, Page, Table
 from sourcebook_indexer.formats.front_matter import read_front_matter
 from sourcebook_indexer.formats.markdown import dialects
 from sourcebook_indexer.formats.markdown.components import component
@@ -44,7 +44,8 @@ def scan_markdown(text: str, is_mdx: bool = False) -> Page:
     _PARSER.block.tokenize(state, first_row, state.lineMax)
     state.close_containers(deeper_than=-1)
     references = {label: found["href"] for label, found in state.env.get("references", {}).items()}
-    return Page(state.blocks, MarkdownInline(references, state.closed_tags), metadata, first_row)
+    inline = MarkdownInline(Declarations(references, closed_tags=sorted(state.closed_tags)))
+    return Page(state.blocks, inline, metadata, first_row)
 
 
 def _dialect(state: State, line: int, end: int, silent: bool) -> bool:
@@ -101,9 +102,10 @@ def _table(state: State, line: int, end: int, silent: bool) -> bool:
         if state.text_of(stop)[0] != "|" and any(ends(state, stop, end, True) for ends in enders):
             break
         stop += 1
-    rows = [state.text_of(row).strip().removeprefix("|") for row in (line, *range(line + 2, stop))]
-    cells = [[cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(row)] for row in rows]
-    state.blocks.append(Table(line, [row if row[-1] else row[:-1] for row in cells]))
+    rows = [line, *range(line + 2, stop)]
+    texts = [state.text_of(row).strip().removeprefix("|") for row in rows]
+    cells = [[cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(text)] for text in texts]
+    state.blocks.append(Table(line, [row if row[-1] else row[:-1] for row in cells], rows=rows))
     state.line = stop
     return True
 

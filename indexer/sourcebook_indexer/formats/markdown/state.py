@@ -1,6 +1,7 @@
 """markdown-it's block state, made to produce our blocks as it goes instead of keeping tokens."""
 
 import re
+import textwrap
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -14,20 +15,28 @@ from sourcebook_indexer.formats.blocks import (
     Caption,
     Code,
     Heading,
+    Include,
     Item,
     Label,
     Ornament,
     Paragraph,
     Quote,
+    Stub,
 )
 from sourcebook_indexer.formats.commonmark import language_name
 from sourcebook_indexer.formats.markdown import tags
-from sourcebook_indexer.formats.markdown.embedded_rst import embedded_rst
+from sourcebook_indexer.formats.rst.directives import scan_embedded
+from sourcebook_indexer.formats.rst.objects import Namespace
 
 _OWN_ANCHOR = re.compile(r"\\?\{(?:/\*|:)? *+(?:\.[\w-]++ ++)*+#([^\s{}\\*]++)[^{}]*+\}$|\[#([^\s\[\]]++)\]$")
 _INLINE_ANCHOR = re.compile(r"""<(?:a|span)\s(?:[^<>]*?\s)?(?:id|name)=["']([^"'<>]++)["']""")
 _ALERT = re.compile(r"\[!([A-Za-z]+)\][+-]?")
 _FENCE_TITLE = re.compile(r"""title=["']([^"']++)|\s\[([^\[\]]++)\]""")
+# The bodies of these MyST directives are not Markdown, so they read alike in both markups.
+_RST_DIRECTIVE = re.compile(
+    r"\{(autosummary|contents|image|include|index|literalinclude|test(?:setup|cleanup)|toctree)\}(.*)"
+)
+_STUB_IN_HEADING = re.compile(r"::: +([\w.]+)")
 _LEADING_TERM = re.compile(r"(?:\*\*)?\[?(`[^`\n]{1,100}`)(?:\]\([^()\s]*\))?(?:\*\*)?(?: ?[:(]| [-–—] |$)")
 
 
@@ -48,6 +57,7 @@ class State(StateBlock):
         self._blocks: list[Block] = []
         self._pending: Token | None = None
         self._heading_level = 0
+        self._namespace = Namespace()
         self._found: dict[str, int] = {}
 
     @property
@@ -139,6 +149,10 @@ class State(StateBlock):
                 self._blocks.append(Ornament(row))
 
     def _add_heading(self, row: int, text: str) -> None:
+        if stub := _STUB_IN_HEADING.fullmatch(text):
+            self._blocks.append(
+                Stub(row, row + 1, row + 1, "mkdocstrings", stub[1], level=self._heading_level)
+            )
         own = _OWN_ANCHOR.search(text)
         self._blocks += [Label(row, anchor) for anchor in _INLINE_ANCHOR.findall(text)]
         words, anchor = (text[: own.start()], own[1] or own[2]) if own else (text, "")
@@ -146,10 +160,17 @@ class State(StateBlock):
         self._heading_level = 0
 
     def _add_code(self, row: int, token: Token) -> None:
-        if (embedded := embedded_rst(token.info.strip(), token.content, row)) is not None:
-            self._blocks += embedded
-            return
-        info = re.sub(r"^\{code(?:-block|-cell)?\}", "", token.info.strip())
-        if title := _FENCE_TITLE.search(info):
-            self._blocks.append(Caption(row, title[1] or title[2]))
-        self._blocks.append(Code(row, token.content.rstrip("\n"), language_name(info)))
+        info, end = token.info.strip(), token.map[1] if token.map else row
+        if info in ("{eval-rst}", "eval_rst"):
+            self._blocks += scan_embedded(token.content, row + 1, self._namespace)
+        elif directive := _RST_DIRECTIVE.match(info):
+            text = f".. {directive[1]}:: {directive[2]}\n{textwrap.indent(token.content, '   ')}"
+            for block in scan_embedded(text, row, self._namespace):
+                if type(block) is Include:
+                    block.form, block.end = f"{{{block.form}}}", end
+                self._blocks.append(block)
+        else:
+            info = re.sub(r"^\{code(?:-block|-cell)?\}", "", info)
+            if title := _FENCE_TITLE.search(info):
+                self._blocks.append(Caption(row, title[1] or title[2]))
+            self._blocks.append(Code(row, token.content.rstrip("\n"), language_name(info), end))

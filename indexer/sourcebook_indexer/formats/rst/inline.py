@@ -7,7 +7,7 @@ start again, so that the scan is linear.
 import re
 
 from sourcebook_indexer.formats import commonmark
-from sourcebook_indexer.formats.document import Link
+from sourcebook_indexer.formats.blocks import Declarations, Inline
 from sourcebook_indexer.formats.names import word_set
 
 _MARKUP = re.compile(
@@ -47,14 +47,11 @@ def target_key(name: str) -> str:
     return " ".join(name.lower().split())
 
 
-class RstInline:
-    def __init__(self) -> None:
-        self.links: list[Link] = []
-        self.targets: dict[str, str] = {}
-        """What the page's `.. _name: address` lines say."""
-        self.substitutions = dict.fromkeys(("version", "release", "today"), "")
-        """Sphinx fills these three in from outside the page."""
-        self._substituted: dict[str, str] = {}
+class RstInline(Inline):
+    def __init__(self, declarations: Declarations | None = None) -> None:
+        # Sphinx fills these three in from outside the page.
+        super().__init__(declarations or Declarations({}, dict.fromkeys(("version", "release", "today"), "")))
+        self.targets = self.declarations.targets
 
     def plain(self, text: str) -> str:
         return _MARKUP.sub(self._as_plain, text)
@@ -76,8 +73,7 @@ class RstInline:
                 return found[kind]
             case "cited" | "suffix":
                 words, target, _ = self._reference(found)
-                if commonmark.is_internal(target):
-                    self.links.append(Link(words, target))
+                self.add_link(found, words, target)
                 return words
             case "stressed":
                 return found["stressed"].replace("\\", "")
@@ -109,11 +105,11 @@ class RstInline:
     def _reference(self, found: re.Match[str]) -> tuple[str, str, bool]:
         """The words shown, where they lead, and whether they are code."""
         if found.lastgroup == "cited":
-            return _role(found["role"].rpartition(":")[2], found["cited"])
+            return self._role(found["role"], found["cited"])
         phrase, suffix = found["phrase"], found["suffix"]
         if not suffix.startswith("_"):
             is_object = len(phrase) < 200 and _OBJECT_REFERENCE.fullmatch(phrase)
-            return _role(suffix.strip(":") or ("obj" if is_object else "code"), phrase)
+            return self._role(suffix.strip(":") or ("obj" if is_object else "code"), phrase)
         words, address = _split_title(phrase)
         if address and not address.endswith("_"):
             return words or address, "".join(address.split()), False
@@ -124,7 +120,7 @@ class RstInline:
         if len(address) < 200 and address.endswith("_") and "/" not in address:
             name = address[:-1].strip("`")
             address = self.targets.get(target_key(name), "")
-        return address or f"ref:{target_key(name)}"
+        return address or self.reference("target", target_key(name))
 
     def _referring_word(self, underscore: re.Match[str]) -> str:
         """`Python` of `Python_`, if the page has such a target; else the underscore is part of a name."""
@@ -133,11 +129,29 @@ class RstInline:
 
     def _substitute(self, found: re.Match[str]) -> str:
         name = found["substitution"]
-        if name in self.substitutions:
+        if (replacement := self.declarations.variables.get(name)) is not None:
             # Without its bars, a replacement cannot hold another.
-            replacement = self.substitutions.pop(name)
-            self._substituted[name] = self.plain(replacement.replace("|", ""))
-        return self._substituted.get(name, name if re.fullmatch(r"[\w-]+", name) else found[0])
+            return self.plain(replacement.replace("|", ""))
+        return name if re.fullmatch(r"[\w-]+", name) else found[0]
+
+    def _role(self, qualified: str, cited: str) -> tuple[str, str, bool]:
+        role = qualified.rpartition(":")[2]
+        is_code = role not in _PROSE_ROLES
+        if role in ("code", "math", "samp", "file", "literal", "regexp"):
+            return cited, "", is_code
+        words, name = _split_title(cited)
+        if not name or not words:
+            name = name or words
+            words = name.lstrip("~!.").rpartition(".")[2] if name[:1] == "~" else name.lstrip("!")
+            words = _NUMBERED.get(role, "") + words.replace("\\", "")
+        if role in _ADDRESSES:
+            return words, _ADDRESSES[role].format(name.partition("#")[0]), False
+        if role == "doc":
+            return words, name, False
+        if role in _UNLINKED_ROLES or name[:1] == "!":
+            return words, "", is_code
+        qualified = qualified.removeprefix("py:").removeprefix("std:")
+        return words, self.reference(qualified, name.lstrip("~").removesuffix("()")), is_code
 
 
 def _split_title(text: str) -> tuple[str, str]:
@@ -149,21 +163,3 @@ def _split_title(text: str) -> tuple[str, str]:
         if bracket:
             return title.rstrip(), target
     return text, ""
-
-
-def _role(role: str, cited: str) -> tuple[str, str, bool]:
-    is_code = role not in _PROSE_ROLES
-    if role in ("code", "math", "samp", "file", "literal", "regexp"):
-        return cited, "", is_code
-    words, name = _split_title(cited)
-    if not name or not words:
-        name = name or words
-        words = name.lstrip("~!.").rpartition(".")[2] if name[:1] == "~" else name.lstrip("!")
-        words = _NUMBERED.get(role, "") + words.replace("\\", "")
-    if role in _ADDRESSES:
-        return words, _ADDRESSES[role].format(name.partition("#")[0]), False
-    if role == "doc":
-        return words, name, False
-    if role in _UNLINKED_ROLES or name[:1] == "!":
-        return words, "", is_code
-    return words, f"ref:{'term-' * (role == 'term')}{name.lstrip('~.').removesuffix('()')}", is_code

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from sourcebook_indexer.formats.blocks import Entry
+from sourcebook_indexer.formats.blocks import Description
 from sourcebook_indexer.formats.names import flags_in
 
 MAX_SIGNATURE_CHARACTERS = 1000
@@ -30,7 +30,9 @@ class Namespace:
         self.owner = ""
         self.program = ""
 
-    def entry(self, row: int, directive: str, signatures: list[str], module: str | None) -> Entry | None:
+    def entry(
+        self, row: int, directive: str, signatures: list[str], module: str | None
+    ) -> Description | None:
         """None if the directive does not describe an object."""
         domain, _, kind = directive.rpartition(":")
         usages = [signature[:MAX_SIGNATURE_CHARACTERS] for signature in signatures]
@@ -50,7 +52,7 @@ class Namespace:
         else:
             names = [_custom_name(domain, kind, usage) for usage in usages]
             anchors = [sphinx_id(kind, name) for name in names]
-        return Entry(row, signatures, names, anchors) if all(names) else None
+        return Description(row, signatures, names, anchors) if all(names) else None
 
     def _c_names(self, domain: str, kind: str, declarations: list[str]) -> tuple[list[str], list[str]]:
         """Sphinx scopes everything nested in a type, though a user would scope only its members."""
@@ -59,7 +61,7 @@ class Namespace:
         scoped = [owner + name.removeprefix(owner) for name in names]
         return scoped if kind in ("member", "var") else names, [f"{domain}.{name}" for name in scoped]
 
-    def _python_entry(self, row: int, signatures: list[str], module: str, kind: str) -> Entry:
+    def _python_entry(self, row: int, signatures: list[str], module: str, kind: str) -> Description:
         shown, names = [], []
         for signature in signatures:
             found = _PYTHON_NAME.match(signature)
@@ -73,13 +75,14 @@ class Namespace:
             visible = (owner and f"{owner}.") if is_member else prefix
             shown.append(visible + signature if name and signature.startswith(name) else signature)
         names = list(dict.fromkeys(names))
-        return Entry(row, shown, names, [anchor for name in names if (anchor := sphinx_id(name))])
+        return Description(row, shown, names, [anchor for name in names if (anchor := sphinx_id(name))])
 
-    def members_owner(self, directive: str, entry: Entry) -> str:
-        """What the entries nested in `entry` are members of."""
-        if entry.names and directive.endswith(("class", "exception", ":struct", ":union", ":enum", "c:type")):
-            return entry.names[0].removeprefix(f"{self.module}.")[:MAX_SIGNATURE_CHARACTERS]
-        return self.owner
+    def inside(self, directive: str, entry: Description, module: str) -> tuple[str, str]:
+        """The module and the class that the content of `entry` belongs to."""
+        name = "".join(entry.names[-1:]).removeprefix(f"{module}.")[:MAX_SIGNATURE_CHARACTERS]
+        if name and directive.endswith(("class", "exception", ":struct", ":union", ":enum", "c:type")):
+            return module, name
+        return module, (_PYTHON_KIND.fullmatch(directive) and name.rpartition(".")[0]) or self.owner
 
 
 def _custom_name(domain: str, kind: str, usage: str) -> str:

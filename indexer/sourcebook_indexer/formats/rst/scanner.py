@@ -12,7 +12,7 @@ from sourcebook_indexer.formats.blocks import (
     Block,
     Caption,
     Code,
-    Entry,
+    Description,
     Heading,
     Item,
     Label,
@@ -23,7 +23,6 @@ from sourcebook_indexer.formats.blocks import (
 )
 from sourcebook_indexer.formats.front_matter import metadata_from, read_front_matter
 from sourcebook_indexer.formats.rst import tables
-from sourcebook_indexer.formats.rst.directives import Directives
 from sourcebook_indexer.formats.rst.inline import RstInline, target_key
 from sourcebook_indexer.formats.rst.lines import BLANK, Lines
 
@@ -51,11 +50,9 @@ _PAGE_FIELDS = (
 )
 
 
-def scan_rst(text: str) -> Page:
-    return Scanner(text).page()
-
-
 class Scanner:
+    """Reads the structure. What a directive means is left to a subclass."""
+
     def __init__(self, text: str) -> None:
         self.metadata, start = read_front_matter(text)
         self._first_row = text.count("\n", 0, start)
@@ -63,7 +60,6 @@ class Scanner:
         self.blocks: list[Block] = []
         self.inline = RstInline()
         self.language = ""
-        self._directives = Directives(self)
         self._levels: dict[str, int] = {}
         self._page_fields: dict[str, str] = {}
         self._depth = 0
@@ -73,6 +69,9 @@ class Scanner:
         metadata = metadata_from(self._page_fields) if self._page_fields else self.metadata
         metadata.summary = metadata.summary or self.metadata.summary
         return Page(self.blocks, self.inline, metadata, self._first_row)
+
+    def read_directive(self, name: str, row: int, argument: str, end: int) -> None:
+        raise NotImplementedError
 
     def scan(self, row: int, end: int) -> None:
         texts, indents = self.lines.texts, self.lines.indents
@@ -98,7 +97,7 @@ class Scanner:
         self._enclose(Quote(row) if is_prose else None, row, stop)
         return stop
 
-    def _enclose(self, opener: Item | Quote | Entry | None, start: int, end: int) -> None:
+    def _enclose(self, opener: Item | Quote | Description | None, start: int, end: int) -> None:
         self.blocks += [opener] if opener else []
         self.scan(start, end)
         self.blocks += [CLOSE] if opener else []
@@ -123,7 +122,8 @@ class Scanner:
             self.blocks.append(Paragraph(row, text[:-2].rstrip() if text[-3].isspace() else text[:-1]))
         literal_end = self.lines.block_end(stop, end, margin)
         code = self.lines.verbatim(stop, literal_end)
-        self.blocks.append(Code(row, code, "pycon" if code.startswith(">>>") else self.language))
+        language = "pycon" if code.startswith(">>>") else self.language
+        self.blocks += [Code(self.lines.next_text(stop, literal_end), code, language)] if code else []
         return literal_end
 
     def _is_underlined(self, row: int) -> bool:
@@ -147,7 +147,9 @@ class Scanner:
         if type(above) is Label and above.defines and above.defines in term:
             # A project's own `.. setting:: NAME` makes the term below it an entry.
             self.blocks.pop()
-            entry = Entry(row, [self.inline.plain(term).strip() or term], [above.defines], [above.anchor])
+            entry = Description(
+                row, [self.inline.plain(term).strip() or term], [above.defines], [above.anchor]
+            )
             self._enclose(entry, row + 1, stop)
         else:
             self.blocks += [Item(row), Caption(row, term, is_term=True)]
@@ -244,7 +246,7 @@ class Scanner:
             if substitution:
                 self._add_substitution(substitution, name, " ".join([argument, *lines.texts[row + 1 : stop]]))
             else:
-                self._directives.read(name, row, argument, stop)
+                self.read_directive(name, row, argument, stop)
         elif target := _TARGET.match(text):
             name = target_key(target[1] or target[2].replace("\\", ""))
             self.inline.targets[name] = address = "".join([target[3] or "", *lines.texts[row + 1 : stop]])
@@ -260,7 +262,9 @@ class Scanner:
             codes = re.findall(r"(?:U\+|0x|\\[ux])([0-9A-Fa-f]{2,5})\b", value)
             value = "".join(chr(code) for each in codes if not 0xD800 <= (code := int(each, 16)) < 0xE000)
         is_text = directive in ("replace", "unicode")
-        self.inline.substitutions[name] = value.strip()[:MAX_SUBSTITUTION_CHARACTERS] if is_text else ""
+        self.inline.declarations.variables[name] = (
+            value.strip()[:MAX_SUBSTITUTION_CHARACTERS] if is_text else ""
+        )
 
 
 def _field_label(name: str) -> str:

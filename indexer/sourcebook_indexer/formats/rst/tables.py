@@ -10,7 +10,7 @@ from sourcebook_indexer.formats.blocks import (
     Caption,
     Close,
     Code,
-    Entry,
+    Description,
     Heading,
     Item,
     Paragraph,
@@ -61,15 +61,17 @@ def simple_table(row: int, drawing: str) -> Table:
         for cell, piece in zip(rows[-1], pieces, strict=False):
             cell.append(piece)
     borders = sum(bool(SIMPLE_BORDER.match(line)) for line in lines)
-    return Table(row, [[_joined(cell) for cell in cells] for cells in rows], has_header=borders > 2)
+    return Table(
+        row, [[_joined(cell) for cell in cells] for cells in rows], borders > 2, end=row + len(lines)
+    )
 
 
-def list_table(row: int, blocks: list[Block], has_header: bool) -> Table:
+def list_table(row: int, end: int, blocks: list[Block], has_header: bool) -> Table:
     """From the blocks of a list of lists."""
     rows: list[list[list[str]]] = [[[]]]
     depth = 0
     for block in blocks:
-        if isinstance(block, Item | Quote | Entry):
+        if isinstance(block, Item | Quote | Description):
             depth += 1
             if depth == 1:
                 rows.append([[]])
@@ -78,10 +80,10 @@ def list_table(row: int, blocks: list[Block], has_header: bool) -> Table:
         depth -= isinstance(block, Close)
         rows[-1][-1] += _words(block)
     cells = [[" ".join(cell) for cell in (cells if cells[0] else cells[1:])] for cells in rows]
-    return Table(row, [each for each in cells if each], has_header)
+    return Table(row, [each for each in cells if each], has_header, end=end)
 
 
-def csv_table(row: int, header: str, body: str, has_header: bool) -> Table:
+def csv_table(row: int, end: int, header: str, body: str, has_header: bool) -> Table:
     lines = f"{header}\n{body}".split("\n")
     try:
         cells = [
@@ -89,7 +91,7 @@ def csv_table(row: int, header: str, body: str, has_header: bool) -> Table:
         ]
     except csv.Error:
         cells = [[line] for line in lines]
-    return Table(row, cells, has_header or bool(header))
+    return Table(row, cells, has_header or bool(header), end=end)
 
 
 def _words(block: Block) -> list[str]:
@@ -99,7 +101,7 @@ def _words(block: Block) -> list[str]:
         return [f"``{block.text}``"]
     if isinstance(block, Table):
         return [cell for cells in block.cells for cell in cells]
-    return block.signatures if isinstance(block, Entry) else []
+    return block.signatures if isinstance(block, Description) else []
 
 
 def _columns(pattern: str, line: str) -> list[int]:

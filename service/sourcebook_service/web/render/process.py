@@ -76,7 +76,7 @@ def _linked(html: str, resolve: Resolve, entitle: Resolve | None = None) -> str:
         target = unescape(parts[at])
         address = resolve(target)
         parts[at] = f' href="{escape(address)}"' if address else ""
-        bare = f">{escape(unquote(target.removeprefix('ref:')))}</a>"
+        bare = f">{escape(unquote(target.split('/', 3)[-1] if target.startswith('ref:') else target))}</a>"
         if entitle and parts[at + 1].startswith(bare) and (title := entitle(target)):
             parts[at + 1] = f">{escape(title)}</a>{parts[at + 1].removeprefix(bare)}"
     return "".join(parts)

@@ -1,18 +1,21 @@
 """Search: its page, and the results that replace themselves at each keystroke."""
 
+import re
+from itertools import dropwhile, islice
+
 from starlette.responses import Response
 from starlette.routing import Route
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.languages.model import Definition
 from sourcebook_service.tools.code.definitions import definitions_for_query
-from sourcebook_service.tools.docs.search import SearchArguments, search_docs
+from sourcebook_service.tools.docs.search import SearchArguments, SearchHit, Spans, search_docs
 from sourcebook_service.web.site import Site, Visit
-from sourcebook_service.web.snippets import readable
 
 HITS = 12
 CATEGORIES = 200
 LONGEST_NAME = 256
+LEAD_CHARACTERS, SNIPPET_CHARACTERS = 60, 400
 
 
 def routes(site: Site) -> list[Route]:
@@ -43,7 +46,7 @@ def _found(visit: Visit) -> dict[str, object]:
     except SourcebookError as error:
         message = str(error)
     return {
-        "hits": [(hit, readable(hit.snippet, hit.spans)) for hit in hits],
+        "hits": [(hit, _words(visit, hit)) for hit in hits],
         "definitions": [] if category else _definitions(visit, query, any_word=not hits),
         "is_documented": any(query.strip() in f"{hit.title} {hit.heading} {hit.snippet}" for hit in hits),
         "is_cut": len(hits) == HITS,
@@ -53,6 +56,26 @@ def _found(visit: Visit) -> dict[str, object]:
         "urls_of": visit.urls_of,
         "across_projects": len(bundles) > 1,
     }
+
+
+def _words(visit: Visit, hit: SearchHit) -> tuple[str, Spans]:
+    """The section's words where most of them match. An agent gets its markup, which is noise here."""
+    sections = visit.context.projects.pick(hit.project).docs.parsed(hit.id).sections
+    onward = dropwhile(lambda section: section.anchor != hit.anchor, sections)
+    text = next(filter(None, (f"{each.prose}\n{each.code}".strip() for each in onward)), "").replace(
+        " | ", " · "
+    )
+    matched = {hit.snippet[start:end] for start, end in hit.spans}
+    pattern = re.compile("|".join(map(re.escape, sorted(matched, key=len, reverse=True))) or "(?!)")
+    starts = [found.start() for found in islice(pattern.finditer(text), SNIPPET_CHARACTERS)]
+    best = max(
+        starts, key=lambda at: len(set(pattern.findall(text, at, at + 3 * LEAD_CHARACTERS))), default=0
+    )
+    start = text.rfind(" ", best - 2 * LEAD_CHARACTERS, best - LEAD_CHARACTERS) + 1 or best
+    text = f"…{text[start:]}" if best > 2 * LEAD_CHARACTERS else text
+    return text[:SNIPPET_CHARACTERS], [
+        found.span() for found in pattern.finditer(text, 0, SNIPPET_CHARACTERS)
+    ]
 
 
 def _definitions(visit: Visit, query: str, *, any_word: bool) -> list[Definition]:

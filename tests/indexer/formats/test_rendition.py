@@ -1,7 +1,6 @@
 import pytest
 
-from sourcebook_indexer.formats.display import sections_as_markdown
-from sourcebook_indexer.formats.readers import read_document
+from sourcebook_indexer.formats.readers import read_document, sections_as_markdown
 
 CASES = [
     ("md", "[a][b] and ![c][b]\n\n[b]: <x y.md>", "[a](x%20y.md) and ![c](x%20y.md)"),
@@ -35,7 +34,7 @@ CASES = [
     ("md", 'A {{< term text="pot" id="p" >}} if a<b and c>d', "A pot if a\\<b and c>d"),
     ("md", "$$\n# x\n$$", "```latex\n# x\n```"),
     ("rst", "``**kwargs``\n   More.", "- `**kwargs`\n\n  More."),
-    ("rst", ".. autosummary::\n\n   ~tea.brew", "- [`brew`](ref:tea.brew)"),
+    ("rst", ".. autosummary::\n\n   ~tea.brew", "- [`brew`](ref:obj///tea.brew)"),
     ("md", "Use <name> here", "Use \\<name> here"),
     ("mdx", "<Warning>Hot.</Warning>\n\nAfter", "> [!WARNING]\n> Hot.\n\nAfter"),
     (
@@ -47,7 +46,7 @@ CASES = [
     (
         "rst",
         "See :func:`a.b`, :doc:`c </d>`, `e`_ and F_.\n\n.. _e: https://e.org\n.. _f: e_",
-        "See [`a.b`](ref:a.b), [c](/d), [e](https://e.org) and [F](https://e.org).",
+        "See [`a.b`](ref:func///a.b), [c](/d), [e](https://e.org) and [F](https://e.org).",
     ),
     ("rst", "a <b> [c] 2*3 __d__", "a \\<b> \\[c\\] 2\\*3 \\_\\_d\\_\\_"),
     (
