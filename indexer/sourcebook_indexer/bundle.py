@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sourcebook_indexer.project.links import Links
     from sourcebook_indexer.search.docs_index import DocsIndex
     from sourcebook_indexer.snapshot.files import Snapshot
+    from sourcebook_indexer.symbols.table import SymbolTable
 
 LINKS = "links.json"
 OMISSIONS = "omissions.json"
@@ -46,6 +47,17 @@ class Bundle:
         from sourcebook_indexer.snapshot.files import Snapshot
 
         return Snapshot(self.parts)
+
+    @cached_property
+    def symbols(self) -> "SymbolTable":
+        """Raises `StillBuilding` unless the bundle `has_symbols`."""
+        from sourcebook_indexer.symbols.table import SymbolTable
+
+        return SymbolTable(self.snapshot)
+
+    @property
+    def has_symbols(self) -> bool:
+        return "symbols/modules" in self.parts
 
     @cached_property
     def links(self) -> "Links":

@@ -17,6 +17,7 @@ from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.snapshot.writer import write_snapshot
 from sourcebook_indexer.store.manifest import Counts
 from sourcebook_indexer.store.parts import Parts, open_unsealed
+from sourcebook_indexer.symbols.writer import write_symbols
 
 
 def write_contents(
@@ -36,6 +37,7 @@ def index_snapshot(generation: Path, model: str | None, previous: Parts | None, 
     parts = open_unsealed(generation)
     snapshot = Snapshot(parts)
     recipe = read_recipe(parts)
+    write_symbols(generation, recipe.name, previous, progress)
     cache = ParseCache(snapshot, previous, progress)
     documents = gather_documents(snapshot, recipe, cache, previous, progress)
     cache.save(generation)

@@ -52,13 +52,13 @@ class CWalker(Walker):
 
     def __init__(self, path: str, source: bytes) -> None:
         super().__init__(path, source)
+        self._is_header = not path.endswith((".c", ".cc", ".cpp", ".cxx", ".c++"))
         self.source = BODY.sub(self._emptied, self._read_directives())
         extension = path.rpartition(".")[2]
         is_c = extension == "c" or (
             extension == "h" and not CPP_MARKS.search(self.source, 0, HEADER_SAMPLE_BYTES)
         )
         self.grammar = "c" if is_c else "cpp"
-        self._is_header = extension not in ("c", "cc", "cpp", "cxx", "c++")
         self._access: dict[tuple[str, ...], Visibility] = {}
 
     def masked(self) -> bytes:
@@ -187,6 +187,8 @@ class CWalker(Walker):
                 signature = b" ".join(text.split()).decode(errors="replace")
                 symbol = Symbol(name.decode(), "macro", first, first, line, signature)
                 symbols.append(symbol)
+                if not self._is_header:
+                    symbol.visibility = "private"
                 if parameters or len(text) > MAX_VALUE_BYTES or line > first:
                     _complete_macro(symbol, parameters.decode(errors="replace"))
                 if b"/" in code:

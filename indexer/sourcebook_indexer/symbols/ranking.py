@@ -1,117 +1,96 @@
-"""Whether a definition answers a name, and which answers come first."""
+"""Which of a name's definitions come first. A rank is fixed at build time, and the lowest is the best."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
-from sourcebook_indexer.languages.model import Definition, Kind, Name
-from sourcebook_indexer.languages.registry import language_by_name
+from sourcebook_indexer.languages.model import Import, Kind, Symbol
 
 PERIPHERAL = re.compile(
-    r"(?:^|/)(?:tests?|testdata|examples?|samples|bench(?:marks?)?|tools|scripts|dist|_?vendor|third_party)/"
+    r"(?:^|/)(?:tests?|testdata|examples?|samples|bench(?:marks?)?|tools|scripts|_?vendor|third_party)/"
     r"|[._](?:test|spec|min)\.\w+$"
 )
 INTERNAL = re.compile(r"(?:^|/)(?:internal|cmd)/")
+BUILD_FOLDER = re.compile(r"(?:^|(?<=/))(?:dist|build|out|esm?\d*|cjs|umd|commonjs)/")
+DECLARATIONS = re.compile(r"(?:^|(?<=/))(?:types/|typings/)?[^/]+\.d\.[cm]?ts$")
+OUTPUT_NAMING = re.compile(rf"{BUILD_FOLDER.pattern}|\b(?:src|lib|types|modern|legacy)/|-stubs\b|\.[^/]*$")
+"""What differs between the paths of a file and of its copies."""
+JAVASCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+SPECIALISATION = re.compile(r"(?:class|struct) \w+<")
 KIND_ORDER: dict[Kind, int] = {
     **dict.fromkeys(("class", "type", "function", "macro"), 0),
     **dict.fromkeys(("module", "constant", "variable"), 1),
-    "method": 2,
-    "member": 2,
+    **dict.fromkeys(("method", "member"), 2),
     "field": 4,
 }
 DECLARATION_ORDER = 3
 PUBLIC_HEADERS_BONUS = 2
-COPY_ENDINGS = ((".js", ".mjs"), (".d.ts", ".pyi"), (".cjs", ".d.cts", ".d.mts"))
-"""A package often ships one definition several times. These follow its source, in this order."""
+
+# A rank's bits, from the one that counts most. The four lowest hold the folder's depth.
+IMPORTED, SIDELINE, BUILT, PRIVATE = 1 << 15, 1 << 14, 1 << 13, 1 << 12
+KIND, INNER, COPY, SPECIAL = 1 << 9, 1 << 8, 1 << 6, 1 << 5
+OWNED = 1 << 4
+"""A method or a field, which a name reaches only through its type."""
+NOT_RENAMED = BUILT
+"""With `IMPORTED`. An import has `PRIVATE` unless its file offers the name to others."""
 
 
-@lru_cache(1 << 14)
-def folder_order(folder: str) -> tuple[int, int]:
-    """A project's main code first, and in it the folders nearest the top."""
-    folder = f"{folder}/" if folder else ""
-    standing = 2 if PERIPHERAL.search(folder) else bool(INTERNAL.search(folder))
-    return standing, folder.count("/") - (PUBLIC_HEADERS_BONUS if folder.startswith("include/") else 0)
-
-
-def folded(text: str) -> str:
-    """Forgives what differs between a package's name and its folder's: `_pytest`, `serde-json`."""
-    return text.lower().replace("-", "").replace("_", "")
-
-
-def best_first(found: Iterable[Definition], name: Name, project: str) -> list[Definition]:
-    """Leaves out those that the name's qualifiers do not fit."""
-    fits = {each: looseness for each in found if (looseness := _mismatch(each, name, project)) is not None}
-    return sorted(fits, key=lambda each: _order(each, fits[each]))
-
-
-def _mismatch(definition: Definition, name: Name, project: str) -> int | None:
-    """How loosely the qualifiers fit, from 0; None when they do not.
-
-    They must occur in order among the project's name, the path and the scope. So `requests.get` is the
-    function in `requests/api.py`, and `http.Client.Do` the method in `net/http/client.go`.
-    """
-    if not name.qualifiers:
-        return 0
-    owner, scope = name.qualifiers[-1], definition.scope
-    # `client.get` is how a member of `Client` is written in use.
-    is_instance = bool(scope) and owner == scope[-1].lower() != scope[-1]
-    if definition.kind in ("method", "field") and scope[-1:] != (owner,) and not is_instance:
-        return None
-    outer = [folded(word) for word in name.qualifiers]
-    # A project is often its package's name with something added: `tokio-1.24`, `go-redis`.
-    words = folded(
-        "/".join([project, *project.split("-"), definition.path.rpartition(".")[0], *scope])
-    ).split("/")
-    if not _occur_in_order(outer, words):
-        return None
-    if scope[-1:] == (owner,):
-        return 0
-    # A function in `client.go` is no member of `Client`.
-    if owner[0].isupper() and owner not in definition.path and owner not in scope:
-        return None
-    return 1 if outer[-1] in words[-2:] else 2
-
-
-def _order(definition: Definition, looseness: int) -> tuple[object, ...]:
-    folder, _, file = definition.path.rpartition("/")
-    standing, depth = folder_order(folder)
-    peripheral = standing == 2 or bool(PERIPHERAL.search(file))
-    kind = DECLARATION_ORDER if definition.declaration else 0
-    kind = max(kind, KIND_ORDER["method" if _is_local(definition) else definition.kind])
-    copy = next((place for place, ends in enumerate(COPY_ENDINGS, 1) if file.endswith(ends)), 0)
-    lesser = copy, _is_static(definition) or _is_specialisation(definition)
-    place = depth, definition.path, definition.line
-    return peripheral, _is_private(definition), looseness, kind, standing, lesser, place
-
-
-def _is_private(definition: Definition) -> bool:
-    before_name = definition.signature.partition(definition.name)[0].split()
-    if definition.path.endswith(".rs"):
-        return "pub" not in before_name and definition.kind != "macro"
-    if definition.path.endswith(".java"):
-        return "private" in before_name if definition.depth else "public" not in before_name
-    return False
-
-
-def _is_local(definition: Definition) -> bool:
-    """Only in JavaScript does a function's body hold definitions."""
-    language = language_by_name(definition.path)
-    is_inner = definition.kind == "function" and definition.depth > 0
-    return is_inner and language is not None and language.rules == "javascript"
-
-
-def _is_static(definition: Definition) -> bool:
-    return definition.signature.startswith(("static ", "#")) and definition.path.endswith(
-        (".c", ".cc", ".cpp")
+@lru_cache(1 << 12)
+def file_rank(path: str) -> int:
+    """A project's main code first; the source before its copies; the folders nearest the top."""
+    depth = path.count("/") + (0 if path.startswith("include/") else PUBLIC_HEADERS_BONUS)
+    is_built = bool(JAVASCRIPT.search(path) and BUILD_FOLDER.search(path))
+    # Where only built files are shipped, the declarations have the types and the comments.
+    if path.endswith((".cjs", ".d.cts", ".d.mts")):
+        copy = 3
+    elif path.endswith((".js", ".mjs")):
+        copy = 2 if is_built else 1
+    elif path.endswith((".d.ts", ".pyi")):
+        copy = 1 if is_built else 2
+    else:
+        copy = 0
+    return (
+        SIDELINE * bool(PERIPHERAL.search(path))
+        | BUILT * is_built
+        | INNER * bool(INTERNAL.search(path))
+        | COPY * copy
+        | min(depth, OWNED - 1)
     )
 
 
-def _is_specialisation(definition: Definition) -> bool:
-    language = language_by_name(definition.path)
-    is_cpp = language is not None and language.rules == "c"
-    return is_cpp and definition.kind in ("class", "type") and f" {definition.name}<" in definition.signature
+def may_be_copy(path: str) -> bool:
+    return path.endswith((".js", ".mjs", ".cjs", ".d.ts", ".d.cts", ".d.mts", ".pyi"))
 
 
-def _occur_in_order(wanted: Iterable[str], words: Iterable[str]) -> bool:
-    remaining = iter(words)
-    return all(word in remaining for word in wanted)
+def is_copy(path: str, of: str) -> bool:
+    """Whether a file that `may_be_copy` repeats a better one, given that both define the same name."""
+    if path == of or not (of.endswith(".py") if path.endswith(".pyi") else JAVASCRIPT.search(of)):
+        return False
+    if OUTPUT_NAMING.sub("", path) == OUTPUT_NAMING.sub("", of):
+        return True
+    # A bundler gathers many source files into one.
+    gathered = BUILD_FOLDER.search(path) or DECLARATIONS.search(path)
+    return bool(
+        gathered and of.startswith(path[: gathered.start()]) and not file_rank(of) & (BUILT | 2 * COPY)
+    )
+
+
+def symbol_rank(symbol: Symbol) -> int:
+    """Added to its file's rank."""
+    kind = KIND_ORDER[symbol.kind]
+    if symbol.declaration:
+        kind = max(kind, DECLARATION_ORDER)
+    is_lesser = symbol.visibility in ("internal", "private") or symbol.kind == "field"
+    if symbol.modifiers and ("local" in symbol.modifiers or "impl" in symbol.modifiers):
+        kind, is_lesser = max(kind, KIND_ORDER["method"]), True
+    is_specialisation = symbol.kind in ("class", "type") and bool(SPECIALISATION.match(symbol.signature))
+    return (
+        PRIVATE * is_lesser
+        | KIND * kind
+        | SPECIAL * is_specialisation
+        | OWNED * (symbol.kind in ("method", "field"))
+    )
+
+
+def import_rank(imported: Import) -> int:
+    """Added to its file's rank, less `BUILT`."""
+    return IMPORTED | NOT_RENAMED * (imported.name == imported.local) | PRIVATE * (not imported.exported)

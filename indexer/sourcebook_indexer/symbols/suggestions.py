@@ -6,39 +6,34 @@ from itertools import islice
 
 from rapidfuzz import fuzz, process
 
-from sourcebook_indexer.languages.model import Name
+from sourcebook_indexer.grep.signatures import signatures_of
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
-from sourcebook_indexer.symbols.effort import Spend
-from sourcebook_indexer.symbols.leads import stretches_containing
-from sourcebook_indexer.symbols.lookup import find_definitions
-from sourcebook_indexer.symbols.ranking import folded
+from sourcebook_indexer.symbols.lookup import Lookup
+from sourcebook_indexer.symbols.names import Name, folded
 
 WORD = re.compile(r"\b[A-Za-z_]\w{1,80}\b", re.ASCII)
 SUGGESTIONS = 3
 WORDS_TRIED = 6
-STRETCHES_SAMPLED = 60
+CHUNKS_SAMPLED = 30
 MIN_SIMILARITY = 70
 
 
-def similar_names(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
+def similar_names(lookup: Lookup, name: Name) -> list[str]:
     """Another case under the same owner; else the same name under other owners; else other spellings."""
 
     def is_defined(meant: Name) -> bool:
-        return next(find_definitions(snapshot, meant, spend=spend), None) is not None
+        return any(lookup.definitions(meant))
 
     if name.qualifiers:
         typed = name.last
         for recased in dict.fromkeys([typed[0].swapcase() + typed[1:], typed.lower(), typed.upper()]):
             if recased != typed and is_defined(meant := Name(name.qualifiers, recased)):
                 return [str(meant)]
-        same = islice(find_definitions(snapshot, Name((), name.last), spend=spend), 50)
-        owned = [definition.qualified_name for definition in same]
-        if ranked := process.extract(
-            str(name), list(dict.fromkeys(owned)), scorer=fuzz.ratio, limit=SUGGESTIONS
-        ):
+        owned = dict.fromkeys(each.symbol.qualified_name for each in islice(lookup.table.named(typed), 50))
+        if ranked := process.extract(str(name), list(owned), scorer=fuzz.ratio, limit=SUGGESTIONS):
             return [choice for choice, _, _ in ranked]
     names = []
-    for word in _similar_words(snapshot, name, spend):
+    for word in _similar_words(lookup.table.snapshot, name):
         for qualifiers in dict.fromkeys([name.qualifiers, ()]):
             if is_defined(meant := Name(qualifiers, word)):
                 names.append(str(meant))
@@ -46,15 +41,15 @@ def similar_names(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
     return sorted(names, key=lambda found: "." not in found)[:SUGGESTIONS]
 
 
-def _similar_words(snapshot: Snapshot, name: Name, spend: Spend) -> list[str]:
-    """No list of names is stored. But a slip leaves part of a name whole, and the prefilter finds that."""
+def _similar_words(snapshot: Snapshot, name: Name) -> list[str]:
+    """Names are indexed by their hash. But a slip leaves part of one whole, and the prefilter finds that."""
     word, half = name.last, max((len(name.last) - 1) // 2, 3)
     longest_part = max(re.split(r"_|(?<=[a-z])(?=[A-Z])", word), key=len) or word
     pieces = [word, word[:half], word[-half:], longest_part.lower(), longest_part.title()]
     words: Counter[str] = Counter()
     for piece in dict.fromkeys([*pieces, *name.qualifiers[-1:]]):
-        for _, start, end in stretches_containing(snapshot, piece)[:STRETCHES_SAMPLED].tolist():
-            spend(10 * (end - start))
+        starts, ends = signatures_of(snapshot).chunks_containing(piece)
+        for start, end in zip(starts[:CHUNKS_SAMPLED].tolist(), ends.tolist(), strict=False):
             words.update(set(WORD.findall(str(snapshot.parts[TEXT].read(start, end), "utf-8", "ignore"))))
     choices = [choice for choice, _ in words.most_common() if choice != word]
     ranked = process.extract(

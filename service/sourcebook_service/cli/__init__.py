@@ -18,7 +18,6 @@ WRITTEN_COMMANDS = {
     "serve": "serve",
     "connect": "connect",
     "grep": "grep",
-    "symbols": "symbols",
     "list": "library",
     "info": "library",
     "remove": "library",

@@ -21,3 +21,5 @@ def warm_up(bundle: Bundle) -> None:
 
     signatures_of(bundle.snapshot)
     _ = bundle.docs, bundle.links, bundle.snapshot.names
+    if bundle.has_symbols:
+        _ = bundle.symbols.modules_by_name

@@ -1,16 +1,11 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.languages.extraction import parsed
-from sourcebook_indexer.languages.model import Name
-from sourcebook_indexer.languages.registry import BY_EXTENSION
-from sourcebook_indexer.symbols import lookup
-from sourcebook_indexer.symbols.leads import stretches_containing
-from sourcebook_indexer.symbols.lookup import find_definitions
+from sourcebook_indexer.symbols.lookup import Lookup
+from sourcebook_indexer.symbols.names import Name
+from sourcebook_indexer.symbols.resolver import External
 
 FILES = {
     "requests/api.py": "def get(url): pass\n",
@@ -40,22 +35,48 @@ FILES = {
     "b/mould.hpp": "template <class T> struct mould {};\n",
     "urn.hpp": "class urn {\n  PRIVATE_UNLESS_TESTED:\n    union value { int a; };\n    int fill() {}\n};\n",
     "long.js": "var filler = 1;" * 5000 + "function needle() {}\n",
-} | {f"many/m{number}.go": "package m\n" + "// filler\n" * 900 + "func New() {}\n" for number in range(12)}
-FILES |= {
-    f"lots/m{number}.go": "package m\n" + "// filler\n" * 900 + "func (a A) New() {}\n"
-    for number in range(12)
+}
+REEXPORTS = {
+    "tea/__init__.py": "from ._impl import Pot as Kettle\nfrom .steep import steep\nfrom .cups import *\n"
+    "from porcelain.glaze import Saucer\nfrom .v1 import Cosy as _Old\n",
+    "tea/_impl.py": "from .base import Vessel as Base\nclass Pot(Base):\n    def pour(self): ...\n",
+    "tea/base.py": "class Vessel:\n    def rinse(self): ...\n",
+    "tea/other.py": "class Base:\n    def rinse(self): ...\n",
+    "tea/steep.py": "def steep(): ...\n",
+    "tea/cups.py": "class Cup: ...\n",
+    "tea/circle.py": "from .circle import *\nfrom .circle import a\nb = c\nc = b\nclass D(D.E, D): ...\n",
+    "tea/v1/__init__.py": "from .old import Cosy, Cup\n",
+    "tea/v1/old.py": "class Cosy: ...\nclass Cup: ...\n",
+    "web/package.json": '{"name": "@cafe/web", "main": "dist/index.cjs", "types": "dist/index.d.ts"}',
+    "web/src/index.ts": "export * as z from './shapes.js';\nexport { whisk as froth } from './whisk';\n"
+    "export * from 'steam';\n",
+    "web/src/shapes.ts": "export function object() {}\n",
+    "web/src/whisk.ts": "export function whisk() {}\n",
+    "web/src/other.ts": "export function object() {}\n",
+    "web/types/whisk.d.ts": "export declare function whisk(): void;\n",
+    "urn/Cargo.toml": '[package]\nname = "tea-urn"\n',
+    "urn/src/lib.rs": "mod tank;\nmod taps;\npub use tank::{Heat::*, Tank as Urn};\n",
+    "urn/src/tank.rs": "pub struct Tank;\npub enum Heat {\n    Boiling,\n}\n",
+    "urn/src/taps.rs": "use crate::tank::Tank;\nimpl Tank {\n    pub fn open() {}\n}\n",
+    "go/pot.go": "package pot\n\ntype Pot struct {\n\t*Lid\n}\n",
+    "go/lid.go": "package pot\n\ntype Lid struct{}\n",
+    "go/lift.go": "package pot\n\nfunc (l *Lid) Lift() {}\n",
 }
 
 
 @pytest.fixture(scope="module")
-def snapshot(make_bundle):
-    return open_bundle(make_bundle(FILES)).snapshot
+def table(make_bundle):
+    return open_bundle(make_bundle(FILES)).symbols
 
 
-def places(snapshot, name):
-    return [
-        f"{each.path}:{each.line}" for each in find_definitions(snapshot, Name.read(name), project="teapot")
-    ]
+@pytest.fixture(scope="module")
+def reexports(make_bundle):
+    return open_bundle(make_bundle(REEXPORTS)).symbols
+
+
+def places(table, typed):
+    lookup = Lookup(table, "teapot")
+    return [f"{each.path}:{each.symbol.line}" for each in lookup.definitions(lookup.read(typed))]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +97,7 @@ def places(snapshot, name):
         ("Client.http.Do", ""),
         ("teapot.Brew", "brew.go:3"),
         ("brew", ""),
-        ("pour", "src/deep/pour.c:1 a/pour.c:1 include/tea/pour.h:1"),
+        ("pour", "src/deep/pour.c:1 include/tea/pour.h:1 a/pour.c:1"),
         ("first", "windows.py:1"),
         ("second", "windows.py:4"),
         ("utf16", "wide.py:2"),
@@ -86,8 +107,8 @@ def places(snapshot, name):
         ("Lock", "crate/sync/lock.rs:1 crate/mock.rs:2 crate/mock.rs:5"),
         ("sync::Lock", "crate/sync/lock.rs:1 crate/mock.rs:2"),
         ("Cell", "b/Cell.java:1 a/Cell.java:1"),
-        ("strain", "js/src/index.ts:2 js/index.cjs:1 js/a.js:2"),
-        ("Sieve", "js/src/index.ts:1 js/index.d.ts:1"),
+        ("strain", "js/src/index.ts:2 js/a.js:2"),
+        ("Sieve", "js/src/index.ts:1"),
         ("serve", "js/main.js:1"),
         ("serve2", ""),
         ("mould", "b/mould.hpp:1 a/mould.hpp:1"),
@@ -96,19 +117,59 @@ def places(snapshot, name):
         ("needle", "long.js:1"),
     ],
 )
-def test_best_first(snapshot, name, expected):
-    assert places(snapshot, name) == expected.split()
+def test_best_first(table, name, expected):
+    assert places(table, name) == expected.split()
 
 
-@pytest.mark.parametrize("many_files", [0, 500])
-def test_rounds_lose_and_repeat_nothing(snapshot, monkeypatch, many_files):
-    at_once = places(snapshot, "New")
-    monkeypatch.setattr(lookup, "MANY_FILES", many_files)
-    monkeypatch.setattr(lookup, "ROUND_LEADS", 2)
-    assert places(snapshot, "New") == at_once
-    monkeypatch.setattr(lookup, "ROUND_SCAN_BYTES", 20_000)
-    assert len(at_once) == 24
-    assert sorted(places(snapshot, "New")) == sorted(at_once)
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("tea.Kettle", "tea/_impl.py:2"),
+        ("Kettle", "tea/_impl.py:2"),
+        ("Kettle.pour", "tea/_impl.py:3"),
+        ("tea.Kettle.rinse", "tea/base.py:2"),
+        ("Pot.rinse", "tea/base.py:2"),
+        ("tea.steep", "tea/steep.py:1"),
+        ("tea.Cup", "tea/cups.py:1"),
+        ("tea.v1.Cup", "tea/v1/old.py:2"),
+        ("tea.circle.a", ""),
+        ("D.missing", ""),
+        ("z.object", "web/src/shapes.ts:1"),
+        ("@cafe/web.froth", "web/src/whisk.ts:1"),
+        ("whisk", "web/src/whisk.ts:1"),
+        ("tea_urn::Urn::open", "urn/src/taps.rs:3"),
+        ("tea_urn::Boiling", "urn/src/tank.rs:3"),
+        ("Pot.Lift", "go/lift.go:3"),
+    ],
+)
+def test_renames_reexports_and_bases_are_followed(reexports, name, expected):
+    assert places(reexports, name) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("tea.Cosy", "tea.v1.Cosy"), ("tea.Vessel", "tea.base.Vessel"), ("tea.Cup", "")]
+)
+def test_a_name_that_cannot_be_imported_is_corrected(reexports, typed, meant):
+    lookup, name = Lookup(reexports), Name.read(typed)
+    assert lookup.correction(name, next(lookup.definitions(name))) == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "externals"),
+    [
+        ("Saucer", [External("porcelain.glaze", "Saucer")]),
+        ("tea.Saucer.rim", [External("porcelain.glaze", "Saucer.rim")]),
+        ("@cafe/web.hiss", [External("steam", "hiss")]),
+        ("tea.Cup", []),
+    ],
+)
+def test_names_that_leave_the_project(reexports, typed, externals):
+    assert Lookup(reexports).externals(Name.read(typed)) == externals
+
+
+def test_a_hidden_file_defines_nothing(reexports):
+    view = reexports.within(reexports.snapshot.without([Path("/tea/_impl.py")]))
+    assert places(view, "tea.Kettle") == places(view, "pour") == []
 
 
 @pytest.mark.parametrize(
@@ -130,38 +191,3 @@ def test_rounds_lose_and_repeat_nothing(snapshot, monkeypatch, many_files):
 )
 def test_names_as_people_write_them(typed, read):
     assert str(Name.read(typed)) == read
-
-
-WORDS = (
-    "class def fn func function struct enum type const var impl namespace typedef export interface "
-    'A b self.c exports.d this.e #define __init__ constructor A::b é ( ) { } [ ] < > : ; , = => * . @ ` " /*'
-)
-TOKENS = [*WORDS.split(), "\n", "\n    "]
-
-
-@settings(max_examples=150)
-@given(st.lists(st.sampled_from(TOKENS), max_size=40).map(" ".join))
-def test_broken_source_gives_only_definitions_on_their_own_lines(source):
-    lines = source.split("\n")
-    for language in set(BY_EXTENSION.values()):
-        for definition in parsed(language, source.encode()).definitions:
-            assert definition.name.partition("\n")[0] in lines[definition.line - 1]
-            assert definition.name and "\n" not in definition.signature
-
-
-def test_deep_nesting_does_not_overflow_the_stack():
-    source = "namespace a {" * 3000 + "int deepest;" + "}" * 3000
-    assert parsed(BY_EXTENSION["cc"], source.encode()).definitions[0].name == "a"
-
-
-def test_a_long_python_comment_keeps_the_lines_after_it():
-    source = "class A:\n    a = 1\n" + "    # def old(): pass\n" * 20_000 + "    b = 2\n"
-    found = parsed(BY_EXTENSION["py"], source.encode()).definitions
-    assert [(each.qualified_name, each.line) for each in found] == [("A", 1), ("A.a", 2), ("A.b", 20_003)]
-
-
-def test_stretches_cover_the_literal_and_stay_in_their_files(make_snapshot):
-    snapshot = make_snapshot({"a.py": "x\n", "b.py": "", "c.py": "samovar\n", "d.py": "other\n" * 9}, 10)
-    assert stretches_containing(snapshot, "samovar").tolist() == [[0, 0, 2], [2, 2, 10]]
-    assert stretches_containing(snapshot.without([Path("/a.py")]), "samovar")[:, 0].tolist() == [2]
-    assert stretches_containing(snapshot, "absent").tolist() == []

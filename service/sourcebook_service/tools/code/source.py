@@ -46,16 +46,6 @@ def existing_file(context: Context, bundle: Bundle, snapshot: "Snapshot", typed:
     return path
 
 
-def lack_of_source(snapshot: "Snapshot") -> str:
-    """A sentence with a space before it, or nothing if there is source."""
-    if snapshot.source_files:
-        return ""
-    return (
-        " This bundle has documents but no source code. To get one that has, run `sourcebook index` on the"
-        " project's repository or on python:DIST."
-    )
-
-
 def _near(context: Context, snapshot: "Snapshot", path: str) -> str:
     files = snapshot.paths()
     folders = {file.rpartition("/")[0] for file in files}

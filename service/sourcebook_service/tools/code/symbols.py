@@ -1,37 +1,41 @@
 """`code__symbols`: where a name is defined, or what a file defines."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
+from sourcebook_indexer.apidocs.docstrings import summary
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.languages.model import Definition, Name
-from sourcebook_indexer.languages.parsing import Unparsable
-from sourcebook_indexer.languages.registry import SUPPORTED, language_by_name
-from sourcebook_indexer.symbols.effort import Exhausted
-from sourcebook_indexer.symbols.inheritance import inherited_name
-from sourcebook_service.tools.code.definitions import (
-    LOOKS_LIKE_CODE,
-    MAX_NAME_CHARACTERS,
-    Allowance,
-    take,
+from sourcebook_indexer.symbols.names import Definition, Located, Name
+from sourcebook_service.tools.code.definitions import LOOKS_LIKE_CODE, MAX_NAME_CHARACTERS, lookup_in
+from sourcebook_service.tools.code.left_out import left_out
+from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
+from sourcebook_service.tools.paging import Offset, byte_length, clip, page_entries
+from sourcebook_service.tools.tool import (
+    PLAIN,
+    Command,
+    Context,
+    Notice,
+    ProjectArguments,
+    Result,
+    Style,
+    Tool,
 )
-from sourcebook_service.tools.code.source import existing_file, existing_path, lack_of_source, source_of
-from sourcebook_service.tools.paging import Offset, byte_length, page_entries
-from sourcebook_service.tools.tool import Context, Notice, ProjectArguments, Result, Tool
 
 if TYPE_CHECKING:
     from sourcebook_indexer.search.hits import Hit
     from sourcebook_indexer.snapshot.files import Snapshot
+    from sourcebook_indexer.symbols.lookup import Lookup
 
 DEFAULT_LIMIT = 20
+SUMMARISED = 3
 EXPLANATIONS = 3
-SUGGESTING_COST = 200_000_000
+MAX_SIGNATURE_BYTES = 12_000
+"""So that one definition always fits a reply."""
 
 
 class SymbolsArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -57,6 +61,8 @@ class Symbols(Result, kw_only=True):
     definitions: list[Definition]
     outlined: str = ""
     """The file, when the definitions are its outline."""
+    remark: str = ""
+    """Says so when the name as asked cannot be imported."""
     documents: Sequence[Explanation] = ()
 
 
@@ -66,95 +72,59 @@ def _run(context: Context, arguments: SymbolsArguments) -> Symbols:
     bundle, snapshot = source_of(context, arguments.project)
     if not arguments.name.strip() or (not arguments.path and _is_path(arguments.name, snapshot)):
         path = existing_file(context, bundle, snapshot, arguments.path or arguments.name)
-        return _outline(context, arguments, bundle, snapshot, path)
-    return _look_up(
-        context, arguments, bundle, snapshot, existing_path(context, bundle, snapshot, arguments.path)
-    )
+        return _outline(context, arguments, bundle, path)
+    return _look_up(context, arguments, bundle, existing_path(context, bundle, snapshot, arguments.path))
 
 
 def _is_path(typed: str, snapshot: "Snapshot") -> bool:
     """`net/http.Get` and `Point.h` can be names; `net/http/client.go` cannot."""
-    return typed in snapshot or ("/" in typed and bool(language_by_name(typed)))
+    return typed in snapshot or ("/" in typed and _is_code(typed))
 
 
-class _Found(NamedTuple):
-    definitions: list[Definition]
-    """From the first, whatever the offset."""
-    is_complete: bool
-    unparsable: list[str]
+def _is_code(path: str) -> bool:
+    # Loading the languages takes longer than a look-up.
+    from sourcebook_indexer.languages.registry import language_of
+
+    return bool(language_of(path))
 
 
-def _look_up(
-    context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: "Snapshot", under: str
-) -> Symbols:
-    # Listing the tools should not wait for numpy.
-    from sourcebook_indexer.symbols.lookup import find_definitions
-
-    if not (name := Name.read(arguments.name)):
+def _look_up(context: Context, arguments: SymbolsArguments, bundle: Bundle, under: str) -> Symbols:
+    lookup = lookup_in(context, bundle, under)
+    if not (name := lookup.read(arguments.name)):
         raise SourcebookError(
             f"{quoted(arguments.name)} is not a name such as get, Client.get or Foo::bar. "
             f"Use {context.spell('code__grep')} for patterns, {context.spell('docs__search_docs')} for words."
         )
     limit, offset = arguments.limit or DEFAULT_LIMIT, arguments.offset
-    find = partial(find_definitions, snapshot, project=bundle.manifest.name, spend=Allowance(context))
-    found = _own_or_inherited(context, find, name, under, offset, limit)
-    if len(definitions := found.definitions) < offset:
-        raise _too_few(context, found, name) or _undefined(context, bundle, snapshot, name, under)
+    if not (found := list(islice(lookup.definitions(name), offset + limit))):
+        raise _undefined(context, bundle, lookup, name, under)
+    if len(found) < offset:
+        raise NotFound(f"{quoted(name)} has no more definitions: there are {len(found)}.")
+    definitions = [_shown(each, is_leading=place < SUMMARISED) for place, each in enumerate(found)]
     documents = _explanations(bundle, name, definitions[0]) if offset == 1 else []
-    room = context.room() - sum(byte_length(f"- {document}\n") for document in documents)
+    meant = lookup.correction(name, found[0]) if name.qualifiers else ""
+    remark = meant and f"{name} is neither defined nor imported under that name. The nearest is {meant}:"
+    room = context.room() - byte_length(remark) - sum(byte_length(f"- {each}\n") for each in documents)
     page, notice = page_entries(definitions, "definitions", offset=offset, limit=limit, room=room, size=_size)
-    if len(definitions) == offset + limit or not found.is_complete:
-        rest = "there are more" if notice else "less likely files were not looked at"
+    if len(found) == offset + limit:
         last = offset - 1 + len(page)
-        notice = Notice(f"Showing definitions {offset}-{last}; {rest}", {"offset": last + 1})
-    if found.unparsable:
-        notice = notice or Notice("There may be more")
-        notice = Notice(f"{notice.summary}; {_not_parsed(found.unparsable[0])}", notice.resume)
-    return Symbols(project=bundle.label, definitions=page, documents=documents, notice=notice)
+        notice = Notice(f"Showing definitions {offset}-{last}; there are more", {"offset": last + 1})
+    elif not notice and (gap := _unparsable_with(lookup, name)):
+        notice = Notice(f"There may be more; {gap}")
+    return Symbols(project=bundle.label, definitions=page, remark=remark, documents=documents, notice=notice)
 
 
-def _own_or_inherited(
-    context: Context,
-    find: Callable[..., Iterator[Definition]],
-    name: Name,
-    under: str,
-    offset: int,
-    limit: int,
-) -> _Found:
-    definitions: list[Definition] = []
-    unparsable: list[str] = []
-
-    def has_enough() -> bool:
-        return context.capped and any(not each.declaration for each in definitions[offset - 1 :])
-
-    def found() -> Iterator[Definition]:
-        yield from find(name, under=under, has_enough=has_enough, on_unparsable=unparsable.append)
-        if not definitions and (inherited := inherited_name(name, find)):
-            yield from find(inherited, under=under, has_enough=has_enough)
-
-    return _Found(definitions, take(found(), offset + limit, definitions), unparsable)
+def _shown(found: Located, *, is_leading: bool = False) -> Definition:
+    if len(signature := found.symbol.signature) > MAX_SIGNATURE_BYTES // 4:
+        found.symbol.signature = clip(signature, MAX_SIGNATURE_BYTES)
+        found.symbol.signature += "…" * (found.symbol.signature != signature)
+    return Definition.of(found, summary(found.symbol.doc) if is_leading else "")
 
 
-def _too_few(context: Context, found: _Found, name: Name) -> SourcebookError | None:
-    """None when the name is simply not defined."""
-    if not found.is_complete:
-        cause = f": {_not_parsed(found.unparsable[0])}" if found.unparsable else ""
-        return SourcebookError(
-            f"time ran out before every use of {quoted(name)} was looked at{cause}. "
-            f"Qualify the name, or set {context.spell('path')} to a folder."
-        )
-    if found.definitions:
-        return NotFound(f"{quoted(name)} has no more definitions: there are {len(found.definitions)}.")
-    if found.unparsable:
-        return NotFound(
-            f"no definition of {quoted(name)}, but {_not_parsed(found.unparsable[0])}. "
-            f"{context.spell('code__grep')} finds any text."
-        )
-    return None
-
-
-def _not_parsed(path: str) -> str:
-    return f"{quoted(path)} could not be parsed"
+def _unparsable_with(lookup: "Lookup", name: Name) -> str:
+    """Names a file that uses the name, if there is one whose definitions are unknown."""
+    using = (path for path in lookup.table.unparsable() if name.last in lookup.table.snapshot.text(path))
+    return next((f"{quoted(path)} could not be parsed" for path in using), "")
 
 
 def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanation]:
@@ -180,68 +150,80 @@ def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanat
     ][:EXPLANATIONS]
 
 
-def _undefined(context: Context, bundle: Bundle, snapshot: "Snapshot", name: Name, under: str) -> NotFound:
+def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, under: str) -> NotFound:
+    from sourcebook_indexer.languages.registry import SUPPORTED
     from sourcebook_indexer.symbols.suggestions import similar_names
 
-    if lack := lack_of_source(snapshot):
-        return NotFound(f"no definition of {quoted(name)}.{lack}")
-    near: list[str] = []
-    with suppress(Exhausted):
-        near = [] if under else similar_names(snapshot, name, Allowance(context, SUGGESTING_COST))
-    message = f"no definition of {quoted(name)}" + (f" in {quoted(under)}." if under else ".")
-    if near:
-        return NotFound(f"{message} Did you mean one of: {', '.join(near)}?")
+    grep = context.spell("code__grep")
+    message = f"no definition of {quoted(name)}" + (f" in {quoted(under)}" if under else "")
+    omitted = left_out(context, bundle, under, code=True)
+    if not bundle.manifest.counts.source_files:
+        return NotFound(f"{message}.{omitted}")
+    if gap := _unparsable_with(lookup, name):
+        return NotFound(f"{message}, but {gap}. {grep} finds any text.")
+    if origins := [each.module for each in lookup.externals(name)]:
+        message += f". It may be re-exported from {' or '.join(origins[:3])}"
+    if not under and (near := similar_names(lookup, name)):
+        return NotFound(f"{message}. Did you mean one of: {', '.join(near)}?{omitted}")
     if hits := bundle.docs.explaining(str(name)):
-        message += f" The document {quoted(hits[0].entry.id)} mentions it."
+        message += f". The document {quoted(hits[0].entry.id)} mentions it"
     return NotFound(
-        f"{message} {context.spell('code__grep')} finds any text, including names that are generated, "
-        f"imported, or in a language other than {SUPPORTED}."
+        f"{message}. {grep} finds any text, including names that are generated, "
+        f"imported, or in a language other than {SUPPORTED}.{omitted}"
     )
 
 
-def _outline(
-    context: Context, arguments: SymbolsArguments, bundle: Bundle, snapshot: "Snapshot", path: str
-) -> Symbols:
-    from sourcebook_indexer.symbols.lookup import outline
+def _outline(context: Context, arguments: SymbolsArguments, bundle: Bundle, path: str) -> Symbols:
+    from sourcebook_indexer.languages.registry import SUPPORTED
 
-    read = f"{context.spell('code__read')} shows the file."
-    if not language_by_name(path):
+    read, file = f"{context.spell('code__read')} shows the file.", bundle.symbols.parsed(path)
+    if path in bundle.symbols.unparsable():
+        raise SourcebookError(f"{quoted(path)} could not be parsed. {read}")
+    if not file.language:
         raise SourcebookError(f"{quoted(path)} has no outline: only {SUPPORTED} are parsed. {read}")
-    try:
-        definitions = outline(snapshot, path)
-    except Unparsable:
-        raise SourcebookError(f"{_not_parsed(path)}. {read}") from None
-    if not definitions:
+    if not file.symbols:
         raise NotFound(f"{quoted(path)} defines nothing. {read}")
     page, notice = page_entries(
-        definitions,
+        [_shown(Located(path, symbol)) for symbol in file.symbols],
         "definitions",
         offset=arguments.offset,
-        limit=arguments.limit or len(definitions),
+        limit=arguments.limit or len(file.symbols),
         room=context.room() - byte_length(path),
-        size=lambda definition: byte_length(outline_row(definition)) + 1,
+        size=lambda definition: byte_length(_outline_row(definition)) + 1,
     )
-    page = [msgspec.structs.replace(definition, path=path) for definition in page]
     return Symbols(project=bundle.label, definitions=page, outlined=path, notice=notice)
 
 
 def _size(definition: Definition) -> int:
-    return byte_length(str(definition)) + 1
+    """At most, whether or not its owner is shown."""
+    texts = (definition.path, definition.signature, definition.summary, *definition.scope)
+    return byte_length(".".join(texts)) + 20
 
 
-def outline_row(definition: Definition) -> str:
+def _outline_row(definition: Definition) -> str:
     """Indentation shows the owner, unless the definition stands apart from it."""
     text = definition.signature if definition.depth else definition.label
     return f"L{definition.line}: {'  ' * min(definition.depth, 8)}{text}"
 
 
-def _render(symbols: Symbols) -> str:
-    if symbols.outlined:
-        return "\n".join([symbols.outlined, *map(outline_row, symbols.definitions)])
-    documents = [f"- {document}" for document in symbols.documents]
-    return "\n".join(
-        [*map(str, symbols.definitions), *(["", "Explained in:", *documents] if documents else [])]
-    )
+def _lines(symbols: Symbols, style: Style = PLAIN) -> Iterator[str]:
+    def marked(text: str, definition: Definition) -> str:
+        found = style.is_terminal and re.search(rf"(?<!\w){re.escape(definition.name)}(?!\w)", text)
+        return style.mark(text, [found.span()] if found else [])
+
+    if symbols.remark:
+        yield style.paint(symbols.remark, "remark")
+    for definition in symbols.definitions:
+        if symbols.outlined:
+            yield marked(_outline_row(definition), definition)
+        else:
+            place = f"{style.paint(definition.path, 'place')}:{style.paint(str(definition.line), 'number')}"
+            yield f"{place}: {marked(definition.label, definition)}"
+        if definition.summary:
+            yield style.paint(f"  {definition.summary}", "aside")
+    if symbols.documents:
+        yield from ("", style.paint("Explained in:", "heading"))
+        yield from (style.paint(f"- {document}") for document in symbols.documents)
 
 
 SYMBOLS = Tool(
@@ -252,6 +234,13 @@ SYMBOLS = Tool(
     ),
     arguments=SymbolsArguments,
     run=_run,
-    render=_render,
+    render=lambda symbols: "\n".join([symbols.outlined, *_lines(symbols)]).removeprefix("\n"),
+    show=_lines,
+    command=Command(
+        "NAME [PATH]",
+        "Show where NAME is defined, or outline a file.\n\n"
+        "NAME is plain or qualified (get, Client.get, Foo::bar), or a file's path. "
+        "PATH limits the search to a folder or a file.",
+        {"limit": "-n"},
+    ),
 )
-TOOLS: list[Tool[Any, Any]] = [SYMBOLS]

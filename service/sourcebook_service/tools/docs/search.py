@@ -23,9 +23,9 @@ from sourcebook_service.tools.tool import (
 )
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.languages.model import Definition
     from sourcebook_indexer.search.docs_index import Found
     from sourcebook_indexer.search.hits import Hit
+    from sourcebook_indexer.symbols.names import Definition
 
 Spans = Sequence[tuple[int, int]]
 

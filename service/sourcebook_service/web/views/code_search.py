@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
-from sourcebook_indexer.languages.model import Definition
+from sourcebook_indexer.symbols.names import Definition
 from sourcebook_service.tools.code.browse import FIND
 from sourcebook_service.tools.code.grep import GREP
 from sourcebook_service.tools.code.symbols import SYMBOLS, Symbols

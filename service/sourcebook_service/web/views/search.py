@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
-from sourcebook_indexer.languages.model import Definition
+from sourcebook_indexer.symbols.names import Definition
 from sourcebook_service.tools.code.definitions import definitions_for_query
 from sourcebook_service.tools.docs.search import SearchArguments, SearchHit, Spans, search_docs
 from sourcebook_service.web.site import Site, Visit

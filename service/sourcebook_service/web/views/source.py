@@ -7,7 +7,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from sourcebook_indexer.base.errors import NotFound
-from sourcebook_indexer.languages.registry import language_by_name
+from sourcebook_indexer.languages.registry import language_of
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_service.tools.code.browse import LS
 from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
@@ -60,7 +60,8 @@ def _file(visit: Visit, snapshot: Snapshot, path: str) -> dict[str, object]:
         "line_count": len(lines),
         "shown_count": shown,
         "size": snapshot.size(path),
-        "has_outline": language_by_name(path) and snapshot.size(path) <= OUTLINED_BYTES,
+        "has_outline": language_of(path, bytes(snapshot.data(path)[:256]))
+        and snapshot.size(path) <= OUTLINED_BYTES,
         "document_id": next((entry.id for entry in visit.bundle.docs.entries if entry.path == path), ""),
         "published": visit.bundle.links.source(path),
     }

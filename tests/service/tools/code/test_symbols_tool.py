@@ -6,13 +6,8 @@ import sys
 import pytest
 
 from sourcebook_indexer import SourcebookError, open_bundle
-from sourcebook_indexer.languages.model import Name
 from sourcebook_indexer.library.projects import Projects
-from sourcebook_indexer.symbols import lookup
-from sourcebook_indexer.symbols.effort import Exhausted
-from sourcebook_indexer.symbols.lookup import find_definitions
-from sourcebook_service.tools.code import definitions
-from sourcebook_service.tools.code.definitions import definitions_for_query, take
+from sourcebook_service.tools.code.definitions import definitions_for_query
 from sourcebook_service.tools.code.symbols import SYMBOLS, SymbolsArguments
 from sourcebook_service.tools.tool import Context
 from tests.support import serving, sourcebook
@@ -24,7 +19,7 @@ FILES = {
     "limits.c": "int max_steep_time = 5;\n",
     "docs/CHANGELOG.md": "# Changelog\n\n## 1.1.0\n\n- Fix `Kettle.Pour`.\n\n## 1.0.0\n\n- First.\n",
     "pots/__init__.py": "from pots.kinds import Urn, urn\n",
-    "pots/kinds.py": 'class Vessel:\n    def rinse(self):\n        """Swirls."""\n'
+    "pots/kinds.py": 'class Vessel:\n    def rinse(self):\n        """Swirls it."""\n'
     "class Jug(Generic[T], kinds.Vessel, metaclass=Meta): ...\nclass Urn(Jug): ...\nurn = Urn()\n"
     "class Meta:\n    def mint(self): ...\nclass Loop(Loop): ...\n",
     "Mug.java": "interface Held { void lift(); }\nclass Cup<T> { int size; }\n"
@@ -73,7 +68,7 @@ def test_outline(server, arguments):
 @pytest.mark.parametrize(
     ("name", "start"),
     [
-        ("Urn.rinse", "pots/kinds.py:2: def rinse(self)  (in Vessel)\n\nExplained in:\n- reference/api/pots"),
+        ("Urn.rinse", "pots/kinds.py:2: def rinse(self)  (in Vessel)\n  Swirls it.\n\nExplained in:\n"),
         ("Mug.size", "Mug.java:2: int size  (in Cup)"),
         ("Mug#lift", "Mug.java:1: void lift()  (in Held)"),
         ("flask::cork", "flask.hpp:1: void cork()  (in bottle)"),
@@ -166,35 +161,13 @@ def test_files_that_hang_or_crash_a_grammar_are_named_and_spoil_nothing_else(mak
         assert server.call("code__symbols", path="good.py") == "good.py\nL1: class Brew"
 
 
-def test_running_out_of_time_is_not_reported_as_absence(bundle, monkeypatch):
-    monkeypatch.setattr(definitions, "TIME_LIMIT_SECONDS", -1)
-    with pytest.raises(SourcebookError, match="time ran out"):
-        SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New"))
-
-
-def test_what_was_found_in_time_is_shown(bundle):
-    spent = []
-
-    def spend(cost):
-        spent.append(cost)
-        if len(spent) > 20:
-            raise Exhausted
-
-    found = []
-    assert not take(find_definitions(open_bundle(bundle).snapshot, Name((), "New"), spend=spend), 45, found)
-    assert 0 < len(found) < 45
-
-
-def test_a_large_look_up_stops_once_it_has_an_answer_and_can_be_continued(bundle, monkeypatch):
-    monkeypatch.setattr(lookup, "ROUND_SCAN_BYTES", 200)
-    pages = [SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New", path="many"))]
-    assert "less likely files were not looked at" in pages[0].notice.summary
-    while notice := pages[-1].notice:
-        pages.append(
-            SYMBOLS.run(context_for(bundle), SymbolsArguments(name="New", path="many", **notice.resume))
-        )
-    paths = [definition.path for page in pages for definition in page.definitions]
-    assert paths == [path for path in FILES if path.startswith("many/")]
+def test_a_bundle_whose_table_is_not_ready_says_so(bundle):
+    context = context_for(bundle)
+    opened = context.projects.pick()
+    opened.parts = {name: part for name, part in opened.parts.items() if not name.startswith("symbols/")}
+    with pytest.raises(SourcebookError, match="still being built"):
+        SYMBOLS.run(context, SymbolsArguments(name="New"))
+    assert definitions_for_query(context, opened, "Kettle.Pour") == []
 
 
 def test_a_bundle_without_source_says_so(make_bundle):
@@ -214,13 +187,12 @@ def test_command(bundle):
     assert (definition["path"], definition["kind"], definition["scope"]) == ("kettle.go", "field", ["Kettle"])
 
 
-def test_a_search_with_nothing_to_parse_starts_no_parser(bundle):
+def test_a_look_up_loads_no_parser(bundle):
     script = (
         "import sys; from sourcebook_service.cli import sourcebook;"
-        f"sourcebook(['search', 'tea_strength', '--index', {str(bundle)!r}], standalone_mode=False);"
-        "from sourcebook_indexer.languages.parsing import _parsers;"
-        "print('tree_sitter' in sys.modules or any(_parsers._idle.values()))"
+        f"sourcebook(['symbols', 'Urn.rinse', '--index', {str(bundle)!r}], standalone_mode=False);"
+        "print(any('tree_sitter' in name or 'registry' in name for name in sys.modules))"
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert "pouring" in output
+    assert "def rinse" in output
     assert output.endswith("False\n")

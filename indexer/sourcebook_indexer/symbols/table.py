@@ -1,0 +1,159 @@
+"""Reads the symbol table. Five parts hold it, and every number is little-endian.
+
+symbols/pages    zlib streams of MessagePack. A parsed file has a page for its `ParsedFile` without the
+                 symbols, then pages of 32 `Symbol`s.
+symbols/offsets  A 64-bit column: where each page starts, and then where the last one ends.
+symbols/files    Four 64-bit columns, with a row for each source file of the snapshot and a last one for
+                 the end: its first page, its first row, its text's digest, and 1 if it was unparsable.
+                 A file has a row for each symbol, and then for each name that it imports.
+symbols/names    An `ENTRY` for each row, in the order of the name's hash, the rank and the row.
+symbols/modules  MessagePack of `Modules`: the module that each file belongs to and each import leads to.
+"""
+
+import copy
+import struct
+import zlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.languages.model import ParsedFile, Symbol
+from sourcebook_indexer.snapshot.files import Snapshot
+from sourcebook_indexer.store.columns import read_columns
+from sourcebook_indexer.symbols.names import Located, steps
+from sourcebook_indexer.symbols.packing import PAGE_SYMBOLS, name_hash
+from sourcebook_indexer.symbols.ranking import IMPORTED
+
+PAGES, OFFSETS, FILES = "symbols/pages", "symbols/offsets", "symbols/files"
+NAMES, MODULES = "symbols/names", "symbols/modules"
+ENTRY = np.dtype([("hash", "<u4"), ("rank", "<u2"), ("owner", "<u2"), ("row", "<u4")])
+ORDER = struct.Struct("<IH")
+
+Entries = NDArray[np.void]
+
+_head = msgspec.msgpack.Decoder(ParsedFile).decode
+_symbols = msgspec.msgpack.Decoder(list[Symbol]).decode
+_packed_symbols = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+_symbol = msgspec.msgpack.Decoder(Symbol).decode
+
+
+class Module(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """What one import leads to: a file with its stubs and build copies, or a whole Go or Java package."""
+
+    name: str
+    """As a user imports it."""
+    language: str
+    paths: tuple[str, ...]
+    """The source before its copies."""
+    is_entry: bool
+    """Its language's tools let users import it."""
+
+    def qualify(self, inner: tuple[str, ...]) -> str:
+        """The whole name of something in it."""
+        return ("::" if self.language == "rust" else ".").join(filter(None, (self.name, *inner)))
+
+
+class Modules(msgspec.Struct, array_like=True):
+    all: list[Module] = []
+    of_file: dict[str, tuple[int, msgspec.Raw]] = {}
+    """Positions in `all`: of the file's own module, and a map from each of its imports that stays inside."""
+
+
+class StillBuilding(SourcebookError):
+    def __init__(self) -> None:
+        super().__init__(
+            "this bundle's definitions are still being built. Try again shortly; grep and the documents "
+            "work already. If its build was stopped, run `sourcebook index` again."
+        )
+
+
+class SymbolTable:
+    """Files go by their number in the snapshot. Nothing is read until it is asked for."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        if NAMES not in snapshot.parts:
+            raise StillBuilding
+        self.snapshot = snapshot
+        self.first_pages, self.first_rows, self.digests, self._failed = read_columns(snapshot.parts[FILES], 4)
+        (self.offsets,) = read_columns(snapshot.parts[OFFSETS], 1)
+
+    def within(self, snapshot: Snapshot) -> Self:
+        """The table as seen through a view of its snapshot that hides some files."""
+        if snapshot is self.snapshot:
+            return self
+        view = copy.copy(self)
+        view.snapshot = snapshot
+        return view
+
+    def named(self, name: str, entries: Entries | None = None) -> Iterator[Located]:
+        """The definitions of exactly this name, best first; or only those among some of its entries."""
+        for row in map(int, (self.entries(name) if entries is None else entries)["row"]):
+            number = bisect_right(self.first_rows, row) - 1
+            page, position = divmod(row - self.first_rows[number], PAGE_SYMBOLS)
+            symbol = _symbol(_packed_symbols(self._page(self.first_pages[number] + 1 + page))[position])
+            if symbol.name == name and number not in self.snapshot.hidden:
+                yield Located(self.snapshot.names[number], symbol)
+
+    def entries(self, name: str, *, imports: bool = False) -> Entries:
+        """Those of a name's definitions, or of its imports, and now and then another's with the same hash."""
+        part, size = self.snapshot.parts[NAMES], ENTRY.itemsize
+        wanted, starts = name_hash(name), range(0, part.size, size)
+
+        def order_at(start: int) -> tuple[int, int]:
+            return ORDER.unpack(part.read(start, start + ORDER.size))
+
+        first = bisect_left(starts, (wanted, IMPORTED * imports), key=order_at)
+        stop = bisect_left(starts, (wanted, IMPORTED << imports), first, key=order_at)
+        return np.frombuffer(part.read(first * size, stop * size), ENTRY)
+
+    def paths_of(self, entries: Entries) -> list[str]:
+        numbers = np.asarray(self.first_rows).searchsorted(entries["row"].astype(np.int64), "right") - 1
+        return [self.snapshot.names[number] for number in numbers.tolist()]
+
+    def parsed(self, path: str, *, with_symbols: bool = True) -> ParsedFile:
+        """Empty for a file that is hidden, unparsable or in no language that is read."""
+        number = self.snapshot.number(path)
+        if number is None or number >= self.snapshot.source_files:
+            return ParsedFile()
+        first, stop = self.first_pages[number : number + 2]
+        file = _head(self._page(first)) if first < stop else ParsedFile()
+        for page in range(first + 1, stop) if with_symbols else ():
+            file.symbols += _symbols(self._page(page))
+        return file
+
+    def paths(self) -> list[str]:
+        """Of the files that were parsed."""
+        return self._paths(np.diff(self.first_pages))
+
+    def unparsable(self) -> list[str]:
+        """The files that crashed the parser, or took it too long."""
+        return self._paths(np.asarray(self._failed))
+
+    @cached_property
+    def modules(self) -> Modules:
+        return msgspec.msgpack.decode(zlib.decompress(self.snapshot.parts[MODULES].read()), type=Modules)
+
+    @cached_property
+    def modules_by_name(self) -> dict[tuple[str, ...], list[Module]]:
+        """Two languages may each have a module of one name."""
+        by_name: dict[tuple[str, ...], list[Module]] = {}
+        for module in self.modules.all:
+            by_name.setdefault(steps(module.name), []).append(module)
+        return by_name
+
+    def module_of(self, path: str) -> Module | None:
+        linked = self.modules.of_file.get(path)
+        return self.modules.all[linked[0]] if linked else None
+
+    def _paths(self, flags: NDArray[np.int64]) -> list[str]:
+        numbers = np.flatnonzero(flags).tolist()
+        return [self.snapshot.names[number] for number in numbers if number not in self.snapshot.hidden]
+
+    def _page(self, page: int) -> bytes:
+        return zlib.decompress(self.snapshot.parts[PAGES].read(self.offsets[page], self.offsets[page + 1]))
