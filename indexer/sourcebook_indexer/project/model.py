@@ -67,7 +67,7 @@ REMEDIES = {
     Reason.LFS: "run `git lfs pull` in a clone",
     Reason.TOO_LARGE: "split it",
     Reason.UNREADABLE: "mend its permissions",
-    Reason.UNTRACKED_KEY: "`git add` it",
+    Reason.UNTRACKED_KEY: "`git add` it if it holds no secret",
     Reason.DATA: _INCLUDE,
     Reason.OTHER: _INCLUDE,
     Reason.GENERATED: _INCLUDE,

@@ -228,6 +228,7 @@ def test_a_bundle_hides_none_of_the_files_beside_it(root, fates):
         (b"\xef\xbb\xbfa\xa9", Doubtful("a\ufffd".encode(), "some bytes are not UTF-8, and were lost")),
         ("a\ufffd".encode(), "a\ufffd".encode()),
         (b"a\n\f\nb", b"a\n\f\nb"),
+        (b"a\rb\r", b"a\nb\n"),
         (("key = ghp_" + "A1b2" * 9).encode("utf-16"), b"key = [REDACTED]"),
         (b"\x7fELF\0\0", Omission("a.py", Reason.BINARY)),
     ],

@@ -28,6 +28,7 @@ TRACKED = {
     "__e2e__/fixtures/tabs.md": "needle",
     ".github/ISSUE_TEMPLATE/bug.md": "needle",
     ".claude/notes.md": "needle",
+    "src/.env": "needle",
     "deploy/values.yaml": "needle",
     "plot.ipynb": NOTEBOOK,
     "big.py": "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n",
@@ -99,6 +100,7 @@ def test_the_summary_names_each_gap_and_doubt(indexed):
         ("grep absent app", '"app/local_settings.py" (untracked'),
         ("grep absent app -g *.go", None),
         ("grep absent src", None),
+        ("find .env src", "src/.env"),
     ],
 )
 def test_an_empty_answer_names_what_was_left_out_and_could_hold_it(indexed, command, advice):

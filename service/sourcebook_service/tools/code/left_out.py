@@ -1,5 +1,6 @@
 """What an empty answer says about the files that are not in the bundle."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -11,6 +12,8 @@ from sourcebook_service.tools.tool import Context
 
 NAMED_REASONS = 3
 
+_OF_TOOLS = re.compile(r"(?:^|/)(?:\.[^/]*|__pycache__)/?$")
+
 
 def left_out(
     context: Context, bundle: Bundle, folder: str = "", globs: Sequence[str] = (), *, code: bool = False
@@ -19,13 +22,16 @@ def left_out(
 
     `code` is for an answer that only source code can hold.
     """
-    examples = []
+    examples: list[str] = []
     for reason, remedy in REMEDIES.items():
         if code and reason in (Reason.DATA, Reason.OTHER):
             continue
         paths = _selected(bundle.omitted_paths.get(reason, []), folder, globs)
-        if path := next((path for path in paths if not _is_private(context, path)), None):
-            examples.append(f"{quoted(path)} ({reason}; {remedy})")
+        likely = (path for path in paths if not _OF_TOOLS.search(path) or (globs and path[-1] != "/"))
+        if path := next((path for path in likely if not _is_private(context, path)), None):
+            # A file that the globs match says more than a folder that might hold one.
+            place = 0 if globs and path[-1] != "/" else len(examples)
+            examples.insert(place, f"{quoted(path)} ({reason}; {remedy})")
     advice = (
         f" It may be in files that were left out, such as {', '.join(examples[:NAMED_REASONS])}."
         " `sourcebook info --all` lists them."
