@@ -100,6 +100,7 @@ def test_the_summary_names_each_gap_and_doubt(indexed):
         ("grep absent app", '"app/local_settings.py" (untracked'),
         ("grep absent app -g *.go", None),
         ("grep absent src", None),
+        ("symbols absent", "use --tests"),
         ("find .env src", "src/.env"),
     ],
 )
