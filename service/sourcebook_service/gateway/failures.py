@@ -1,5 +1,6 @@
 """Says why a connection or a call failed, from evidence that the SDK discards, and without secrets."""
 
+import os
 import re
 
 import anyio
@@ -7,20 +8,28 @@ import httpx2
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 from pydantic import ValidationError
 
+from sourcebook_indexer.base.secrets import mask_text
+from sourcebook_indexer.base.secrets.known import SHORTEST_INSIDE_TEXT, KnownSecrets
 from sourcebook_service.gateway.entries import Entry
-from sourcebook_service.gateway.scrubber import Scrubber
 
 MAX_QUOTED_CHARACTERS = 400
 ERROR_LINE = re.compile(r"(?:error|exception|fatal|panic)\b[^(]{0,30}:", re.IGNORECASE)
+SEPARATORS = re.compile(r"""[\s=:@&?#,;/"'{}\[\]]+""")
+ASSIGNED = re.compile(r"[\s=:](?=([^\s&@]{1,4096}))")
+FLAG = re.compile(r"--?[a-z][a-z-]*")
+SYNTAX = {"true", "false", "http", "https", "Bearer", "Basic", "localhost", "127.0.0.1"}
 
 
 class Failures:
     def __init__(self, entry: Entry) -> None:
         self._entry = entry
         self._last_words = ""
-        self.scrub = Scrubber(entry)
+        self._known = _values_of(entry)
         self.status = 0
         """Of the last HTTP response, if that was an error."""
+
+    def scrub(self, text: str) -> str:
+        return mask_text(text, self._known)
 
     def overhear(self, line: str) -> None:
         """Takes a line of a child's standard error. A stack trace often follows the one that matters."""
@@ -51,7 +60,7 @@ class Failures:
             case anyio.DelimiterNotFound():
                 return "it sent a message larger than the limit. Ask it for less at a time."
             case ValidationError():
-                # Pydantic's own message quotes shortened values, which no scrubber would recognise.
+                # Pydantic's own message quotes shortened values, which would not be recognised.
                 first = error.errors()[0]
                 fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
                 return f"its answer is not valid MCP: {self._quote(fault)}"
@@ -64,3 +73,16 @@ class Failures:
 
     def _quote(self, text: str) -> str:
         return self.scrub(text)[:MAX_QUOTED_CHARACTERS]
+
+
+def _values_of(entry: Entry) -> KnownSecrets:
+    """Nothing marks a value as secret, so every one counts, apart from flags and paths that exist."""
+    arguments = [argument for argument in entry.args if not FLAG.fullmatch(argument)]
+    # People also put a whole command line in `command`.
+    _, _, line = entry.command.partition(" ")
+    pieces: set[str] = set()
+    for value in (*entry.env.values(), *entry.headers.values(), *arguments, line, entry.url):
+        if not (os.path.isabs(value) and os.path.exists(value)):
+            # A secret may be only part of a value, as in `Bearer …`, `--key=…` or a URL.
+            pieces.update([value], ASSIGNED.findall(value), SEPARATORS.split(value))
+    return KnownSecrets(piece for piece in pieces - SYNTAX if len(piece) >= SHORTEST_INSIDE_TEXT)

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook_indexer.base.secrets import mask_secrets
-from tests.support import sourcebook, write_tree
+from tests.support import serving, sourcebook, write_tree
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -28,7 +28,10 @@ def masked(text):
 
 TOKENS = [
     "ghp_" + noise(36),
-    "ghs_" + "A1b2" * 9,
+    "ghs_" + "A1b2Zq" * 6,
+    "xai-" + noise(80),
+    "r8_" + noise(37),
+    "7391028465:AA" + noise(33),
     "github_pat_" + noise(22) + "_" + noise(59),
     "glpat-" + noise(20),
     "AKIA" + noise(16, string.ascii_uppercase + "234567"),
@@ -68,7 +71,15 @@ def test_a_token_is_masked_and_its_surroundings_stay(token):
         ("https://oauth2:{}@gitlab.com/a/b", "glpat-" + noise(20, string.ascii_letters)),
         ("https://{}@github.com/a/b", TOKENS[0]),
         ("https://{}@dev.azure.com/a/b", noise(52)),
-        ("https://{}@gitea.example/a/b", noise(40, "0123456789abcdef") + ":x-oauth-basic"),
+        ("https://{}:x-oauth-basic@gitea.example/a/b", noise(40, "0123456789abcdef")),
+        *(("smtp://ada@tea.dev:{}@mail:587/", f"k7Zq{sign}w3Xv9") for sign in "/?,@#"),
+        ("https://discord.com/api/webhooks/1093847561029384756/{}", noise(68)),
+        ("https://api.telegram.org/bot{}", "7391028465:AA" + noise(33)),
+        ('EMAIL_PASSWORD = "{}"', "qzkv wxjm bplt hgfd"),
+        ('password = "{}"', "Winter2031!"),
+        ("DB_PASSWORD={}", "Harbour#Lights77"),
+        ('LICENSE_KEY = "{}"', "X7K2P-9QW4R-M3ZT8-B6VN1"),
+        ('secret = "{0}"\nnote = "rotate {0} soon"', noise(24)),
     ],
 )
 def test_a_labelled_secret_is_masked_and_its_label_stays(template, secret):
@@ -123,6 +134,21 @@ def test_a_key_that_is_cut_short_or_has_escaped_slashes_is_masked():
         "amqp://guest:$PASSWORD_2@host",
         "https://user:<token1234>@host",
         "http://localhost:8080/users/@me",
+        "secretAccessKey = resolveSecretAccessKeyFromEnvironmentOrProfile(o)",
+        "docker://python:3.11-slim@sha256:" + noise(64, "0123456789abcdef"),
+        "token-service: acme/tokens@sha256:" + noise(64, "0123456789abcdef"),
+        "ASIAPACIFIC" + "SOUTHEAST",
+        "hf_" + "AutoModelForSequenceClassificationWrapper",
+        "glpat-" + "your-personal-access-token",
+        'api_key = "YOUR_API_KEY_2"',
+        'password = "Password123!"',
+        "password = newPassword2",
+        'key = "ECDHE-ECDSA-AES256-GCM-SHA384"',
+        'token_pattern = "[A-Za-z0-9._~+/-]+=*"',
+        f'public_key = "{noise(44)}"',
+        f'login(token=token, request_id="{noise(32)}")',
+        "Fix the token parser, broken since " + noise(40, "0123456789abcdef"),
+        "Authorization: Basic " + base64.b64encode(b"user:password").decode(),
     ],
 )
 def test_placeholders_and_code_that_names_a_secret_stay(text):
@@ -132,6 +158,31 @@ def test_placeholders_and_code_that_names_a_secret_stay(text):
 @given(st.lists(st.sampled_from([*TOKENS, *KEY, "\n", "\n", " ", "é", "://a:", "@", "\\n"])).map("".join))
 def test_masking_keeps_every_line(text):
     assert masked(text).count("\n") == text.count("\n")
+
+
+def test_a_random_literal_under_a_secret_name_is_not_served_in_any_syntax(tmp_path):
+    places = Path(__file__).with_name("places.txt").read_text(encoding="utf-8").split("\n----\n")
+    letters = string.ascii_letters + string.digits
+    spellings = [
+        (letters, 20),
+        (letters + "+/", 40),
+        ("0123456789abcdef", 32),
+        (string.ascii_lowercase + "0123456789", 32),
+    ]
+    chance = random.Random(0)
+    files, expected = {"README.md": "# Teapot\n"}, []
+    for number, place in enumerate(places):
+        secrets = ("".join(chance.choices(alphabet, k=length)) for alphabet, length in spellings)
+        files[f"pot{number:03}.c"] = "".join(
+            f"{place.strip().replace('§', secret)}\n\n" for secret in secrets
+        )
+        expected += [
+            line.strip() for line in place.replace("§", "[REDACTED]").split("\n") if "[RED" in line
+        ] * 4
+    sourcebook("index", write_tree(tmp_path / "teapot", files), "--out", tmp_path / "bundle")
+    with serving("--index", tmp_path / "bundle") as server:
+        served = "".join(server.http.get(f"/help/raw/{name}").text for name in files)
+    assert [line.strip() for line in served.split("\n") if "[RED" in line] == expected
 
 
 def readable_forms(bundle):

@@ -55,8 +55,8 @@ def test_encodings_recover_nothing(planted):
         ("sort:\n  key: name\nname: x", "sort:\n  key: '[REDACTED]'\nname: x"),
         ("key: &a word\nb: *a\nc: word", "key: '[REDACTED]'\nb: '[REDACTED]'\nc: word"),
         ("routing_key: 0f1e2d3c4b5a69788796a5b4c3d2e1f0", "routing_key: '[REDACTED]'"),
-        ("note: ghp_" + "a1" * 18, "note: '[REDACTED]'"),
-        ("note: use AKIA" + "Q7" * 8 + " here", "note: use [REDACTED] here"),
+        ("note: ghp_" + "a1Zk9q" * 6, "note: '[REDACTED]'"),
+        ("note: use AKIA" + "Q7ZK4XWM" * 2 + " here", "note: use [REDACTED] here"),
         ("macros: {secret: ab}\nnote: x${secret}y", "macros:\n  secret: '[REDACTED]'\nnote: x[REDACTED]y"),
         (
             "macros: {a: x, b: y, c: '${a}${b}'}\ntoken: ${c}",

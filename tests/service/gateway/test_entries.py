@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sourcebook_indexer import SourcebookError
 from sourcebook_service.gateway.entries import read_entries
-from sourcebook_service.gateway.scrubber import Scrubber
+from sourcebook_service.gateway.failures import Failures
 from tests.support import write_tree
 
 VS_CODE = """// Servers for this workspace
@@ -118,6 +118,6 @@ def test_a_secret_is_scrubbed_wherever_the_entry_holds_it(plain_entry, secret):
         {"url": f"https://localhost/mcp?key={quote(secret, '')}&x=1"},
     ]
     for place in places:
-        scrub = Scrubber(replace(plain_entry, **place))
+        scrub = Failures(replace(plain_entry, **place)).scrub
         assert scrub(f"bad key: {secret}.") == "bad key: [REDACTED]."
         assert "k9" not in scrub(f"{json.dumps(secret)} {quote(secret, '')}")

@@ -8,13 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from sourcebook_indexer.base.secrets import mask_secrets
-from sourcebook_service.appconfig.redaction import names
-from sourcebook_service.appconfig.redaction.arguments import spans_in_arguments, spans_in_command
-from sourcebook_service.appconfig.redaction.assignments import assigned_spans
-from sourcebook_service.appconfig.redaction.known import SHORTEST_INSIDE_WORD, KnownSecrets
-from sourcebook_service.appconfig.redaction.quoting import Span
-from sourcebook_service.appconfig.redaction.shapes import recognisable_spans
+from sourcebook_indexer.base.secrets import mask_secrets, names
+from sourcebook_indexer.base.secrets.commands import spans_in_arguments
+from sourcebook_indexer.base.secrets.known import SHORTEST_INSIDE_WORD, KnownSecrets
+from sourcebook_indexer.base.secrets.values import Span, replaced
+from sourcebook_service.appconfig.redaction.texts import secret_spans
 from sourcebook_service.settings.macros import ENVIRONMENT_PREFIX, PLACEHOLDER
 from sourcebook_service.settings.values import REDACTED, Value, as_text, distinct
 
@@ -26,11 +24,21 @@ _POINTER_FIELDS = names.any_of("file path type name secretName provider region a
 _FIELD_NAME = re.compile(r"[A-Za-z_. -]{1,40}|(?:[A-Z]+\d?_)+[A-Z]+")
 _COMMAND_NAME = re.compile(r"(?i)cmd|command|entrypoint|exec|script|args|^run$|^test$|^macros$")
 _VARIABLE = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
+# Hiding every `postgres` would wreck the configuration, and tell the reader what the password is.
+_STOCK_PASSWORDS = names.any_of("""
+    admin changeme default example guest localhost mariadb minio mongo mysql password postgres rabbitmq redis
+    root secret test token user yes no on off 0 1 [redacted]
+""")
+_ORDINARY = re.compile(r"[a-z_ -]{1,15}|\d{1,5}|[.~]?/.*")
 
 
 class Redaction:
     def __init__(self) -> None:
         self._known = KnownSecrets()
+        self._placeholders: set[str] = set()
+        """The macros and variables that go into a secret."""
+        self._objects: dict[int, str] = {}
+        """An alias is the very object that its anchor is, however ordinary it reads."""
         self._spans: dict[tuple[str, bool], list[Span]] = {}
         self._macros: defaultdict[str, set[str]] = defaultdict(set)
         """The placeholders in each macro's definitions."""
@@ -39,21 +47,21 @@ class Redaction:
     def learn(self, value: Value) -> None:
         """Notes the secrets in `value`, wherever `apply` meets them."""
         self._walk(value, "")
-        pending = list(self._known.placeholders)
+        pending = list(self._placeholders)
         while pending:
             inner = self._macros.pop(pending.pop(), set())
-            self._known.placeholders |= inner
+            self._placeholders |= inner
             pending += inner
 
     def learn_environment(self, environment: Mapping[str, str]) -> None:
         for name, value in environment.items():
             text = value.encode(errors="replace").decode()
             if len(text) >= SHORTEST_INSIDE_WORD and names.is_secret(name, text):
-                self._known.add(text, certain=not text.startswith("/") and not names.is_vague(name))
+                self._note(text, certain=not text.startswith("/") and not names.is_vague(name))
 
     def hides_placeholder(self, name: str, value: str) -> bool:
         variable = name.removeprefix(ENVIRONMENT_PREFIX)
-        return name in self._known.placeholders or names.is_secret(variable, value)
+        return name in self._placeholders or names.is_secret(variable, value)
 
     def apply(self, value: Value) -> Value:
         self.learn(value)
@@ -91,7 +99,7 @@ class Redaction:
         """The name that says what an entry holds, which is not always its key."""
         if parent == "macros":
             self._macros[key].update(PLACEHOLDER.findall(as_text(entries[key])))
-            if key in self._known.placeholders:
+            if key in self._placeholders:
                 return "secret"
             return key if names.is_secret_name(key) else parent
         if key.lower() in _VALUE_FIELDS:
@@ -143,37 +151,41 @@ class Redaction:
 
     def _hide(self, text: str, *, certain: bool) -> str:
         if self._learning:
-            self._known.add(text, certain=certain)
+            self._note(text, certain=certain)
             self._text(text)
         return REDACTED
 
     def _text(self, text: str, name: str = "", placed: Iterable[Span] = ()) -> str:
         spans = [*self._spans_in(text, bool(_COMMAND_NAME.search(name)))]
         for start, end in placed:
-            self._known.add(text[start:end])
+            self._note(text[start:end])
             spans.append((start, end))
         if self._learning:
             return text
-        return mask_secrets(_replaced(text, [*spans, *self._known.copies(text)]).encode()).decode()
+        if text.strip() in self._known or (len(text) > 1 and id(text) in self._objects):
+            return REDACTED
+        return mask_secrets(replaced(text, [*spans, *self._known.copies(text)]).encode()).decode()
 
     def _spans_in(self, text: str, is_command: bool) -> list[Span]:
         if (spans := self._spans.get((text, is_command))) is None:
-            spans = [
-                *spans_in_command(text),
-                *assigned_spans(text, is_command=is_command),
-                *recognisable_spans(text),
-            ]
-            self._spans[text, is_command] = spans
+            spans = self._spans[text, is_command] = secret_spans(text, is_command=is_command)
             for start, end in spans:
-                self._known.add(text[start:end], certain=end - start >= SHORTEST_INSIDE_WORD)
+                self._note(text[start:end], certain=end - start >= SHORTEST_INSIDE_WORD)
         return spans
 
-
-def _replaced(text: str, spans: list[Span]) -> str:
-    pieces: list[str] = []
-    position = 0
-    for start, end in sorted(span for span in spans if span[0] < span[1]):
-        if start > position or not pieces:
-            pieces += text[position:start], REDACTED
-        position = max(position, end)
-    return "".join(pieces) + text[position:]
+    def _note(self, secret: str, *, certain: bool = True) -> None:
+        """Unless `certain`, something that reads like a word or a path is not searched for."""
+        self._placeholders.update(PLACEHOLDER.findall(secret))
+        self._objects[id(secret)] = secret
+        secret = secret.strip()
+        if (
+            secret in self._known
+            or PLACEHOLDER.fullmatch(secret)
+            or (not certain and _ORDINARY.fullmatch(secret))
+        ):
+            return
+        # One value may list several keys, or put a scheme before one.
+        parts = [part for part in re.findall(r"[^\s,;]{8,}", secret) if re.search(r"\d", part)]
+        for part in (secret, *parts):
+            if part.lower() not in _STOCK_PASSWORDS:
+                self._known.add(part)

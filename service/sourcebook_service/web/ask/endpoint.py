@@ -8,7 +8,8 @@ import httpx2
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.base.secrets import mask_secrets
+from sourcebook_indexer.base.secrets import mask_text
+from sourcebook_indexer.base.secrets.known import KnownSecrets
 from sourcebook_service.settings.model import HelpAgent
 from sourcebook_service.web.ask.message import Chunk, Message
 
@@ -96,9 +97,8 @@ class Endpoint:
     def _said(self, complaint: object) -> str:
         """The end of a sentence. Some servers repeat the key that they refuse."""
         text = str(complaint.get("message", complaint) if isinstance(complaint, dict) else complaint)
-        if self._agent.api_key:
-            text = text.replace(self._agent.api_key, "[REDACTED]")
-        text = " ".join(mask_secrets(text[:10_000].encode()).decode().split())[:QUOTED_CHARACTERS]
+        text = mask_text(text[:10_000], KnownSecrets([self._agent.api_key]))
+        text = " ".join(text.split())[:QUOTED_CHARACTERS]
         return f": “{text}”." if text else "."
 
 

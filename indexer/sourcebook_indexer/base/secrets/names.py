@@ -22,7 +22,7 @@ _TELLING_END = re.compile(
     r"(?:pin code|otp seed|auth user info|auth users|otlp headers|plex claim|secure json data)$"
 )
 """Phrases that name a secret although no word of them does."""
-_MERE_WORDS = any_of("monkey donkey turkey hockey jockey whiskey hotkey hotkeys pubkey publickey valkey")
+_MERE_WORDS = any_of("monkey donkey turkey hockey jockey whiskey hotkey hotkeys pubkey publickey vkey valkey")
 _TOPICS = any_of("auth oauth basicauth authorization bearer cookie jwt otp totp hmac pin signature")
 """As a last word these name a secret, or else the section about one."""
 _ONLY_LAST = _TOPICS | any_of("cookies salt sig sk")
@@ -49,6 +49,7 @@ _HARMLESS_AFTER = {
     any_of("""
         public pub sort cache primary foreign partition routing idempotency group index row object label
         topology tag hot shortcut lookup unique dedup message time id name field meta
+        blob socket verifier publishable
     """),
 )
 _SWITCHES = any_of("no enable disable allow skip ask show hide")
@@ -62,16 +63,17 @@ _FILE_DURATION_OR_SHORTCUT = re.compile(
 )
 _BOARD_PIN = re.compile(r"(?:GPIO|[AD])?\d\d?")
 _TAIL = re.compile(r"(?:[-_](?i:by|for)[-_]|(?<=[a-z])(?:By|For)[A-Z]).*|(?i:[-_]?map)$")
+_UNTELLING_KEY = re.compile(r"(?i)(?!.*(?:pub|verif|vkey|blob|socket)).*key")
 _OPAQUE = re.compile(r"(?=\D*\d)[A-Za-z0-9+/]{32,}={0,2}")
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name[-200:])] or [""]
 
 
 @lru_cache(4096)
 def is_secret_name(name: str) -> bool:
-    words = _words(name)
+    words = words_of(name)
     if name in ("PWD", "OLDPWD") or (name.startswith("-") and words[0] in _SWITCHES):
         return False
     if _ends_tellingly(name):
@@ -85,7 +87,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def _ends_tellingly(name: str) -> bool:
-    return bool(_TELLING_END.search(" ".join(_words(name))))
+    return bool(_TELLING_END.search(" ".join(words_of(name))))
 
 
 def _tells(words: list[str], index: int) -> bool:
@@ -101,13 +103,13 @@ def _tells(words: list[str], index: int) -> bool:
 
 def is_secret(name: str, value: str) -> bool:
     """Whether `value` is a secret where it goes by `name`. Some values only say how a secret is used."""
-    if _words(name)[-1].endswith("community"):
+    if words_of(name)[-1].endswith("community"):
         # SNMP's password, unless it is a link to a forum.
         return bool(re.fullmatch(r"[^\s/]+", value)) and value.lower() not in _NO_SECRET
     if not is_secret_name(name):
         # A `primary_key` or a `routing_key` is usually a column or a topic, but is a credential to some.
-        return name.lower().endswith("key") and "pub" not in name.lower() and bool(_OPAQUE.fullmatch(value))
-    words = _words(name)
+        return bool(_UNTELLING_KEY.fullmatch(name) and _OPAQUE.fullmatch(value))
+    words = words_of(name)
     if not value or value.lower() in _NO_SECRET:
         return False
     if words[-1] in ("auth", "authorization", "header"):
@@ -139,4 +141,4 @@ def is_keyed_by_secrets(name: str) -> bool:
 
 def _subject(name: str) -> str:
     """The word that says what a mapping holds: `tokens` in `apiTokens`, `tokens_by_user` and `tokensMap`."""
-    return _words(_TAIL.sub("", name))[-1]
+    return words_of(_TAIL.sub("", name))[-1]

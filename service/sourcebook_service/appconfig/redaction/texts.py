@@ -1,10 +1,15 @@
-"""Finds `name=secret` and `name: secret` inside a text: variables, URLs, headers and the like."""
+"""Finds the secrets inside one of a configuration's texts.
+
+These rules are wider than those for source, since a running configuration holds no examples.
+"""
 
 import re
 from collections.abc import Iterator
 
-from sourcebook_service.appconfig.redaction.names import holds_secrets, is_secret, is_secret_name
-from sourcebook_service.appconfig.redaction.quoting import QUOTES, SHELL_WORD, Span, value_at
+from sourcebook_indexer.base.secrets.commands import QUOTES, SHELL_WORD, spans_in_command, value_at
+from sourcebook_indexer.base.secrets.names import holds_secrets, is_secret, is_secret_name
+from sourcebook_indexer.base.secrets.shapes import place_spans, token_spans
+from sourcebook_indexer.base.secrets.values import Span, is_random
 
 _ASSIGNMENT = re.compile(r"""(?<![\w.-])([\w.-]++)(?:\\?["'])?\]?[ \t]*+(=>|:=|=|:(?!//))[ \t]*+""")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|digest|api-?key)[ \t]+")
@@ -29,8 +34,49 @@ _GROUP = re.compile(r"\[[^]]*+\]?|\{[^}]*+\}?|[|>][-+]?[ \t]*(?:\n[ \t]+.*)*")
 _TO_CLOSING_QUOTE = re.compile(r"""(?:["'](?=\w)|[^\n"'])*""")
 _LINE = re.compile(r".*")
 
+_TOO_LOOSE_FOR_SOURCE = [
+    # `user:password@host:port`, but not an image's `name:tag@sha256:`.
+    re.compile(r"""(?<![^\s"'=])(?!mailto:)[\w.-]++:(?!//)(\S{1,200})@(?!sha\d)\w"""),
+    re.compile(r"(?<![\w-])(sk-(?=[\w+/=-]{0,200}[\dA-Z]|[\w-]{16})[\w+/=-]{6,})"),
+    re.compile(r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----\s*+(.+?)(?:\s?-----END|\Z)"),
+]
+_URL_PATH = re.compile(r"""(?:https?|wss?)://[^\s/]++(/[^\s"']*+)""")
+_LONG_WORD = re.compile(r"[\w+-]{20,}=*", re.ASCII)
+_BASE64 = re.compile(r"(?<![\w+/])[A-Za-z0-9+][A-Za-z0-9+/]{23,}+=*(?![\w-])", re.ASCII)
 
-def assigned_spans(text: str, *, is_command: bool) -> Iterator[Span]:
+
+def secret_spans(text: str, *, is_command: bool) -> list[Span]:
+    return [
+        *spans_in_command(text),
+        *_assigned_spans(text, is_command),
+        *token_spans(text),
+        *place_spans(text),
+        *(found.span(1) for pattern in _TOO_LOOSE_FOR_SOURCE for found in pattern.finditer(text)),
+        *_random_spans(text),
+    ]
+
+
+def _random_spans(text: str) -> Iterator[Span]:
+    """Long random words, whatever their name."""
+    for pattern in (_LONG_WORD, _BASE64):
+        yield from (found.span() for found in pattern.finditer(text) if _is_opaque(found[0], 24))
+    for url in _URL_PATH.finditer(text):
+        for found in _LONG_WORD.finditer(text, *url.span(1)):
+            if _is_opaque(found[0], 20) or re.fullmatch("[0-9a-f]{32}", found[0]):
+                yield found.span()
+
+
+def _is_opaque(word: str, length: int) -> bool:
+    """A digest has one case, and a path or a model's name has many separators."""
+    parts = re.findall("[A-Za-z0-9]+", word)
+    parts += [word] if len(parts) * 8 <= len(word) else []
+    return any(
+        len(part) >= length and part not in (part.lower(), part.upper()) and is_random(part) for part in parts
+    )
+
+
+def _assigned_spans(text: str, is_command: bool) -> Iterator[Span]:
+    """`name=secret` and `name: secret`, in variables, URLs, headers and the like."""
     covered = 0
     for found in _ASSIGNMENT.finditer(text):
         before = text[max(found.start() - 40, 0) : found.start()]

@@ -1,14 +1,23 @@
-"""Finds the secrets that follow a flag, in a command that is one text or a list of arguments."""
+"""Finds the secrets that a program is given, in a command that is one text or a list of arguments."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from sourcebook_service.appconfig.redaction.names import is_secret, is_secret_name
-from sourcebook_service.appconfig.redaction.quoting import Span, value_at
+from sourcebook_indexer.base.secrets.names import is_secret, is_secret_name
+from sourcebook_indexer.base.secrets.values import Span
 
 PROGRAM_CHARACTERS = 300
 """How far back from a short flag its program is looked for."""
 
+QUOTES = ('\\"', '"', "'")
+SHELL_WORD = re.compile(
+    r"""
+    (?: \\".*?(?:\\"|\Z) | "(?:[^"\\]|\\.)*"? | '[^']*+'? | \$\([^)]{0,500}+\)? )?
+    # Further on, a quote that stands alone closes whatever encloses the word.
+    (?: "[^"\s]*+" | '[^'\s]*+' | \\[^\n] | ["'](?=\w) | [^\s"'\\] )*
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w.-]*+")
 _GAP = re.compile(r"""(?:["'],|\s)(?:\s++|\\\n|(?<=\s)#(?:[ \t].{0,500})?$){0,50}""", re.MULTILINE)
 _NEXT_FLAG = re.compile(r"--\w.*|-[A-Za-z]{1,4}|[|&;<>]+", re.DOTALL)
@@ -23,9 +32,41 @@ _PASSWORD_FLAGS = {
     "-w": re.compile(r"\bldap\w+"),
     "-b": re.compile(r"\bcurl\b"),
 }
+# Programs that take a password by its position, or from a pipe.
+_BY_POSITION = [
+    re.compile(pattern)
+    for pattern in (
+        r"""\b(?:echo|printf) (?:-n |["']%s["'] )?["']?([^|\n]{1,200}?)["']? ?"""
+        r"\|[^|\n]{0,200}(?:-stdin|chpasswd|sudo -S)",
+        r"\bhtpasswd -(?=\w*b)(?:\w*n\w* |\w+ \S++ )\S++ (\S+)",
+        r"\b(?:mc alias set(?: \S++){3}|rabbitmqctl (?:add_user|change_password) \S++) (\S+)",
+        r"\b(?:vault login|ngrok (?:config add-)?authtoken) ([^\s-]\S*)",
+        r"(?<!\S)(?:-U ?|--user=)[\w.\\/@]{1,100}+%(\S+)",
+    )
+]
+CUE = (
+    r"\b(?:mysql|mariadb|mongo|sshpass|7z|login -|sqlcmd|mosquitto_|ipmitool|zip -|openssl |ldap|curl "
+    r"|htpasswd|smbclient|mc alias|rabbitmqctl|vault login|chpasswd|sudo -S)|-cli |-stdin|authtoken"
+)
+"""What RE2 looks for, to pick the lines of a file that may hold such a command."""
+
+
+def value_at(text: str, start: int, extent: re.Pattern[str] = SHELL_WORD) -> Span:
+    """The span of the value that begins at `start`, inside its quotes if it has any."""
+    found = extent.match(text, start)
+    word = found[0] if found else ""
+    for quote in QUOTES:
+        close = re.match(
+            rf"{re.escape(quote)}(.*?)(?<!\\){re.escape(quote)}(?:[,;&)\]}}]|$)", word, re.DOTALL
+        )
+        if close:
+            return start + close.start(1), start + close.end(1)
+    return start, start + len(word)
 
 
 def spans_in_command(text: str) -> Iterator[Span]:
+    for pattern in _BY_POSITION:
+        yield from (found.span(1) for found in pattern.finditer(text))
     secret = 0, 0
     for flag in _FLAG.finditer(text):
         name = flag[0]
