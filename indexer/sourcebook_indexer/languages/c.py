@@ -49,6 +49,7 @@ NAMES = {
 class CWalker(Walker):
     containers = """preproc_if preproc_ifdef preproc_else preproc_elif preproc_elifdef linkage_specification
         declaration_list template_declaration enumerator_list friend_declaration"""
+    local_keywords = re.compile(rb"(?:struct|union|enum|class)(?= \w+[^;=(){]*\{)|using(?= \w+ =)|typedef")
 
     def __init__(self, path: str, source: bytes) -> None:
         super().__init__(path, source)
@@ -153,9 +154,13 @@ class CWalker(Walker):
             end = type_body or (value if value and value.type == "initializer_list" else None)
         parameters = function.child_by_field_name("parameters") if function else None
         symbol = self.define(name, kind, node, place.within(*qualifiers), end, parameters)
+        if name.type == "operator_cast":
+            symbol.name = symbol.name.partition("(")[0]
         symbol.declaration = not body and (
             bool(function and kind != "type") or symbol.signature.startswith("extern ")
         )
+        if body and not body.has_error:
+            self.enter_local(body, place.members(symbol))
         return symbol
 
     def _unwrap(self, declarator: Node | None) -> tuple[Node | None, list[str], Node | None]:

@@ -16,8 +16,10 @@ DECORATION = re.compile(
                  | cold | force | iomem | packed | percpu | pure | rcu | ref | sched | used | user | visible
                  | weak | noreturn | kprobes | bitwise )\b (?!\ ?\()
       | (?: asmlinkage | noinline | noinstr | notrace )\b
+        # `typedef int (WINAPI *callback)(void)`
+      | (?<=\() [A-Z][A-Z_]++ (?=\ ?\*\ ?\w+\)\s*\()
         # `ZLIB_API int inflate(void)`
-      | (?:[A-Z0-9_]+_)? (?: API | EXPORT | EXTERN | INLINE | NODISCARD | CONSTEXPR\d* | NOEXCEPT | FINAL )\b
+      | (?:[A-Z0-9_]+_)? (?: API | EXPORT | EXTERN | INLINE | NODISCARD | CONSTEXPR\d* | CONSTEVAL | NOEXCEPT | FINAL )\b
         (?=\s+[\w:{;~])
         # `class VISIBLE Widget {` and `class ALIGNED_TO(8) Widget {`
       | (?: (?<=\bclass\ ) | (?<=\bstruct\ ) ) [A-Z][A-Z0-9_]+ (?=\ +(?!final\b)\w+(?:\ \w+)?\s*[:{])

@@ -9,7 +9,7 @@ Comment = tuple[str, int]
 NO_COMMENT: Comment = ("", 0)
 MAX_BLOCK_ROWS = 3000
 FOR_TOOLS = re.compile(
-    rb"(?://|#|/\*)(?:go:|export |line |!| ?(?:nolint|NOLINT|eslint|@ts-|[@#]__|prettier-|biome-|istanbul |"
+    rb"(?://|#|/\*)(?:go:|pragma |export |line |!| ?(?:nolint|NOLINT|eslint|@ts-|[@#]__|prettier-|biome-|istanbul |"
     rb"clang-format|rubocop:|frozen_string_literal|phpcs:|SPDX-|[=*/#-]{6}[ */]*$))"
 )
 TRAILING = re.compile(rb"[ \t,;]*(?:(?://|#)[/!<]*(.*)|/\*[*!<]*(.*))")
@@ -41,7 +41,7 @@ def after(lines: list[bytes], row: int, column: int) -> Comment:
     last = row
     while b"*/" not in lines[last] and last + 1 < min(len(lines), row + MAX_BLOCK_ROWS):
         last += 1
-    return _inside_block(b"\n".join([found[2], *lines[row + 1 : last + 1]]), row)
+    return _inside_block(b"\n".join([found[2], *lines[row + 1 : last + 1]]).partition(b"*/")[0], row)
 
 
 def starting_at(lines: list[bytes], row: int) -> Comment:
@@ -71,19 +71,20 @@ def _block(lines: list[bytes], end: int, parted: bool = False) -> Comment:
     """Only a documentation block may be `parted` from its definition by a blank line, and no file header."""
     for row in range(end - 1, max(end - MAX_BLOCK_ROWS, -1), -1):
         line = lines[row].lstrip()
-        if row < end - 1 and b"*/" in line:
+        # Kotlin's and Rust's comments nest, so an example in one may have comments of its own.
+        if row < end - 1 and b"*/" in line and not (line.startswith(b"* ") and b"/*" in line):
             break
         if opening := OPENING.match(line):
             text = b"\n".join([line[opening.end() :], *lines[row + 1 : end]])
-            is_alone = text.find(b"*/") >= len(text.rstrip()) - 2
+            is_alone = lines[end - 1].count(b"*/") == 1
             if not is_alone or text.startswith(b"<") or (parted and (opening[0] != b"/**" or not row)):
                 break
-            return _inside_block(text, row)
+            return _inside_block(text.rpartition(b"*/")[0], row)
         if row == end - 1 and b"/*" in line:
             break
     return NO_COMMENT
 
 
 def _inside_block(text: bytes, row: int) -> Comment:
-    first, newline, rest = text.partition(b"*/")[0].rstrip(b"*").decode(errors="replace").partition("\n")
+    first, newline, rest = text.rstrip(b"*").decode(errors="replace").partition("\n")
     return cleaned(first.lstrip() + newline + dedent(MARGIN.sub("", rest)) if newline else first, row)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from sourcebook_indexer.languages import comments
@@ -16,9 +17,7 @@ if TYPE_CHECKING:
 
 class JavaWalker(Walker):
     grammar = "java"
-    containers = """block constructor_body return_statement local_variable_declaration variable_declarator
-        expression_statement assignment_expression method_invocation argument_list cast_expression
-        if_statement try_statement static_initializer lambda_expression ternary_expression"""
+    local_keywords = re.compile(rb"(?:new|class|record|interface|enum)(?= )")
 
     def start(self, root: Node) -> None:
         self.enter(root, Place(visibility="internal"))
@@ -65,24 +64,20 @@ class JavaWalker(Walker):
         if name := node.child_by_field_name("name"):
             body = node.child_by_field_name("body")
             symbol = self.define(name, "method", node, place, body, node.child_by_field_name("parameters"))
-            # Only a local or anonymous class defines anything in a body.
-            if body and (
-                b"new " in (text := self.source[body.start_byte : body.end_byte]) or b"class " in text
-            ):
-                self.enter(body, place.members(symbol))
+            self.enter_local(body, place.members(symbol))
 
     on_constructor_declaration = on_compact_constructor_declaration = on_method_declaration
     on_annotation_type_element_declaration = on_method_declaration
 
     def on_object_creation_expression(self, node: Node, place: Place) -> None:
-        self.enter(node, place)
-        self.enter(child_of_type(node, "class_body"), place._replace(inside="class", modifiers=("local",)))
+        self.enter_local(node.child_by_field_name("arguments"), place)
+        self.enter(child_of_type(node, "class_body"), place._replace(inside="class"))
 
     def on_field_declaration(self, node: Node, place: Place) -> None:
         for declarator in node.children_by_field_name("declarator"):
             if name := declarator.child_by_field_name("name"):
                 symbol = self.define(name, "constant" if self.text(name).isupper() else "field", node, place)
-                self.enter(declarator, place.members(symbol))
+                self.enter_local(declarator, place.members(symbol))
 
     on_constant_declaration = on_field_declaration
 

@@ -1,4 +1,4 @@
-"""Python. Of a function's body, only the attributes that `__init__` sets are definitions."""
+"""Python. The attributes that `__init__` sets are fields of its class."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from sourcebook_indexer.languages.language import (
 )
 from sourcebook_indexer.languages.model import Kind, Parameter, ParsedFile, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import name_first
-from sourcebook_indexer.languages.walker import Place, Walker, child_of_type
+from sourcebook_indexer.languages.walker import Place, Walker, blanked, child_of_type
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -37,6 +37,7 @@ class PythonWalker(Walker):
     containers = """block elif_clause else_clause try_statement except_clause finally_clause with_statement
         decorated_definition"""
     comment_marker = b"#:"
+    local_keywords = re.compile(rb"def(?= )|class(?= )")
 
     def read(self) -> ParsedFile:
         file = super().read()
@@ -51,7 +52,7 @@ class PythonWalker(Walker):
 
     def masked(self) -> bytes:
         """Without long comments, such as code commented out, over which the grammar takes quadratic time."""
-        return LONG_COMMENT.sub(lambda found: re.sub(rb"[^\n]", b" ", found[0]), self.source)
+        return LONG_COMMENT.sub(lambda found: blanked(found[0]), self.source)
 
     def start(self, root: Node) -> None:
         self.file.runs_as_script = self.source.startswith(b"#!")
@@ -116,6 +117,7 @@ class PythonWalker(Walker):
                 symbol.declaration = True
             else:
                 symbol.modifiers += (found[1].decode() if found[1].endswith(b"method") else "property",)
+        self.enter_local(node.child_by_field_name("body"), place.members(symbol))
         if symbol.kind == "method" and symbol.name == "__init__":
             inside = place._replace(inside="method", modifiers=(*place.modifiers, "instance"))
             self.enter(node.child_by_field_name("body"), inside)

@@ -3,10 +3,26 @@
 import re
 from typing import NamedTuple
 
-from sourcebook_indexer.languages import c, go, java, javascript, language, python, rust
+from sourcebook_indexer.languages import (
+    c,
+    csharp,
+    go,
+    java,
+    javascript,
+    kotlin,
+    language,
+    php,
+    python,
+    ruby,
+    rust,
+)
 
 LANGUAGES = {
-    each.name: each for each in (python.PYTHON, javascript.JAVASCRIPT, go.GO, rust.RUST, java.JAVA, c.C)
+    each.name: each
+    for each in (
+        *(python.PYTHON, javascript.JAVASCRIPT, go.GO, rust.RUST, java.JAVA),
+        *(kotlin.KOTLIN, c.C, csharp.CSHARP, ruby.RUBY, php.PHP),
+    )
 }
 _BY_EXTENSION = {extension: each for each in LANGUAGES.values() for extension in each.extensions.split()}
 _BY_INTERPRETER = {program: each for each in LANGUAGES.values() for program in each.interpreters.split()}

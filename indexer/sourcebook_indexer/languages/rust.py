@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, Language, Modules, folders_above
 from sourcebook_indexer.languages.model import Import, Symbol, Visibility
-from sourcebook_indexer.languages.walker import Place, Walker, child_of_type, named
+from sourcebook_indexer.languages.walker import Place, Walker, blanked, child_of_type, named
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -28,10 +28,11 @@ CRATE_NAME = re.compile(r'^\[(?:package|lib)\][^\[]*?^name\s*=\s*"([^"]+)"', re.
 class RustWalker(Walker):
     grammar = "rust"
     containers = "foreign_mod_item declaration_list"
+    local_keywords = re.compile(rb"(?:fn|struct|enum|impl|trait|type|mod)(?=[ <])|macro_rules!")
 
     def masked(self) -> bytes:
         def stand_in(found: re.Match[bytes]) -> bytes:
-            return STAND_IN + re.sub(rb"[^\n]", b" ", found[0][len(STAND_IN) :])
+            return STAND_IN + blanked(found[0][len(STAND_IN) :])
 
         has_branches = b"cfg_if!" in self.source
         source = (

@@ -63,6 +63,8 @@ class Walker:
     containers = ""
     """The types of node that define nothing, and whose children may."""
     comment_marker = b"//"
+    local_keywords: re.Pattern[bytes] | None = None
+    """The words that open a definition inside a function."""
     rules: ClassVar[dict[str, Rule]]
 
     def __init_subclass__(cls) -> None:
@@ -113,6 +115,18 @@ class Walker:
             elif annotation and not kind.endswith("comment"):
                 annotation = None
 
+    def enter_local(self, body: Node | None, place: Place) -> None:
+        """Applies the rules to what `local_keywords` open in a body, which saves walking its statements."""
+        if not body or not self.local_keywords:
+            return
+        position, end = body.byte_range
+        while word := self.local_keywords.search(self.source, position, end):
+            keyword, position = body.descendant_for_byte_range(*word.span()), word.end()
+            node = keyword.parent if keyword and not keyword.is_named else None
+            if node and node.type in self.rules and node.type != "ERROR":
+                self.visit(node, place._replace(inside="function", modifiers=("local",)))
+                position = max(position, node.end_byte)
+
     def visit(self, node: Node | None, place: Place) -> None:
         """Applies the rules to the node itself."""
         if node and (rule := self.rules.get(node.type)):
@@ -159,6 +173,12 @@ class Walker:
         self, node: Node, module: str, name: str = "", local: str = "", exported: bool = False
     ) -> None:
         self.file.imports.append(Import(module, name, local, node.start_point[0] + 1, exported))
+
+    def in_package(self, node: Node, place: Place) -> Place:
+        """Enters a namespace. The file's first is its package, and any other is part of the scope."""
+        name = ".".join(re.findall(r"\w+", self.text(node.child_by_field_name("name"))))
+        self.file.package = self.file.package or name
+        return place if name == self.file.package else place.within(*name.split("."))
 
     def visibility(self, symbol: Symbol, place: Place) -> Visibility:
         stated = ACCESS.search(symbol.signature, 0, max(symbol.signature.rfind(symbol.name, 0, 200), 0))
@@ -258,8 +278,15 @@ def named(kind: Kind, *, has_members: bool = False, declaration: bool = False) -
             symbol.declaration = declaration
             if has_members:
                 walker.enter(body, place.members(symbol))
+            elif body := body or node.child_by_field_name("value"):
+                walker.enter_local(body, place.members(symbol))
 
     return rule
+
+
+def blanked(text: bytes) -> bytes:
+    """Spaces, with the line ends where they were."""
+    return re.sub(rb"[^\n]", b" ", text)
 
 
 def child_of_type(node: Node | None, *types: str) -> Node | None:
