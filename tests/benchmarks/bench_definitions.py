@@ -130,6 +130,4 @@ def run(corpora):
 if __name__ == "__main__":
     for tree in map(Path, sys.argv[1:]):
         for tag in compare(tree / ROOTS.get(tree.name, "."))[1]:
-            print(
-                f"{tag['path']}:{tag['line']}: {tag['kind']} {tag['name']} in {tag.get('scopeKind')}: {tag.get('pattern', '')[2:-2].strip()}"
-            )
+            print(f"{tag['path']}:{tag['line']}: {tag['kind']} {tag['name']} in {tag.get('scopeKind')}")

@@ -19,8 +19,8 @@ DECORATION = re.compile(
         # `typedef int (WINAPI *callback)(void)`
       | (?<=\() [A-Z][A-Z_]++ (?=\ ?\*\ ?\w+\)\s*\()
         # `ZLIB_API int inflate(void)`
-      | (?:[A-Z0-9_]+_)? (?: API | EXPORT | EXTERN | INLINE | NODISCARD | CONSTEXPR\d* | CONSTEVAL | NOEXCEPT | FINAL )\b
-        (?=\s+[\w:{;~])
+      | (?:[A-Z0-9_]+_)? (?: API | EXPORT | EXTERN | INLINE | NODISCARD | CONSTEXPR\d* | CONSTEVAL | NOEXCEPT
+                           | FINAL )\b (?=\s+[\w:{;~])
         # `class VISIBLE Widget {` and `class ALIGNED_TO(8) Widget {`
       | (?: (?<=\bclass\ ) | (?<=\bstruct\ ) ) [A-Z][A-Z0-9_]+ (?=\ +(?!final\b)\w+(?:\ \w+)?\s*[:{])
       | (?<=\ ) CAPITALS ARGUMENTS (?=\ +\w+(?:\ final)?\ ?[:{])

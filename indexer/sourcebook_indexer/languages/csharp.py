@@ -92,7 +92,7 @@ class CSharpWalker(Walker):
 CSHARP = Language(
     "csharp",
     ("C#",),
-    "cs csx",
+    "cs",
     CSharpWalker,
     rf'{C_COMMENT}|{TRIPLE_QUOTED}|\$({DOUBLE_QUOTED})|@"(?:[^"]|"")*+"|{DOUBLE_QUOTED}|{CHARACTER}',
     interpolation=r"\{\{|\{([^{}]*)\}",

@@ -36,10 +36,6 @@ class Modules:
         # A static import names a class of the package.
         return self.by_name.get(module) or self.by_name.get(module.rpartition(".")[0] or module, [])
 
-    def submodule(self, path: str, name: str) -> list[str]:
-        """The files of the module `name` inside this file's, where modules nest."""
-        return []
-
     def entries(self) -> list[str]:
         """The files that users import from. With none, they import from any."""
         return []

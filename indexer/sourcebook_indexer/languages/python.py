@@ -231,9 +231,6 @@ class PythonModules(Modules):
             module = ".".join(filter(None, [*parts[: max(len(parts) - levels + is_package, 0)], rest]))
         return self.by_name.get(module, [])
 
-    def submodule(self, path: str, name: str) -> list[str]:
-        return self.by_name.get(f"{self.name(path)}.{name}", [])
-
     def _import_root(self, path: str, parts: list[str]) -> int:
         """How many of a path's folders lie outside its dotted name."""
         packages = [folder for folder in folders_above(path) if folder in self._packages]

@@ -177,9 +177,6 @@ class RustModules(Modules):
         # A bare path starts in this module, at another crate, or, before the 2018 edition, at the root.
         return self._files(here + parts) or self._files(parts) or self._files(here[:1] + parts)
 
-    def submodule(self, path: str, name: str) -> list[str]:
-        return self.by_name.get(f"{self.name(path)}::{name}", [])
-
     def entries(self) -> list[str]:
         return [path for path in self.paths if path.endswith("lib.rs") and "::" not in self.name(path)]
 

@@ -239,7 +239,7 @@ std::string Kettle<T>::describe(int depth) const {
 OUTLINES = {
     "kettle.py": "2 constant LIMIT, 3 variable low, 3 variable high, 4 type Litres, 6 class Kettle, "
     "12 field Kettle.volume, 14 method Kettle.__init__, 15 field Kettle.lid, 18 method Kettle.boil, "
-    "23 class Kettle.Spout, 26 function brew, 28 variable thé",
+    "21 function Kettle.boil.inner, 23 class Kettle.Spout, 26 function brew, 28 variable thé",
     "kettle.go": "4 constant Cold, 5 constant Warm, 8 variable ErrDry, 8 variable ErrFull, "
     "10 constant template, 18 type Kettle, 20 field Kettle.Lid, 20 field Kettle.Spout, 23 type Pourer, "
     "24 method Pourer.Pour, 27 method Kettle.Boil, 34 function tiny, 37 variable Late",
