@@ -224,7 +224,10 @@ def _continues(source: bytes, line_start: int) -> bool:
 
 def _complete_macro(symbol: Symbol, parameters: str) -> None:
     symbol.parameters = tuple(
-        [Parameter(name, kind="rest" if "." in name else "") for name in re.findall(r"[\w.]+", parameters)]
+        [
+            Parameter(name.strip(".") or name, kind="rest" if "." in name else "")
+            for name in re.findall(r"[\w.]+", parameters)
+        ]
     )
     text = symbol.signature.replace(" \\", "").replace("\\ ", " ")
     if len(text) > MAX_VALUE_BYTES:

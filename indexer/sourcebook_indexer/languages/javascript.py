@@ -87,7 +87,9 @@ class JavaScriptWalker(Walker):
         if kind == "method" and (child_of_type(node, "get", "set")):
             symbol.modifiers += ("property",)
         if value:
-            parts = value.named_children if value.type == "intersection_type" else [value]
+            parts = [value]
+            while parts[0].type == "intersection_type":
+                parts[:1] = parts[0].named_children
             symbol.bases = self.dotted_names(
                 part for part in parts if part.type.endswith(("identifier", "generic_type"))
             )

@@ -26,6 +26,7 @@ class KotlinWalker(Walker):
 
     def masked(self) -> bytes:
         source = SOFT_KEYWORD.sub(lambda found: found[0].upper(), self.source)
+        source = source.replace(b"annotation class ", b"public     class ")
         source = PARTED_CONSTRUCTOR.sub(lambda found: found[1] + b"(" + blanked(found[2]), source)
         return ANNOTATION_ARGUMENTS.sub(lambda found: found[1] + blanked(found[2]), source)
 

@@ -58,10 +58,16 @@ class RustWalker(Walker):
 
     on_function_item = on_function_signature_item = named("function")
     on_type_item = on_associated_type = named("type")
-    on_const_item = named("constant")
+    _constant = named("constant")
     on_static_item = named("variable")
     on_field_declaration = named("field")
     on_enum_variant = named("member", has_members=True)
+
+    def on_const_item(self, node: Node, place: Place) -> None:
+        if self.text(node.child_by_field_name("name")) == "_":
+            self.enter(node.child_by_field_name("value"), place)
+        else:
+            RustWalker._constant(self, node, place)
 
     def on_macro_definition(self, node: Node, place: Place) -> None:
         if name := node.child_by_field_name("name"):

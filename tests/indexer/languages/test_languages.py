@@ -1,10 +1,12 @@
-"""Each sample is outlined whole, and each of its definitions is then looked up by name."""
+"""Each language's sample is outlined whole."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from sourcebook_indexer import open_bundle
-from sourcebook_indexer.languages.model import Name
-from sourcebook_indexer.symbols.lookup import find_definitions, outline
+from sourcebook_indexer.languages.extraction import parse
+from sourcebook_indexer.languages.registry import LANGUAGES, language_of
+from sourcebook_indexer.project.file_types import FileType, type_of
 
 SAMPLES = {
     "kettle.py": '''\
@@ -152,6 +154,21 @@ mod inner {
 cfg_async! {
     pub async fn boil() {}
 }
+cfg_if::cfg_if! {
+    if #[cfg(unix)] {
+        fn on_unix() {}
+    } else if #[cfg(all(a, b = "c"))] {
+        fn on_other() { if a { } else { use b; } }
+    } else {
+        fn elsewhere() {}
+    }
+}
+wrap! {
+    struct Wrapped;
+}
+const _: () = {
+    impl Pour for Wrapped { fn pour(&self) {} }
+};
 """,
     "Kettle.java": """\
 package tea;
@@ -234,9 +251,114 @@ std::string Kettle<T>::describe(int depth) const {
 }
 }
 """,
+    "Kettle.cs": """\
+namespace Tea.House;
+
+public sealed class Kettle<T> : Base {
+    public const int Limit = 100, Spare = 1;
+    public int Volume { get; set; } = 1;
+#if HOT
+    public void Boil(int degrees)
+#else
+    public void Boil()
+#endif
+    { }
+#if OLD
+    void Pour() { }
+#else
+    void Serve() { }
+#endif
+    enum State { Cold }
+    record Cup(int Size);
+}
+""",
+    "kettle.rb": """\
+module Tea
+  LIMIT = 100
+  class House::Kettle < Base
+    attr_reader :lid, :spout
+    def self.fill(litres) end
+    def hot?
+      local = 1
+    end
+    alias warm? hot?
+    class << self
+      def empty; end
+    end
+  end
+  Cup = Struct.new(:size) do
+    def drink; end
+  end
+end
+""",
+    "Kettle.php": """\
+<?php
+namespace Tea;
+define('LIMIT', 100);
+final class Kettle extends Base {
+    const SPARE = 1;
+    private ?int $lid = null;
+    public function __construct(private int $volume, $plain) {}
+}
+enum State: int { case Cold = 1; }
+if (!function_exists('brew')) {
+    function brew() {}
+}
+""",
+    "Kettle.kt": """\
+package tea
+
+@Deprecated("no")
+annotation class Hot
+
+class Kettle<T>
+    internal constructor(val volume: Int, plain: Int) : Base() {
+    fun boil(suspend: () -> Unit) {
+        suspend()
+    }
+    companion object {
+        const val LIMIT = 100
+    }
+}
+enum class State {
+    COLD,
+}
+fun Kettle<Int>.pour() = 1
+""",
+    "Kettle.vue": """\
+<template>
+  <p>function fromTemplate() {}</p>
+</template>
+<!-- <script>function fromComment() {}</script> -->
+<script setup lang="ts" generic="T extends A<B>">
+function boil(degrees: number) {}
+</script>
+<script>
+export default { methods: { pour() {} } }
+</script>
+""",
+    "Kettle.svelte": "<h1>Tea</h1>\n<script>\n  export let volume = 1;\n</script>\n",
+    "bin/brew": "#!/usr/bin/env -S python3.12 -u\ndef main(): pass\n",
+    "bin/pour": "#!/usr/local/bin/node\nfunction main() {}\n",
 }
 
 OUTLINES = {
+    "Kettle.cs": "3 class Kettle, 4 constant Kettle.Limit, 4 constant Kettle.Spare, 5 field Kettle.Volume, "
+    "7 method Kettle.Boil, 13 method Kettle.Pour, 15 method Kettle.Serve, 17 type Kettle.State, "
+    "17 member Kettle.State.Cold, 18 class Kettle.Cup, 18 field Kettle.Cup.Size",
+    "kettle.rb": "1 module Tea, 2 constant Tea.LIMIT, 3 class Tea.House.Kettle, "
+    "4 field Tea.House.Kettle.lid, "
+    "4 field Tea.House.Kettle.spout, 5 method Tea.House.Kettle.fill, 6 method Tea.House.Kettle.hot?, "
+    "9 method Tea.House.Kettle.warm?, 11 method Tea.House.Kettle.empty, 14 class Tea.Cup, "
+    "15 method Tea.Cup.drink",
+    "Kettle.php": "3 constant LIMIT, 4 class Kettle, 5 constant Kettle.SPARE, 6 field Kettle.lid, "
+    "7 method Kettle.__construct, 7 field Kettle.volume, 9 type State, 9 member State.Cold, 11 function brew",
+    "Kettle.kt": "4 class Hot, 6 class Kettle, 7 field Kettle.volume, 8 method Kettle.boil, "
+    "12 constant Kettle.LIMIT, 15 type State, 16 member State.COLD, 18 function Kettle.pour",
+    "Kettle.vue": "6 function boil, 9 method pour",
+    "Kettle.svelte": "3 variable volume",
+    "bin/brew": "2 function main",
+    "bin/pour": "2 function main",
     "kettle.py": "2 constant LIMIT, 3 variable low, 3 variable high, 4 type Litres, 6 class Kettle, "
     "12 field Kettle.volume, 14 method Kettle.__init__, 15 field Kettle.lid, 18 method Kettle.boil, "
     "21 function Kettle.boil.inner, 23 class Kettle.Spout, 26 function brew, 28 variable thé",
@@ -254,7 +376,9 @@ OUTLINES = {
     "kettle.tsx": "1 function Tray, 6 function Cup",
     "kettle.rs": "1 constant LIMIT, 2 type Kettle, 3 field Kettle.lid, 5 type State, 6 member State.Cold, "
     "7 member State.Warm, 7 field State.Warm.degrees, 9 type Pour, 10 type Pour.Cup, 11 method Pour.pour, "
-    "14 method Kettle.fmt, 16 macro brew, 17 module inner, 18 variable inner.COUNT, 21 function boil",
+    "14 method Kettle.fmt, 16 macro brew, 17 module inner, 18 variable inner.COUNT, 21 function boil, "
+    "25 function on_unix, 27 function on_other, 29 function elsewhere, 33 type Wrapped, "
+    "36 method Wrapped.pour",
     "Kettle.java": "3 class Kettle, 4 constant Kettle.LIMIT, 4 field Kettle.spare, 6 method Kettle.Kettle, "
     "9 method Kettle.boil, 13 type Kettle.State, 13 member Kettle.State.COLD, 13 member Kettle.State.WARM, "
     "14 class Kettle.Cup, 14 field Kettle.Cup.size, 15 type Kettle.Pourer, 15 method Kettle.Pourer.pour",
@@ -269,29 +393,14 @@ OUTLINES = {
 }
 
 
-@pytest.fixture(scope="module")
-def snapshot(make_bundle):
-    return open_bundle(make_bundle(SAMPLES)).snapshot
+def symbols_of(path):
+    return parse(path, SAMPLES[path].encode()).symbols
 
 
 @pytest.mark.parametrize("path", SAMPLES)
-def test_outline(snapshot, path):
-    found = [f"{each.line} {each.kind} {each.qualified_name}" for each in outline(snapshot, path)]
+def test_outline(path):
+    found = [f"{each.line} {each.kind} {each.qualified_name}" for each in symbols_of(path)]
     assert found == OUTLINES[path].split(", ")
-
-
-@pytest.mark.parametrize("path", SAMPLES)
-def test_a_look_up_finds_what_the_outline_shows(snapshot, path):
-    for wanted in outline(snapshot, path):
-        found = find_definitions(snapshot, Name.read(wanted.qualified_name), under=path)
-        assert (wanted.line, wanted.signature) in [(each.line, each.signature) for each in found], wanted
-
-
-@pytest.mark.parametrize(
-    "name", ["from_docstring", "FromString", "fromComment", "local", "plain", "path", "os", "out", "Base"]
-)
-def test_text_locals_and_imports_are_not_definitions(snapshot, name):
-    assert list(find_definitions(snapshot, Name.read(name))) == []
 
 
 @pytest.mark.parametrize(
@@ -311,5 +420,40 @@ def test_text_locals_and_imports_are_not_definitions(snapshot, name):
         ("kettle.cc", "describe", "std::string Kettle<T>::describe(int depth) const"),
     ],
 )
-def test_signature(snapshot, path, name, signature):
-    assert next(find_definitions(snapshot, Name.read(name), under=path)).signature == signature
+def test_signature(path, name, signature):
+    assert next(each for each in symbols_of(path) if each.name == name).signature == signature
+
+
+@given(st.sampled_from(sorted(SAMPLES)), st.data())
+def test_broken_source_gives_only_definitions_on_their_own_lines(path, data):
+    text = SAMPLES[path]
+    for _ in range(3):
+        start = data.draw(st.integers(0, len(text)))
+        added = data.draw(st.sampled_from(["", "\n", "{", "}", "(", "/*", '"', "é", "#", "@", "\\\n"]))
+        text = text[:start] + added + text[start + data.draw(st.integers(0, 12)) :]
+    lines = text.split("\n")
+    for symbol in parse(path, text.encode()).symbols:
+        assert symbol.name.partition("\n")[0] in lines[symbol.line - 1]
+        assert symbol.first_line <= symbol.line <= symbol.last_line <= len(lines)
+        assert symbol.name and "\n" not in symbol.signature
+
+
+def test_deep_nesting_does_not_overflow_the_stack():
+    source = "namespace a {" * 3000 + "int deepest;" + "}" * 3000
+    assert parse("a.cc", source.encode()).symbols[0].name == "a"
+
+
+def test_a_long_python_comment_keeps_the_lines_after_it():
+    source = "class A:\n    a = 1\n" + "    # def old(): pass\n" * 20_000 + "    b = 2\n"
+    found = parse("a.py", source.encode()).symbols
+    assert [(each.qualified_name, each.line) for each in found] == [("A", 1), ("A.a", 2), ("A.b", 20_003)]
+
+
+def test_every_extension_that_is_read_counts_as_source():
+    for extension in " ".join(each.extensions for each in LANGUAGES.values()).split():
+        assert type_of(f"kettle.{extension}") in (FileType.SOURCE, FileType.MANIFEST), extension
+
+
+@pytest.mark.parametrize(("path", "head"), [("go", b""), ("a/.c", b""), ("brew", b"#!/bin/sh\npython x")])
+def test_other_files_have_no_language(path, head):
+    assert language_of(path, head) is None
