@@ -7,6 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
+import tomlkit
+from platformdirs import user_config_path
 
 NAME = "sourcebook"
 KEY_VARIABLE = "SOURCEBOOK_API_KEY"
@@ -21,90 +23,137 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     command: Sequence[str] = ()
 
 
+Settings = dict[str, Any]
+
+
 class Client(msgspec.Struct, frozen=True):
     title: str
     place: str
     """A sentence on where the snippet goes."""
-    write: Callable[[Target], str]
+    settings: Callable[[Target], Settings]
+    """What its file needs."""
+    files: Sequence[str] = ()
+    """Absolute, or from a project's folder. The first is made if none exists."""
 
 
-def _claude_code(target: Target) -> str:
+def _claude_code(target: Target) -> Settings:
+    return _named("mcpServers", _typed(target, f"${{{KEY_VARIABLE}}}"))
+
+
+def _claude_code_command(target: Target) -> str:
     if not target.url:
         return f"claude mcp add --transport stdio {NAME} -- {shlex.join(target.command)}"
     header = f' --header "Authorization: Bearer ${KEY_VARIABLE}"' if target.needs_key else ""
     return f"claude mcp add --transport http {NAME} {shlex.quote(target.url)}{header}"
 
 
-def _claude_desktop(target: Target) -> str:
+def _claude_desktop(target: Target) -> Settings:
     if not target.url:
-        return _json("mcpServers", _launch(target.command))
+        return _named("mcpServers", _launch(target.command))
     # Its file starts only local commands, and its own connectors call from the internet.
     bridge = ["npx", "-y", "mcp-remote", target.url]
     if urlsplit(target.url).scheme == "http":
         bridge.append("--allow-http")
     if not target.needs_key:
-        return _json("mcpServers", _launch(bridge))
+        return _named("mcpServers", _launch(bridge))
     # Some of its builds split arguments at spaces, so the header's value travels in a variable.
     launch = _launch([*bridge, "--header", "Authorization:${AUTH_HEADER}"])
-    return _json("mcpServers", launch | {"env": {"AUTH_HEADER": f"Bearer {KEY_PLACEHOLDER}"}})
+    return _named("mcpServers", launch | {"env": {"AUTH_HEADER": f"Bearer {KEY_PLACEHOLDER}"}})
 
 
-def _cursor(target: Target) -> str:
-    if not target.url:
-        return _json("mcpServers", {"type": "stdio"} | _launch(target.command))
-    return _json("mcpServers", _remote(target, f"${{env:{KEY_VARIABLE}}}"))
+def _cursor(target: Target) -> Settings:
+    server = _server(target, f"${{env:{KEY_VARIABLE}}}")
+    return _named("mcpServers", server if target.url else {"type": "stdio"} | server)
 
 
-def _vs_code(target: Target) -> str:
-    if not target.url:
-        return _json("servers", {"type": "stdio"} | _launch(target.command))
+def _vs_code(target: Target) -> Settings:
     key = {
         "type": "promptString",
         "id": "sourcebook-key",
         "description": "Sourcebook API key",
         "password": True,
     }
-    server = {"type": "http"} | _remote(target, "${input:sourcebook-key}")
-    return _json("servers", server, **{"inputs": [key]} if target.needs_key else {})
+    servers = _named("servers", _typed(target, "${input:sourcebook-key}"))
+    return servers | {"inputs": [key]} if target.needs_key else servers
 
 
-def _codex(target: Target) -> str:
-    fields = {"url": target.url} if target.url else _launch(target.command)
-    if target.needs_key:
-        fields["bearer_token_env_var"] = KEY_VARIABLE
-    # JSON's strings and lists of them are TOML too, as long as no surrogate pair is escaped.
-    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
-    return "\n".join([f"[mcp_servers.{NAME}]", *lines])
+def _codex(target: Target) -> Settings:
+    server = {"url": target.url} if target.url else _launch(target.command)
+    return _named(
+        "mcp_servers", server | {"bearer_token_env_var": KEY_VARIABLE} if target.needs_key else server
+    )
 
 
-def _omlx(target: Target) -> str:
+def _gemini(target: Target) -> Settings:
+    server = _server(target, f"${{{KEY_VARIABLE}}}")
+    # Its `url` is the old SSE transport.
+    return _named("mcpServers", {"httpUrl" if key == "url" else key: value for key, value in server.items()})
+
+
+def _zed(target: Target) -> Settings:
+    return _named("context_servers", _server(target, KEY_PLACEHOLDER))
+
+
+def _opencode(target: Target) -> Settings:
+    """In the shape of its first version, which the second reads too."""
     if not target.url:
-        return _json("servers", {"transport": "stdio"} | _launch(target.command))
-    return _json("servers", {"transport": "streamable-http"} | _remote(target, KEY_PLACEHOLDER))
+        return _named("mcp", {"type": "local", "command": list(target.command)})
+    return _named("mcp", {"type": "remote", "oauth": False} | _server(target, f"{{env:{KEY_VARIABLE}}}"))
 
 
-def _launch(command: Sequence[str]) -> dict[str, Any]:
-    return {"command": command[0], "args": command[1:]}
+def _omlx(target: Target) -> Settings:
+    transport = "streamable-http" if target.url else "stdio"
+    return _named("servers", {"transport": transport} | _server(target, KEY_PLACEHOLDER))
 
 
-def _remote(target: Target, key: str) -> dict[str, Any]:
+def _launch(command: Sequence[str]) -> Settings:
+    return {"command": command[0], "args": list(command[1:])}
+
+
+def _server(target: Target, key: str) -> Settings:
+    if not target.url:
+        return _launch(target.command)
     return {"url": target.url} | ({"headers": {"Authorization": f"Bearer {key}"}} if target.needs_key else {})
 
 
-def _json(section: str, server: dict[str, Any], **others: object) -> str:
-    return json.dumps({section: {NAME: server}, **others}, indent=2, ensure_ascii=False)
+def _typed(target: Target, key: str) -> Settings:
+    return {"type": "http" if target.url else "stdio"} | _server(target, key)
+
+
+def _named(section: str, server: Settings) -> Settings:
+    return {section: {NAME: server}}
 
 
 CLIENTS = {
-    "claude-code": Client("Claude Code", "Run this in your project's folder.", _claude_code),
+    "claude-code": Client("Claude Code", "Run this in your project's folder.", _claude_code, [".mcp.json"]),
     "claude-desktop": Client(
         "Claude Desktop",
         "Add this to claude_desktop_config.json (Settings, Developer, Edit Config) and restart Claude.",
         _claude_desktop,
+        [str(user_config_path("Claude", appauthor=False, roaming=True) / "claude_desktop_config.json")],
     ),
-    "cursor": Client("Cursor", "Add this to .cursor/mcp.json, or to ~/.cursor/mcp.json.", _cursor),
-    "vscode": Client("VS Code", "Add this to .vscode/mcp.json.", _vs_code),
-    "codex": Client("Codex", "Add this to ~/.codex/config.toml.", _codex),
+    "cursor": Client(
+        "Cursor", "Add this to .cursor/mcp.json, or to ~/.cursor/mcp.json.", _cursor, [".cursor/mcp.json"]
+    ),
+    "vscode": Client("VS Code", "Add this to .vscode/mcp.json.", _vs_code, [".vscode/mcp.json"]),
+    "codex": Client(
+        "Codex",
+        "Add this to .codex/config.toml in a project that Codex trusts, or to ~/.codex/config.toml.",
+        _codex,
+        [".codex/config.toml"],
+    ),
+    "gemini": Client(
+        "Gemini CLI",
+        "Add this to .gemini/settings.json, or to ~/.gemini/settings.json.",
+        _gemini,
+        [".gemini/settings.json"],
+    ),
+    "zed": Client(
+        "Zed", "Add this to .zed/settings.json, or to Zed's own settings.", _zed, [".zed/settings.json"]
+    ),
+    "opencode": Client(
+        "opencode", "Add this to opencode.json.", _opencode, ["opencode.json", "opencode.jsonc"]
+    ),
     "omlx": Client("oMLX", "Add this to the file that oMLX's --mcp-config names.", _omlx),
 }
 
@@ -118,9 +167,17 @@ class Snippet(msgspec.Struct, frozen=True):
 def snippet(client: str, target: Target) -> Snippet:
     """`client` is a key of `CLIENTS`."""
     chosen = CLIENTS[client]
-    text, instruction = chosen.write(target), chosen.place
+    if chosen.settings is _claude_code:
+        text = _claude_code_command(target)
+    elif chosen.settings is _codex:
+        text = tomlkit.dumps(chosen.settings(target)).strip()
+    else:
+        text = json.dumps(chosen.settings(target), indent=2, ensure_ascii=False)
+    return Snippet(chosen.title, chosen.place + key_advice(target, text), text)
+
+
+def key_advice(target: Target, text: str) -> str:
+    """A sentence with a space before it, or nothing."""
     if target.needs_key and KEY_PLACEHOLDER in text:
-        instruction += f" Replace {KEY_PLACEHOLDER} with your key."
-    elif target.needs_key and KEY_VARIABLE in text:
-        instruction += f" Set {KEY_VARIABLE} to your key first."
-    return Snippet(chosen.title, instruction, text)
+        return f" Replace {KEY_PLACEHOLDER} with your key."
+    return f" Set {KEY_VARIABLE} to your key first." if target.needs_key and KEY_VARIABLE in text else ""

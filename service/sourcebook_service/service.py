@@ -7,14 +7,14 @@ import threading
 import time
 import weakref
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.mapping import survive_truncation
+from sourcebook_indexer.library.loader import Loader
 from sourcebook_indexer.library.projects import Projects
-from sourcebook_indexer.library.shelf import Shelf
 from sourcebook_service.settings.live import LiveConfig
 from sourcebook_service.tools import TOOLS
 from sourcebook_service.tools.config.effective import config_tool
@@ -37,6 +37,8 @@ class Service:
         config: Path | LiveConfig | None = None,
         mcp_config: Path | None = None,
         app_config: Callable[[], object] | None = None,
+        deps: Path | None = None,
+        python: str | None = None,
     ) -> None:
         if not isinstance(config, LiveConfig):
             config = LiveConfig(config, app_config=app_config, has_gateway=bool(mcp_config))
@@ -46,11 +48,15 @@ class Service:
         """Whether the background thread warms up each new bundle."""
         self._just_replaced = False
         self.gateway = _gateway(mcp_config) if mcp_config else None
-        shelf = self._shelf = Shelf(indexes, logger.warning)
+        loader = self._loader = _loader(indexes, deps, python)
         live, gateway_files = self.config, [mcp_config.resolve()] if mcp_config else []
+        tools = [*(tool.load() for tool in TOOLS.values()), config_tool(live)]
+        if deps and not indexes and not live.private_files:
+            # A package brings no schema, and with no --config there is no configuration to show.
+            tools = [tool for tool in tools if "config" not in tool.name]
         self.toolbox = Toolbox(
-            [*(tool.load() for tool in TOOLS.values()), config_tool(live)],
-            lambda: shelf.projects,
+            tools,
+            lambda: loader.projects,
             lambda: [*live.private_files, *gateway_files],
             self.gateway,
         )
@@ -59,12 +65,13 @@ class Service:
 
     @property
     def projects(self) -> Projects:
-        return self._shelf.projects
+        return self._loader.projects
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with self.gateway.running() if self.gateway else nullcontext():
-            yield
+        with closing(self._loader):
+            async with self.gateway.running() if self.gateway else nullcontext():
+                yield
 
     def refresh(self) -> None:
         for refresh in (self.config.refresh, self._refresh_bundles, self._stay_warm):
@@ -86,12 +93,21 @@ class Service:
         if self._just_replaced:
             gc.collect()
         before = self.projects
-        self._shelf.refresh()
+        self._loader.refresh()
         self._just_replaced = self.projects is not before
 
     def _stay_warm(self) -> None:
         if self.keeps_warm:
             self.warm_up()
+
+
+def _loader(indexes: Sequence[str | os.PathLike[str]], deps: Path | None, python: str | None) -> Loader:
+    if not deps:
+        return Loader(indexes, logger.warning)
+    from sourcebook_indexer.library.dependencies import Dependencies
+    from sourcebook_indexer.library.installed import InstalledLoader
+
+    return InstalledLoader(indexes, logger.warning, Dependencies(deps, python, logger.info), is_live=True)
 
 
 def _gateway(path: Path) -> "Gateway":

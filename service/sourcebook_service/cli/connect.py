@@ -1,8 +1,7 @@
-"""`sourcebook connect`: prints a client's settings, and changes no file."""
+"""`sourcebook connect`: prints a client's settings, or adds them to its file."""
 
 import os
 import re
-import shlex
 import shutil
 import sys
 from contextlib import suppress
@@ -13,35 +12,34 @@ import click
 from click.core import ParameterSource
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
-from sourcebook_indexer.library.shelf import DEFAULT_FOLDER, Shelf
-from sourcebook_indexer.store.home import bundle_folders, library_folder, library_home
+from sourcebook_indexer.library.loader import DEFAULT_FOLDER, Loader
+from sourcebook_indexer.sources.installed import ECOSYSTEMS, project_around
+from sourcebook_indexer.sources.python.environment import find_environment
+from sourcebook_indexer.store.home import bundle_folders, library_home
 from sourcebook_indexer.store.manifest import holds_bundle
+from sourcebook_service.cli.client_file import add_settings
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.reading import index_option
-from sourcebook_service.clients import CLIENTS, Target, snippet
+from sourcebook_service.cli.serve import deps_option, python_option
+from sourcebook_service.clients import CLIENTS, Target, key_advice, snippet
 
 STDIO_OPTIONS = ("indexes", "deps", "python", "config", "mcp_config")
 
 File = click.Path(exists=True, dir_okay=False, path_type=Path)
-Folder = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @click.command("connect", epilog=f"CLIENT is one of: {', '.join(CLIENTS)}.")
 @click.argument("client")
 @index_option
-@click.option(
-    "--deps",
-    type=Folder,
-    is_flag=False,
-    flag_value=".",
-    metavar="[FOLDER]",
-    help="Pin a project's direct Python dependencies at their installed versions.",
-)
-@click.option("--python", metavar="INTERPRETER", help="Whose packages. Default: $VIRTUAL_ENV, else ./.venv.")
+@deps_option
+@python_option
 @click.option("--config", type=File, help="Passed on to `sourcebook serve`.")
 @click.option("--mcp-config", type=File, help="Passed on to `sourcebook serve`.")
 @click.option("--url", help="Use this running server, instead of starting one on stdio.")
 @click.option("--key", "needs_key", is_flag=True, help="With --url: send an API key.")
+@click.option(
+    "--write", is_flag=True, help="Add the settings to the client's file, instead of printing them."
+)
 def connect_command(
     client: str,
     indexes: tuple[str, ...],
@@ -51,6 +49,7 @@ def connect_command(
     mcp_config: Path | None,
     url: str | None,
     needs_key: bool,
+    write: bool,
 ) -> None:
     """Print the settings that connect an MCP client."""
     client = _client_named(client)
@@ -62,21 +61,36 @@ def connect_command(
     elif needs_key:
         raise click.UsageError("--key goes with --url. A server on stdio asks for no key.")
     else:
-        folders = [bundle.folder for bundle in Shelf(indexes).projects.bundles] if indexes else []
-        folders += _dependency_folders(deps, python) if deps else []
-        paths = [("--index", folder) for folder in dict.fromkeys(folders or [_default_folder()])]
-        target = Target(command=_serve_command([*paths, ("--config", config), ("--mcp-config", mcp_config)]))
+        if not (deps or indexes):
+            deps = project_around(Path.cwd())
+        target = Target(command=_serve_command(indexes, deps, python, config, mcp_config))
     settings = snippet(client, target)
-    remark(settings.instruction)
-    print_lines([styled(settings.text)])
+    if not write:
+        remark(settings.instruction)
+        print_lines([styled(settings.text)])
+        return
+    root = deps or project_around(Path.cwd()) or Path.cwd()
+    if not (files := [root / name for name in CLIENTS[client].files]):
+        raise SourcebookError(
+            f"{settings.title} has no file of its own. Leave --write out. {settings.instruction}"
+        )
+    file, added = next(filter(Path.exists, files), files[0]), CLIENTS[client].settings(target)
+    add_settings(file, added)
+    print_lines(
+        [styled(f"Added Sourcebook to {file}. Restart {settings.title}.{key_advice(target, str(added))}")]
+    )
 
 
 def _client_named(given: str) -> str:
     for name in CLIENTS:
-        if name.replace("-", "") == "".join(filter(str.isalpha, given.lower())):
+        if _letters(given) in (_letters(name), _letters(CLIENTS[name].title)):
             return name
     hint = did_you_mean(given, CLIENTS) or f" The clients are: {', '.join(CLIENTS)}."
     raise SourcebookError(f"no client {quoted(given)}.{hint}")
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name.lower()))
 
 
 def _endpoint(url: str) -> str:
@@ -89,38 +103,39 @@ def _endpoint(url: str) -> str:
     raise SourcebookError("--url needs a whole address, such as http://127.0.0.1:8080/mcp.")
 
 
-def _serve_command(options: list[tuple[str, Path | None]]) -> list[str]:
-    """Every path is absolute, since a client has its own working folder and PATH."""
+def _serve_command(
+    indexes: tuple[str, ...],
+    deps: Path | None,
+    python: str | None,
+    config: Path | None,
+    mcp_config: Path | None,
+) -> list[str]:
+    """Every path is absolute, since a client has its own working folder, PATH and variables."""
     program = os.path.abspath(shutil.which(sys.argv[0]) or sys.argv[0])
-    flags = [word for flag, path in options if path for word in (flag, str(path.absolute()))]
+    if indexes:
+        folders = [bundle.folder for bundle in Loader(indexes).projects.bundles]
+    elif holds_bundle(DEFAULT_FOLDER):
+        folders = [DEFAULT_FOLDER]
+    else:
+        folders = [] if deps else [library_home()]
+        if not deps and not bundle_folders(library_home()):
+            remark("The library is empty. Run `sourcebook index SOURCE` before the client starts.")
+    paths: list[tuple[str, Path | None]] = [("--index", folder) for folder in folders]
+    paths += [("--deps", deps), ("--python", deps and _environment(deps, python))]
+    paths += [("--config", config), ("--mcp-config", mcp_config)]
+    flags = [word for flag, path in paths if path for word in (flag, str(path.absolute()))]
     return [program, "serve", "--stdio", *flags]
 
 
-def _default_folder() -> Path:
-    if holds_bundle(DEFAULT_FOLDER):
-        return DEFAULT_FOLDER
-    if not bundle_folders(library_home()):
-        remark("The library is empty. Run `sourcebook index SOURCE` before the client starts.")
-    return library_home()
-
-
-def _dependency_folders(project: Path, python: str | None) -> list[Path]:
-    from sourcebook_indexer.sources.openers import direct_dependencies, open_source
-
-    interpreter = ["--python", python] if python else []
-    remedy = f"Run `{shlex.join(['sourcebook', 'index', '--deps', str(project), *interpreter])}` first."
-    folders = []
-    for source in direct_dependencies(project, python):
-        try:
-            with open_source(source, python=python) as dependency:
-                folder = library_folder(dependency.name, dependency.version)
-        except SourcebookError as error:
-            remark(f"Leaving out {source}: {error}")
-            continue
-        if holds_bundle(folder):
-            folders.append(folder)
-        else:
-            remark(f"Leaving out {dependency.name}@{dependency.version}, which is not indexed. {remedy}")
-    if not folders:
-        raise SourcebookError(f"none of the dependencies of {project} is in the library. {remedy}")
-    return folders
+def _environment(project: Path, python: str | None) -> Path | None:
+    """The Python environment, unless it is the project's `.venv`: a client lacks the shell's variables."""
+    ecosystem = ECOSYSTEMS["python"](project, python)
+    try:
+        location = find_environment(ecosystem).location
+    except SourcebookError as error:
+        if python:
+            raise
+        if ecosystem.is_project():
+            remark(f"No Python package will be served yet: {error}")
+        return None
+    return location if python or (ecosystem.is_project() and location != project / ".venv") else None

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.library.shelf import DEFAULT_FOLDER, Shelf
+from sourcebook_indexer.library.loader import DEFAULT_FOLDER, Loader
 from sourcebook_indexer.store.home import folders_named, library_home
 from sourcebook_indexer.store.manifest import read_manifest
 from sourcebook_indexer.store.naming import is_named
@@ -36,7 +36,7 @@ DESCRIBED_FIELDS = (
 @json_option
 def list_command(indexes: tuple[str, ...], as_json: bool) -> None:
     """List the library's bundles, or those of --index."""
-    projects = Shelf(indexes or [library_home()], remark).projects
+    projects = Loader(indexes or [library_home()], remark).projects
     Reader(projects, as_json).answer(LIST_PROJECTS, ListProjectsArguments())
 
 

@@ -1,16 +1,19 @@
 """The commands that run a tool offline. Each is made from the tool's declaration."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.library.loader import DEFAULT_FOLDER, Loader
 from sourcebook_indexer.library.projects import Projects
-from sourcebook_indexer.library.shelf import Shelf
+from sourcebook_indexer.store.manifest import holds_bundle
 from sourcebook_service.cli.output import on_terminal, print_json, print_lines, remark, styled
 from sourcebook_service.tools import TOOLS
 from sourcebook_service.tools.arguments import Field, checked_arguments, fields_of
@@ -82,7 +85,16 @@ class Reader(msgspec.Struct, frozen=True):
 
 
 def open_projects(indexes: Sequence[str]) -> Projects:
-    projects = Shelf(indexes, remark).projects
+    """Inside a project, a bare name means the version that is installed there."""
+    names = [
+        index for index in indexes if "@" not in index[1:] and not os.path.exists(os.path.expanduser(index))
+    ]
+    if names or not (indexes or holds_bundle(DEFAULT_FOLDER)):
+        from sourcebook_indexer.library.installed import loader_inside
+
+        projects = loader_inside(Path.cwd(), indexes, names, remark).projects
+    else:
+        projects = Loader(indexes, remark).projects
     projects.chosen_with = _spell("project")
     return projects
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,15 +17,27 @@ from sourcebook_service.cli.reading import index_option
 
 if TYPE_CHECKING:
     from sourcebook_service.service import Service
-    from sourcebook_service.settings.live import LiveConfig
 
 NAMED_PROJECTS = 5
 
 File = click.Path(dir_okay=False, path_type=Path)
 
 
+deps_option = click.option(
+    "--deps",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    is_flag=False,
+    flag_value=".",
+    metavar="[FOLDER]",
+    help="Serve a project's dependencies, at the versions installed. Default: this folder.",
+)
+python_option = click.option("--python", metavar="INTERPRETER", help="The Python environment for --deps.")
+
+
 @click.command("serve")
 @index_option
+@deps_option
+@python_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--port", default=8080, show_default=True, type=click.IntRange(0, 65535), help="0 picks a free one."
@@ -37,6 +49,8 @@ File = click.Path(dir_okay=False, path_type=Path)
 @click.option("--stdio", is_flag=True, help="Speak MCP on standard input and output instead.")
 def serve_command(
     indexes: tuple[str, ...],
+    deps: Path | None,
+    python: str | None,
     host: str,
     port: int,
     workers: int,
@@ -49,26 +63,32 @@ def serve_command(
     from sourcebook_service.settings.live import LiveConfig
 
     loopback = stdio or _is_loopback(host)
-    if not loopback and not indexes:
-        raise SourcebookError(f"{host} is open to other machines, so say what to serve with --index.")
+    if not loopback and not indexes and not deps:
+        raise SourcebookError(
+            f"{host} is open to other machines, so say what to serve with --index or --deps."
+        )
+    if python and not deps:
+        raise click.UsageError("--python goes with --deps.")
     if stdio and workers > 1:
         raise click.UsageError("--stdio has one client, so it takes no --workers.")
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
         # A terminal that closes does not reach the gateway's children, which have sessions of their own.
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     live = LiveConfig(config, loopback=loopback, has_gateway=bool(mcp_config), public=public or stdio)
-    open_service = partial(_open_service, indexes, live, mcp_config)
+    open_service = partial(
+        _open_service, indexes, config=live, mcp_config=mcp_config, deps=deps, python=python
+    )
     if stdio:
         _serve_stdio(open_service())
     else:
         _serve_http(open_service, host, port, workers)
 
 
-def _open_service(indexes: tuple[str, ...], config: "LiveConfig", mcp_config: Path | None) -> "Service":
+def _open_service(indexes: tuple[str, ...], **options: Any) -> "Service":
     from sourcebook_service.service import Service
 
     log = process_log()
-    service = Service(indexes, config=config, mcp_config=mcp_config)
+    service = Service(indexes, **options)
     service.toolbox.observers.append(log.call)
     return service
 
@@ -103,6 +123,8 @@ def _serve_http(open_service: Callable[[], "Service"], host: str, port: int, wor
 
 def _announce(service: "Service", host: str, port: int) -> None:
     labels = [bundle.label for bundle in service.projects.bundles]
+    if service.projects.is_live:
+        labels.append("the installed dependencies")
     if not labels and not service.gateway:
         remark("There is no bundle yet. Build one with `sourcebook index SOURCE`, and it will be served.")
     served = ", ".join(labels) if 0 < len(labels) <= NAMED_PROJECTS else f"{len(labels)} bundles"

@@ -82,4 +82,4 @@ def _is_ready(service: Service) -> bool:
             bundle.notice_changes()
     except SourcebookError:
         return False
-    return bool(bundles or service.gateway)
+    return bool(bundles or service.gateway or service.projects.is_live)

@@ -16,6 +16,7 @@ from sourcebook_service.mcp.messages import (
     METHOD_NOT_FOUND,
     MODERN_VERSION,
     SERVER_INFO_KEY,
+    STDIO_VERSIONS,
     Json,
     Request,
     RpcError,
@@ -35,9 +36,10 @@ logger = logging.getLogger("sourcebook")
 
 
 class Dispatcher:
-    def __init__(self, service: Service, *, announces_changes: bool = False) -> None:
+    def __init__(self, service: Service, *, on_stdio: bool = False) -> None:
         self._service = service
-        self._announces_changes = announces_changes
+        self._announces_changes = on_stdio and service.gateway is not None
+        self._versions = STDIO_VERSIONS if on_stdio else LEGACY_VERSIONS
         shared: dict[str, Callable[[Request], Awaitable[Json]]] = {
             "tools/list": self._list_tools,
             "tools/call": self._call_tool,
@@ -79,7 +81,7 @@ class Dispatcher:
         wanted = request.params.get("protocolVersion")
         tools = {"listChanged": True} if self._announces_changes else {}
         return {
-            "protocolVersion": wanted if wanted in LEGACY_VERSIONS else LEGACY_VERSIONS[0],
+            "protocolVersion": wanted if wanted in self._versions else LEGACY_VERSIONS[0],
             "capabilities": {"tools": tools, "resources": {}},
             "serverInfo": SERVER_INFO,
             "instructions": _instructions(self._service.projects),
@@ -145,11 +147,14 @@ def _legacy_tool(tool: Json) -> Json:
 
 def _instructions(projects: Projects) -> str:
     labels = [bundle.label for bundle in projects.bundles]
-    if not labels:
-        return "No project is loaded, so the docs__ and code__ tools have nothing to answer from."
     more = len(labels) - NAMED_PROJECTS
     named = ", ".join(labels[:NAMED_PROJECTS]) + (f" and {more} more" if more > 0 else "")
     choosing = " Set `project` to choose one; docs__list_projects lists them." if projects.several else ""
+    if projects.is_live:
+        named = "this project's dependencies, at the versions installed"
+        choosing = " Set `project` to any installed package's name, or leave it out to cover the direct ones."
+    elif not labels:
+        return "No project is loaded, so the docs__ and code__ tools have nothing to answer from."
     return (
         f"The documentation and source code of {named}.{choosing} Prefer these tools to memory, which may "
         "be of another version. Start with docs__search_docs, then read a hit with docs__get_doc. Check it "

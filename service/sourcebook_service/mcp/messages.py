@@ -9,6 +9,8 @@ import msgspec
 
 MODERN_VERSION = "2026-07-28"
 LEGACY_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
+STDIO_VERSIONS = (*LEGACY_VERSIONS, "2024-11-05")
+"""The first revision had another HTTP transport, but the same stdio."""
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"

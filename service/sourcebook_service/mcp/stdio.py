@@ -36,7 +36,7 @@ class Connection:
     def __init__(self, service: Service, output: BinaryIO) -> None:
         self._service = service
         self._gateway = service.gateway
-        self._dispatcher = Dispatcher(service, announces_changes=service.gateway is not None)
+        self._dispatcher = Dispatcher(service, on_stdio=True)
         self._output = output
         self._loop = asyncio.get_running_loop()
         self._grace_ends = self._loop.time() + UPSTREAM_GRACE_SECONDS

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.base.mapping import FileMap
@@ -122,7 +123,7 @@ class Toolbox:
         """Does `work` in one of `kind`'s threads, unless it `is_quick`."""
         context = Context(projects=self.projects(), private_files=self._private_files())
         try:
-            if is_quick and is_quick(context):
+            if is_quick and not context.projects.is_live and is_quick(context):
                 return _on_whole_bundles(work, context)
             return await self._unless_stopped(self._run_in_thread(kind, work, context))
         except DamagedBundle as error:
@@ -151,7 +152,7 @@ class Toolbox:
         if self._calls[kind] >= MAX_CALLS:
             raise SourcebookError(f"{MAX_CALLS} {kind} calls are under way. Try again shortly.")
         cancelled = threading.Event()
-        context = msgspec.structs.replace(context, cancelled=cancelled)
+        context = replace(context, cancelled=cancelled)
         self._calls[kind] += 1
         try:
             return await asyncio.get_running_loop().run_in_executor(
@@ -179,7 +180,9 @@ class Toolbox:
 def _on_whole_bundles(work: Callable[[Context], T], context: Context) -> T:
     """Whatever came of reading a file that went blank meanwhile, a result or a failure, is void."""
     try:
-        return work(context)
+        return work(
+            replace(context, projects=context.projects.current()) if context.projects.is_live else context
+        )
     finally:
         if FileMap.last_blanked > context.arrived - LOOK_SECONDS:
             raise SourcebookError("a bundle's files were overwritten during this call. Try again.")

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from sourcebook_indexer import SourcebookError, build
-from sourcebook_indexer.library.shelf import Shelf
+from sourcebook_indexer.library.loader import Loader
 from sourcebook_indexer.store.manifest import generations
 from sourcebook_indexer.store.naming import newest_first
 from tests.support import eventually, serving, sourcebook, write_tree
@@ -25,8 +25,8 @@ def project(tmp_path):
     return write_tree(tmp_path / "teapot", {"README.md": "# Teapot\n\nSteep the leaves.\n"})
 
 
-def labels(shelf):
-    return [bundle.label for bundle in shelf.projects.bundles]
+def labels(loader):
+    return [bundle.label for bundle in loader.projects.bundles]
 
 
 @pytest.mark.parametrize(
@@ -55,13 +55,13 @@ def test_versions_are_ordered_by_their_ecosystems_rules_before_build_time(ecosys
 def test_a_name_stands_for_its_newest_version(project):
     for version in ("main", "dev"):
         build(project, version=version)
-    assert Shelf().projects.pick().label == "teapot@dev"
+    assert Loader().projects.pick().label == "teapot@dev"
     for version in ("1.10", "v1.9"):
         build(project, version=version)
-    assert labels(Shelf(["teapot"])) == ["teapot@1.10"]
-    assert Shelf().projects.pick("Teapot@1.9").label == "teapot@v1.9"
+    assert labels(Loader(["teapot"])) == ["teapot@1.10"]
+    assert Loader().projects.pick("Teapot@1.9").label == "teapot@v1.9"
     with pytest.raises(SourcebookError, match=r"Did you mean.*teapot@1\.10"):
-        Shelf(["teapot@1.11"])
+        Loader(["teapot@1.11"])
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_no_name_leads_outside_the_library(project, library, name, version):
         assert not library.exists()
         return
     assert built.bundle.folder.resolve().parent == library
-    assert labels(Shelf([f"{name}@{version}"])) == [f"{name}@{version}"]
+    assert labels(Loader([f"{name}@{version}"])) == [f"{name}@{version}"]
 
 
 def test_another_origin_cannot_replace_a_bundle(project, tmp_path):
@@ -82,7 +82,7 @@ def test_another_origin_cannot_replace_a_bundle(project, tmp_path):
     other = write_tree(tmp_path / "elsewhere/teapot", {"README.md": "# Impostor\n"})
     with pytest.raises(SourcebookError, match="sourcebook remove teapot@dev"):
         build(other)
-    assert Shelf().projects.pick().docs.document("README").title == "Teapot"
+    assert Loader().projects.pick().docs.document("README").title == "Teapot"
 
 
 def test_list_and_remove(project, library):
@@ -120,10 +120,10 @@ def test_info_checks_the_bundle_that_was_named(project, library):
 def test_the_default_is_build_and_then_the_library(project, tmp_path):
     build(project, version="library")
     write_tree(tmp_path / "build", {"manifest.json": "{}"})
-    assert labels(Shelf()) == ["teapot@library"]
+    assert labels(Loader()) == ["teapot@library"]
     shutil.rmtree("build")
     build(project, "build", version="local")
-    assert labels(Shelf()) == ["teapot@local"]
+    assert labels(Loader()) == ["teapot@local"]
     assert "teapot@library" in sourcebook("info", env={"SOURCEBOOK_INDEX": "teapot@library"}).stdout
 
 
@@ -131,22 +131,22 @@ def test_two_bundles_cannot_share_a_label(project):
     build(project, "one")
     build(project, "two")
     with pytest.raises(SourcebookError, match="both hold teapot@dev"):
-        Shelf(["one", "two"])
+        Loader(["one", "two"])
 
 
 def test_a_damaged_rebuild_leaves_the_last_good_bundle_in_use(project, tmp_path):
     build(project, "out", version="good")
     reports = []
-    shelf = Shelf(["out"], reports.append)
+    loader = Loader(["out"], reports.append)
     build(project, "out", version="next")
     part = generations(tmp_path / "out")[0] / "links.json"
     sound = part.read_bytes()
     part.write_bytes(sound[::-1])
-    shelf.refresh()
-    assert labels(shelf) == ["teapot@good"]
+    loader.refresh()
+    assert labels(loader) == ["teapot@good"]
     assert "links.json" in reports[0]
     part.write_bytes(sound)
-    eventually(lambda: shelf.refresh() or labels(shelf) == ["teapot@next"])
+    eventually(lambda: loader.refresh() or labels(loader) == ["teapot@next"])
     assert len(reports) == 1
 
 

@@ -1,11 +1,13 @@
 import json
 import shlex
 import subprocess
-import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
+from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_service.cli.client_file import add_settings
 from sourcebook_service.clients import CLIENTS, Target, snippet
 from tests.service.mcp.teapot import message
 from tests.support import sourcebook, write_tree
@@ -16,7 +18,8 @@ URL = "http://tea.example:8080/mcp"
 def server_of(client, text):
     if client == "codex":
         return tomllib.loads(text)["mcp_servers"]["sourcebook"]
-    return json.loads(text)["servers" if client in ("vscode", "omlx") else "mcpServers"]["sourcebook"]
+    sections = {"vscode": "servers", "omlx": "servers", "zed": "context_servers", "opencode": "mcp"}
+    return json.loads(text)[sections.get(client, "mcpServers")]["sourcebook"]
 
 
 def command_of(client, text):
@@ -25,7 +28,7 @@ def command_of(client, text):
         assert words[:7] == ["claude", "mcp", "add", "--transport", "stdio", "sourcebook", "--"]
         return words[7:]
     server = server_of(client, text)
-    return [server["command"], *server["args"]]
+    return server["command"] if client == "opencode" else [server["command"], *server["args"]]
 
 
 def instructions_from(*arguments, **options):
@@ -51,6 +54,17 @@ def test_any_path_survives_each_client_s_syntax(client):
             "vscode",
             {"type": "http", "url": URL, "headers": {"Authorization": "Bearer ${input:sourcebook-key}"}},
         ),
+        ("gemini", {"httpUrl": URL, "headers": {"Authorization": "Bearer ${SOURCEBOOK_API_KEY}"}}),
+        ("zed", {"url": URL, "headers": {"Authorization": "Bearer YOUR_KEY"}}),
+        (
+            "opencode",
+            {
+                "type": "remote",
+                "oauth": False,
+                "url": URL,
+                "headers": {"Authorization": "Bearer {env:SOURCEBOOK_API_KEY}"},
+            },
+        ),
         ("codex", {"url": URL, "bearer_token_env_var": "SOURCEBOOK_API_KEY"}),
         (
             "omlx",
@@ -73,24 +87,85 @@ def test_the_printed_command_works_from_anywhere(make_bundle):
     assert "teapot@3" in instructions_from("--index", bundle.name, cwd=bundle.parent)
 
 
-def test_dependencies_are_pinned_at_their_installed_versions(tmp_path):
-    packages = f".venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / ".venv"], check=True)
-    files = {
-        "pyproject.toml": '[project]\nname = "cafe"\ndependencies = ["kettle>=1"]',
-        f"{packages}/kettle.py": "def boil(): ...",
-        f"{packages}/kettle-1.4.dist-info/METADATA": "Metadata-Version: 2.1\nName: kettle\nVersion: 1.4\n",
-        f"{packages}/kettle-1.4.dist-info/RECORD": "kettle.py,,\n",
-    }
-    here = {
-        "cwd": write_tree(tmp_path, files),
-        "env": {"SOURCEBOOK_HOME": str(tmp_path / "home"), "VIRTUAL_ENV": ""},
-    }
-    assert "`sourcebook index --deps .`" in sourcebook("connect", "codex", "--deps", status=2, **here).stderr
-    sourcebook("index", "--deps", ".", **here)
-    sourcebook("index", "python:kettle", "--version", "2.0", **here)
-    assert "source code of kettle@1.4. " in instructions_from("--deps", **here)
-    assert "kettle@2.0, kettle@1.4" in instructions_from(**here)
+def test_in_a_project_one_command_sets_up_its_dependencies(tmp_path):
+    files = {"package.json": "{}", "src/app.js": "", ".cursor/mcp.json": '{"mcpServers": {"other": {}}}'}
+    project = write_tree(tmp_path, files)
+    sourcebook("connect", "cursor", "--write", cwd=project / "src")
+    servers = json.loads((project / ".cursor/mcp.json").read_text())["mcpServers"]
+    assert servers["other"] == {}
+    assert servers["sourcebook"]["args"] == ["serve", "--stdio", "--deps", str(project)]
+    assert "this project's dependencies" in instructions_from(cwd=project)
+
+
+def test_an_active_environment_is_named_since_the_client_lacks_it(tmp_path):
+    write_tree(tmp_path, {"cafe/requirements.txt": "", "elsewhere/pyvenv.cfg": "version = 3.12.1"})
+    done = sourcebook(
+        "connect", "zed", cwd=tmp_path / "cafe", env={"VIRTUAL_ENV": str(tmp_path / "elsewhere")}
+    )
+    assert command_of("zed", done.stdout)[-2:] == ["--python", str(tmp_path / "elsewhere")]
+
+
+ENTRY = '"sourcebook": {\n      "url": "u"\n    }'
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", '{\n  "s": {\n    ENTRY\n  }\n}\n'),
+        ("// mine", '// mine\n{\n  "s": {\n    ENTRY\n  }\n}\n'),
+        ("{ // mine\n}", '{ // mine\n  "s": {\n    ENTRY\n  }\n}'),
+        (
+            '\ufeff/* { */{\n  "a": "//,}", // mine\n}',
+            '\ufeff/* { */{\n  "s": {\n    ENTRY\n  },\n  "a": "//,}", // mine\n}',
+        ),
+        (
+            '{\n  "s": {\n    "b": [1,], // "sourcebook": 1\n  }\n}',
+            '{\n  "s": {\n    ENTRY,\n    "b": [1,], // "sourcebook": 1\n  }\n}',
+        ),
+        ('{\n  "s": {\n    "sourcebook": {"command": "old"}\n  }\n}', '{\n  "s": {\n    ENTRY\n  }\n}'),
+        ('{\n  "s": null\n}', '{\n  "s": {\n    ENTRY\n  }\n}'),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_writing_keeps_the_rest_of_a_json_file(tmp_path, before, after, line_end):
+    line_end = line_end if "\n" in before else "\n"
+    file = write_tree(tmp_path, {"mcp.json": before.replace("\n", line_end)}) / "mcp.json"
+    for _ in range(2):
+        add_settings(file, {"s": {"sourcebook": {"url": "u"}}})
+        assert file.read_bytes().decode() == after.replace("ENTRY", ENTRY).replace("\n", line_end)
+
+
+@pytest.mark.parametrize("client", [name for name in CLIENTS if name != "omlx"])
+def test_writing_again_changes_the_connection_and_keeps_the_user_s_additions(tmp_path, client):
+    file, settings = tmp_path / Path(CLIENTS[client].files[0]).name, CLIENTS[client].settings
+    first, second = settings(Target(command=["tea", "serve"])), settings(Target(url=URL, needs_key=True))
+    for each in first, second:
+        next(iter(each.values()))["sourcebook"]["timeout"] = 5
+    add_settings(file, first)
+    for _ in range(2):
+        add_settings(file, settings(Target(url=URL, needs_key=True)))
+    assert (tomllib.loads if client == "codex" else json.loads)(file.read_text()) == second
+
+
+def test_writing_keeps_a_link_its_target_s_mode_and_toml_s_comments(tmp_path):
+    mine = '# mine\nmodel = "o"\n\n[mcp_servers.other] # too\ncommand = "x"\n'
+    target = write_tree(tmp_path, {"real.toml": mine}) / "real.toml"
+    target.chmod(0o600)
+    (tmp_path / "config.toml").symlink_to(target)
+    add_settings(tmp_path / "config.toml", CLIENTS["codex"].settings(Target(url=URL)))
+    assert target.read_text().startswith(mine)
+    assert (server_of("codex", target.read_text()), target.stat().st_mode & 0o777) == ({"url": URL}, 0o600)
+
+
+@pytest.mark.parametrize(
+    "text", ['{"a": ', "[]", '{"s": [1]}', '{"s": {"sourcebook": 3}}', b"\xff\xfe{\0}\0"]
+)
+def test_a_file_that_is_not_understood_is_left_alone(tmp_path, text):
+    file = write_tree(tmp_path, {"mcp.json": text}) / "mcp.json"
+    before = file.read_bytes()
+    with pytest.raises(SourcebookError, match="leave --write out"):
+        add_settings(file, {"s": {"sourcebook": {}}})
+    assert file.read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -99,6 +174,7 @@ def test_dependencies_are_pinned_at_their_installed_versions(tmp_path):
         (["claude"], "claude-code, claude-desktop"),
         (["codex", "--url", "localhost:8080"], "http://127.0.0.1:8080/mcp"),
         (["codex", "--url", URL, "--index", "tea"], "the running server decides"),
+        (["omlx", "--write"], "no file of its own"),
         (["codex", "--key"], "--key goes with --url"),
         (["codex", "--index", "nowhere"], "no bundle"),
     ],

@@ -1,12 +1,17 @@
 """`docs__list_projects`: the bundles that are loaded."""
 
 import sys
+from collections.abc import Sequence
 
 import msgspec
 
 from sourcebook_indexer.base.errors import NotFound
-from sourcebook_service.tools.paging import Offset, byte_length, page_entries
+from sourcebook_indexer.library.projects import Projects
+from sourcebook_service.tools.paging import Offset, byte_length, clip, page_entries
 from sourcebook_service.tools.tool import Arguments, Context, Result, Tool
+
+REMARK_BYTES = 400
+LISTED_FAILURES = 20
 
 
 class ListProjectsArguments(Arguments, frozen=True, kw_only=True):
@@ -24,11 +29,13 @@ class ProjectEntry(msgspec.Struct, frozen=True):
 
 class ProjectList(Result, kw_only=True):
     projects: list[ProjectEntry]
+    remarks: Sequence[str] = ()
+    """On the installed packages that are not among them."""
 
 
 def list_projects(context: Context, arguments: ListProjectsArguments) -> ProjectList:
     manifests = [bundle.manifest for bundle in context.projects.bundles]
-    if not manifests:
+    if not manifests and not context.projects.is_live:
         raise NotFound("there is no bundle yet. Build one with `sourcebook index SOURCE`.")
     entries = [
         ProjectEntry(
@@ -36,15 +43,25 @@ def list_projects(context: Context, arguments: ListProjectsArguments) -> Project
         )
         for each in manifests
     ]
+    remarks = _remarks(context.projects) if context.projects.is_live and arguments.offset == 1 else []
     page, notice = page_entries(
         entries,
         "projects",
         offset=arguments.offset,
         limit=sys.maxsize,
-        room=context.room(),
+        room=context.room() - byte_length("\n".join(remarks)),
         size=lambda entry: byte_length(_line(entry)) + 1,
     )
-    return ProjectList(projects=page, notice=notice)
+    return ProjectList(projects=page, remarks=remarks, notice=notice)
+
+
+def _remarks(projects: Projects) -> list[str]:
+    unready, unreadable = projects.unready(), list(projects.unreadable().items())
+    return [
+        *([clip(f"Not ready yet: {', '.join(unready)}.", REMARK_BYTES * 4)] if unready else []),
+        *(clip(f"Not readable: {name}: {why}", REMARK_BYTES) for name, why in unreadable[:LISTED_FAILURES]),
+        f"Any other installed package is built when {projects.chosen_with} names it.",
+    ]
 
 
 def counted(count: int, noun: str) -> str:
@@ -65,5 +82,5 @@ LIST_PROJECTS = Tool(
     description="The loaded projects and versions, newest first, with counts.",
     arguments=ListProjectsArguments,
     run=list_projects,
-    render=lambda result: "\n".join(map(_line, result.projects)),
+    render=lambda result: "\n".join([*map(_line, result.projects), *result.remarks]),
 )

@@ -1,0 +1,149 @@
+"""`serve --deps`, and commands run inside a project, on a small install of Python and npm packages."""
+
+import json
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from tests.service.mcp.teapot import message
+from tests.support import SOURCEBOOK, eventually, serving, sourcebook, write_tree
+
+SITE = ".venv/lib/python3.12/site-packages"
+
+
+def distribution(name, version, files):
+    info = f"{SITE}/{name}-{version}.dist-info"
+    return {f"{SITE}/{path}": text for path, text in files.items()} | {
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n\n# About {name}\n",
+        f"{info}/RECORD": "".join(f"{path},,\n" for path in files),
+    }
+
+
+def node_package(name, version, files):
+    manifest = json.dumps({"name": name, "version": version, "types": "index.d.ts"})
+    return {
+        f"node_modules/{name}/{path}": text for path, text in (files | {"package.json": manifest}).items()
+    }
+
+
+def kettle(version):
+    source = "from stove.rings import Burner as Burner\n\n\n"
+    source += f'def boil():\n    raise OSError("ran dry in {version}")\n'
+    return distribution("kettle", version, {"kettle/__init__.py": source})
+
+
+RINGS = '''class Burner:
+    """Heats whatever stands on it."""
+
+    def ignite(self):
+        """Lights the flame."""
+
+
+class Grill:
+    """Heats bread from above."""
+'''
+FILES = {
+    "pyproject.toml": '[project]\nname = "cafe"\ndependencies = ["kettle", "hollow"]\n',
+    "package.json": '{"dependencies": {"@tea/cups": "1", "absent": "1"}}',
+    ".venv/pyvenv.cfg": "version = 3.12.1\n",
+    **kettle("1.4"),
+    **distribution("stove", "2.0", {"stove/__init__.py": "", "stove/rings.py": RINGS}),
+    **distribution("sugar", "3.0", {"sweet.py": 'def boil():\n    """Makes syrup."""\n'}),
+    f"{SITE}/hollow-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: hollow\nVersion: 1.0\n",
+    **node_package(
+        "@tea/cups",
+        "1.0.0",
+        {
+            "index.d.ts": 'export * from "clay";\nexport declare function boil(): void;\n',
+            "README.md": "# Cups\n",
+        },
+    ),
+    **node_package(
+        "clay",
+        "0.5.0",
+        {"index.d.ts": "export interface Glaze {\n  /** How long it dries. */\n  dryTime: number;\n}\n"},
+    ),
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    return write_tree(tmp_path / "cafe", FILES)
+
+
+def environment(project):
+    return {"SOURCEBOOK_HOME": str(project.parent / "library"), "VIRTUAL_ENV": ""}
+
+
+def is_settled(server):
+    return "Not ready" not in server.call("docs__list_projects")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    project = write_tree(tmp_path_factory.mktemp("deps") / "cafe", FILES)
+    with serving("--deps", project, env=environment(project)) as server:
+        assert "kettle@1.4" in server.call("docs__list_projects")
+        eventually(lambda: is_settled(server), 120)
+        yield server
+
+
+def test_direct_dependencies_are_built_and_a_bad_one_costs_only_itself(server):
+    listing = server.call("docs__list_projects")
+    assert "@tea/cups@1.0.0 — " in listing and "kettle@1.4 — " in listing
+    assert "Not readable: npm:absent" in listing and "Not readable: hollow@1.0" in listing
+    assert "hollow@1.0 cannot be read" in server.call("code__ls", project="hollow")
+    assert server.http.get("/healthz").status_code == 200
+
+
+def test_any_other_package_is_built_when_a_call_names_it(server):
+    for name in "sweet", "sugar", "python:sugar", "sugar@3.0":
+        assert server.call("code__find", pattern="*.py", project=name) == "[sugar@3.0]\nsweet.py"
+    assert "Did you mean one of: sugar" in server.call("code__ls", project="suger")
+
+
+def test_the_first_revision_on_stdio_and_no_tools_for_configuration(project):
+    lines = [message("initialize", protocolVersion="2024-11-05"), message("tools/list", 2)]
+    output = subprocess.check_output(
+        [SOURCEBOOK, "serve", "--stdio", "--deps"],
+        input="\n".join(map(json.dumps, lines)),
+        text=True,
+        cwd=project,
+        env=environment(project),
+    )
+    opened, listed = (json.loads(line)["result"] for line in output.splitlines())
+    assert opened["protocolVersion"] == "2024-11-05"
+    tools = {tool["name"]: tool["inputSchema"]["properties"] for tool in listed["tools"]}
+    assert "project" in tools["code__grep"]
+    assert not [name for name in tools if "config" in name]
+
+
+def test_two_servers_build_a_package_once_and_follow_an_upgrade(project):
+    (project / "package.json").unlink()
+    library = project.parent / "library"
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(serving("--deps", project, env=environment(project))) for _ in range(2)
+        ]
+        seen = set()
+        for server in servers:
+            assert "ran dry in 1.4" in server.call("code__grep", pattern="ran dry", project="kettle")
+            seen |= set(library.glob("kettle@1.4/generation-*"))
+        assert len(seen) == 1
+        shutil.rmtree(project / SITE / "kettle-1.4.dist-info")
+        write_tree(project, kettle("1.5"))
+        assert "ran dry in 1.5" in servers[0].call("code__grep", pattern="ran dry", project="kettle")
+        eventually(lambda: "kettle@1.5 — " in servers[1].call("docs__list_projects"), 60)
+        assert "kettle@1.4" not in servers[1].call("docs__list_projects")
+
+
+def test_in_a_terminal_a_bare_name_is_the_installed_version(project, tmp_path):
+    newer = write_tree(tmp_path / "newer", {"kettle.py": "raise OSError('ran dry in 9')"})
+    inside = {"cwd": project / ".venv", "env": environment(project)}
+    sourcebook("index", newer, "--name", "kettle", "--version", "9", **inside)
+    for choice in ["-p", "kettle"], ["--index", "kettle"], []:
+        assert "ran dry in 1.4" in sourcebook("grep", "ran dry", *choice, **inside).stdout
+    assert "ran dry in 9" in sourcebook("grep", "ran dry", "-p", "kettle@9", **inside).stdout
+    assert "ran dry in 9" in sourcebook("grep", "ran dry", "-p", "kettle", **inside | {"cwd": newer}).stdout
