@@ -51,4 +51,4 @@ def test_a_released_bundle_and_configuration_are_served_whole(number):
 def test_a_released_project_file_still_builds_over_its_old_bundle(number, tmp_path):
     folder = shutil.copytree(FIXTURES / f"format-{number}", tmp_path / "copy")
     bundle = build(folder / "project", folder / "bundle").bundle
-    assert (bundle.label, bundle.manifest.counts.documents) == ("teapot@1.10", 5)
+    assert (bundle.label, bundle.manifest.counts.documents) == ("teapot@1.10", 6)

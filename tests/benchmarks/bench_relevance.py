@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from sourcebook_indexer import open_bundle
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.builder.documents import gather_documents
-from sourcebook_indexer.builder.parse_cache import ParseCache
 from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.search.weights import DOCS_WEIGHTS
@@ -44,7 +43,7 @@ class Corpus:
         self.bundle = open_bundle(corpora.bundle(name))
         snapshot = self.bundle.snapshot
         with open_source(str(corpora.tree(name))) as project:
-            self.documents = gather_documents(snapshot, project, ParseCache(snapshot))
+            self.documents = gather_documents(snapshot, project, self.bundle.symbols)
 
     def judged(self, search):
         return [

@@ -1,1 +1,1 @@
-"""API reference made from Python source, which is read and never imported."""
+"""API reference made from the symbol table, as documents of its own or in the place of a page's stubs."""

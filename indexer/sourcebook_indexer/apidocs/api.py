@@ -1,41 +1,32 @@
 """The build's one entry to the API reference."""
 
-import logging
+from collections import defaultdict
 
-from sourcebook_indexer.apidocs.layout import importable, module_names
-from sourcebook_indexer.apidocs.model import Member, SourceFile
-from sourcebook_indexer.apidocs.module_document import module_document
-from sourcebook_indexer.apidocs.namespace import Namespace
-from sourcebook_indexer.apidocs.public import Interface
-from sourcebook_indexer.base.errors import quoted
-from sourcebook_indexer.builder.parse_cache import ParseCache
+from sourcebook_indexer.apidocs.module_document import Entry, module_document
+from sourcebook_indexer.apidocs.stubs import fill_stubs
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.languages.parsing import Unparsable, isolated
-from sourcebook_indexer.project.model import Role
-from sourcebook_indexer.snapshot.files import Snapshot
+from sourcebook_indexer.symbols.names import Key
+from sourcebook_indexer.symbols.public import PublicApi
+from sourcebook_indexer.symbols.ranking import OUTPUT_NAMING, may_be_copy
+from sourcebook_indexer.symbols.resolver import SourceFile
+from sourcebook_indexer.symbols.table import SymbolTable
 
 ID_PREFIX = "reference/api/"
 
-logger = logging.getLogger("sourcebook")
 
-
-def add_api_reference(
-    documents: list[Document], snapshot: Snapshot, cache: ParseCache, project_name: str = ""
-) -> list[Document]:
+def add_api_reference(documents: list[Document], table: SymbolTable, site: str = "") -> list[Document]:
     """The documents with their stubs filled, then one for each file that defines something public."""
-    if not (paths := importable(snapshot.paths(Role.SOURCE))):
-        return documents
-    from sourcebook_indexer.apidocs.stubs import fill_stubs
-
-    read = cache.parse_all("Reading docstrings", paths, _read_isolated, SourceFile)
-    files = dict(zip(paths, read, strict=True))
-    interface = Interface(Namespace(files, module_names(files, project_name)))
-    shown: set[int] = set()
-    documents = [fill_stubs(document, interface.namespace, shown) for document in documents]
+    api = PublicApi(table)
+    shown: set[Key] = set()
+    documents = [fill_stubs(document, api.resolver, shown, site) for document in documents]
+    entries: dict[str, list[Entry]] = defaultdict(list)
+    for found, names in api.definitions():
+        entries[found.path].append((found, names))
+    imported = {path for module in api.modules for path in module.paths if not _repeats(path, module.paths)}
     taken = {document.id for document in documents}
-    for path in paths:
-        if document := module_document(interface, path, shown):
-            document.id = ID_PREFIX + interface.namespace.names[path]
+    for path in sorted(entries.keys() | imported.intersection(api.paths)):
+        if document := module_document(api, path, entries[path], path in imported, shown):
+            document.id = ID_PREFIX + _id_of(path, api.resolver.file(path))
             while document.id in taken:
                 document.id += "." + path.rpartition(".")[2]
             taken.add(document.id)
@@ -43,10 +34,14 @@ def add_api_reference(
     return documents
 
 
-def _read_isolated(path: str, text: str) -> SourceFile:
-    try:
-        file: SourceFile = isolated(f"{__package__}.python_source:read_source_file", text.encode())
-    except Unparsable:
-        logger.warning("%s could not be parsed, and is left out of the API reference.", quoted(path))
-        return SourceFile(module=Member(name="", kind="module", line=1))
-    return file
+def _repeats(path: str, paths: tuple[str, ...]) -> bool:
+    return path != paths[0] and not path.endswith(".pyi") and may_be_copy(path)
+
+
+def _id_of(path: str, file: SourceFile) -> str:
+    """A Python module's name; else the path, without what says nothing about the file's subject."""
+    if file.module and file.module.language == "python":
+        return file.module.name
+    if "." in file.head.package:
+        return f"{file.head.package}.{OUTPUT_NAMING.sub('', path.rpartition('/')[2])}"
+    return OUTPUT_NAMING.sub("", path).removesuffix("/index").removesuffix("/mod")

@@ -1,65 +1,158 @@
-"""Makes a docstring, in whichever style, fit inside a section of a page."""
+"""Makes a doc comment, in whichever style, fit inside a section of a page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from sourcebook_indexer.apidocs.model import Member
 from sourcebook_indexer.formats.summary import shorten
 
 FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,}(?=[^~]))")
 UNDERLINE = re.compile(r"([-=~^*])\1{2,}\s*")
-MARKUP = re.compile(r"(?::\w+)+:`[~.!]*|^\s*\.\. [\w-]+::|^\s*:(?:param|type|rtype|returns?)\b|[`*]+", re.M)
+HASHES = re.compile(r"#{1,6} ")
+TAG = re.compile(r"\s*(?:[@\\:]\w|[*-] |<\w)")
+MARKUP = re.compile(
+    r"(?::\w+)+:`[~.!]*|^\s*\.\. [\w-]+::|^\s*:(?:param|type|rtype|returns?)\b|[`*]+"
+    r"|\{@\w+ #?([^{}]*)\}|[@\\](?:brief|description|summary|desc)\b"
+    r"|<(?:see|paramref) \w+=\"(?:\w:)?([^\"]*)\" ?/>"
+    r"|</?(?:p|b|i|c|em|tt|code|pre|ul|ol|li|br|para|summary|remarks|returns|param)\b[^<>]*>"
+    r"|\[([^][]*)\]\([^()\s]*\)",
+    re.M,
+)
+USUAL_HEADING = re.compile(
+    r"(?:(?:other |keyword |type )?(?:param|arg)\w*|returns?|yields?|raises|warns|warnings?"
+    r"|attributes|methods|examples?|usage|notes?|see also|references|errors?|panics?|safety|optional):?",
+    re.I,
+)
+"""Such a heading is part of one description, and starts no topic of its own."""
+
+_TYPE = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}\s+|\[[^][]*\]\s+(?=\w)|[\w|\\<>\[\]?]+\s+(?=[&.]*\$)"
+TAGGED_PARAMETER = re.compile(
+    r"\s*(?::(?:param|parameter|arg|argument|key|keyword|[ic]?var) (?:[^:]* )?[\\*]*(\w+):"
+    rf"|[@\\](?:param|arg|prop|property)(?:\[[\w, ]*\])?\s+(?:{_TYPE})?"
+    r"[\[$.&]*([\w$.]+)(?:=.*?\](?= +[-\w]|$)|\])?"
+    r"|<param name=\"(\w+)\">)"
+)
+LISTED_PARAMETER = re.compile(r"\s*(?:[*-]\s+|@)?[*`\\]*(\w+)[*`]*(?: ?\(.*?\))?[*`]*(?: : .*|:|\s+[-–—] )")
 
 
 class Row(NamedTuple):
     text: str
     line: int
     kind: str = "markup"
-    """`prose` and `code` are searched."""
+    """`prose` and `code` are searched. `fence` opens or closes code."""
+    underline: str = ""
+    """For a heading that starts a topic: the marks that give its rank."""
 
 
-def markdown_rows(member: Member) -> Iterator[Row]:
-    """Headings become bold text, interactive sessions are fenced, and every fence is closed."""
-    texts = member.doc.split("\n") if member.doc else []
-    fence, in_session, line = "", False, 0
+class Passage(NamedTuple):
+    """Rows of a comment that describe one parameter, or one topic, or else the thing itself."""
+
+    rows: list[Row]
+    parameter: str = ""
+    description: str = ""
+    """The parameter's, without the tag and the name."""
+
+
+def markdown_rows(doc: str, first_line: int) -> Iterator[Row]:
+    """Headings become bold text, examples are fenced, and every fence is closed."""
+    texts = doc.split("\n") if doc else []
+    fence, example, line = "", "", 0
     for position, text in enumerate(texts):
-        line, stripped = member.doc_line + position, text.lstrip()
-        if fence and (not stripped if in_session else stripped.startswith(fence.lstrip())):
-            yield from [Row(fence, line), Row("", line)] if in_session else [Row(text, line)]
+        line, stripped = first_line + position, text.lstrip()
+        if fence and example and _ends_example(example, text):
+            yield Row(fence, line, "fence")
             fence = ""
-        elif fence:
-            yield Row(text, line, "code")
-        elif stripped.startswith(">>>"):
-            fence, in_session = text.removesuffix(stripped) + "```", True
-            yield from (Row(f"{fence}pycon", line), Row(text, line, "code"))
+        if fence:
+            is_closing = not example and stripped.startswith(fence.lstrip())
+            yield Row(text, line, "fence" if is_closing else "code")
+            fence = "" if is_closing else fence
         elif opening := FENCE.match(text):
-            fence, in_session = opening[0], False
-            yield Row(text, line)
+            fence, example = opening[0], ""
+            yield Row(text, line, "fence")
+        elif example := _starts_example(texts, position):
+            fence = text.removesuffix(stripped) * (example == ">>>") + "```"
+            yield from (Row(fence + "pycon" * (example == ">>>"), line, "fence"), Row(text, line, "code"))
         elif not UNDERLINE.fullmatch(text):
-            underlined = stripped and position + 1 < len(texts) and UNDERLINE.fullmatch(texts[position + 1])
-            heading = text if underlined else text.startswith("#") and text.lstrip("# ")
-            yield Row(f"**{heading.strip()}**" if heading else text, line, "prose")
+            yield _prose_row(text, "".join(texts[position + 1 : position + 2]), line)
     if fence:
-        yield Row(fence, line)
+        yield Row(fence, line, "fence")
 
 
-def rst_texts(member: Member) -> list[str]:
-    """Headings become rubrics, since a directive cannot hold sections."""
-    doc = member.doc
-    if member.kind != "module":
-        doc = re.sub(r"(?m)^(?:[-=~^*]{3,}\n)?(\S.*)\n([-=~^*])\2{2,}[ \t]*$", r".. rubric:: \1\n", doc)
-    return doc.split("\n")
+def _starts_example(texts: list[str], position: int) -> str:
+    """What marks it: Python's prompt, Go's tab, or JSDoc's tag."""
+    text, above = texts[position], texts[position - 1] if position else ""
+    if text.lstrip().startswith(">>>"):
+        return ">>>"
+    return "@" if above.startswith("@example") and text.strip() else "\t" * text.startswith("\t")
+
+
+def _ends_example(mark: str, text: str) -> bool:
+    if mark == ">>>":
+        return not text.strip()
+    return text.startswith(("@", "```")) if mark == "@" else bool(text) and not text.startswith(mark)
+
+
+def _prose_row(text: str, below: str, line: int) -> Row:
+    hashes = HASHES.match(text)
+    marks = below[0] if UNDERLINE.fullmatch(below) else hashes[0] if hashes else ""
+    if not marks or not (heading := text.lstrip("# ").strip()):
+        return Row(text, line, "prose")
+    return Row(f"**{heading}**", line, "prose", "" if USUAL_HEADING.fullmatch(heading) else marks)
+
+
+def passages(rows: list[Row], names: Container[str]) -> Iterator[Passage]:
+    """Cuts at each topic and parameter. One that no tag marks counts only if it is among the `names`."""
+    start = position = 0
+    while position < len(rows):
+        row, end = rows[position], position + 1
+        tagged = row.kind == "prose" and TAGGED_PARAMETER.match(row.text)
+        found = tagged or (row.kind == "prose" and LISTED_PARAMETER.match(row.text))
+        if row.underline and position > start:
+            yield Passage(rows[start:position])
+            start = position
+        elif found and (tagged or found[1] in names):
+            end = _entry_end(rows, position)
+            texts = [row.text[found.end() :], *(each.text.strip() for each in rows[position + 1 : end])]
+            if description := plain("\n".join(texts)).strip(" \n-–:"):
+                yield from [Passage(rows[start:position])] * (position > start)
+                yield Passage(rows[position:end], found[found.lastindex or 1], description)
+                start = end
+        position = end
+    yield from [Passage(rows[start:])] * (start < len(rows))
+
+
+def _entry_end(rows: list[Row], head: int) -> int:
+    """It takes what is indented under it, and after a tag or a bullet also the rest of its paragraph."""
+    end, is_marked = head + 1, TAG.match(rows[head].text)
+    for position in range(end, len(rows)):
+        row = rows[position]
+        if row.kind != "prose" or row.underline:
+            break
+        if row.text.strip():
+            runs_on = is_marked and position == end and not TAG.match(row.text)
+            if not runs_on and _indent(row.text) <= _indent(rows[head].text):
+                break
+            end = position + 1
+    return end
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 def plain(text: str) -> str:
-    return MARKUP.sub("", text)
+    return MARKUP.sub(lambda found: found[found.lastindex] if found.lastindex else "", text)
 
 
 def summary(doc: str) -> str:
-    """The first paragraph that is more than a title, a directive or a name, on one line."""
+    """The first paragraph that is more than a title, a directive, a tag or a name, on one line."""
     for paragraph in doc.split("\n\n"):
         is_title = UNDERLINE.fullmatch(paragraph.rpartition("\n")[2])
-        if " " in paragraph.strip() and not is_title and not paragraph.lstrip().startswith((".. ", "#")):
-            return shorten(plain(paragraph))
+        words = plain(paragraph.partition("\n@")[0]).strip()
+        if (
+            (" " in words or words.endswith("."))
+            and not is_title
+            and not paragraph.lstrip().startswith((".. ", "#", "!!!", "```"))
+        ):
+            return shorten(words)
     return ""

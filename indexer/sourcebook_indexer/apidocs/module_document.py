@@ -1,38 +1,51 @@
-"""Writes the reference of one Python file: Markdown, with a section for each public object."""
+"""Writes the reference of one source file: Markdown, with a section for each public thing and parameter."""
 
-from collections.abc import Container
+import re
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from itertools import groupby
 
-from sourcebook_indexer.apidocs.docstrings import Row, markdown_rows, plain, summary
-from sourcebook_indexer.apidocs.model import Member
-from sourcebook_indexer.apidocs.namespace import Found
-from sourcebook_indexer.apidocs.public import Interface, public_members
+from sourcebook_indexer.apidocs.docstrings import Passage, Row, markdown_rows, passages, plain, summary
+from sourcebook_indexer.formats.anchors import GITHUB, Anchors
+from sourcebook_indexer.formats.blocks import Block, Code, Heading, Paragraph
 from sourcebook_indexer.formats.document import Document, Section
+from sourcebook_indexer.languages.model import Parameter
+from sourcebook_indexer.symbols.names import Key, Located
+from sourcebook_indexer.symbols.public import PublicApi, PublicName
+from sourcebook_indexer.symbols.resolver import VALUES, Resolver
 
 CATEGORY = "api"
 NAMES_IN_SUMMARY = 8
+DEEPEST_HEADING = 6
+
+Entry = tuple[Located, list[PublicName]]
 
 
-def module_document(interface: Interface, path: str, shown: Container[int]) -> Document | None:
+def module_document(
+    api: PublicApi, path: str, entries: Sequence[Entry], is_imported: bool, shown: Container[Key]
+) -> Document | None:
     """Leaves out what pages have `shown`. None when nothing of substance remains."""
-    name, module = interface.namespace.names[path], interface.namespace.files[path].module
-    is_public = name in interface.modules
-    has_introduction = is_public and module.doc and id(module) not in shown
-    writer = _Writer(interface, shown)
-    writer.add_section([name], 1, body_rows(module) if has_introduction else [], 1)
-    for member in sorted(module.members.values(), key=lambda member: member.line):
-        if (names := interface.names(Found(path, member))) and (member.kind != "attribute" or member.doc):
-            writer.add_object(member, names, 1, 2)
-    if len(writer.sections) == 1 and not has_introduction:
-        return None
-    objects = [section.heading.rpartition(".")[2] for section in writer.sections if section.level == 2]
+    file = api.resolver.file(path)
+    is_python = file.head.language == "python"
+    homes = Counter(names[0].module for _, names in entries)
+    module = file.module if is_python or not homes else homes.most_common(1)[0][0]
+    title = (module and module.name) or path
+    introduction = file.head.doc if is_imported and (path, ()) not in shown else ""
+    writer = _Writer(api, shown, "typescript" if path.endswith(("ts", "tsx")) else file.head.language)
     # As in Sphinx, since a package may export a function under the name of its module.
-    writer.sections[0].anchor = f"module-{name}"
-    writer.sections[0].defines = [name] if is_public else []
+    opening = writer.add_section(title, f"module-{title}" if is_python else "module", 1, [Row("", 1)])
+    opening.defines = [title] if is_imported and (is_python or introduction) else []
+    opening.targets = [f"py:{title}"] if is_python else []
+    writer.add_comment(opening, introduction, file.head.doc_line, {})
+    for found, names in entries:
+        writer.add_definition(found, names)
+    if len(writer.sections) == 1 and not introduction:
+        return None
     return Document(
         path=path,
         kind="api",
-        title=name,
-        summary=summary(module.doc) or _listing(objects),
+        title=title,
+        summary=summary(file.head.doc) or _listing([names[0] for _, names in entries]),
         category=CATEGORY,
         markup="markdown",
         text="\n".join(writer.texts),
@@ -41,73 +54,160 @@ def module_document(interface: Interface, path: str, shown: Container[int]) -> D
     )
 
 
-def declaration(member: Member) -> str:
-    """As it would stand in a stub file. A class comes with its constructor and its plain fields."""
-    if member.kind in ("attribute", "property"):
-        return member.name + member.signature
-    if member.kind == "function":
-        words = [f"@{word}\n" if word != "async" else "async " for word in member.prefix.split()]
-        return f"{''.join(words)}def {member.name}{member.signature}"
-    fields = [field for field in public_members(member) if is_plain_field(field)]
-    fields = [field for field in fields if field.signature or field.kind == "property"]
-    if (constructor := member.members.get("__init__")) and not constructor.doc:
-        fields.append(constructor)
-    head = f"class {member.name}{member.signature}{':' if fields else ''}"
-    return "\n    ".join([head, *map(declaration, fields)])
-
-
-def is_plain_field(member: Member) -> bool:
-    return member.kind in ("attribute", "property") and not member.doc
-
-
-def body_rows(member: Member) -> list[Row]:
-    """What stands under an object's heading."""
-    if member.kind == "module":
-        return [Row("", 1), *markdown_rows(member)]
-    line = min(member.line, member.doc_line or member.line)
-    code = [Row(text, line, "code") for text in declaration(member).split("\n")]
-    rows = [Row("", line), Row("```python", line), *code, Row("```", line)]
-    return [*rows, Row("", line), *markdown_rows(member)] if member.doc else rows
-
-
-def spellings(names: list[str], depth: int) -> list[str]:
-    """An object's full names, then how it is written once imported: `Client`, or `Client.get`."""
-    short = (".".join(name.split(".")[-depth:]) for name in names)
-    return list(dict.fromkeys([*names, *short]))
+def signature_rows(resolver: Resolver, found: Located, language: str) -> list[Row]:
+    """A Python class comes with its constructor, unless that has a docstring and so a section of its own."""
+    symbol = found.symbol
+    texts = [f"@{word}" for word in symbol.modifiers if word in ("classmethod", "staticmethod", "property")]
+    texts.append(symbol.signature)
+    if (constructor := resolver.members(found).get("__init__")) and not constructor.symbol.doc:
+        texts[-1:] = f"{symbol.signature}:", f"    {constructor.symbol.signature}"
+    line = min(symbol.line, symbol.doc_line or symbol.line)
+    code = [Row(text, line, "code") for text in texts]
+    return [Row("", line), Row(f"```{language}", line, "fence"), *code, Row("```", line, "fence")]
 
 
 class _Writer:
-    def __init__(self, interface: Interface, shown: Container[int]) -> None:
-        self.interface = interface
-        self.shown = shown
+    def __init__(self, api: PublicApi, shown: Container[Key], language: str) -> None:
         self.texts: list[str] = []
         self.lines: list[int] = []
         self.sections: list[Section] = []
+        self._api = api
+        self._shown = shown
+        self._language = language
+        self._anchors = Anchors(GITHUB)
+        self._owners: list[tuple[str, ...]] = []
+        """The definitions whose sections are still open."""
+        self._described: set[tuple[str, ...]] = set()
+        """The members that their owner's comment has described."""
 
-    def add_object(self, member: Member, names: list[str], depth: int, level: int) -> None:
-        """`depth` is 1 for a module's member; `level` is that of its heading."""
-        is_shown = id(member) in self.shown
-        if not is_shown:
-            rows = body_rows(member)
-            self.add_section(spellings(names, depth), min(level, 6), rows, rows[0].line)
-        for inner in public_members(member) if member.kind == "class" else ():
-            # What is left of a class that a page shows is worth a section only for its docstring.
-            if inner.doc or not (is_shown or is_plain_field(inner)):
-                inner_names = [f"{name}.{inner.name}" for name in names]
-                inner_names += self.interface.inherited_names(member, inner)
-                self.add_object(inner, inner_names, depth + 1, level + (not is_shown))
+    def add_definition(self, found: Located, names: list[PublicName]) -> None:
+        symbol, inner = found.symbol, found.key[1]
+        if found.key in self._shown or not (symbol.doc or self._is_worth_listing(found)):
+            return
+        while self._owners and self._owners[-1] != inner[: len(self._owners[-1])]:
+            self._owners.pop()
+        self._owners.append(inner)
+        names = names + self._api.inherited_names(found)
+        whole, short = [_spelled(name) for name in names], [".".join(name.inner) for name in names]
+        is_python = self._language == "python"
+        rows = signature_rows(self._api.resolver, found, self._language)
+        section = self.add_section(whole[0], whole[0] if is_python else short[0], len(self._owners) + 1, rows)
+        section.defines = list(dict.fromkeys([*(whole if is_python else whole[:1]), *short]))
+        section.aliases = [
+            name for name in section.defines if name != section.anchor and not name.isidentifier()
+        ]
+        section.targets = [f"py:{name}" for name in whole] if is_python else []
+        members = self._api.resolver.members(found)
+        constructor = members.get("__init__") or members.get("constructor")
+        parameters = symbol.parameters or (constructor.symbol.parameters if constructor else ())
+        declarations = {
+            name: each.symbol.signature for name, each in members.items() if each.symbol.kind in VALUES
+        }
+        declarations |= {each.name: _declaration(each) for each in parameters}
+        described = self.add_comment(section, symbol.doc, symbol.doc_line, declarations)
+        self._described.update((*inner, name) for name in described)
 
-    def add_section(self, names: list[str], level: int, body: list[Row], line: int) -> None:
-        section = Section(heading=names[0], anchor=names[0], level=level, row=len(self.texts), defines=names)
-        section.aliases = [name for name in names[1:] if "." in name]
-        section.prose = plain("\n".join(row.text for row in body if row.kind == "prose"))
-        section.code = "\n".join(row.text for row in body if row.kind == "code")
+    def _is_worth_listing(self, found: Located) -> bool:
+        """For a definition with no comment."""
+        symbol = found.symbol
+        if found.key[1] in self._described or ((found.path, symbol.scope) in self._shown and symbol.scope):
+            return False
+        is_hidden = symbol.name.startswith("_") and symbol.kind != "class"
+        if is_hidden or "impl" in symbol.modifiers or symbol.kind in ("module", "macro"):
+            return False
+        is_loose_value = symbol.kind in ("constant", "variable") and not symbol.scope
+        return not (is_loose_value and (self._language in ("python", "c") or symbol.name.isupper()))
+
+    def add_comment(self, owner: Section, doc: str, line: int, declarations: dict[str, str]) -> list[str]:
+        """Its topics and parameters become sections. Returns the names of the latter."""
+        rows = list(markdown_rows(doc, line))
+        ranks = list(dict.fromkeys(row.underline for row in rows if row.underline))
+        topic, described = owner, []
+        self._add_rows([Row("", line)] if doc and owner.code else [])
+        for passage in passages(rows, declarations):
+            first, *rest = passage.rows
+            if name := passage.parameter:
+                self._add_parameter(owner, topic.level + 1, passage, declarations.get(name, name))
+                described.append(name)
+            elif first.underline and owner.prose:
+                heading, level = plain(first.text), owner.level + 1 + ranks.index(first.underline)
+                topic = self.add_section(heading, "", level, rest or [Row("", first.line)], first.line)
+            else:
+                self._add_rows(passage.rows, topic)
+        return described
+
+    def _add_parameter(self, owner: Section, level: int, passage: Passage, declaration: str) -> None:
+        """Its rows stay as they are in the comment, with no heading between them."""
+        callable_name, name = owner.heading.removesuffix(".__init__"), passage.parameter
+        self.sections.append(
+            Section(
+                heading=f"{callable_name}({name})",
+                anchor=self._anchors.unique(f"{owner.anchor}.params.{name}"),
+                level=level,
+                row=len(self.texts),
+                prose=passage.description,
+                code=declaration,
+                defines=[f"{re.split(r'[.:]', callable_name)[-1]}.{name}"],
+            )
+        )
+        self._add_rows(passage.rows)
+
+    def add_section(self, heading: str, anchor: str, level: int, rows: list[Row], line: int = 0) -> Section:
+        """A name has its anchor. A topic's is made from its heading."""
+        line, level, text = (
+            line or rows[0].line,
+            min(level, DEEPEST_HEADING),
+            f"`{heading}`" if anchor else heading,
+        )
+        self._add_rows([Row("", 0)] if self.texts and self.texts[-1] else [])
+        anchor = self._anchors.unique(anchor) if anchor else self._anchors.for_heading(heading, "")
+        section = Section(heading=heading, anchor=anchor, level=level, row=len(self.texts))
+        section.blocks = [Heading(section.row, level, text)]
         self.sections.append(section)
-        for row in Row(f"{'#' * level} `{names[0]}`", line), *body, Row("", line):
+        self._add_rows([Row(f"{'#' * level} {text}", line), *rows], section)
+        return section
+
+    def _add_rows(self, rows: list[Row], searched_in: Section | None = None) -> None:
+        if not rows:
+            return
+        self.sections[-1].blocks += _blocks(rows, len(self.texts))
+        for row in rows:
             self.texts.append(row.text)
-            self.lines.append(max(row.line, self.lines[-1]) if self.lines else row.line)
+            self.lines.append(max(row.line, self.lines[-1] if self.lines else 1))
+        if section := searched_in:
+            prose, code = (
+                "\n".join(row.text for row in rows if row.kind == kind) for kind in ("prose", "code")
+            )
+            section.prose = f"{section.prose}\n{plain(prose)}".strip()
+            section.code = f"{section.code}\n\n{code}".strip("\n")
 
 
-def _listing(names: list[str]) -> str:
-    more = f" and {len(names) - NAMES_IN_SUMMARY} more" if len(names) > NAMES_IN_SUMMARY else ""
-    return f"Defines {', '.join(names[:NAMES_IN_SUMMARY])}{more}." if names else ""
+def _blocks(rows: list[Row], first: int) -> Iterator[Block]:
+    for kind, run in groupby(
+        enumerate(rows), lambda pair: pair[1].kind * (pair[1].kind != "prose" or bool(pair[1].text.strip()))
+    ):
+        numbers, texts = zip(*((first + position, row.text) for position, row in run), strict=True)
+        if kind == "prose":
+            yield Paragraph(numbers[0], "\n".join(text.strip() for text in texts))
+        elif kind == "code":
+            language = rows[numbers[0] - first - 1].text.strip("`~ ")
+            yield Code(numbers[0] - 1, "\n".join(texts), language, numbers[-1] + 2)
+
+
+def _spelled(name: PublicName) -> str:
+    """Go's users write only the last part of an import path."""
+    return str(name).rpartition("/")[2] if name.module and name.module.language == "go" else str(name)
+
+
+def _declaration(parameter: Parameter) -> str:
+    return (
+        parameter.name
+        + f": {parameter.type}" * bool(parameter.type)
+        + f" = {parameter.default}" * bool(parameter.default)
+    )
+
+
+def _listing(names: list[PublicName]) -> str:
+    words = list(dict.fromkeys(name.inner[0] for name in names if name.inner))
+    more = f" and {len(words) - NAMES_IN_SUMMARY} more" if len(words) > NAMES_IN_SUMMARY else ""
+    return f"Defines {', '.join(words[:NAMES_IN_SUMMARY])}{more}." if words else ""

@@ -6,7 +6,6 @@ import msgspec
 
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.builder.documents import gather_documents
-from sourcebook_indexer.builder.parse_cache import ParseCache
 from sourcebook_indexer.builder.recipe import read_recipe, recipe_of, write_recipe
 from sourcebook_indexer.bundle import LINKS, OMISSIONS, Bundle
 from sourcebook_indexer.grep.signing import write_signatures
@@ -37,10 +36,8 @@ def index_snapshot(generation: Path, model: str | None, previous: Parts | None, 
     parts = open_unsealed(generation)
     snapshot = Snapshot(parts)
     recipe = read_recipe(parts)
-    write_symbols(generation, recipe.name, previous, progress)
-    cache = ParseCache(snapshot, previous, progress)
-    documents = gather_documents(snapshot, recipe, cache, previous, progress)
-    cache.save(generation)
+    table = write_symbols(generation, recipe.name, previous, progress)
+    documents = gather_documents(snapshot, recipe, table, previous, progress)
     write_docs(generation, documents, model=model, previous=previous, progress=progress)
 
     return Counts(

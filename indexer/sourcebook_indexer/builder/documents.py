@@ -9,7 +9,6 @@ from xxhash import xxh3_128_hexdigest
 from sourcebook_indexer.apidocs.api import add_api_reference
 from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.base.progress import Progress, silent
-from sourcebook_indexer.builder.parse_cache import ParseCache
 from sourcebook_indexer.builder.recipe import Recipe, keep_addresses
 from sourcebook_indexer.formats.anchors import guess_site
 from sourcebook_indexer.formats.document import Document
@@ -19,6 +18,7 @@ from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.search.store import PARSED, Store
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
+from sourcebook_indexer.symbols.table import SymbolTable
 
 TOP_CATEGORY = "general"
 BANNER_PAGES = 3
@@ -27,10 +27,11 @@ BANNER_PAGES = 3
 def gather_documents(
     snapshot: Snapshot,
     recipe: Recipe,
-    cache: ParseCache,
+    table: SymbolTable | None,
     previous: Parts | None = None,
     progress: Progress = silent,
 ) -> list[Document]:
+    """Without a symbol table, there is no API reference and stubs stay as written."""
     paths = snapshot.paths(Role.DOCUMENT)
     site = recipe.site or guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
     pages = _read_pages(snapshot, site, previous, progress)
@@ -45,12 +46,7 @@ def gather_documents(
     for document in pages + settings:
         document.category = document.category or _first_folder(document.id)
     _separate_ids(pages, settings)
-    documents = add_api_reference(pages + settings, snapshot, cache, recipe.name)
-    for document in documents:
-        if document.kind == "api" and not document.sections[0].blocks:
-            read = {each.row: each.blocks for each in read_document("a.md", document.text).sections}
-            for section in document.sections:
-                section.blocks = read.get(section.row, [])
+    documents = add_api_reference(pages + settings, table, site) if table else pages + settings
     excluded = set(recipe.without_reference)
     kept = [document for document in documents if document.path not in excluded]
     keep_addresses(kept, recipe.kept_pages)

@@ -135,7 +135,7 @@ class Resolver:
                     paths.setdefault(name, []).append(path)
             return paths
 
-        return self._once(("exports", *places[0]), offered, {})
+        return self._once(("exports", owner.key), offered, {})
 
     def members(self, owner: Located) -> dict[str, Located]:
         """Those that its own file defines."""
@@ -256,7 +256,7 @@ class Resolver:
     def _files_with(self, module: Module, name: str) -> Sequence[str]:
         if len(module.paths) <= FEW_FILES:
             return module.paths
-        offering: list[str] = self._answers.get(("exports", module.paths[0], ()), {}).get(name, [])
+        offering: list[str] = self._answers.get(("exports", module.key), {}).get(name, [])
         if offering:
             return offering
         holders = set(self.table.paths_of(self.table.entries(name)))

@@ -26,7 +26,7 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.languages.model import ParsedFile, Symbol
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.columns import read_columns
-from sourcebook_indexer.symbols.names import Located, steps
+from sourcebook_indexer.symbols.names import Key, Located, steps
 from sourcebook_indexer.symbols.packing import PAGE_SYMBOLS, name_hash
 from sourcebook_indexer.symbols.ranking import IMPORTED
 
@@ -53,6 +53,10 @@ class Module(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The source before its copies."""
     is_entry: bool
     """Its language's tools let users import it."""
+
+    @property
+    def key(self) -> Key:
+        return self.paths[0], ()
 
     def qualify(self, inner: tuple[str, ...]) -> str:
         """The whole name of something in it."""

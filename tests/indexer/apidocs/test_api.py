@@ -1,12 +1,8 @@
 import warnings
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.apidocs.layout import importable, module_names
-from sourcebook_indexer.apidocs.python_source import read_source_file
 
 CLIENT = '''\
 """Talks to the pot."""
@@ -93,7 +89,7 @@ def test_only_files_that_define_something_public_are_documents(docs):
         (
             "teapot._client",
             "teapot._client._Base teapot._client._Base.close teapot.Client teapot.Client.timeout "
-            "teapot.Client.address teapot.Client.get",
+            "teapot.Client.retries teapot.Client.address teapot.Client.get",
         ),
         ("teapot._native", "teapot.whisk"),
         ("teapot.brewing.py", "teapot.steep"),
@@ -125,10 +121,7 @@ def test_rows_map_to_the_source_file(docs):
 def test_signatures_stand_as_written(docs):
     text = docs.document("reference/api/teapot._client").text
     assert "async def get[T](self, kind: T) -> T\n" in text
-    assert (
-        'class Client(_Base):\n    retries: int = 2\n    def __init__(self, address: str = "\\d") -> None\n'
-        in text
-    )
+    assert 'class Client(_Base):\n    def __init__(self, address: str = "\\d") -> None\n' in text
     assert '**Examples**\n```pycon\n>>> Client().get("oolong")\n```' in text
 
 
@@ -144,48 +137,3 @@ def test_signatures_stand_as_written(docs):
 )
 def test_docstrings_are_searched(docs, query, anchor):
     assert docs.search(query, limit=1)[0].anchor == anchor
-
-
-@pytest.mark.parametrize(
-    ("files", "names"),
-    [
-        ({"tea/__init__.py": "", "tea/pot/lid.py": ""}, ["tea", "tea.pot.lid"]),
-        ({"packages/tea-core/src/tea/__init__.py": ""}, ["tea"]),
-        ({"src/acme/tea/__init__.py": ""}, ["acme.tea"]),
-        ({"acme/tea/__init__.py": "from acme.tea import pot"}, ["acme.tea"]),
-        ({"backend/tea/__init__.py": "from tea import pot"}, ["tea"]),
-        ({"tea-stubs/__init__.pyi": ""}, ["tea"]),
-        ({"__init__.py": "", "pot.py": ""}, ["tea_pot", "tea_pot.pot"]),
-        ({"tea/__init__.py": "", "tea/testing/a.py": "", "tea/tests/b.py": ""}, ["tea", "tea.testing.a"]),
-        ({"docs/conf.py": "", "examples/app/__init__.py": "", "my-tool.py": "", "main.go": ""}, []),
-    ],
-)
-def test_module_names(files, names):
-    read = {path: read_source_file(files[path].encode()) for path in importable(files)}
-    assert list(module_names(read, "tea-pot").values()) == names
-
-
-@pytest.mark.parametrize(
-    ("source", "exported", "only_those"),
-    [
-        ("__all__ = ['a',  # 'no'\n 'b']", "a b", True),
-        ("__all__: list[str] = ['a']\n__all__ += ['b']\n__all__.append('c')", "a b c", True),
-        ("__all__ = ['a'] + other.__all__", "a", False),
-        ("__all__ = ['a']\n__all__.extend(names)", "a", False),
-    ],
-)
-def test_exports(source, exported, only_those):
-    file = read_source_file(source.encode())
-    assert (file.exported, file.exports_only_those) == (exported.split(), only_those)
-
-
-WORDS = "class|def|A|__init__|self.a|__all__|from|import|*|.|(|)|:|=|@|,|type|'doc'|'''|#: note|if x:|é"
-PIECES = [*WORDS.split("|"), "\n", "\n    "]
-
-
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(PIECES), max_size=30).map(" ".join))
-def test_any_text_can_be_read(source):
-    lines = source.split("\n")
-    for name, member in read_source_file(source.encode()).module.members.items():
-        assert name in "\n".join(lines[member.line - 1 :])
