@@ -105,7 +105,7 @@ addresses:
   - https://keep.example/api/run?code=zq083
   - app:zq084@tcp(keep-mysql:3306)/app
   - Server=keep-sql;User Id=sa;Password=zq085 zq086;Encrypt=keep-yes
-  - Driver={keep};PWD2={zq087;zq088};Database=keep-odbc
+  - Driver={keep};PWD={zq087;zq088};Database=keep-odbc
   - DefaultEndpointsProtocol=https;AccountKey=zq089==;EndpointSuffix=keep.example
   - host=keep-pg password='zq090 zq091' dbname=keep-app
   - jdbc:oracle:thin:scott/zq092@keep-oracle:1521

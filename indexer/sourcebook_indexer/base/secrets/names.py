@@ -74,7 +74,7 @@ def words_of(name: str) -> list[str]:
 @lru_cache(4096)
 def is_secret_name(name: str) -> bool:
     words = words_of(name)
-    if name in ("PWD", "OLDPWD") or (name.startswith("-") and words[0] in _SWITCHES):
+    if name.startswith("-") and words[0] in _SWITCHES:
         return False
     if _ends_tellingly(name):
         return True
@@ -110,7 +110,8 @@ def is_secret(name: str, value: str) -> bool:
         # A `primary_key` or a `routing_key` is usually a column or a topic, but is a credential to some.
         return bool(_UNTELLING_KEY.fullmatch(name) and _OPAQUE.fullmatch(value))
     words = words_of(name)
-    if not value or value.lower() in _NO_SECRET:
+    # `PWD` is the shell's folder, and ODBC's password.
+    if not value or value.lower() in _NO_SECRET or (name == "PWD" and re.match(r"[/$~.]|\w:\\", value)):
         return False
     if words[-1] in ("auth", "authorization", "header"):
         return not (value.lower() in _AUTH_MODES or re.fullmatch(r"Authorization|X(?:-[A-Za-z]+)+", value))

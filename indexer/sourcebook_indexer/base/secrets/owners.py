@@ -39,7 +39,7 @@ _PUBLIC = names.any_of("""
 # Calls that take a secret by its position, and names that settings do not use for one.
 _CALLS = re.compile(
     r"(?i).*(?:login|connect(?:ion)?|authenticate|pdo|hmac\w*|(?:\b|_)sign|(?:en|de)crypt|cipher(?:iv)?|licen[cs]e"
-    r"|private|credentials?provider|(?:auth|jwt|bearer|otp)_?(?:code|string|value|b64|seed))(?:\.new)?$|pwd$"
+    r"|private|credentials?provider|(?:auth|jwt|bearer|otp)_?(?:code|string|value|b64|seed))(?:\.new)?$"
 )
 
 
