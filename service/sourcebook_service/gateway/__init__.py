@@ -55,8 +55,8 @@ class Gateway:
 
     async def _keep_connected(self, stopping: asyncio.Event) -> None:
         # The SDK takes longer to import than the whole service takes to start.
-        keeper = await asyncio.to_thread(importlib.import_module, f"{__name__}.keeper")
-        await keeper.keep_connected(self._connecting(), stopping)
+        session = await asyncio.to_thread(importlib.import_module, f"{__name__}.session")
+        await session.keep_connected(self._connecting(), stopping)
 
     def _connecting(self) -> list[Upstream]:
         return [upstream for upstream in self._upstreams.values() if upstream.state == "connecting"]

@@ -1,7 +1,10 @@
-"""One connection to an upstream, from its handshake to its end."""
+"""Keeps each upstream connected: one session after another, with growing pauses between them."""
 
+import asyncio
+import logging
 import math
-from collections.abc import AsyncIterator, Callable, Mapping
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -15,6 +18,7 @@ from sourcebook_indexer import __version__
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_service.gateway.entries import Entry
 from sourcebook_service.gateway.failures import Failures
+from sourcebook_service.gateway.transports import child_transport, http_transport, sse_transport
 from sourcebook_service.gateway.upstream import Upstream
 from sourcebook_service.tools.toolbox import Reply
 
@@ -30,6 +34,55 @@ MAX_TOOLS = 10_000
 IDENTITY = Implementation(name="sourcebook", version=__version__)
 TOOL_FIELDS = {"name", "title", "description", "input_schema", "output_schema", "annotations", "icons"}
 AS_JSON: dict[str, Any] = {"mode": "json", "by_alias": True, "exclude_none": True}
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 30
+
+WAYS: dict[str, list[tuple[Opener, str]]] = {
+    # Some older servers exit, or fall silent, when their first message is not `initialize`.
+    "stdio": [(child_transport, "auto"), (child_transport, "legacy")],
+    # Clients' files seldom say which of the two HTTP transports a URL has.
+    "streamable-http": [(http_transport, "auto"), (sse_transport, "legacy")],
+    "sse": [(sse_transport, "legacy")],
+}
+"""The transports and handshakes to try, in order."""
+
+
+async def keep_connected(upstreams: Sequence[Upstream], stopping: asyncio.Event) -> None:
+    # The SDK logs URLs and whatever a server sent. Each failure is reported here instead, scrubbed.
+    for name in ("mcp", "client", "httpx2"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    # Only anyio's cancellation lets a child be ended gently.
+    async with anyio.create_task_group() as tasks:
+        for upstream in upstreams:
+            tasks.start_soon(_keep, upstream)
+        await stopping.wait()
+        tasks.cancel_scope.cancel()
+
+
+async def _keep(upstream: Upstream) -> None:
+    pause = FIRST_PAUSE_SECONDS
+    while True:
+        started = time.monotonic()
+        await _connect(upstream)
+        if time.monotonic() - started > LONGEST_PAUSE_SECONDS:
+            pause = FIRST_PAUSE_SECONDS
+        await anyio.sleep(pause)
+        pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+
+
+async def _connect(upstream: Upstream) -> None:
+    reasons = []
+    for opener, mode in WAYS[upstream.entry.transport]:
+        session = Session(upstream, opener, mode)
+        started = time.monotonic()
+        reasons.append(await session.run())
+        if session.was_connected:
+            upstream.failed(reasons[-1])
+            return
+        if time.monotonic() - started >= upstream.entry.timeout:
+            # Waiting callers should not sit through a second time-out.
+            upstream.failed(reasons[0])
+    upstream.failed(reasons[0])
 
 
 class Session:
@@ -39,7 +92,7 @@ class Session:
         self._upstream = upstream
         self._entry = upstream.entry
         self._failures = Failures(upstream.entry)
-        self._doubt = anyio.Event()
+        self._needs_check = anyio.Event()
         self.was_connected = False
         self._client = Client(
             self._watched(opener),
@@ -66,8 +119,8 @@ class Session:
         while True:
             self._upstream.connected(self._call, tools)
             with anyio.move_on_after(RELIST_SECONDS):
-                await self._doubt.wait()
-            self._doubt = anyio.Event()
+                await self._needs_check.wait()
+            self._needs_check = anyio.Event()
             with anyio.fail_after(self._entry.timeout):
                 tools = await self._list_tools()
             await anyio.sleep(RELIST_PAUSE_SECONDS)
@@ -81,7 +134,7 @@ class Session:
             with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 async for message in incoming:
                     await sender.send(message)
-            self._doubt.set()
+            self._needs_check.set()
 
         async with (
             opener(self._entry, self._failures) as (incoming, outgoing),
@@ -93,7 +146,7 @@ class Session:
 
     async def _hear(self, message: object) -> None:
         if isinstance(message, ToolListChangedNotification):
-            self._doubt.set()
+            self._needs_check.set()
 
     async def _list_tools(self) -> list[dict[str, Any]]:
         try:
@@ -126,7 +179,7 @@ class Session:
                 result = await self._client.call_tool(tool, dict(arguments))
         except Exception as error:
             if not isinstance(error, TimeoutError):
-                self._doubt.set()
+                self._needs_check.set()
             return Reply.error(f"the call to {self._entry.name} failed: {self._failures.explain(error)}")
         content = [block.model_dump(**AS_JSON) for block in result.content]
         if not result.is_error:
