@@ -1,6 +1,7 @@
 """The one masker of values that are known to be secret, in whichever spelling a copy has."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, unquote
@@ -29,9 +30,15 @@ class KnownSecrets:
         return text in self._values
 
     def copies(self, text: str) -> Iterator[Span]:
-        for start in range(len(text) - SHORTEST_INSIDE_TEXT + 1):
+        for start in self._starts(text):
             for length in self._lengths.get(text[start : start + SHORTEST_INSIDE_TEXT], ()):
                 end = start + length
                 inside_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
                 if (length >= SHORTEST_INSIDE_WORD or not inside_word) and text[start:end] in self._values:
                     yield start, end
+
+    def _starts(self, text: str) -> Iterable[int]:
+        """A long text is searched for each beginning, and a short one looks up each of its own."""
+        if len(self._lengths) > min(len(text) / 20, 200):
+            return range(len(text) - SHORTEST_INSIDE_TEXT + 1)
+        return (found.start() for head in self._lengths for found in re.finditer(re.escape(head), text))

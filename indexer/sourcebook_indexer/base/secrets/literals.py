@@ -12,9 +12,10 @@ _ODD = r"(?:\d[A-Za-z]|[a-z][A-Z][A-Z\d]|[A-Z][a-z][A-Z]|\w[!@#$%^&*]+\w)"
 MIXED_WORD = (
     rf"""\W(?:[A-Za-z1-9]|0[^x\W])[A-Za-z0-9+/-]*{_ODD}[A-Za-z0-9+/-]*{_ODD}[A-Za-z0-9+/]{{5}}"""
     rf"""|["'`][^\s"'`%]*{_ODD}[^\s"'`]*{_ODD}[^\s"'`]*{_ODD}|\b0x[0-9a-f]{{17}}"""
+    rf"""|\n *[^\W_]+[!@#$%^&][^\s"'`]*{_ODD}"""
 )
 AFTER_A_NAME = (
-    rf"(?:{STRONG}[^\n]*(?:[=:(>|-]\n[^\n]*|\n *(?:value|default|return)[^\n]*)?"
+    rf"(?:{STRONG}[^\n]*(?:[=:(>|-]\n[^\n]*|\n(?:[^\n]*\n)? *(?:value|default|return)[^\n]*)?"
     r"""|(?:KEY|[a-z]Key|_key|SALT|HMAC|[Aa]uth|login|onnect)(?:[^\n]*["'`]|=|: )[^\s"'`]*)"""
     rf"""(?:[^\W_]{_ODD}|[A-Za-z]{{2}}\d\d|[^\W_][!@#$^&]|[a-z]\d["']|[=:] ?["'][a-z]{{4}} """
     r"|[jqz][b-dfgj-np-t])"
@@ -98,7 +99,8 @@ def _is_secret(line: str, start: int, end: int, above: Above) -> bool:
     if not (owner := owner_of(value, before, after if is_quoted else "", above)):
         return False
     is_certain = owner.is_strong and owner.is_near
-    if not (is_random(value, 0.15, least=2) if is_certain and value.isalnum() else is_random(value)):
+    is_likely = value.isalnum() and (is_certain or (owner.is_strong and is_quoted))
+    if not (is_random(value, 0.15, least=2) if is_likely else is_random(value)):
         return _is_chosen_password(owner.name, value, is_quoted) and (owner.is_near or is_quoted)
     if not _PLAIN.fullmatch(value):
         return is_certain or (is_quoted and not re.search(r"[\\,<]", value))

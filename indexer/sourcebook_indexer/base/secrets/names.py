@@ -49,7 +49,7 @@ _HARMLESS_AFTER = {
     any_of("""
         public pub sort cache primary foreign partition routing idempotency group index row object label
         topology tag hot shortcut lookup unique dedup message time id name field meta
-        blob socket verifier publishable
+        blob socket websocket verifier publishable
     """),
 )
 _SWITCHES = any_of("no enable disable allow skip ask show hide")

@@ -117,7 +117,9 @@ def _across(name: str, gap: str) -> Owner | None:
     if name.lower() == "key" and re.search(r"""["']\w.*["'].*["']""", gap):
         return None
     has_ended = re.match(r"""\(.*\)[,;]|.*\),(?:.*?["']){3}|\s+(?://|#)""", gap)
-    if has_ended or ("cookie" in name.lower() and words and not _is_strong(name)):
+    # "The key 5D2B…" is a key's id.
+    is_id = name == "key" and re.fullmatch(" +", gap)
+    if has_ended or is_id or ("cookie" in name.lower() and words and not _is_strong(name)):
         return None
     is_in_sentence = bool(words) and words[-1] != "is" and not re.search(r"""[=:|>,"'][\s*`]*$""", gap)
     return Owner(name, words in ([], ["is"]), is_in_sentence)
@@ -136,12 +138,14 @@ def _owner_above(value: str, before: str, above: Above, *, has_label: bool) -> O
         return None
     if ">>>" in previous:
         return None
-    is_finished = previous.rstrip().endswith((";", ")", "}"))
+    is_finished = previous.rstrip().endswith((";", ")", "}")) or re.search(r"""["'],\s*(?://|#)""", previous)
     for line in (opener,) if is_finished else (previous, opener):
         name = _name_in(line, value)
         ends_tellingly = re.search(TELLING, f" {names.words_of(name)[-1]} ") and not names.is_vague(name)
-        if _is_strong(name) or (ends_tellingly and _OPENS.search(line)):
-            return Owner(name, is_near=bool(before.strip(" \t")) or line.rstrip().endswith((":", "=")))
+        if _is_strong(name) or (ends_tellingly and _OPENS.search(line) and "(" not in before):
+            is_in_sentence = len(line.split()) > 5 and not _OPENS.search(line)
+            is_near = bool(before.strip() or re.search(r"[:=|>-]\s*$", line)) and not is_in_sentence
+            return Owner(name, is_near, is_in_sentence)
     return None
 
 
@@ -170,7 +174,10 @@ def _counts(found: re.Match[str], value: str) -> bool:
     is_in_path = "/" in (left, right) and not sign and not found.string.startswith("//", found.start() - 2)
     # In `verify(key, "…")` and `{token.FLOAT, "…"}` the literal is only the next argument.
     is_argument = right == "," and not (name.isupper() or _is_strong(name.rpartition(".")[2]))
-    if is_in_path or is_argument or (is_random(name, 0.3) and not re.search(r"[_.-]", name)):
+    is_harmless = (
+        name.lower() == "pass" and right == " " and not sign and left != "-"
+    ) or name.lower().startswith("public")
+    if is_in_path or is_argument or is_harmless or (is_random(name, 0.3) and not re.search(r"[_.-]", name)):
         return False
     takes_one = bool(_CALLS.match(name)) and (right == "(" or sign in ("=", ":", "=>", ":="))
     return takes_one or names.is_secret(name, value)

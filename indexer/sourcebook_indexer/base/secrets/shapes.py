@@ -55,7 +55,7 @@ _PLACES = {
     r"([\w.~+/=-]{6,})",
     r"(?i:identified by|with password) '": r"(?i:\b(?:identified by|with password)) '([^']+)'",
     _WEBHOOKS: rf"""(?:{_WEBHOOKS})([^\s"'`<>)\\]+)""",
-    _HASH: rf"({_HASH}[\w./$=,+-]{{14,}})",
+    _HASH: rf"(?<![\w$])({_HASH}[\w./$=,+-]{{14,}})",
 }
 KEY_HEADER = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 CUE = "|".join([re.sub(r"\{\d\d[,\d]*\}", "{7,}", _TOKEN), KEY_HEADER, *_PLACES])
