@@ -2,14 +2,18 @@
 
 import os
 import re
+from typing import Any
 
 import anyio
 import httpx2
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 from pydantic import ValidationError
 
-from sourcebook_indexer.base.secrets import mask_text
-from sourcebook_indexer.base.secrets.known import SHORTEST_INSIDE_TEXT, KnownSecrets
+from sourcebook_indexer.base.secrets import mask_text, names
+from sourcebook_indexer.base.secrets.commands import spans_in_arguments
+from sourcebook_indexer.base.secrets.known import SHORTEST_INSIDE_TEXT, SHORTEST_INSIDE_WORD, KnownSecrets
+from sourcebook_indexer.base.secrets.shapes import place_spans, token_spans
+from sourcebook_indexer.base.secrets.values import replaced
 from sourcebook_service.gateway.entries import Entry
 
 MAX_QUOTED_CHARACTERS = 400
@@ -25,11 +29,20 @@ class Failures:
         self._entry = entry
         self._last_words = ""
         self._known = _values_of(entry)
+        self._credentials = _credentials_of(entry)
         self.status = 0
         """Of the last HTTP response, if that was an error."""
 
     def scrub(self, text: str) -> str:
         return mask_text(text, self._known)
+
+    def without_credentials(self, value: Any) -> Any:
+        """For a successful result, in which the entry's other values may be the very answer."""
+        if isinstance(value, dict):
+            return {key: self.without_credentials(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.without_credentials(item) for item in value]
+        return replaced(value, [*self._credentials.copies(value)]) if isinstance(value, str) else value
 
     def overhear(self, line: str) -> None:
         """Takes a line of a child's standard error. A stack trace often follows the one that matters."""
@@ -73,6 +86,22 @@ class Failures:
 
     def _quote(self, text: str) -> str:
         return self.scrub(text)[:MAX_QUOTED_CHARACTERS]
+
+
+def _credentials_of(entry: Entry) -> KnownSecrets:
+    named = [*entry.env.items(), *entry.headers.items()]
+    named += re.findall(r"(?:^|[?&])([\w-]+)=([^&#]+)", " &".join([entry.url, *entry.args]))
+    secrets = [value.split()[-1] for name, value in named if value.strip() and names.is_secret(name, value)]
+    for argument, spans in zip(entry.args, spans_in_arguments(entry.args), strict=True):
+        secrets += (argument[start:end] for start, end in spans)
+    for text in (entry.url, *entry.args, *entry.env.values()):
+        secrets += (text[start:end] for start, end in (*token_spans(text), *place_spans(text)))
+    # A short or plain one, such as `postgres`, is as likely a word of the answer.
+    return KnownSecrets(
+        secret
+        for secret in secrets
+        if len(secret) >= SHORTEST_INSIDE_WORD and not re.fullmatch("[a-z_]{,15}|/.*", secret)
+    )
 
 
 def _values_of(entry: Entry) -> KnownSecrets:

@@ -1,6 +1,7 @@
 """Keeps each upstream connected: one session after another, with growing pauses between them."""
 
 import asyncio
+import json
 import logging
 import math
 import time
@@ -13,6 +14,7 @@ from mcp import Client
 from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
 from mcp_types import METHOD_NOT_FOUND, Implementation, Tool, ToolListChangedNotification
+from pydantic import ValidationError
 
 from sourcebook_indexer import __version__
 from sourcebook_indexer.base.errors import SourcebookError
@@ -133,6 +135,8 @@ class Session:
         async def relay() -> None:
             with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 async for message in incoming:
+                    if isinstance(message, SessionMessage):
+                        _mend_listing(getattr(message.message, "result", None))
                     await sender.send(message)
             self._needs_check.set()
 
@@ -183,10 +187,24 @@ class Session:
             return Reply.error(f"the call to {self._entry.name} failed: {self._failures.explain(error)}")
         content = [block.model_dump(**AS_JSON) for block in result.content]
         if not result.is_error:
-            return Reply(content, structured=result.structured_content)
-        texts = (
-            block | {"text": self._failures.scrub(block["text"])}
-            for block in content
-            if block["type"] == "text"
-        )
-        return Reply(list(texts), is_error=True)
+            hide = self._failures.without_credentials
+            return Reply(hide(content), structured=hide(result.structured_content))
+        texts = [block["text"] for block in content if block["type"] == "text"]
+        if not texts and result.structured_content is not None:
+            texts = [json.dumps(result.structured_content, ensure_ascii=False)]
+        return Reply([{"type": "text", "text": self._failures.scrub(text)} for text in texts], is_error=True)
+
+
+def _mend_listing(result: object) -> None:
+    """The SDK refuses a whole list for one careless tool, such as one whose `inputSchema` is `{}`."""
+    if not isinstance(result, dict) or not isinstance(result.get("tools"), list):
+        return
+    usable = []
+    for tool in result["tools"]:
+        with suppress(AttributeError, TypeError, ValidationError):
+            tool["inputSchema"] = (tool.get("inputSchema") or {}) | {"type": "object"}
+            if "type" not in (tool.get("outputSchema") or {}):
+                tool.pop("outputSchema", None)
+            Tool.model_validate(tool, by_name=False)
+            usable.append(tool)
+    result["tools"] = usable

@@ -1,6 +1,7 @@
 """One upstream server as callers see it: its state, its tools, and calls to them."""
 
 import asyncio
+import hashlib
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Literal
@@ -13,6 +14,9 @@ from sourcebook_service.tools.toolbox import Reply, ToolListing, UnknownTool
 
 State = Literal["disconnected", "connecting", "connected", "error"]
 Caller = Callable[[str, Mapping[str, object]], Awaitable[Reply]]
+
+MAX_NAME_CHARACTERS = 128
+"""MCP's limit for the name of a tool."""
 
 logger = logging.getLogger("sourcebook")
 
@@ -37,6 +41,7 @@ class Upstream:
         self._caller: Caller | None = None
         self._tools: dict[str, ToolListing] = {}
         """The last that it listed, kept while it is down."""
+        self._own_names: dict[str, str] = {}
         if entry.enabled and entry.problem:
             self.failed(entry.problem)
 
@@ -52,6 +57,7 @@ class Upstream:
         before = self.listings()
         listings = (self._listing(tool) for tool in tools)
         self._tools = {listing.definition["name"]: listing for listing in listings}
+        self._own_names = {self._prefixed(tool["name"]): tool["name"] for tool in tools}
         if self.state != "connected":
             logger.info("Upstream %s is connected, with %d tools", self.entry.name, len(self._tools))
         self.state, self._caller, self._error = "connected", caller, None
@@ -87,11 +93,18 @@ class Upstream:
         if not listing:
             offered = (known for known, tool in self._tools.items() if tool.on_mcp or not on_mcp)
             raise UnknownTool(f"unknown tool {quoted(name)}.{did_you_mean(name, offered)}")
-        return await self._caller(name.partition("__")[2], arguments)
+        return await self._caller(self._own_names[name], arguments)
+
+    def _prefixed(self, own_name: str) -> str:
+        """A name that is too long ends in a digest, which keeps it apart and the same on every replica."""
+        name = f"{self.entry.name}__{own_name}"
+        if len(name) <= MAX_NAME_CHARACTERS:
+            return name
+        return f"{name[: MAX_NAME_CHARACTERS - 9]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
     def _listing(self, tool: dict[str, Any]) -> ToolListing:
         definition = tool | {
-            "name": f"{self.entry.name}__{tool['name']}",
+            "name": self._prefixed(tool["name"]),
             "inputSchema": _without_header_marks(tool["inputSchema"]),
         }
         read_only = tool.get("annotations", {}).get("readOnlyHint") is True

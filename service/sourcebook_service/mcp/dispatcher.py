@@ -24,6 +24,8 @@ from sourcebook_service.mcp.messages import (
 from sourcebook_service.service import Service
 from sourcebook_service.tools.toolbox import UnknownTool
 
+BLOCKS_SINCE = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
+"""The revisions that added a type of content."""
 SERVER_INFO = {"name": "sourcebook", "version": __version__}
 COMPLETE = {"resultType": "complete", "_meta": {SERVER_INFO_KEY: SERVER_INFO}}
 TTL_MS = 60_000
@@ -108,7 +110,10 @@ class Dispatcher:
             reply = await self._service.toolbox.call(request.text("name"), arguments or {})
         except UnknownTool as error:
             raise RpcError(INVALID_PARAMS, error) from None
-        result: Json = {"content": reply.content, "isError": reply.is_error}
+        content = reply.content
+        if not request.modern and request.legacy_version < max(BLOCKS_SINCE.values()):
+            content = [_for_revision(block, request.legacy_version) for block in content]
+        result: Json = {"content": content, "isError": reply.is_error}
         if reply.structured is not None and (request.modern or isinstance(reply.structured, dict)):
             result["structuredContent"] = reply.structured
         return result
@@ -143,6 +148,14 @@ def _legacy_tool(tool: Json) -> Json:
     if "outputSchema" in tool and tool["outputSchema"].get("type") != "object":
         return {key: value for key, value in tool.items() if key != "outputSchema"}
     return tool
+
+
+def _for_revision(block: Json, version: str) -> Json:
+    """A client refuses a whole result for one block of a type that it does not know."""
+    if version >= BLOCKS_SINCE.get(block["type"], ""):
+        return block
+    text = f"{block['name']}: {block['uri']}" if "uri" in block else f"[{block['type']} left out]"
+    return {"type": "text", "text": text}
 
 
 def _instructions(projects: Projects) -> str:

@@ -79,6 +79,7 @@ class Endpoint:
         headers = _protocol_headers(scope["headers"])
         version = headers.get(b"mcp-protocol-version", b"").decode("latin-1")
         if self._legacy and not request.modern and (not version or version in LEGACY_VERSIONS):
+            request.legacy_version = version or request.legacy_version
             return
         older_clients = "" if self._legacy else f"{scope.get('root_path', '')}/mcp"
         if VERSION_KEY not in request.meta:

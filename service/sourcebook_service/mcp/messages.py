@@ -47,6 +47,8 @@ class Request(msgspec.Struct):
     params: Json
     meta: Json
     modern: bool
+    legacy_version: str = LEGACY_VERSIONS[-1]
+    """What an older client agreed to. One that does not say speaks the oldest."""
 
     def text(self, name: str) -> str:
         if isinstance(value := self.params.get(name), str):

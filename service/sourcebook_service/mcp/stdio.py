@@ -42,6 +42,7 @@ class Connection:
         self._grace_ends = self._loop.time() + UPSTREAM_GRACE_SECONDS
         self._lines: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._room_for_lines = threading.Semaphore(WORKERS)
+        self._legacy_version = ""
         self._under_way: dict[object, asyncio.Timeout] = {}
 
     async def serve(self) -> None:
@@ -111,7 +112,10 @@ class Connection:
                 self._under_way[request.id] = deadline
                 if self._gateway and request.method == "tools/list":
                     await self._gateway.settle(self._grace_ends - self._loop.time())
+                request.legacy_version = self._legacy_version or request.legacy_version
                 response = await self._dispatcher.answer(request)
+                if request.method == "initialize":
+                    self._legacy_version = response["result"]["protocolVersion"]
                 return response if deadline.when() is None else None
         except TimeoutError:
             return None

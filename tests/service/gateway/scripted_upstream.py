@@ -14,6 +14,13 @@ SCHEMA = {"type": "object", "properties": {"region": {"type": "string", "x-mcp-h
 PICTURE = {"type": "image", "data": "dGVh", "mimeType": "image/png"}
 tools = ["facts", "picture", "hang", "die", "complain", "refuse", "grow", "write"]
 cancelled = []
+LINK = {"type": "resource_link", "uri": "file:///tea/menu.md", "name": "menu"}
+CARELESS = [
+    {"name": "link", "inputSchema": {}, "outputSchema": {}},
+    {"name": "sulk"},
+    {"name": 7},
+    *({"name": "long" * 31 + end, "inputSchema": {"properties": {}}} for end in "ab"),
+]
 
 
 def send(**message):
@@ -25,6 +32,8 @@ def text(value, **more):
 
 
 def list_tools(cursor=0, **_):
+    if "--careless" in sys.argv:
+        return {"tools": CARELESS}
     start = int(cursor)
     page = [
         {"name": name, "inputSchema": SCHEMA} | ({} if name == "write" else {"annotations": READ_ONLY})
@@ -40,6 +49,12 @@ def call(id, name):
         send(id=id, result=text(json.dumps(facts), structuredContent={"cups": None}))
     elif name == "picture":
         send(id=id, result={"content": [PICTURE]})
+    elif name == "link":
+        send(id=id, result={"content": [LINK]})
+    elif name == "sulk":
+        send(id=id, result={"content": [], "structuredContent": {"expired": secret}, "isError": True})
+    elif name.startswith("long"):
+        send(id=id, result=text(name))
     elif name == "die":
         os.kill(os.getpid(), signal.SIGKILL)
     elif name == "complain":

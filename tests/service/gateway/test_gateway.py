@@ -143,9 +143,9 @@ def test_other_content_passes_through(gateway):
 
 def test_an_upstream_gets_its_own_secrets_and_no_others(gateway):
     child = facts(gateway, "old")
-    assert child["env"]["TOKEN"] == ENV and "TEA_TOKEN" not in child["env"]
+    assert child["env"]["TOKEN"] == "[REDACTED]" and "TEA_TOKEN" not in child["env"]
     headers = execute(gateway, "remote__headers")["content"]
-    assert HEADER in headers and CALLER_KEY not in headers
+    assert "Bearer [REDACTED]" in headers and CALLER_KEY not in headers
 
 
 @pytest.mark.parametrize(
@@ -170,6 +170,42 @@ def test_a_dead_upstream_says_why_and_shows_no_secret(gateway, name, reason):
 def test_an_upstream_s_errors_are_scrubbed(gateway):
     assert execute(gateway, "old__complain")["error_message"] == "the key [REDACTED] has expired"
     assert gateway.call("old__refuse") == "Error: the call to old failed: the key [REDACTED] is refused"
+
+
+@pytest.fixture(scope="module")
+def careless(tmp_path_factory):
+    file = write_servers(tmp_path_factory.mktemp("careless"), odd=scripted("--careless", allowWrites=True))
+    with serving("--mcp-config", file) as server:
+        reaches(server, "odd", "connected")
+        yield server
+
+
+def test_careless_tools_are_mended_and_long_names_shortened(careless):
+    tools = [tool for tool in legacy(careless, "tools/list")["result"]["tools"] if "odd__" in tool["name"]]
+    assert [tool["inputSchema"]["type"] for tool in tools] == ["object"] * 4
+    long_names = [tool["name"] for tool in tools if "long" in tool["name"]]
+    assert [len(name) for name in long_names] == [128, 128]
+    assert sorted(careless.call(name) for name in long_names) == ["long" * 31 + end for end in "ab"]
+
+
+@pytest.mark.parametrize(("version", "kind"), [("2025-03-26", "text"), ("2025-06-18", "resource_link")])
+def test_a_link_is_text_for_a_revision_that_has_no_links(careless, tmp_path, version, kind):
+    call = message("tools/call", name="odd__link") | {"id": 2}
+    answers = [careless.http.post("/mcp", json=call, headers={"Mcp-Protocol-Version": version}).json()]
+    file = write_servers(tmp_path, odd=scripted("--careless", allowWrites=True))
+    lines = "".join(
+        f"{json.dumps(sent)}\n" for sent in (message("initialize", protocolVersion=version), call)
+    )
+    answers.append(
+        json.loads(sourcebook("serve", "--stdio", "--mcp-config", file, input=lines).stdout.splitlines()[-1])
+    )
+    for answer in answers:
+        (block,) = answer["result"]["content"]
+        assert block["type"] == kind and "file:///tea/menu.md" in str(block)
+
+
+def test_an_error_that_is_only_structured_says_why(careless):
+    assert execute(careless, "odd__sulk")["error_message"] == '{"expired": "[REDACTED]"}'
 
 
 def test_unknown_names_get_advice(gateway):
