@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.project.model import Project
+from sourcebook_indexer.project.model import Fetched, Project
 from sourcebook_indexer.store.parts import Parts
 
 RECIPE = "recipe.json"
@@ -29,6 +29,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     docs_root: str
     site: str = ""
     without_reference: list[str] = []
+    fetched: dict[str, Fetched] = {}
     kept_pages: list[Page] = []
     """Only in a migrated bundle, whose addresses must outlive the rules that made them."""
 

@@ -4,6 +4,8 @@ import os
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -15,7 +17,8 @@ from sourcebook_indexer.bundle import Bundle, open_as_stored
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.namesakes import library_name
-from sourcebook_indexer.sources.openers import open_source
+from sourcebook_indexer.sources.openers import is_archive, open_source
+from sourcebook_indexer.sources.request import Earlier
 from sourcebook_indexer.store.home import check_origin, library_folder, library_home
 from sourcebook_indexer.store.manifest import Manifest
 from sourcebook_indexer.store.publish import locked, new_generation, publish, remove_stale_generations
@@ -38,6 +41,7 @@ def build(
     version: str | None = None,
     ref: str | None = None,
     tests: bool = False,
+    guides: bool = False,
     semantic: bool = False,
     model: str | None = None,
     python: str | None = None,
@@ -51,28 +55,62 @@ def build(
         from sourcebook_indexer.search.writer import DEFAULT_MODEL
 
         model = DEFAULT_MODEL
-    target = library_home() if out is None else Path(out)
+    target = None if out is None else Path(out)
     source = source if isinstance(source, Package) else os.fspath(source)
+    if isinstance(source, str) and is_archive(source):
+        from sourcebook_indexer.builder.earlier import add_bundle
+        from sourcebook_indexer.sources.archive import is_bundle
+
+        if is_bundle(archive := Path(source).expanduser()):
+            if name or version or ref or tests or guides or model:
+                raise SourcebookError(f"{source} holds a bundle, which is added as it is. Give only --out.")
+            with _writing(target or library_home()):
+                return Built(*add_bundle(archive, target, progress))
+
+    def earlier(found_name: str, found_version: str, origin: str) -> Earlier:
+        from sourcebook_indexer.builder.earlier import fetched_earlier
+
+        return fetched_earlier(target or library_folder(name or found_name, version or found_version), origin)
+
     with open_source(
-        source, name=name, version=version, ref=ref, tests=tests, python=python, out=target, progress=progress
+        source,
+        name=name,
+        version=version,
+        ref=ref,
+        tests=tests,
+        guides=guides,
+        python=python,
+        out=target or library_home(),
+        progress=progress,
+        earlier=earlier,
     ) as project:
-        if out is None and name is None:
-            name = library_name(project, unattended=isinstance(source, Package))
-            project = msgspec.structs.replace(project, name=name)
+        is_dependency = isinstance(source, Package)
+        if target is None and name is None:
+            project = msgspec.structs.replace(project, name=library_name(project, unattended=is_dependency))
         if not project.files:
             shown = source.source if isinstance(source, Package) else source
             raise _nothing_to_index(shown, Counter(omission.reason for omission in project.omissions))
-        folder = library_folder(project.name, project.version) if out is None else target
-        try:
-            with locked(folder, progress):
-                if out is None:
-                    check_origin(folder, project.origin)
-                return _update(folder, project, model, progress)
-        except OSError as error:
-            raise SourcebookError(
-                f"cannot write the bundle in {folder}: {error.strerror or error}. "
-                "Make room there, or choose another folder with --out."
-            ) from error
+        folder = target or library_folder(project.name, project.version)
+        with _writing(folder), locked(folder, progress), ExitStack() as cleanup:
+            if target is None:
+                check_origin(folder, project.origin)
+            # A failed `--guides` loses nothing either.
+            if (is_dependency or guides) and not project.fetched:
+                from sourcebook_indexer.builder.earlier import keeping_guides
+
+                project = cleanup.enter_context(keeping_guides(folder, project))
+            return _update(folder, project, model, progress)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SourcebookError(
+            f"cannot write the bundle in {folder}: {error.strerror or error}. "
+            "Make room there, or choose another folder with --out."
+        ) from error
 
 
 def _update(folder: Path, project: Project, model: str | None, progress: Progress) -> Built:

@@ -38,6 +38,8 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
     """Where the documents under `site_root` are published, with a trailing `/`."""
     site_root: str = ""
     site_style: SiteStyle = "plain"
+    addresses: dict[str, str] = {}
+    """Where each page of a crawled site is, by path."""
 
     def source(self, path: str, first_line: int = 0, last_line: int = 0) -> str:
         if not self.files_url or path in self.unpublished:
@@ -53,6 +55,8 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
 
     def document(self, path: str, id: str, slug: str, anchor: str, line: int) -> str:
         """The published page if there is one, else the file on its forge."""
+        if url := self.addresses.get(path):
+            return f"{url}#{quote(anchor)}" if anchor else url
         # The id of a configuration key or an API entry is not its file's path, and no site has such a page.
         is_page = path.startswith(self.site_root) and f"/{id}." in f"/{path}."
         file = path.removeprefix(self.site_root)

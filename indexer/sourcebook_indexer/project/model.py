@@ -55,6 +55,9 @@ class Reason:
     SPECIAL = "not a regular file"
     BAD_NAME = "unprintable name"
     UNREADABLE = "unreadable"
+    ROBOTS = "forbidden by robots.txt"
+    REDIRECTED = "redirected out of the site"
+    NO_TEXT = "page without text"
 
 
 _INCLUDE = "name it under code.include in sourcebook.yaml"
@@ -107,6 +110,19 @@ class Doubtful(msgspec.Struct, frozen=True):
     cause: str
 
 
+class Fetched(msgspec.Struct, frozen=True, array_like=True):
+    """A file that came over the network, which a later build may take from this bundle's snapshot."""
+
+    digest: str
+    """Of its bytes, or else its commit."""
+    size: int
+    url: str = ""
+    etag: str = ""
+    modified: str = ""
+    listed: str = ""
+    """Its `lastmod` in the sitemap."""
+
+
 class Project(msgspec.Struct, frozen=True, kw_only=True):
     root: Path
     name: str
@@ -126,6 +142,8 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     """The generator whose configuration it holds, such as `mkdocs` or `vitepress`; or empty."""
     links: "Links"
     files: list[ProjectFile]
+    fetched: dict[str, Fetched] = {}
+    """A site's pages or a package's guides, by path."""
     without_reference: list[str] = []
     """Source files whose docstrings are to make no documents of their own."""
     omissions: list[Omission]

@@ -36,7 +36,12 @@ def open_repository(source: str, request: Request) -> Project:
 def check_out(url: str, ref: str | None, folder: Path, names: Collection[str] = ()) -> str:
     """Leaves `folder` as a clone would, and returns the commit. Its tags may start with one of `names`."""
     clone = _Clone(url, folder)
-    commits = clone.start()
+    try:
+        commits = clone.start()
+    except SourcebookError as error:
+        if not url.startswith(("http://", "https://")) or url.rstrip("/").endswith(".git"):
+            raise
+        raise SourcebookError(f"{error} If it is a documentation site, index site:{clone.shown}") from None
     remote = parse_remote(url)
     names = [*names, remote.name if remote else ""]
     return _fetch(clone, commits, "HEAD" if ref is None else _find_ref(ref, commits, names, clone.shown))
@@ -44,7 +49,8 @@ def check_out(url: str, ref: str | None, folder: Path, names: Collection[str] = 
 
 def check_out_release(url: str, names: Collection[str], version: str, folder: Path) -> str:
     """The same for the tag of one version of the package that goes by `names`."""
-    clone = _Clone(url, folder)
+    # The address is from the package's metadata, and a stranger's host is not to ask for a password.
+    clone = _Clone(url, folder, GIT_TERMINAL_PROMPT="0")
     commits = clone.start()
     if not (tag := _find_release(commits, names, version)):
         raise NotFound(f"{clone.shown} has no tag for version {version}.")
@@ -105,8 +111,8 @@ def _find_release(refs: Iterable[str], names: Collection[str], version: str) -> 
 
 
 class _Clone:
-    def __init__(self, url: str, folder: Path) -> None:
-        self.url, self._folder = url, folder
+    def __init__(self, url: str, folder: Path, **variables: str) -> None:
+        self.url, self._folder, self._variables = url, folder, _VARIABLES | variables
         self.shown = without_credentials(url)
 
     def start(self) -> dict[str, str]:
@@ -122,7 +128,7 @@ class _Clone:
 
     def git(self, *arguments: str) -> str:
         try:
-            done = run_git(self._folder, *arguments, variables=_VARIABLES)
+            done = run_git(self._folder, *arguments, variables=self._variables)
         except FileNotFoundError:
             raise SourcebookError(
                 f"{self.shown} needs git. Install it, or index a downloaded copy."

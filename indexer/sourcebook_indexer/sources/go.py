@@ -14,8 +14,7 @@ from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.sources.ecosystem import Ecosystem, Everything, Package, describe_release
 from sourcebook_indexer.sources.request import Request
 
-_DIRECTIVE = re.compile(r"(?m)^[ \t]*(\w+)[ \t]*(?:\((.*(?:\n.*)*?)\n[ \t]*\)|(.*))")
-_WORD = re.compile(r'"([^"]*)"|`([^`]*)`|(\S+)')
+_WORD = re.compile(r'"([^"]*)"|`([^`]*)`|([()]|[^\s()]+)')
 _VENDORED = re.compile(r"(?m)^# (\S+) (v\S+)")
 _MAJOR = re.compile(r"[/.]v\d+$")
 _FORGE = re.compile(r"(?:github\.com|bitbucket\.org|codeberg\.org)/[^/]+/[^/]+")
@@ -109,11 +108,14 @@ class Go(Ecosystem):
 
     def _lines(self, verb: str, files: list[Path]) -> Iterator[_Line]:
         for file in files:
-            for found in _DIRECTIVE.finditer(peek_text(self.watch(file))):
-                for line in (found[2] or found[3] or "").splitlines() if found[1] == verb else ():
-                    code, _, comment = line.partition("//")
-                    if words := ["".join(word) for word in _WORD.findall(code.strip("() \t"))]:
-                        yield _Line(file.parent, words, comment.strip().partition(";")[0] == "indirect")
+            block: list[str] = []
+            for line in peek_text(self.watch(file)).splitlines():
+                code, _, comment = line.partition("//")
+                words = ["".join(word) for word in _WORD.findall(code)]
+                if words[-1:] in (["("], [")"]):
+                    block = words[:1] if words[-1] == "(" else []
+                elif len(words := block + words) > 1 and words[0] == verb:
+                    yield _Line(file.parent, words[1:], comment.strip().partition(";")[0] == "indirect")
 
     def find(self, name: str, version: str = "") -> Package | None:
         """Also by the end of its path, as in `cobra` or `spf13/cobra`, if only one module ends so."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.declared import value_at
 from sourcebook_indexer.project.model import Project, Role
 from sourcebook_indexer.project.reading import peek_text
@@ -126,13 +127,20 @@ class Npm(Ecosystem):
 
     def _types(self, package: Package, user: Path) -> Package | None:
         """A nested copy of another major version is not what the project's `@types` describes."""
+        is_the_projects = MODULES not in user.parts and self._locate(package.name, user) == package.location
         for start in (user, package.location):
-            if location := self._locate(_types_name(package.name), start):
-                types = read_package(location)
-                is_beside = self._locate(package.name, start) == package.location and start == user
-                if types and (is_beside or _major(types) == _major(package)):
-                    return types
+            location = self._locate(_types_name(package.name), start)
+            types = read_package(location) if location else None
+            if types and (is_the_projects or _major(types) == _major(package)):
+                return types
         return None
+
+    def fetch(self, name: str, version: str, request: Request) -> Package:
+        from sourcebook_indexer.sources.registries import download_npm
+
+        if not (package := read_package(download_npm(name, version, self.folder, request))):
+            raise SourcebookError(f"{name}@{version} came without a sound package.json.")
+        return package
 
     @property
     def where(self) -> str:

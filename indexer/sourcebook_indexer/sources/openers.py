@@ -18,18 +18,21 @@ from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.folder import describe_folder
 from sourcebook_indexer.sources.request import Request
 
-PREFIXES = {"python": "DIST", "npm": "NAME", "go": "MODULE", "cargo": "CRATE"}
+PREFIXES = {"python": "DIST", "npm": "NAME", "go": "MODULE", "cargo": "CRATE", "site": "URL"}
 """Each with what follows it."""
 
 # Imported on use, so that an unchanged folder is passed over quickly.
 _OPENERS = {
     "folder": "openers:open_folder",
     "git": "git:open_repository",
+    "site": "site.crawl:open_site",
+    "archive": "packages:open_archive",
     "package": "packages:open_package",
     **dict.fromkeys(["python", "npm", "go", "cargo"], "packages:open_named"),
 }
 # Git would take any `word:path` for a host. A real one has a user, or a dot and a repository's path.
 _SCP = re.compile(r"[^\s/:]+@[\w.-]+:.+|[\w-]+\.[\w.-]+:(?:.*/.*|.*\.git)")
+_ARCHIVE = re.compile(r"(?i).*\.(?:whl|zip|crate|tgz|tar|tar\.gz|tar\.bz2|tar\.xz)", re.DOTALL)
 _PREFIX = re.compile(r"([\w.+-]{2,}):(?!//)")
 
 
@@ -43,6 +46,8 @@ def open_source(
         raise SourcebookError(
             "--ref is for git repositories. A package's version follows its name, after `@`."
         )
+    if options.get("guides") and kind in ("folder", "git", "site"):
+        raise SourcebookError("--guides is for packages, such as python:httpx. This source brings its own.")
     opener: Callable[[Any, Request], Project] = resolve_name(f"{__package__}.{_OPENERS[kind]}")
     with tempfile.TemporaryDirectory(prefix="sourcebook-") as scratch:
         project = opener(source, Request(scratch=Path(scratch).resolve(), **options))
@@ -59,12 +64,18 @@ def open_folder(source: str, request: Request) -> Project:
     return describe_folder(folder, tests=request.tests, out=request.out)
 
 
+def is_archive(source: str) -> bool:
+    return bool(_ARCHIVE.fullmatch(source)) and os.path.isfile(os.path.expanduser(source))
+
+
 def _kind(source: str | Package, ref: str | None) -> str:
     if isinstance(source, Package):
         return "package"
     path = os.path.expanduser(source)
     if os.path.isdir(path):
         return "folder" if ref is None else "git"
+    if is_archive(source):
+        return "archive"
     prefix = _PREFIX.match(source)
     if prefix and prefix[1] in PREFIXES:
         return prefix[1]
@@ -77,9 +88,9 @@ def _kind(source: str | Package, ref: str | None) -> str:
             f"{quoted(prefix[0])} is no kind of source. The prefixes are {known}. "
             "A repository on a host of that name is ssh://HOST/PATH or USER@HOST:PATH."
         )
-    problem = "is a file" if os.path.isfile(path) else "does not exist"
+    problem = "is a file, and no archive" if os.path.isfile(path) else "does not exist"
     raise SourcebookError(
-        f"{quoted(without_credentials(source))} {problem}. Give a folder, a git URL, {known}."
+        f"{quoted(without_credentials(source))} {problem}. Give a folder, an archive, a git URL, {known}."
     )
 
 

@@ -1,41 +1,112 @@
-"""Opens a package: `python:DIST`, `npm:NAME`, `go:MODULE` or `cargo:CRATE`, with or without `@VERSION`."""
+"""Opens a package: one that is installed, a version from its registry, or the archive of a release."""
 
+import hashlib
+import os
+import re
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from sourcebook_indexer.project.model import Project
+from sourcebook_indexer.project.conventions import DOCS_FOLDERS
+from sourcebook_indexer.project.model import Project, Role
+from sourcebook_indexer.sources.cargo import read_crate
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.folder import describe_folder
 from sourcebook_indexer.sources.installed import ECOSYSTEMS, Installed, split_version
+from sourcebook_indexer.sources.npm import read_package
+from sourcebook_indexer.sources.python.distributions import distributions_in
 from sourcebook_indexer.sources.request import Request
 from sourcebook_indexer.store.naming import DEV, unreleased
 
+NO_GUIDES = "It ships no guides. --guides adds its repository's."
+
 
 def open_named(source: str, request: Request) -> Project:
-    """As the project in the working folder has it installed."""
+    """`ecosystem:name[@version]`, as the project in the working folder sees it."""
     prefix, _, wanted = source.partition(":")
     name, version = split_version(wanted)
     ecosystem = ECOSYSTEMS[prefix](Path.cwd().resolve(), request.python)
-    if not version:
-        if not (package := ecosystem.find(name)):
-            raise ecosystem.not_installed(name)
-        return open_package(package, request)
-    installed = Installed(ecosystem.folder, request.python).find(source)
-    releases = [package for package in installed if not package.checkout]
-    return open_package(releases[0] if releases else ecosystem.fetch(name, version, request), request)
+    if version:
+        releases = [
+            each for each in Installed(ecosystem.folder, request.python).find(source) if not each.checkout
+        ]
+        return open_package(releases[0] if releases else ecosystem.fetch(name, version, request), request)
+    if not (package := ecosystem.find(name)):
+        raise ecosystem.not_installed(name)
+    return open_package(package, request)
 
 
 def open_package(package: Package, request: Request) -> Project:
-    if not package.checkout:
-        project = ECOSYSTEMS[package.ecosystem].describe(package, request)
-        return replace(project, notes=[f"Read from {project.root}.", *project.notes])
-    project = describe_folder(package.checkout, tests=request.tests, out=request.out)
-    note = f"{package.name} is installed from a working folder, so that was indexed: {package.checkout}"
+    if package.checkout:
+        return _open_checkout(package, package.checkout, request)
+    ecosystem = ECOSYSTEMS[package.ecosystem]
+    project = ecosystem.describe(package, request)
+    if package.location.is_relative_to(request.scratch):
+        project = _by_contents(project)
+    else:
+        project = replace(project, notes=[f"Read from {project.root}.", *project.notes])
+    if request.guides:
+        from sourcebook_indexer.sources.guides import with_guides
+
+        return with_guides(project, ecosystem.repository(package), request)
+    documents = (file.path.split("/") for file in project.files if file.role is Role.DOCUMENT)
+    if all(map(DOCS_FOLDERS.isdisjoint, documents)):
+        return replace(project, notes=[*project.notes, NO_GUIDES])
+    return project
+
+
+def _open_checkout(package: Package, folder: Path, request: Request) -> Project:
+    project = describe_folder(folder, tests=request.tests, out=request.out)
+    # Outside a repository, nothing shows that a working folder is still the release that it declares.
+    declared = package.version if project.version == DEV else project.version
+    is_settled = project.commit and project.version != DEV
     return replace(
         project,
         name=package.name,
-        version=unreleased(package.version) if project.version == DEV != package.version else project.version,
+        version=declared if is_settled or declared == DEV else unreleased(declared),
         ecosystem=package.ecosystem,
-        notes=[*project.notes, note],
+        notes=[*project.notes, f"{package.name} is installed from a working folder: {folder}"],
     )
+
+
+def open_archive(source: str, request: Request) -> Project:
+    from sourcebook_indexer.sources.archive import unpack
+
+    file = Path(os.path.realpath(os.path.expanduser(source)))
+    # An archive with no folder of its own is named by its file.
+    folder = (
+        request.scratch / "archive" / (re.sub(r"(?:\.tar)?\.\w+$", "", file.name).strip(".") or "archive")
+    )
+    root, skipped = unpack(file, folder)
+    if package := _release_in(root, folder, file.suffix):
+        project = open_package(package, request)
+    else:
+        while root != folder and root.name in (*DOCS_FOLDERS, "src", "lib"):
+            root = root.parent
+        project = _by_contents(describe_folder(root, tests=request.tests))
+        is_sdist = (root / "PKG-INFO").is_file()
+        project = replace(project, origin=f"sdist:{project.name}" if is_sdist else str(file))
+        if request.guides:
+            project = replace(
+                project, notes=[*project.notes, "No guides were added: this is no built package."]
+            )
+    return replace(project, omissions=project.omissions + skipped)
+
+
+def _release_in(root: Path, folder: Path, suffix: str) -> Package | None:
+    """What a registry serves is the same release as its install, and so gets the same origin."""
+    if suffix == ".whl":
+        return next(distributions_in(folder), None)
+    if suffix == ".crate":
+        return read_crate(root)
+    # npm packs into `package`, DefinitelyTyped into a .tgz, and Yarn's cache into `node_modules`.
+    is_packed = root.name == "package" or suffix == ".tgz" or "node_modules" in root.relative_to(folder).parts
+    return read_package(root) if is_packed else None
+
+
+def _by_contents(project: Project) -> Project:
+    """Unpacked files are new each time, so only their bytes tell whether they changed."""
+    digest = hashlib.sha256()
+    for file in project.files:
+        digest.update(Path(file.location).read_bytes())
+    return replace(project, fingerprint=digest.hexdigest())

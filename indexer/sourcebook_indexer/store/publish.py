@@ -62,7 +62,11 @@ def publish(generation: Path, manifest: Manifest) -> None:
     """Seals the generation, and makes it the folder's current one."""
     parts, checksums = seal(generation)
     sealed = replace(manifest, generation=generation.name, parts=parts, checksums=checksums)
-    (generation / MANIFEST).write_bytes(sealed.encode())
+    make_current(generation, sealed.encode())
+
+
+def make_current(generation: Path, manifest: bytes) -> None:
+    (generation / MANIFEST).write_bytes(manifest)
     for path in (*generation.rglob("*"), generation):
         _flush(path)
     os.replace(generation / MANIFEST, generation.parent / MANIFEST)

@@ -15,9 +15,11 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.builder.stages import build
 from sourcebook_indexer.library.shelf import DEFAULT_FOLDER
+from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.store.manifest import LOCK, holds_bundle
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.summary import summary_lines
+from sourcebook_service.tools.docs.projects import counted
 
 REDRAW_SECONDS = 0.1
 REST_SECONDS = 1
@@ -31,13 +33,18 @@ REST_SECONDS = 1
 @click.option("--version", help="Default: the release tag, else the declared version with +dev.")
 @click.option("--ref", help="The version, tag, branch or commit of a git URL.")
 @click.option("--tests", is_flag=True, help="Keep tests in the snapshot.")
+@click.option("--guides", is_flag=True, help="Add a package's guides, from its repository at that version.")
 @click.option("--semantic", is_flag=True, help="Also rank by meaning. Needs the semantic extra.")
 @click.option("--model", metavar="NAME|FOLDER", help="The embedding model. Implies --semantic.")
 @click.option("--watch", is_flag=True, help="Rebuild whenever the folder changes.")
-@click.option("--deps", is_flag=True, help="Index each direct Python dependency of the folder instead.")
-@click.option("--python", metavar="INTERPRETER", help="Whose packages. Default: $VIRTUAL_ENV, else ./.venv.")
+@click.option("--deps", is_flag=True, help="Index each direct dependency of the folder instead.")
+@click.option("--python", metavar="INTERPRETER", help="Whose packages. Default: the project's environment.")
 def index_command(source: str, watch: bool, deps: bool, **options: Any) -> None:
-    """Build a bundle from a folder, a git URL or python:DIST."""
+    """Build a bundle from a folder, an archive, a git URL, a package or a site.
+
+    A package is python:DIST, npm:NAME, go:MODULE or cargo:CRATE, as installed or with @VERSION.
+    A site is site:URL.
+    """
     if (watch or deps) and not Path(source).is_dir():
         raise click.UsageError(f"--{'watch' if watch else 'deps'} needs a folder, and {source} is not one.")
     if deps:
@@ -67,13 +74,36 @@ def _index(source: str, options: dict[str, Any], *, again: bool = False) -> None
 
 
 def _index_dependencies(folder: Path, options: dict[str, Any]) -> None:
-    from sourcebook_indexer.sources.openers import direct_dependencies
+    from sourcebook_indexer.sources.installed import ECOSYSTEMS, Installed
 
-    sources = direct_dependencies(folder, options["python"])
-    failed = [source for source in sources if not _succeeds(partial(_index, source, options))]
+    packages, problems = Installed(folder, options["python"]).direct()
+    if not packages and not problems:
+        manifests = ", ".join(name for kind in ECOSYSTEMS.values() for name in kind.manifests)
+        raise SourcebookError(f"{folder} lists no dependencies in any of {manifests}.")
+    for problem in problems.values():
+        remark(f"Error: {problem}")
+    failed = [each.source for each in packages if not _succeeds(partial(_index_package, each, options))]
     _warn_if_library_is_hidden()
-    if failed:
-        raise SourcebookError(f"{len(failed)} of {len(sources)} dependencies failed: {', '.join(failed)}.")
+    if failed := [*problems, *failed]:
+        total = len(packages) + len(problems)
+        raise SourcebookError(f"{len(failed)} of {total} dependencies failed: {', '.join(failed)}.")
+
+
+def _index_package(package: Package, options: dict[str, Any]) -> None:
+    """In one line."""
+    started = time.perf_counter()
+    with _progress_bar() as progress:
+        built = build(package, progress=progress, **options)
+    label, manifest = styled(built.bundle.label, bold=True), built.bundle.manifest
+    took = time.perf_counter() - started
+    outcome = f"{label} is unchanged" if built.unchanged else f"Indexed {label} in {took:.1f} s"
+    held = (
+        counted(manifest.counts.documents, "document"),
+        counted(manifest.counts.source_files, "source file"),
+    )
+    guides = f" {styled(manifest.notes[-1])}" if options["guides"] else ""
+    print_lines([f"{outcome}: {', '.join(held)}.{guides}"])
+    sys.stdout.flush()
 
 
 def _warn_if_library_is_hidden() -> None:

@@ -82,6 +82,16 @@ class Python(Ecosystem):
                 owners.setdefault(module, package)
         return owners
 
+    def fetch(self, name: str, version: str, request: Request) -> Package:
+        from sourcebook_indexer.sources.registries import download_wheel
+
+        uses_uv = any(self.upwards("uv.lock")) or any(self.upwards("uv.toml"))
+        for package in distributions_in(
+            download_wheel(name, version, self.folder, request, prefer_uv=uses_uv)
+        ):
+            return package
+        raise SourcebookError(f"{name}@{version} came without its metadata.")
+
     def not_installed(self, name: str) -> SourcebookError:
         # People often know a distribution by the name they import.
         if (owner := self.provider(name)) and owner.name != _canonical(name):

@@ -1,0 +1,1 @@
+"""A documentation site, crawled into a project."""
