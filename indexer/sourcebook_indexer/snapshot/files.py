@@ -19,7 +19,7 @@ import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path, PurePath
 
 import msgspec
@@ -45,7 +45,7 @@ class Snapshot:
         """Where each file starts in the text, and then where the last one ends."""
         self.source_files = int(np.count_nonzero(np.asarray(self._roles) == Role.SOURCE))
         self.hidden: frozenset[int] = frozenset()
-        self._hiding: tuple[tuple[Path, ...], Snapshot | None] = (), None
+        self._views: dict[tuple[Path, ...], Snapshot | None] = {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -64,7 +64,7 @@ class Snapshot:
         return self.number(path) is not None
 
     def number(self, path: str) -> int | None:
-        return next((files.start for files in self._between(path, path + "\0")), None)
+        return next((files.start for files in self._exactly(path)), None)
 
     def file_at(self, position: int) -> int:
         return bisect_right(self.starts, position) - 1
@@ -72,8 +72,8 @@ class Snapshot:
     def ranges(self, path: str = "") -> list[range]:
         """The numbers of a file, or of a folder's files at any depth; the root is the empty path."""
         if not path:
-            return self._visible(self._halves())
-        return self._between(path, path + "\0") or self._between(f"{path}/", f"{path}{AFTER_SLASH}")
+            return [run for half in self._halves() for run in self._visible(half)]
+        return self._exactly(path) or self._between(f"{path}/", f"{path}{AFTER_SLASH}")
 
     def entries(self, folder: str) -> Iterator[str]:
         """The names in a folder, in order, those of folders with a trailing `/`."""
@@ -99,17 +99,15 @@ class Snapshot:
 
     def flag_endings(self, endings: Iterable[str]) -> bytes:
         """A byte for each file, hidden or not: 1 if its path has one of the endings."""
-        text, line_ends = (
-            np.frombuffer(self.parts[PATHS].read(), np.uint8),
-            np.asarray(self.name_starts)[1:] - 1,
-        )
+        text = np.frombuffer(self.parts[PATHS].read(), np.uint8)
+        line_ends = np.asarray(self.name_starts)[1:] - 1
         flags = np.zeros(len(line_ends), bool)
         for ending in endings:
-            last, *others = reversed(ending.encode())
-            numbers = np.flatnonzero(text[line_ends - 1] == last)
-            for back, byte in enumerate(others, 2):
-                numbers = numbers[text[line_ends[numbers] - back] == byte]
-            flags[numbers] = True
+            # From the last byte backwards, since each byte leaves fewer paths to look at.
+            matching = np.arange(len(line_ends))
+            for distance, byte in enumerate(reversed(ending.encode()), 1):
+                matching = matching[text[line_ends[matching] - distance] == byte]
+            flags[matching] = True
         return flags.tobytes()
 
     def data(self, path: str) -> memoryview:
@@ -132,34 +130,38 @@ class Snapshot:
 
     def without(self, private_files: Sequence[Path]) -> "Snapshot":
         """Hides each file whose path is a tail of a private one's, since it may be a copy of that file."""
-        files, view = self._hiding
-        if files != (wanted := tuple(private_files)):
-            view = None
-            if hidden := {number for tail in _tails(wanted) if (number := self.number(tail)) is not None}:
-                view = copy.copy(self)
-                view.hidden, view._hiding = self.hidden | hidden, ((), None)
-            self._hiding = wanted, view
-        return view or self
+        private = tuple(private_files)
+        if private and private not in self._views:
+            self._views[private] = self._hiding({self.number(tail) for tail in _tails(private)})
+        return self._views.get(private) or self
+
+    def _hiding(self, numbers: set[int | None]) -> "Snapshot | None":
+        if not (hidden := {number for number in numbers if number is not None}):
+            return None
+        view = copy.copy(self)
+        view.hidden, view._views = self.hidden | hidden, {}
+        return view
 
     def _halves(self) -> tuple[range, range]:
+        """The source files and the others. Each half is sorted by path."""
         return range(self.source_files), range(self.source_files, len(self._sizes))
 
-    def _between(self, first: str, stop: str) -> list[range]:
-        names = self.names
-        return self._visible(
-            range(
-                bisect_left(names, first, half.start, half.stop),
-                bisect_left(names, stop, half.start, half.stop),
-            )
-            for half in self._halves()
-        )
+    def _exactly(self, path: str) -> list[range]:
+        return self._between(path, path + "\0")
 
-    def _visible(self, ranges: Iterable[range]) -> list[range]:
-        pieces = []
-        for files in ranges:
-            cuts = [files.start - 1, *sorted(number for number in self.hidden if number in files), files.stop]
-            pieces += [range(left + 1, right) for left, right in pairwise(cuts) if left + 1 < right]
-        return pieces
+    def _between(self, first: str, stop: str) -> list[range]:
+        """The visible files whose paths sort from `first` up to `stop`."""
+        found = []
+        for half in self._halves():
+            start = bisect_left(self.names, first, half.start, half.stop)
+            found += self._visible(range(start, bisect_left(self.names, stop, start, half.stop)))
+        return found
+
+    def _visible(self, files: range) -> list[range]:
+        """The runs that remain when the hidden files are cut out."""
+        hidden = sorted(number for number in self.hidden if number in files)
+        starts, stops = [files.start, *(number + 1 for number in hidden)], [*hidden, files.stop]
+        return [run for run in map(range, starts, stops) if run]
 
     def _existing(self, path: str) -> int:
         if (number := self.number(path)) is None:

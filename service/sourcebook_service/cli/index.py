@@ -14,7 +14,7 @@ import click
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.builder.stages import build
-from sourcebook_indexer.library.shelf import DEFAULT_FOLDER
+from sourcebook_indexer.library.loader import DEFAULT_FOLDER
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.store.manifest import LOCK, holds_bundle
 from sourcebook_service.cli.output import print_lines, remark, styled
