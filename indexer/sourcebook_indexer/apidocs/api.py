@@ -1,5 +1,6 @@
 """The build's one entry to the API reference."""
 
+import re
 from collections import defaultdict
 
 from sourcebook_indexer.apidocs.module_document import Entry, module_document
@@ -7,11 +8,12 @@ from sourcebook_indexer.apidocs.stubs import fill_stubs
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.symbols.names import Key
 from sourcebook_indexer.symbols.public import PublicApi
-from sourcebook_indexer.symbols.ranking import OUTPUT_NAMING, may_be_copy
+from sourcebook_indexer.symbols.ranking import OUTPUT_FOLDER, may_be_copy
 from sourcebook_indexer.symbols.resolver import SourceFile
 from sourcebook_indexer.symbols.table import SymbolTable
 
 ID_PREFIX = "reference/api/"
+TRIMMINGS = re.compile(r"^@types/[^/]+/|(?:/index|/mod)?(?:\.d)?\.\w+$")
 
 
 def add_api_reference(documents: list[Document], table: SymbolTable, site: str = "") -> list[Document]:
@@ -42,6 +44,5 @@ def _id_of(path: str, file: SourceFile) -> str:
     """A Python module's name; else the path, without what says nothing about the file's subject."""
     if file.module and file.module.language == "python":
         return file.module.name
-    if "." in file.head.package:
-        return f"{file.head.package}.{OUTPUT_NAMING.sub('', path.rpartition('/')[2])}"
-    return OUTPUT_NAMING.sub("", path).removesuffix("/index").removesuffix("/mod")
+    stem = TRIMMINGS.sub("", OUTPUT_FOLDER.sub("", path))
+    return f"{file.head.package}.{stem.rpartition('/')[2]}" if "." in file.head.package else stem

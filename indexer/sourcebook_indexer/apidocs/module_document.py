@@ -17,6 +17,7 @@ from sourcebook_indexer.symbols.resolver import VALUES, Resolver
 CATEGORY = "api"
 NAMES_IN_SUMMARY = 8
 DEEPEST_HEADING = 6
+CONSTRUCTOR = re.compile(r"(?:\.|::)(?:__init__|__construct|constructor|initialize)$")
 
 Entry = tuple[Located, list[PublicName]]
 
@@ -88,7 +89,10 @@ class _Writer:
             self._owners.pop()
         self._owners.append(inner)
         names = names + self._api.inherited_names(found)
-        whole, short = [_spelled(name) for name in names], [".".join(name.inner) for name in names]
+        whole, short = (
+            [_spelled(name) for name in names],
+            [".".join(name.inner) or symbol.name for name in names],
+        )
         is_python = self._language == "python"
         rows = signature_rows(self._api.resolver, found, self._language)
         section = self.add_section(whole[0], whole[0] if is_python else short[0], len(self._owners) + 1, rows)
@@ -138,7 +142,7 @@ class _Writer:
 
     def _add_parameter(self, owner: Section, level: int, passage: Passage, declaration: str) -> None:
         """Its rows stay as they are in the comment, with no heading between them."""
-        callable_name, name = owner.heading.removesuffix(".__init__"), passage.parameter
+        callable_name, name = CONSTRUCTOR.sub("", owner.heading), passage.parameter
         self.sections.append(
             Section(
                 heading=f"{callable_name}({name})",

@@ -27,6 +27,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
 
     name: str
     docs_root: str
+    origin: str = ""
     site: str = ""
     without_reference: list[str] = []
     fetched: dict[str, Fetched] = {}

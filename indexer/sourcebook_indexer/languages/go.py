@@ -115,7 +115,9 @@ class GoModules(Modules):
     @cached_property
     def _roots(self) -> dict[str, str]:
         declared = {folder: MODULE_PATH.search(text) for folder, text in self.manifests("go.mod").items()}
-        return {folder: "" if found[1] == "std" else found[1] for folder, found in declared.items() if found}
+        roots = {folder: "" if found[1] == "std" else found[1] for folder, found in declared.items() if found}
+        # A vendored module comes without its `go.mod`.
+        return ({"": self.tree.origin[3:]} if self.tree.origin.startswith("go:") else {}) | roots
 
 
 GO = Language("go", ("Go",), "go", GoWalker, PROSE, GoModules)

@@ -17,7 +17,7 @@ class JavaScriptModules(Modules):
     def name(self, path: str) -> str:
         if path in self._entry_names:
             return self._entry_names[path]
-        root = next((folder for folder in folders_above(path) if folder in self._packages), "")
+        root = self._root(path)
         inside = EXTENSION.sub("", path.removeprefix(root).lstrip("/"))
         return f"{self._package_name(root)}/{inside}".removesuffix("/index").lstrip("/")
 
@@ -27,7 +27,13 @@ class JavaScriptModules(Modules):
         return self.by_name.get(module, [])
 
     def entries(self) -> list[str]:
-        return list(self._entry_names)
+        """A private package is an application or a workspace, which nobody imports."""
+        return [
+            path for path in self._entry_names if not self._packages.get(self._root(path), {}).get("private")
+        ]
+
+    def _root(self, path: str) -> str:
+        return next((folder for folder in folders_above(path) if folder in self._packages), "")
 
     def _files(self, path: str) -> list[str]:
         """A module's source, declarations and builds, which differ only by extension."""
@@ -61,7 +67,10 @@ class JavaScriptModules(Modules):
         names: dict[str, str] = {}
         for folder, manifest in self._packages.items():
             plain = [manifest.get(field) for field in ("types", "typings", "module", "main")]
-            targets = [*_targets(manifest.get("exports")), *_targets(plain)] or [(".", "index")]
+            targets = [*_targets(manifest.get("exports")), *_targets(plain)]
+            # A bundler's output need not be named after its source.
+            if not any(subpath == "." and self._matches(folder, target) for subpath, target in targets):
+                targets.append((".", "index"))
             for subpath, target in sorted(targets, key=lambda each: ("*" in each[0], len(each[0]))):
                 for star, path in self._matches(folder, target):
                     names.setdefault(path, self._package_name(folder) + subpath[1:].replace("*", star))

@@ -17,6 +17,8 @@ class Tree(NamedTuple):
     read: Callable[[str], str]
     parsed: Callable[[str], ParsedFile]
     project_name: str = ""
+    origin: str = ""
+    """`python:NAME`, `go:MODULE` and the like, for an installed package."""
 
 
 class Modules:

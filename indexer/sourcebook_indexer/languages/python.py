@@ -219,7 +219,7 @@ class PythonModules(Modules):
         parts = stem.removesuffix("-stubs").replace("-stubs/", "/").split("/")
         if "" in self._packages:
             parts.insert(0, re.sub(r"\W", "_", self.tree.project_name) or "package")
-        else:
+        elif not self.tree.origin.startswith("python:"):  # There, paths start at `site-packages`.
             del parts[: self._import_root(path, parts)]
         return ".".join(parts).removesuffix(".__init__")
 

@@ -6,14 +6,18 @@ from functools import lru_cache
 from sourcebook_indexer.languages.model import Import, Kind, Symbol
 
 PERIPHERAL = re.compile(
-    r"(?:^|/)(?:tests?|testdata|examples?|samples|bench(?:marks?)?|tools|scripts|_?vendor|third_party)/"
-    r"|[._](?:test|spec|min)\.\w+$"
+    r"(?:^|/)(?:tests?|testdata|examples?|samples|bench(?:marks?)?|tools|scripts|_?vendor|third_party"
+    r"|docs|website|demos?|buildSrc)/"
+    r"|[._](?:test|spec|min|gradle)\.\w+$"
 )
 INTERNAL = re.compile(r"(?:^|/)(?:internal|cmd)/")
 BUILD_FOLDER = re.compile(r"(?:^|(?<=/))(?:dist|build|out|esm?\d*|cjs|umd|commonjs)/")
 DECLARATIONS = re.compile(r"(?:^|(?<=/))(?:types/|typings/)?[^/]+\.d\.[cm]?ts$")
-OUTPUT_NAMING = re.compile(rf"{BUILD_FOLDER.pattern}|\b(?:src|lib|types|modern|legacy)/|-stubs\b|\.[^/]*$")
+OUTPUT_FOLDER = re.compile(rf"{BUILD_FOLDER.pattern}|(?:^|(?<=/))(?:src|lib|types|modern|legacy|ts[\d.]+)/")
+OUTPUT_NAMING = re.compile(rf"{OUTPUT_FOLDER.pattern}|-stubs\b|\.[^/]*$")
 """What differs between the paths of a file and of its copies."""
+COMMONJS = ".cjs", ".cts"
+"""Such a build wraps a module's names in another shape."""
 JAVASCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 SPECIALISATION = re.compile(r"(?:class|struct) \w+<")
 KIND_ORDER: dict[Kind, int] = {

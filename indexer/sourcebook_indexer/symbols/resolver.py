@@ -12,6 +12,7 @@ import msgspec
 from sourcebook_indexer.languages.model import Import, Symbol
 from sourcebook_indexer.symbols.names import Located, steps
 from sourcebook_indexer.symbols.packing import owner_hash
+from sourcebook_indexer.symbols.ranking import COMMONJS
 from sourcebook_indexer.symbols.table import Module, SymbolTable
 
 T = TypeVar("T")
@@ -126,7 +127,8 @@ class Resolver:
 
     def exports(self, owner: Module | Located) -> Mapping[str, Sequence[str]]:
         """The names that a module, or a namespace inside a file, offers, each with the files that do."""
-        places = [(path, ()) for path in owner.paths] if isinstance(owner, Module) else [owner.key]
+        others = owner.paths[1:] if isinstance(owner, Module) else ()
+        places = [owner.key, *((path, ()) for path in others if not path.endswith(COMMONJS))]
 
         def offered() -> dict[str, list[str]]:
             paths: dict[str, list[str]] = {}
@@ -136,6 +138,11 @@ class Resolver:
             return paths
 
         return self._once(("exports", owner.key), offered, {})
+
+    def definitions(self, path: str) -> list[Located]:
+        """A file's, in order, with each name once."""
+        symbols = (each for names in self.file(path).symbols.values() for each in names.values())
+        return [Located(path, each) for each in sorted(symbols, key=lambda each: each.line)]
 
     def members(self, owner: Located) -> dict[str, Located]:
         """Those that its own file defines."""

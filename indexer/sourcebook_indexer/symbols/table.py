@@ -50,7 +50,7 @@ class Module(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """As a user imports it."""
     language: str
     paths: tuple[str, ...]
-    """The source before its copies."""
+    """The one that tells most comes first."""
     is_entry: bool
     """Its language's tools let users import it."""
 
@@ -60,6 +60,8 @@ class Module(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
     def qualify(self, inner: tuple[str, ...]) -> str:
         """The whole name of something in it."""
+        if self.language == "php":
+            return "\\".join([*filter(None, self.name.split(".")), "::".join(inner)])
         return ("::" if self.language == "rust" else ".").join(filter(None, (self.name, *inner)))
 
 

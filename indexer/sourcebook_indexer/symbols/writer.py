@@ -37,7 +37,7 @@ _parsers = Pool(long_job_seconds=BASE_SECONDS)
 
 
 def write_symbols(
-    generation: Path, project_name: str, previous: Parts | None, progress: Progress
+    generation: Path, project_name: str, previous: Parts | None, progress: Progress, origin: str = ""
 ) -> SymbolTable:
     """Reads the generation's snapshot, and returns the table that it wrote."""
     snapshot = Snapshot(open_unsealed(generation))
@@ -57,7 +57,7 @@ def write_symbols(
     write_columns(generation / FILES, [*files, (len(offsets) - 1, len(entries) // 8, 0, 0)])
     np.asarray(offsets, "<i8").tofile(generation / OFFSETS)
     _write_names(generation / NAMES, entries)
-    modules = link_modules(SymbolTable(Snapshot(open_unsealed(generation))), project_name)
+    modules = link_modules(SymbolTable(Snapshot(open_unsealed(generation))), project_name, origin)
     (generation / MODULES).write_bytes(zlib.compress(msgspec.msgpack.encode(modules), 1))
     return SymbolTable(Snapshot(open_unsealed(generation)))
 
