@@ -105,6 +105,13 @@ def test_each_line_of_a_private_key_is_masked_however_it_is_written(write):
     assert masked(write(KEY)) == write([BEGIN, *["[REDACTED]"] * len(KEY_LINES), END])
 
 
+def test_a_wrapped_literal_is_masked_to_its_last_line():
+    wrapped = 'signing_key = """\n{}\n"""\nnext_setting_of_the_module = 1\n'
+    assert masked(wrapped.format("\n".join(KEY_LINES))) == wrapped.format(
+        "\n".join(["[REDACTED]"] * len(KEY_LINES))
+    )
+
+
 def test_a_key_that_is_cut_short_or_has_escaped_slashes_is_masked():
     assert masked(f"{BEGIN}\n{KEY_LINES[0]}\nprint(1)") == f"{BEGIN}\n[REDACTED]\nprint(1)"
     escaped = json.dumps("\n".join(KEY)).replace("/", "\\/")

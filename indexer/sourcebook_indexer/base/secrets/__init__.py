@@ -28,6 +28,8 @@ _SUSPECT = _any_of(shapes.CUE, commands.CUE, literals.AFTER_A_NAME, literals.MIX
 _SUSPECT_AMID_DATA = _any_of(shapes.CUE, commands.CUE, f"(?i:{owners.TELLING})")
 _SHAPE_OR_COMMAND = _any_of(shapes.CUE, commands.CUE)
 _TELLING = re.compile(owners.TELLING)
+_WRAPPED_LINE = re.compile(r"""(?:\\n)?["' +.\\]*\n[ \t+]*["']?([A-Za-z0-9+/_-]{16,}+=*)(?=[\n"'`\\]|$)""")
+_MOST_WRAPPED_LINES = 64
 _BYTES_ABOVE = 1500
 
 
@@ -39,6 +41,7 @@ def mask_secrets(data: bytes) -> bytes:
     # One character for each byte, so that positions agree.
     text = data.decode("latin-1")
     if spans:
+        spans += [line for _, end in spans for line in _continuation(text, end)]
         secrets = {text[start:end] for start, end in spans}
         spans += KnownSecrets(filter(is_random, secrets)).copies(text)
     spans += shapes.private_key_spans(text)
@@ -68,6 +71,16 @@ def _spans(data: bytes) -> Iterator[Span]:
             # In a table of digests every line looks random, so go on to the next name.
             suspect = _SUSPECT if is_named else _SUSPECT_AMID_DATA
             start = position + 1
+
+
+def _continuation(text: str, position: int) -> Iterator[Span]:
+    """The further lines of a long literal that is wrapped."""
+    for _ in range(_MOST_WRAPPED_LINES):
+        line = _WRAPPED_LINE.match(text, position)
+        if not line or not is_random(line[1]):
+            return
+        yield line.span(1)
+        position = line.end(1)
 
 
 def _shaped_spans(line: str) -> list[Span]:

@@ -33,6 +33,7 @@ _WORD = re.compile(
 # What leads up to a value inside one word: `NAME=`, `<name>`, `?name=`, `${NAME:-`, `call(`.
 _LEAD = re.compile(r"(?<![\w.-])([\w.-]++)[\]>)]?(?::=|=>|:-|[?+]?=(?!=|$)|:|>(?:<!\[CDATA\[)?|\(|\[)")
 _LAST = re.compile(r"</|\]\]>|[&;,][A-Za-z][a-z_]{2}\w*=|&amp;")
+_PARAMETER_END = re.compile(r"[&;]\w+=|&amp;|</")
 _PLAIN = re.compile(r"[\w+/=.~:-]+")
 _DIGEST = re.compile(r"[\da-f-]+")
 # An address, a path, an image, a digest, an e-mail address, a file's name, a range in a regular
@@ -61,7 +62,7 @@ def _values_in(word: re.Match[str]) -> Iterator[Span]:
     """The parts of a word that could be a literal: all of it, or what follows a label in it."""
     line, (start, end) = word.string, word.span()
     leads = [lead for lead in _LEAD.finditer(line, start, end) if _is_label(lead[1])]
-    if "://" in word[0]:
+    if is_address := "://" in word[0]:
         leads = [lead for lead in leads if line[lead.start() - 1] in "?&;#"]
     secret_lead = next((lead for lead in leads if names.is_secret_name(lead[1])), None)
     if secret_lead and not re.search(r"[!@#%^*]", line[start : secret_lead.start()]):
@@ -74,7 +75,7 @@ def _values_in(word: re.Match[str]) -> Iterator[Span]:
         if following and not re.search(r"[^\W_]", line[first : following.start()]):
             continue
         limit = min(end, first + 4096) if following else end
-        stop = _LAST.search(line, first, limit)
+        stop = (_PARAMETER_END if is_address else _LAST).search(line, first, limit)
         value = line[first : stop.start() if stop else limit]
         # Brackets and punctuation around a bare value are the sentence's or the statement's.
         inner = value.rstrip(";,.)]}\\|")
@@ -85,7 +86,7 @@ def _values_in(word: re.Match[str]) -> Iterator[Span]:
 def _is_label(name: str) -> bool:
     if names.is_secret_name(name):
         return not (name.isalnum() and is_random(name, 0.3))
-    return bool(re.search("[a-z]{3}|[A-Z]{3}", name)) and not is_random(name, least=2)
+    return bool(re.search("[a-z]{3}|[A-Z]{3}|^q$", name)) and not is_random(name, least=2)
 
 
 def _is_secret(line: str, start: int, end: int, above: Above) -> bool:

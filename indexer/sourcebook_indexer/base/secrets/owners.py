@@ -12,12 +12,12 @@ from sourcebook_indexer.base.secrets.values import is_random
 
 TELLING = (
     r"pass|pwd|pw[^a-z]|secret|token|key|cred|auth|bearer|cookie|psk|jwt|salt|pepper|otp|hmac|[^a-z]sign|login|connect"
-    r"|crypt|cipher|private|licen[cs]e|[^a-z]pat[^a-z]|pdo"
+    r"|crypt|cipher|private|licen[cs]e|[^a-z]pat[^a-z]|pdo|fernet|access.?code"
 )
 """In lower case, part of every name that can count. A text without it needs no closer look."""
 STRONG = (
-    r"(?i:pass(?:w|ph|\b)|pwd|secret|token|credential"
-    r"|(?:api|access|private|signing|encryption|master|licen[cs]e|hmac|jwt|app|auth).?key)"
+    r"(?i:pass(?:w|ph|\b)|pwd|secret|token|credential|bearer|psk\b|pepper|_p(?:at|w)\b"
+    r"|(?:api|access|account|private|signing|encryption|master|licen[cs]e|hmac|jwt|app|auth).?key)"
 )
 """Names that mean little else, unlike `key`."""
 
@@ -29,17 +29,18 @@ _TWO_WORDS = re.compile(r"(?i)(?<=\w) (?=keys?\b)")
 _SHORT_COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)(?:\s*+\S++){1,7}\s*$")
 _OPENS = re.compile(r"""[=:(\[{|>+\\"'-]\s*$""")
 _LONGEST_LINE = 200
-_LINKING = names.any_of(
-    "value values default defaultvalue val data string str return new const final text b r"
-)
+_LINKING = names.any_of("""
+    value values default defaultvalue val data string str return new const final text
+    cdata session sessionid b r q
+""")
 _PUBLIC = names.any_of("""
     id ids uuid guid sha md commit rev revision ref digest checksum sum hash fingerprint thumbprint etag
     integrity nonce iv image tag version public pub publishable user username serial
 """)
 # Calls that take a secret by its position, and names that settings do not use for one.
 _CALLS = re.compile(
-    r"(?i).*(?:login|connect(?:ion)?|authenticate|pdo|hmac\w*|(?:\b|_)sign|(?:en|de)crypt|cipher(?:iv)?|licen[cs]e"
-    r"|private|credentials?provider|(?:auth|jwt|bearer|otp)_?(?:code|string|value|b64|seed))(?:\.new)?$"
+    r"(?i).*(?:login|connect(?:ion)?|authenticate|pdo|fernet|hmac\w*|(?:\b|_)sign|(?:en|de)crypt|cipher(?:iv)?|licen[cs]e"
+    r"|private|credentials?provider|(?:auth|access|jwt|bearer|otp)_?(?:code|string|value|b64|seed))(?:\.new)?$"
 )
 
 
@@ -116,12 +117,14 @@ def _across(name: str, gap: str) -> Owner | None:
     # `key="Theme" value="…"` names the theme.
     if name.lower() == "key" and re.search(r"""["']\w.*["'].*["']""", gap):
         return None
-    has_ended = re.match(r"""\(.*\)[,;]|.*\),(?:.*?["']){3}|\s+(?://|#)""", gap)
+    has_ended = re.match(r"""\(.*\)[,;]|.*\),\s*+[^"'`]|\s+(?://|#)""", gap)
     # "The key 5D2B…" is a key's id.
     is_id = name == "key" and re.fullmatch(" +", gap)
-    if has_ended or is_id or ("cookie" in name.lower() and words and not _is_strong(name)):
+    if has_ended or is_id:
         return None
-    is_in_sentence = bool(words) and words[-1] != "is" and not re.search(r"""[=:|>,"'][\s*`]*$""", gap)
+    is_in_sentence = (
+        bool(words) and " " in gap and words[-1] != "is" and not re.search(r"""[=:|>,"'][\s*`]*$""", gap)
+    )
     return Owner(name, words in ([], ["is"]), is_in_sentence)
 
 
@@ -136,7 +139,8 @@ def _owner_above(value: str, before: str, above: Above, *, has_label: bool) -> O
         word.lower() not in _LINKING for word in re.findall(r"""(?<![\w"'])([A-Za-z][\w/.-]*)\s""", before)
     ):
         return None
-    if ">>>" in previous:
+    # What follows a prompt is output, and what follows these headers is public.
+    if re.search(">>>|BEGIN.*(?:CERTIFICATE|PUBLIC|SIGNATURE)", previous):
         return None
     is_finished = previous.rstrip().endswith((";", ")", "}")) or re.search(r"""["'],\s*(?://|#)""", previous)
     for line in (opener,) if is_finished else (previous, opener):
@@ -169,6 +173,8 @@ def _name_in(text: str, value: str) -> str:
 def _counts(found: re.Match[str], value: str) -> bool:
     name, sign = found.groups()
     if not re.search(TELLING, f" {name.lower()} ") or name.lower().endswith(("signature", "sig")):
+        return False
+    if "cookie" in name.lower() and not re.search("(?i)sess|auth|key|secret|token|pass", found.string):
         return False
     left, right = found.string[: found.start()][-1:], found.string[found.end(1) :][:1]
     is_in_path = "/" in (left, right) and not sign and not found.string.startswith("//", found.start() - 2)

@@ -26,7 +26,7 @@ _TOKENS = (
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram
     r"[MNO][TDjz][A-Za-z0-9]{21,26}\.[\w-]{6}\.[\w-]{27,}",  # Discord
     r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
-    r"(?:sk\.)?eyJ[\w-]{10,}\.(?:eyJ[\w-]{10,}\.)?[\w-]{20,}",  # JSON Web Token, Mapbox
+    r"(?:sk\.)?eyJ[\w-]{10,600}\.(?:eyJ[\w-]{10,}\.)?[\w-]{20,}",  # JSON Web Token, Mapbox
     # A whole private key in base64, as Kubernetes keeps one: PKCS #8, RSA, EC, OpenSSH.
     r"LS0tLS1CRUdJTiB(?:QUklWQVRF|SU0EgUFJJVkFU|FQyBQUklWQVRF|PUEVOU1NI)[A-Za-z0-9+/=]{64,}",
 )
@@ -53,7 +53,7 @@ _PLACES = {
     r"jdbc:oracle:": r"jdbc:oracle:\w+:[^\s/@:]++/(\S{1,200})@",
     r"(?:[Bb]earer|Basic) +[\w+/-]*[\dA-Z=]": r"\b(?:[Bb]earer|Basic)[ \t]++(?![A-Z]?[a-z]{1,14}[.,]?(?!\S))"
     r"([\w.~+/=-]{6,})",
-    r"(?i:identified by|with password) '": r"(?i:\b(?:identified by|with password)) '([^']+)'",
+    "(?i:identified by|with password) ['\"]": r"""(?i:\b(?:identified by|with password)) ['"]([^'"]+)['"]""",
     _WEBHOOKS: rf"""(?:{_WEBHOOKS})([^\s"'`<>)\\]+)""",
     _HASH: rf"(?<![\w$])({_HASH}[\w./$=,+-]{{14,}})",
 }
