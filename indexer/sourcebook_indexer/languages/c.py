@@ -1,20 +1,15 @@
-"""C and C++, read without a preprocessor.
-
-Most of a large tree is `#define` lines, function bodies and tables. None of them needs a syntax tree, so they
-are taken out before the parser runs, and only their line ends stay.
-"""
+"""C and C++, read without a preprocessor."""
 
 from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
 
-from sourcebook_indexer.languages import comments
-from sourcebook_indexer.languages.c_macros import without_decorations
+from sourcebook_indexer.languages.c_text import read_directives, without_bodies, without_decorations
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, FileModules, Language
-from sourcebook_indexer.languages.model import Import, Kind, Parameter, Symbol, Visibility
+from sourcebook_indexer.languages.model import Kind, Parameter, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import type_first
-from sourcebook_indexer.languages.walker import MAX_VALUE_BYTES, Place, Walker, child_of_type, named
+from sourcebook_indexer.languages.walker import Place, Walker, child_of_type, named
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -22,22 +17,6 @@ if TYPE_CHECKING:
 HEADER_SAMPLE_BYTES = 64 * 1024
 CPP_MARKS = re.compile(
     rb"\n[ \t]*(?:namespace\b[\w :]*\s*\{|template ?<|class \w[\w ]*\s*[:{;]|public:|using \w)"
-)
-BLOCK_COMMENT = rb"/\*[^*]*+\*++(?:[^/*][^*]*+\*++)*+/"
-NEXT_DIRECTIVE = re.compile(
-    rb"""
-    ( (?: [^\#"'/]++ | COMMENT | //.* | "(?:[^"\\\n]++|\\[\s\S])*+" | '(?:[^'\\\n]|\\.)' | ["'/]
-        | \#(?![ \t]*+(?:define[ \t]++\w|include[ \t]*+[<"])) )*+ )
-    (?: ( \#[ \t]*+ (?: define[ \t]++(\w++)(\([^)]*+\))? | include[ \t]*+[<"]([^>"\n]*+) )
-          (?: [^\n/\\"]++ | \\\n? | "(?:[^"\\\n]++|\\.)*+" | " | /(?![/*]) | COMMENT(?=[ \t]*+[^\s/]) )*+ )
-      | \Z )
-    """.replace(b"COMMENT", BLOCK_COMMENT),
-    re.VERBOSE,
-)
-# From a brace that opens a function or a table, over indented lines, to a brace in the margin.
-BODY = re.compile(
-    rb"\{(?:(?<=\)\n\{)|(?<=[)=] \{)|(?<=\) const \{))"
-    rb"(?:\n(?:[\t #/][^\n]*+|\w+:(?!:)[^\n]*+)?(?=\n))++(?=\n\})"
 )
 DEFINING_MACRO = re.compile(rb"(?:DEFINE_\w+|\w*LIST_HEAD)\((\w+)\);")
 NAMES = {
@@ -54,7 +33,8 @@ class CWalker(Walker):
     def __init__(self, path: str, source: bytes) -> None:
         super().__init__(path, source)
         self._is_header = not path.endswith((".c", ".cc", ".cpp", ".cxx", ".c++"))
-        self.source = BODY.sub(self._emptied, self._read_directives())
+        visibility: Visibility = "public" if self._is_header else "private"
+        self.source = read_directives(without_bodies(source), self.lines, self.file, visibility)
         extension = path.rpartition(".")[2]
         is_c = extension == "c" or (
             extension == "h" and not CPP_MARKS.search(self.source, 0, HEADER_SAMPLE_BYTES)
@@ -159,7 +139,7 @@ class CWalker(Walker):
         symbol.declaration = not body and (
             bool(function and kind != "type") or symbol.signature.startswith("extern ")
         )
-        if body and not body.has_error:
+        if body and body.named_child_count and not body.has_error:
             self.enter_local(body, place.members(symbol))
         return symbol
 
@@ -178,64 +158,6 @@ class CWalker(Walker):
         if declarator and declarator.type == "operator_cast":
             function = declarator.child_by_field_name("declarator")
         return (None if not declarator or declarator.is_missing else declarator), qualifiers, function
-
-    def _read_directives(self) -> bytes:
-        """Records each `#define` and `#include`, and returns the source without them."""
-        kept, line, lines, symbols = [], 1, self.lines, self.file.symbols
-        for code, text, name, parameters, header in NEXT_DIRECTIVE.findall(self.source):
-            first = line + (1 if code == b"\n" else code.count(b"\n"))
-            line = first + text.count(b"\n")
-            kept.append(code + b"\n" * (line - first))
-            if header:
-                self.file.imports.append(Import(header.decode(errors="replace"), "*", "", first))
-            elif name:
-                signature = b" ".join(text.split()).decode(errors="replace")
-                symbol = Symbol(name.decode(), "macro", first, first, line, signature)
-                symbols.append(symbol)
-                if not self._is_header:
-                    symbol.visibility = "private"
-                if parameters or len(text) > MAX_VALUE_BYTES or line > first:
-                    _complete_macro(symbol, parameters.decode(errors="replace"))
-                if b"/" in code:
-                    self.set_doc(symbol, comments.above(lines, first - 1, b"//"))
-                if line == first and len(lines[line - 1]) > len(text) and not symbol.doc:
-                    self.set_doc(
-                        symbol, comments.after(lines, line - 1, lines[line - 1].find(text) + len(text))
-                    )
-        return b"".join(kept)
-
-    @staticmethod
-    def _emptied(body: re.Match[bytes]) -> bytes:
-        source, start = body.string, body.start()
-        # An indented function, such as a method, ends before the brace in the margin.
-        opening = source.rfind(b"\n", 0, start - 1) + 1
-        is_indented = (
-            source[start - 1] != 10 and source[opening] in b" \t" and not _continues(source, opening)
-        )
-        return body[0] if is_indented else b"{" + b"\n" * body[0].count(b"\n")
-
-
-def _continues(source: bytes, line_start: int) -> bool:
-    """Whether a line goes on with the parameters of a function that starts in the margin."""
-    while source.endswith((b",\n", b"(\n"), 0, line_start):
-        line_start = source.rfind(b"\n", 0, line_start - 1) + 1
-    return source[line_start] not in b" \t"
-
-
-def _complete_macro(symbol: Symbol, parameters: str) -> None:
-    symbol.parameters = tuple(
-        [
-            Parameter(name.strip(".") or name, kind="rest" if "." in name else "")
-            for name in re.findall(r"[\w.]+", parameters)
-        ]
-    )
-    text = symbol.signature.replace(" \\", "").replace("\\ ", " ")
-    if len(text) > MAX_VALUE_BYTES:
-        text = (
-            text[: text.find(")" if parameters else symbol.name) + (1 if parameters else len(symbol.name))]
-            + " …"
-        )
-    symbol.signature = text
 
 
 C = Language(

@@ -3,6 +3,8 @@
 import re
 from textwrap import dedent
 
+from sourcebook_indexer.languages.model import Symbol
+
 Comment = tuple[str, int]
 """Its text, and the line on which that starts."""
 
@@ -15,10 +17,20 @@ FOR_TOOLS = re.compile(
 TRAILING = re.compile(rb"[ \t,;]*(?:(?://|#)[/!<]*(.*)|/\*[*!<]*(.*))")
 MARGIN = re.compile(r"^[ \t]*\*+(?![^\s@])", re.MULTILINE)
 OPENING = re.compile(rb"/\*+!?")
+DEPRECATION = re.compile(r"(?m)(?:^|\s)[@\\]deprecated\b|^(?:\.\. deprecated::|Deprecated[:.]|DEPRECATED)")
+
+
+def attach(symbol: Symbol, comment: Comment) -> None:
+    symbol.doc, symbol.doc_line = comment
+    if ("eprecated" in symbol.doc or "EPRECATED" in symbol.doc) and DEPRECATION.search(symbol.doc):
+        symbol.deprecated = True
 
 
 def above(lines: list[bytes], row: int, marker: bytes) -> Comment:
     """The comment that ends just above `row`: a block, or the lines that start with `marker`."""
+    nearest = lines[row - 1] or lines[row - 2] if row > 1 else marker
+    if marker[0] not in nearest and b"#" not in nearest:
+        return NO_COMMENT
     while row and FOR_TOOLS.match(lines[row - 1].lstrip()):
         row -= 1
     last = lines[row - 1].strip() if row else b""
@@ -87,4 +99,7 @@ def _block(lines: list[bytes], end: int, parted: bool = False) -> Comment:
 
 def _inside_block(text: bytes, row: int) -> Comment:
     first, newline, rest = text.rstrip(b"*").decode(errors="replace").partition("\n")
-    return cleaned(first.lstrip() + newline + dedent(MARGIN.sub("", rest)) if newline else first, row)
+    rest = MARGIN.sub("", rest)
+    return cleaned(
+        f"{first.lstrip()}\n{dedent(rest)}" if newline and first.strip() else first + newline + rest, row
+    )

@@ -88,7 +88,7 @@ class GoWalker(Walker):
                 self.add_import(node, "", self.text(type_node), symbol.name)
             elif group and not symbol.doc:
                 group = group.parent or group if group.type == "var_spec_list" else group
-                self.set_doc(symbol, comments.above(self.lines, group.start_point[0], b"//"))
+                comments.attach(symbol, comments.above(self.lines, group.start_point[0], b"//"))
 
     on_type_alias = on_const_spec = on_var_spec = on_field_declaration = on_type_spec
 

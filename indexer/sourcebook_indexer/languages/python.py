@@ -67,16 +67,16 @@ class PythonWalker(Walker):
         """A docstring, which follows an assignment. Else Sphinx's `#:` comment."""
         if body := node.child_by_field_name("body"):
             statements = _statements(body)
-            self.set_doc(symbol, self._docstring(statements[0] if statements else None))
+            comments.attach(symbol, self._docstring(statements[0] if statements else None))
             for first in statements[bool(symbol.doc) :][:1]:
                 symbol.deprecated |= bool(DEPRECATION_WARNING.match(self.source, *first.byte_range))
         elif (comment := self._docstring(node.next_named_sibling))[0]:
-            self.set_doc(symbol, comment)
+            comments.attach(symbol, comment)
         elif self.lines[symbol.last_line - 1][node.end_point[1] :].lstrip().startswith(b"#:"):
             row = self.lines[symbol.last_line - 1][node.end_point[1] :].lstrip()[2:]
-            self.set_doc(symbol, comments.cleaned(row.decode(errors="replace"), symbol.last_line - 1))
+            comments.attach(symbol, comments.cleaned(row.decode(errors="replace"), symbol.last_line - 1))
         else:
-            self.set_doc(symbol, comments.above(self.lines, symbol.first_line - 1, self.comment_marker))
+            comments.attach(symbol, comments.above(self.lines, symbol.first_line - 1, self.comment_marker))
         if ":meta private:" in symbol.doc:
             symbol.visibility = "private"
 

@@ -102,7 +102,7 @@ class RustWalker(Walker):
             symbol = self.define(name, "module", node, place, body)
             symbol.declaration = not body
             if body and not symbol.doc:
-                self.set_doc(symbol, self._inner_doc(body))
+                comments.attach(symbol, self._inner_doc(body))
             place = place.members(symbol)._replace(visibility="private")
         self.enter(body, place)
 

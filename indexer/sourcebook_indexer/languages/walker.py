@@ -27,12 +27,10 @@ ANNOTATIONS = {
 }
 COMMENT_MARK = re.compile(rb"#|/[/*]")
 NESTING = re.compile(rb"""[(\[{<"'#/]""")
-LINE_BREAK_SPACE = re.compile(r"(?<=[(\[]) |(?<=\w<) |,? (?=[)\]]|>\()|,(?= [}>])")
+CLOSED_UP = [("( ", "("), ("[ ", "["), (" )", ")"), (" ]", "]"), (",)", ")"), (",]", "]"), (", }", " }")]
+TYPE_ARGUMENTS_SPACE = re.compile(r"(?<=\w<) |,? (?=>\()|,(?= >)")
 ACCESS = re.compile(r"\b(?:public|protected|internal|private)\b")
 DEPRECATING_ANNOTATION = re.compile(rb"(?:[@\[.\\]|, ?)(?:[Dd]eprecated|Obsolete)\b")
-DEPRECATING_COMMENT = re.compile(
-    r"(?m)(?:^|\s)[@\\]deprecated\b|^(?:\.\. deprecated::|Deprecated[:.]|DEPRECATED)"
-)
 FILE_COMMENT = re.compile(rb"[@\\](?:file|fileoverview|module|packageDocumentation)\b")
 DOTTED_NAME = re.compile(r"[\w$]+(?:(?:\.|::|\\)[\w$]+)*")
 
@@ -144,14 +142,15 @@ class Walker:
         """Records `node`, whose signature ends where `body` starts."""
         if place.inside in ("class", "type"):
             kind = "method" if kind == "function" else "field" if kind == "variable" else kind
-        first = self._first_annotation.get(node.start_byte, node)
-        start = self._past_annotations(node)
+        first = self._first_annotation.get(start := node.start_byte, node)
+        if self.source[start : start + 1] in b"@[#":
+            start = _past_annotations(node)
         first_row, column = first.start_point
         last_row, end_column = node.end_point
         symbol = Symbol(
             self.text(name).strip("\"'`#:"),
             kind,
-            name.start_point[0] + 1,
+            (first_row if first_row == last_row else name.start_point[0]) + 1,
             first_row + 1,
             last_row + (end_column > 0),
             self._signature(node, start, name, body, parameters is not None),
@@ -190,21 +189,15 @@ class Walker:
         before = lines[row][:column].strip() if column < MAX_VALUE_BYTES else b"..."
         if before in (b"", b"template", b"|"):
             comment = comments.above(lines, row, self.comment_marker)
-            if not comment[0] and (own_row := node.start_point[0]) > row:
+            if not comment[0] and symbol.line > row + 1 and (own_row := node.start_point[0]) > row:
                 comment = comments.above(lines, own_row, self.comment_marker)
         elif before.startswith(b"/*") and before.endswith(b"*/"):
             comment = comments.starting_at(lines, row)
-        if not comment[0] and symbol.last_line - symbol.line < 2:
+        is_short = symbol.last_line - symbol.line < 2
+        if is_short and not comment[0] and self.comment_marker[0] in lines[symbol.last_line - 1]:
             comment = comments.after(lines, *node.end_point)
-        self.set_doc(symbol, comment)
-
-    @staticmethod
-    def set_doc(symbol: Symbol, comment: comments.Comment) -> None:
-        symbol.doc, symbol.doc_line = comment
-        if ("eprecated" in symbol.doc or "EPRECATED" in symbol.doc) and DEPRECATING_COMMENT.search(
-            symbol.doc
-        ):
-            symbol.deprecated = True
+        if comment[0]:
+            comments.attach(symbol, comment)
 
     def parameters(self, node: Node) -> tuple[Parameter, ...]:
         return tuple(map(name_first, self.items(node)))
@@ -232,6 +225,17 @@ class Walker:
 
     def one_line(self, node: Node, start: int, end: int) -> str:
         """A span of the node's text without comments, as if written on one line."""
+        text = self.source[start:end].decode(errors="ignore")
+        if "/" in text or "#" in text:
+            text = self._without_comments(node, start, end)
+        if "\n" not in text:
+            return " ".join(text.split())
+        text = " ".join(text.replace("\\\n", " ").split())
+        for broken, whole in CLOSED_UP:
+            text = text.replace(broken, whole)
+        return TYPE_ARGUMENTS_SPACE.sub("", text) if "< " in text else text
+
+    def _without_comments(self, node: Node, start: int, end: int) -> str:
         pieces = []
         for mark in COMMENT_MARK.finditer(self.source, start, end):
             found = node.descendant_for_byte_range(mark.start(), mark.start() + 1)
@@ -239,18 +243,7 @@ class Walker:
             if found and found.type.endswith("comment") and found.start_byte == mark.start():
                 pieces.append(self.source[start : found.start_byte])
                 start = found.end_byte
-        text = b" ".join([*pieces, self.source[start:end]]).decode(errors="ignore")
-        if "\n" not in text:
-            return " ".join(text.split())
-        return LINE_BREAK_SPACE.sub("", " ".join(text.replace("\\\n", " ").split()))
-
-    def _past_annotations(self, node: Node) -> int:
-        if self.source[node.start_byte : node.start_byte + 1] in b"@[#":
-            for child in node.children:
-                for part in child.children if child.type == "modifiers" else [child]:
-                    if part.type not in ANNOTATIONS and not part.type.endswith("comment"):
-                        return part.start_byte
-        return node.start_byte
+        return b" ".join([*pieces, self.source[start:end]]).decode(errors="ignore")
 
     def _signature(self, node: Node, start: int, name: Node, body: Node | None, is_callable: bool) -> str:
         head, end, cut = "", node.end_byte, ""
@@ -282,6 +275,14 @@ def named(kind: Kind, *, has_members: bool = False, declaration: bool = False) -
                 walker.enter_local(body, place.members(symbol))
 
     return rule
+
+
+def _past_annotations(node: Node) -> int:
+    for child in node.children:
+        for part in child.children if child.type == "modifiers" else [child]:
+            if part.type not in ANNOTATIONS and not part.type.endswith("comment"):
+                return part.start_byte
+    return node.start_byte
 
 
 def blanked(text: bytes) -> bytes:
