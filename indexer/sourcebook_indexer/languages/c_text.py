@@ -9,7 +9,7 @@ import re
 
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.model import Import, Parameter, ParsedFile, Symbol, Visibility
-from sourcebook_indexer.languages.walker import MAX_VALUE_BYTES
+from sourcebook_indexer.languages.walker import MAX_VALUE_BYTES, blanked
 
 # From a brace that opens a function or a table, over indented lines, to a brace in the margin.
 BODY = re.compile(
@@ -63,6 +63,11 @@ DECORATION = re.compile(
     """.replace(b"ARGUMENTS", ARGUMENTS).replace(b"CAPITALS", CAPITALS),
     re.VERBOSE,
 )
+# Lines of a struct that each hold only a macro, which stands for some fields.
+FIELD_MACROS = re.compile(
+    rb"[;{](?:\s*\n[ \t]++%s(?:%s)?[ \t]*+(?=\n))++(?!\s*[={(])" % (CAPITALS, ARGUMENTS), re.VERBOSE
+)
+LIST_OPENING = re.compile(rb"\benum\b[^;{}]*\{$|[=,{]\s*\{$")
 DIRECTIVE = re.compile(rb"#\s*(?:define|if|ifdef|ifndef|elif|undef)\s+$")
 
 
@@ -71,6 +76,11 @@ def without_decorations(source: bytes) -> bytes:
         is_subject = DIRECTIVE.search(source, max(found.start() - 24, 0), found.start())
         return found[0] if is_subject else b" " * len(found[0])
 
+    def blank_fields(found: re.Match[bytes]) -> bytes:
+        is_list = LIST_OPENING.search(source, max(found.start() - 80, 0), found.start() + 1)
+        return found[0] if is_list else found[0][:1] + blanked(found[0][1:])
+
+    source = FIELD_MACROS.sub(blank_fields, source)
     return DECORATION.sub(blank, source)
 
 

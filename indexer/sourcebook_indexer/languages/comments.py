@@ -12,7 +12,8 @@ NO_COMMENT: Comment = ("", 0)
 MAX_BLOCK_ROWS = 3000
 FOR_TOOLS = re.compile(
     rb"(?://|#|/\*)(?:go:|pragma |export |line |!| ?(?:nolint|NOLINT|eslint|@ts-|[@#]__|prettier-|biome-|"
-    rb"istanbul |clang-format|rubocop:|frozen_string_literal|phpcs:|SPDX-|[=*/#-]{6}[ */]*$))"
+    rb"istanbul |clang-format|#(?:end)?region\b|"
+    rb"rubocop:|frozen_string_literal|phpcs:|SPDX-|[=*/#-]{6}[ */]*$))"
 )
 TRAILING = re.compile(rb"[ \t,;]*(?:(?://|#)[/!<]*(.*)|/\*[*!<]*(.*))")
 MARGIN = re.compile(r"^[ \t]*\*+(?![^\s@])", re.MULTILINE)

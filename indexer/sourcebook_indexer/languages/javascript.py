@@ -41,6 +41,7 @@ class JavaScriptWalker(Walker):
         parenthesized_expression unary_expression sequence_expression as_expression satisfies_expression
         member_expression object object_type type_annotation intersection_type union_type generic_type
         type_arguments parenthesized_type array_type conditional_type"""
+    letter = r"[\w$]"
 
     def __init__(self, path: str, source: bytes) -> None:
         extension = path.rpartition(".")[2]

@@ -199,16 +199,6 @@ class PythonWalker(Walker):
         self.file.exports_only_those = is_literal and (replaces or self.file.exports_only_those)
 
 
-def prepare(source: bytes) -> bytes:
-    return PythonWalker("", source).masked()
-
-
-def is_overload(definition: Node) -> bool:
-    parent = definition.parent
-    decorators = parent.children if parent and parent.type == "decorated_definition" else []
-    return any(each.type == "decorator" and b"overload" in (each.text or b"") for each in decorators)
-
-
 def _statements(body: Node) -> list[Node]:
     return [child for child in body.named_children if child.type != "comment"]
 

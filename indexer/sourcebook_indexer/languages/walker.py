@@ -61,6 +61,8 @@ class Walker:
     containers = ""
     """The types of node that define nothing, and whose children may."""
     comment_marker = b"//"
+    letter = r"\w"
+    """A pattern for one character of a name."""
     local_keywords: re.Pattern[bytes] | None = None
     """The words that open a definition inside a function."""
     rules: ClassVar[dict[str, Rule]]

@@ -222,6 +222,14 @@ out:
 	return 0;
 }
 #endif
+
+struct urn {
+  POT_FIELDS
+  URN_FIELDS
+};
+enum {
+  ONLY_ONE
+};
 """,
     "kettle.h": """\
 namespace tea::house {
@@ -385,7 +393,7 @@ OUTLINES = {
     "kettle.c": "1 macro LIMIT, 2 macro MAX, 5 type state, 6 member state.COLD, 7 member state.WARM, "
     "10 type kettle, 11 field kettle.lid, 12 field kettle.pour, 16 field cup_t.name, 17 type cup_t, "
     "19 type whistle_fn, 20 variable count, 21 variable lock, 22 variable spin, 23 function find, "
-    "27 function boil",
+    "27 function boil, 35 type urn, 40 member ONLY_ONE",
     "kettle.h": "1 module tea.house, 6 class tea.house.Kettle, 8 method tea.house.Kettle.Kettle, "
     "9 method tea.house.Kettle.~Kettle, 10 type tea.house.Kettle.Cup, 11 method tea.house.Kettle.boil, "
     "13 field tea.house.Kettle.size_, 16 type tea.house.State, 16 member tea.house.State.Cold",
