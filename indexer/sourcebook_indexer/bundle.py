@@ -16,6 +16,7 @@ from sourcebook_indexer.store.parts import Parts, open_parts
 
 if TYPE_CHECKING:
     from sourcebook_indexer.project.links import Links
+    from sourcebook_indexer.search.code.index import CodeIndex
     from sourcebook_indexer.search.docs_index import DocsIndex
     from sourcebook_indexer.snapshot.files import Snapshot
     from sourcebook_indexer.symbols.table import SymbolTable
@@ -58,6 +59,13 @@ class Bundle:
     @property
     def has_symbols(self) -> bool:
         return "symbols/modules" in self.parts
+
+    @cached_property
+    def code(self) -> "CodeIndex":
+        """Raises `StillBuilding` until the build has written it."""
+        from sourcebook_indexer.search.code.index import CodeIndex
+
+        return CodeIndex(self.symbols)
 
     @cached_property
     def links(self) -> "Links":

@@ -17,8 +17,16 @@ parser.add_argument(
     type=Path,
     help="a folder of trees, each known by its folder's name; repeatable",
 )
+parser.add_argument(
+    "--judged",
+    action="append",
+    type=Path,
+    help="a judged set of queries about code or an API; repeatable. Default: those in queries/",
+)
+parser.add_argument("--ablate", action="store_true", help="also rank without each signal in turn")
 options = parser.parse_args()
-corpora = Corpora({tree.name: tree.resolve() for folder in options.corpora for tree in folder.iterdir()})
+trees = {tree.name: tree.resolve() for folder in options.corpora for tree in folder.iterdir()}
+corpora = Corpora(trees, options.judged or sorted(Path(__file__).parent.glob("queries/*/")), options.ablate)
 
 print("| Work | Sourcebook | Peer | Peer's figure | Ratio |\n|---|--:|---|--:|--:|")
 for name in options.names or NAMES:

@@ -37,8 +37,13 @@ class Row:
 class Corpora:
     """Trees named on the command line, and their bundles."""
 
-    def __init__(self, paths):
-        self.paths = paths
+    def __init__(self, paths, judged=(), ablate=False):
+        self.paths, self._judged, self.ablate = paths, judged, ablate
+
+    def judged_sets(self, known_by):
+        if found := [folder for folder in self._judged if (folder / known_by).is_file()]:
+            return found
+        raise Skipped(f"needs a judged set with a {known_by}")
 
     def present(self, *names):
         if found := [name for name in names if name in self.paths]:

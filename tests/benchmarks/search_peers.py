@@ -1,10 +1,17 @@
 """Other search engines, each set up as its own documentation suggests for English text."""
 
+import re
 import shutil
 
+from msgspec.structs import replace
+
+from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.search.analysis import words
+from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.search.index.whoosh_reader import importing_whoosh
-from tests.benchmarks.harness import Skipped
+from sourcebook_indexer.search.writer import write_docs
+from sourcebook_indexer.store.parts import open_unsealed
+from tests.benchmarks.harness import WORK, Skipped
 
 with importing_whoosh():
     import whoosh.index
@@ -36,6 +43,37 @@ class Bm25s:
         tokens = bm25s.tokenize(query, **self._options)
         numbers, scores = self._index.retrieve(tokens, k=min(limit, self._count), show_progress=False)
         return [number for number, score in zip(numbers[0], scores[0], strict=True) if score > 0]
+
+
+class ChunkedBm25s:
+    """Over chunks of 40 lines. It gets each identifier's pieces beside the whole, as code needs."""
+
+    def __init__(self, files):
+        self._chunks = [
+            (path, start + 1, start + len(chunk), "\n".join(chunk))
+            for path, text in files.items()
+            for lines in [text.split("\n")]
+            for start in range(0, len(lines), 40)
+            for chunk in [lines[start : start + 40]]
+        ]
+        self._engine = Bm25s([_with_pieces(f"{path} {text}") for path, _, _, text in self._chunks], None)
+
+    def _ranked(self, query, limit):
+        return [self._chunks[number] for number in self._engine.search(_with_pieces(query), limit)]
+
+    def best_of_each_file(self, query, limit):
+        best = {}
+        for path, first, last, _ in self._ranked(query, 50 * limit):
+            best.setdefault(path, (path, first, last))
+        return list(best.values())[:limit]
+
+    def reply(self, query):
+        return "\n".join(f"{path}:{first}\n{text}" for path, first, _, text in self._ranked(query, 5))
+
+
+def _with_pieces(text):
+    compounds = re.findall(r"\b\w*(?:_|[a-z][A-Z])\w*", text)
+    return " ".join([text, *re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", " ".join(compounds))])
 
 
 class Tantivy:
@@ -87,3 +125,13 @@ def _emptied(folder):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     return folder
+
+
+def reweighted(bundle, weights):
+    """Ourselves as a peer: the bundle's documents, indexed again with other weights."""
+    store, folder = bundle.docs.store, _emptied(WORK / "ablation")
+    documents = [
+        replace(store.parsed(page), text=store.document(page).text) for page in range(len(store.entries))
+    ]
+    write_docs(folder, documents, model=None, previous=None, progress=silent, weights=weights)
+    return DocsIndex(open_unsealed(folder), weights)

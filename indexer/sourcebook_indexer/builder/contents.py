@@ -11,6 +11,7 @@ from sourcebook_indexer.bundle import LINKS, OMISSIONS, Bundle
 from sourcebook_indexer.grep.signing import write_signatures
 from sourcebook_indexer.project.model import Omission, Project, Role
 from sourcebook_indexer.project.reading import read_file
+from sourcebook_indexer.search.code.writer import write_code_index
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.snapshot.writer import write_snapshot
@@ -37,6 +38,7 @@ def index_snapshot(generation: Path, model: str | None, previous: Parts | None, 
     snapshot = Snapshot(parts)
     recipe = read_recipe(parts)
     table = write_symbols(generation, recipe.name, previous, progress)
+    write_code_index(generation, table, progress)
     documents = gather_documents(snapshot, recipe, table, previous, progress)
     write_docs(generation, documents, model=model, previous=previous, progress=progress)
 

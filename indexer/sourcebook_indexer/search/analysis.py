@@ -32,7 +32,7 @@ _OPERATOR, _BEFORE, _AFTER = r"[-+*/%<>=!&|^~?:.@$#]", r"""[^\s(\[`'",/]""", r""
 _LITERAL = re.compile(
     rf"{_OPERATOR}(?<!{_BEFORE}.)(?:{_OPERATOR}{{1,3}}|(?<=[$@#%:])[A-Za-z_][\w-]*|(?<=-)[A-Za-z])(?!{_AFTER})"
 )
-_LITERAL_NAME = re.compile(rf"(?<!{_BEFORE}){_OPERATOR}(?!\S)|\b\w++[!?](?!\w)")
+_LITERAL_NAME = re.compile(rf"(?<!{_BEFORE}){_OPERATOR}(?!{_AFTER})|\b\w++[!?](?!\w)")
 
 _LANGUAGES_OF_SCRIPTS = {
     "ARABIC": "ar",

@@ -14,7 +14,7 @@ from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.search.analysis import definition_term
 from sourcebook_indexer.search.entries import Entry, Filters
-from sourcebook_indexer.search.hits import Hit, make_hit
+from sourcebook_indexer.search.hits import Hit, make_hit, runner_up
 from sourcebook_indexer.search.index.reader import Index
 from sourcebook_indexer.search.phrases import phrase_candidates
 from sourcebook_indexer.search.query import Query, Word, needle, never, phrases_in
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 QUICK_QUERY_CHARACTERS = 400
 QUICK_BUNDLES = 4
+RUNNERS_UP = 2
 PARSED_DOCUMENTS = 16
 
 _score = attrgetter("score")
@@ -138,6 +139,7 @@ def search(
     *,
     also: str = "",
     prefix: bool = False,
+    with_runners_up: bool = False,
     is_meant: Callable[[Word], bool] = never,
 ) -> Found:
     """One search over one bundle or several. `also` holds guesses at the documents' own words."""
@@ -159,7 +161,19 @@ def search(
     chosen = _choose(rankings, query, max(limit, LEADERS), remarks)
     hits = [make_hit(rankings[each[1]].store, each, query, n < LEADERS) for n, each in enumerate(chosen)]
     hits.sort(key=_score, reverse=True)
-    return Found(hits[:limit], query, guesses, remarks)
+    del hits[limit:]
+    if with_runners_up:
+        _add_runners_up(hits, {index.store: ranking for ranking, index in rankings.items()})
+    return Found(hits, query, guesses, remarks)
+
+
+def _add_runners_up(hits: list[Hit], rankings: dict[Store, Ranking]) -> None:
+    """A guide has a few."""
+    for hit in hits:
+        ranking = rankings[hit.store]
+        page = ranking.index.pages_of_units.item(hit.section)
+        numbers = ranking.runners_up(page, hit.section, RUNNERS_UP)
+        hit.runners_up = [each for number in numbers if (each := runner_up(hit.store, number)).anchor]
 
 
 def _add_meaning(index: DocsIndex, ranking: Ranking, query: Query, remarks: list[str]) -> None:

@@ -1,48 +1,88 @@
 """Makes a ranked document into a hit: its best passage, and its other strong sections."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from sourcebook_indexer.search.entries import Entry
 from sourcebook_indexer.search.phrases import phrase_test
 from sourcebook_indexer.search.query import Query
 from sourcebook_indexer.search.ranking import Candidate
-from sourcebook_indexer.search.snippets import Shown, best_passage, snippet
+from sourcebook_indexer.search.snippets import Shown, best_passage, shortened, snippet
 from sourcebook_indexer.search.store import Store, StoredSection
 
+FAR_BYTES = 10_000
+"""A passage that starts later in its section may not be in the first reply that opens the section."""
+RUNNER_UP_CHARACTERS = 70
 
-class Hit(msgspec.Struct, frozen=True, gc=False):
+
+class RunnerUp(msgspec.Struct, frozen=True, gc=False):
+    """Another strong section of a hit's document."""
+
+    anchor: str
+    line: int
+    text: str
+    """Its heading; in the API reference, where the anchor is the name, the start of its comment."""
+
+
+class Hit(msgspec.Struct, gc=False):
     """A document's best section."""
 
     store: Store
     entry: Entry
+    section: int
     anchor: str
     heading: str
     line: int
     snippet: str
     score: float
+    passage: str = ""
+    """If the snippet is far into its section: its `ROW`, or `ROW:COLUMN`, in the text, from 1."""
+    runners_up: Sequence[RunnerUp] = ()
 
 
 def make_hit(store: Store, candidate: Candidate, query: Query, is_leader: bool) -> Hit:
     score, ranking, page, number = candidate
-    text = lowered = ""
+    text = lowered = far = ""
     section = source = store.section(number)
     row = section.row
     # A heading with nothing under it but subsections borrows the first one's text.
     if not section.shown and number + 1 < store.starts[page + 1]:
         following = store.section(number + 1)
         source = following if following.level > section.level else section
-    if source.shown:
+    if source.brief and not query.phrases:
+        text = "\n".join(filter(None, source.brief))
+        lowered = f"{section.heading}\n{text}".lower()
+    elif source.shown:
         choices = _showing_phrase(source, query.phrases[0]) if query.phrases else source.shown
         shown, lowered = best_passage(section.heading, source.passages, choices, ranking.needles)
         passage, rows_before, indent = shown
         text = snippet(source.passages[passage], indent, ranking.needles)
-        if source is section and shown is not section.shown[0]:
+        if source is section and (shown is not section.shown[0] or text[:1] == "…"):
             row = section.first_row + rows_before
+            far = _far_place(section, shown, text)
     if is_leader:
         for pair in query.neighbours:
             if pair in lowered:
                 score += candidate[0] * ranking.index.weights.adjacency / (len(query.words) - 1)
-    return Hit(store, store.entries[page], section.anchor, section.heading, section.line(row), text, score)
+    line = section.line(row)
+    return Hit(store, store.entries[page], number, section.anchor, section.heading, line, text, score, far)
+
+
+def _far_place(section: StoredSection, shown: Shown, text: str) -> str:
+    passage, row = section.passages[shown[0]], section.first_row + shown[1] + 1
+    if text[:1] == "…" and (at := passage.find(text.strip("…").partition("\n")[0])) > 0:
+        rows_before, column = passage.count("\n", 0, at), at - passage.rfind("\n", 0, at)
+        return f"{row + rows_before}:{column}"
+    return str(row) if len("".join(section.passages[: shown[0]]).encode()) > FAR_BYTES else ""
+
+
+def runner_up(store: Store, number: int) -> RunnerUp:
+    section = store.section(number)
+    text = shortened(
+        section.brief[1] or section.brief[0] if section.brief else section.heading, RUNNER_UP_CHARACTERS
+    )
+    return RunnerUp(section.anchor, section.line(section.row), text)
 
 
 def _showing_phrase(section: StoredSection, phrase: list[str]) -> list[Shown]:

@@ -96,19 +96,17 @@ class Query:
         """For some of the terms, the text that shows them."""
         self.exact = ""
         """The term of a query that is one identifier."""
-        self.unknown: list[Word] = []
+        self._unknown: list[Word] = []
         """The words that no index has as they stand."""
         self.corrections: dict[str, str] = {}
 
-        has_signs = not _PLAIN.fullmatch(text)
-        if has_signs:
+        if not _PLAIN.fullmatch(text):
             self.phrases = phrases_in(text)
+            self._add_literals(text)
         unfinished = self._add_completions() if prefix else ()
         self._add_words()
-        if self.unknown and self._weights.typos and not is_guess and self._correct(unfinished):
+        if self._unknown and self._weights.typos and not is_guess and self._correct(unfinished):
             self._add_words()
-        if has_signs:
-            self._add_literals(text)
         if is_guess:
             self.exact = ""
         self.asks_about_change = any(map(_hints_at_change, self.words)) and bool(
@@ -123,9 +121,9 @@ class Query:
         """Each two neighbouring words, as a text that has them side by side would hold them."""
 
     def _add_words(self) -> None:
-        count, self.unknown = len(self.words), []
+        count, self._unknown = len(self.words), []
         # Stop words matter in `with statement`, or when they are all there is.
-        keep_all = count < SHORT_QUERY_WORDS or all(map(_is_stop, self.words))
+        keep_all = count < SHORT_QUERY_WORDS or (not self.terms and all(map(_is_stop, self.words)))
         for word in self.words:
             if word.wholes:
                 is_known = self._add_compound(word)
@@ -139,7 +137,7 @@ class Query:
             else:
                 continue
             if not is_known:
-                self.unknown.append(word)
+                self._unknown.append(word)
         if count == 1:
             self._add(definition_term(self.words[0].typed), self._weights.definition)
         elif count == 2:
@@ -159,7 +157,7 @@ class Query:
         for term in known:
             self._add(term, 1 if term == known[0] else self._weights.piece, needle(term))
         if known and len(self.words) == 1:
-            self.exact = known[0]
+            self.exact = self.exact or known[0]
         return known[:1] == word.wholes[:1]
 
     def _add_literals(self, text: str) -> None:
@@ -191,7 +189,7 @@ class Query:
 
     def _correct(self, unfinished: Sequence[str]) -> bool:
         literal = {word for phrase in self.phrases for word in phrase}.union(unfinished)
-        suspects = [word for word in self.unknown if word.typed not in literal and self.is_foreign(word)]
+        suspects = [word for word in self._unknown if word.typed not in literal and self._is_foreign(word)]
         for word in suspects[:MOST_TYPOS]:
             if meant := self._correction(word):
                 self.corrections[word.typed] = meant
@@ -200,7 +198,17 @@ class Query:
             self.text, self.words = meant, list(map(read_word, words(meant)))
         return bool(self.corrections)
 
-    def is_foreign(self, unknown: Word) -> bool:
+    def foreign_words(self) -> list[Word]:
+        """Those that tell something, and that no index has even in pieces."""
+        telling = (word for word in self._unknown if len(word.lower) > 2 and not word.lower.isdigit())
+        return list(filter(self._is_foreign, telling))
+
+    def unknown_names(self) -> list[str]:
+        """The words that no index has whole. Of a dotted one only the last part, which may stand alone."""
+        names = (read_word(word.typed.rpartition(".")[2]) for word in self._unknown)
+        return [name.typed for name in names if not self._knows((name.wholes or name.pieces)[0])]
+
+    def _is_foreign(self, unknown: Word) -> bool:
         """Whether it is more than an everyday word, or known pieces put together."""
         is_everyday = unknown.is_stop or unknown.lower in EVERYDAY_WORDS
         return not is_everyday and not all(map(self._knows, unknown.pieces))

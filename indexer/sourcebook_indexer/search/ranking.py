@@ -75,11 +75,11 @@ class Ranking:
                 best = first + int(self.sections[first : starts[page + 1]].argmax())
                 yield score, self, page, best
 
-    def runners_up(self, page: int, best: int, limit: int, share: float) -> list[int]:
+    def runners_up(self, page: int, best: int, limit: int) -> list[int]:
         """The page's other sections that have this share of the best one's score, best first."""
         first = self.index.starts[page]
         scores = self.sections[first : self.index.starts[page + 1]]
-        strong = (scores > share * self.sections.item(best)).nonzero()[0].tolist()
+        strong = (scores > self.index.weights.runner_up * self.sections.item(best)).nonzero()[0].tolist()
         strong.sort(key=scores.item, reverse=True)
         return [first + number for number in strong if first + number != best][:limit]
 
@@ -135,3 +135,11 @@ def _scale(rankings: Sequence[Ranking]) -> float:
 def best(sources: list[Iterator[Candidate]], count: int) -> list[Candidate]:
     merged = sources[0] if len(sources) == 1 else heapq.merge(*sources, key=itemgetter(0), reverse=True)
     return list(islice(merged, count))
+
+
+def excerpt(text: str, needles: Needles, room: int) -> str:
+    """So many characters of a long text, around the most telling needle in it."""
+    lowered = text.lower()
+    found = next((lowered.find(needle) for needle, _ in needles if needle in lowered), 0)
+    start = max(min(found - room // 3, len(text) - room), 0)
+    return "…" * (start > 0) + text[start : start + room] + "…" * (start + room < len(text))

@@ -1,6 +1,6 @@
 """Snippets. A build cuts each section into passages that can stand alone, and a search picks one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from sourcebook_indexer.formats.blocks import (
@@ -15,14 +15,16 @@ from sourcebook_indexer.formats.blocks import (
     Quote,
     Table,
 )
+from sourcebook_indexer.formats.document import Section
+from sourcebook_indexer.search.analysis import folded
+from sourcebook_indexer.search.ranking import Needles, excerpt
 
-Needles = Sequence[tuple[str, float]]
-"""Lower-case text to look for, and what finding it is worth."""
 Shown = tuple[int, int, int]
 """A passage fit for a snippet: its number, the rows before it in its section, and its rows' common indent."""
 
 LONGEST, ENOUGH, SCANT = 750, 240, 120
 """In characters: the most that a passage holds, what needs no more, and what cannot stand alone."""
+SIGNATURE, OPENING = 200, 160
 TEXT, CODE, MARKUP = "t", "c", "m"
 """A paragraph; an example; what no snippet shows."""
 
@@ -115,8 +117,9 @@ def best_passage(
     best_text = f"{heading}\n{passages[best[0]]}".lower()
     if len(shown) == 1:
         return best, best_text
-    least_missed = 0.0
+    least_missed = everything = 0.0
     for needle, worth in needles:
+        everything += worth
         if needle not in best_text:
             least_missed += worth
     for candidate in shown[1:]:
@@ -128,6 +131,9 @@ def best_passage(
                 break
         else:
             best, best_text, least_missed = candidate, text, missed
+    # Folding is slow, and seldom what hides a word.
+    if least_missed == everything and (plain := list(map(folded, passages))) != passages:
+        return best_passage(heading, plain, shown, needles)
     return best, best_text
 
 
@@ -135,10 +141,20 @@ def snippet(passage: str, indent: int, needles: Needles) -> str:
     if indent:
         passage = passage[indent:].replace("\n" + " " * indent, "\n")
     passage = passage.rstrip().lstrip("\n")
-    if len(passage) <= LONGEST + ENOUGH:
-        return passage
     # Only one very long line makes so long a passage.
-    lowered = passage.lower()
-    found = next((lowered.find(needle) for needle, _ in needles if needle in lowered), 0)
-    start = max(min(found - ENOUGH, len(passage) - LONGEST), 0)
-    return "…" * (start > 0) + passage[start : start + LONGEST] + "…" * (start + LONGEST < len(passage))
+    return passage if len(passage) <= LONGEST + ENOUGH else excerpt(passage, needles, LONGEST)
+
+
+def brief(section: Section) -> tuple[str, str]:
+    """What stands for a definition of the API: its signature, and the opening of its comment."""
+    signature = " ".join(section.code.partition("\n\n")[0].split())
+    return shortened(signature, SIGNATURE), shortened(" ".join(section.prose[: 2 * OPENING].split()), OPENING)
+
+
+def shortened(text: str, room: int) -> str:
+    """At the end of a sentence if one is near, or else of a word."""
+    if len(text) <= room:
+        return text
+    if (end := text.rfind(". ", room // 3, room)) > 0:
+        return text[: end + 1]
+    return text[: max(text.rfind(" ", room // 2, room), 0) or room] + "…"

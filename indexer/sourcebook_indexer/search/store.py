@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.formats.document import Document, Section
 from sourcebook_indexer.search.entries import Entry
-from sourcebook_indexer.search.snippets import Shown, make_passages
+from sourcebook_indexer.search.snippets import Shown, brief, make_passages
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 from sourcebook_indexer.store.columns import read_columns, write_columns
 from sourcebook_indexer.store.parts import Parts, open_unsealed
@@ -43,6 +43,8 @@ class StoredSection(msgspec.Struct, gc=False, array_like=True):
     shown: list[Shown]
     lines: list[int]
     """The line of each row from `first_row`; empty for a verbatim file."""
+    brief: tuple[str, str] | None
+    """In the API reference, a signature and the opening of its comment."""
     cuts: list[int] = []
     """For a verbatim file, stored in place of `passages`: where each starts in the snapshot's text."""
 
@@ -83,7 +85,10 @@ def _stored_sections(document: Document) -> Iterator[StoredSection]:
     for section, start, end in zip(document.sections, bounds, bounds[1:], strict=False):
         passages = make_passages(rows[start:end], start, section.blocks)
         names = section.heading, section.anchor, section.level, section.row, section.defines, section.aliases
-        yield StoredSection(*names, start, *passages, document.lines[start : max(end, start + 1)])
+        lines = document.lines[start : max(end, start + 1)]
+        yield StoredSection(
+            *names, start, *passages, lines, brief(section) if document.kind == "api" else None
+        )
 
 
 class Store:

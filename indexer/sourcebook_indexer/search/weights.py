@@ -37,7 +37,7 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     """What `also` counts beside the query, when the two disagree and when they agree."""
     agreement: tuple[float, float] = (0.3, 0.6)
     """Where each of those holds: the best product of a section's two scores, the tops counting 1."""
-    runner_up: float = 0.7
+    runner_up: float = 0.6
     """The least share of its page's best score that a further section needs to be named."""
 
 
@@ -68,7 +68,35 @@ class DocsWeights(Weights, frozen=True, kw_only=True):
     """How far the query's vector moves towards those of its best passages."""
 
 
-DOCS_WEIGHTS = DocsWeights()
+class CodeWeights(Weights, frozen=True, kw_only=True):
+    page_saturation: float = 12
+    page_length: float = 0.3
+    page: float = 0.7
+
+    # Applied when a bundle is built. An occurrence in the text counts 1.
+    name: float = 3
+    """Of the definition that opens a chunk."""
+    owner: float = 1
+    """The types that the definition belongs to, and its file's name."""
+    file_name: float = 8
+    folder: float = 2
+    """For a file's own score."""
+    sideline: float = 0.5
+    """Tests, examples, tools and vendored code."""
+    built: float = 0.7
+    size: float = 0.07
+    largest: int = 200_000
+    """A file's prior grows with this power of its size, up to so many bytes."""
+
+    # Applied to each query.
+    whole_file_name: float = 0.5
+    whole_folder: float = 0.4
+    exact: float = 0.5
+    definition: float = 0.2
+    """The share of the top score that a name's definition gains, when the query is that name or has it."""
+
+
+DOCS_WEIGHTS, CODE_WEIGHTS = DocsWeights(), CodeWeights()
 
 
 def idf(holders: NDArray[np.intp], total: int | NDArray[np.intp]) -> NDArray[np.float64]:

@@ -170,7 +170,9 @@ def _instructions(projects: Projects) -> str:
         return "No project is loaded, so the docs__ and code__ tools have nothing to answer from."
     return (
         f"The documentation and source code of {named}.{choosing} Prefer these tools to memory, which may "
-        "be of another version. Start with docs__search_docs, then read a hit with docs__get_doc. Check it "
-        "against the source with code__symbols, code__grep and code__read. A reply that was cut ends with a "
-        "notice in brackets that says how to go on."
+        "be of another version. For usage, options and the API, start with docs__search_docs, then read a "
+        "hit with docs__get_doc. For how or where something is implemented, use code__search. Give both your "
+        "guesses at the project's own words in `also`. For a name that you know use code__symbols, and for "
+        "exact text code__grep; then code__read. A reply that was cut ends with a notice in brackets that "
+        "says how to go on."
     )

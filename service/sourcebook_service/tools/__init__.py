@@ -24,6 +24,7 @@ TOOLS = {
     "docs__get_doc": Registered("get", "docs.get:GET_DOC"),
     "docs__get_config_schema": Registered("schema", "config.schema:GET_CONFIG_SCHEMA"),
     "docs__list_projects": Registered("list", "docs.projects:LIST_PROJECTS"),
+    "code__search": Registered("code", "code.search:SEARCH_CODE"),
     "code__grep": Registered("grep", "code.grep:GREP"),
     "code__read": Registered("read", "code.browse:READ"),
     "code__find": Registered("find", "code.browse:FIND"),

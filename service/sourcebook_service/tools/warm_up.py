@@ -6,7 +6,7 @@ from sourcebook_indexer.bundle import Bundle
 
 MODULES = (
     "sourcebook_indexer.search.docs_index",
-    "sourcebook_indexer.symbols.lookup",
+    "sourcebook_indexer.search.code.index",
     "sourcebook_indexer.grep.excerpts",
     "sourcebook_indexer.grep.scan",
     "sourcebook_service.tools.code.definitions",

@@ -17,6 +17,7 @@ CALLS = {
     "docs__list_projects": ({}, "teapot"),
     "config__get_config": ({"query": "40 + 2"}, "42"),
     "sys__now": ({"timezone": "Asia/Tokyo"}, "Asia/Tokyo"),
+    "code__search": ({"query": "steep"}, "teapot/brew.py:1-"),
     "code__grep": ({"pattern": "def steep"}, "teapot/brew.py:1"),
     "code__read": ({"path": "teapot/brew.py"}, "L3:"),
     "code__find": ({"pattern": "*.py"}, "teapot/brew.py"),

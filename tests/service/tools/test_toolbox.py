@@ -22,7 +22,7 @@ def two_versions(make_bundle):
 
 def test_the_tool_list_is_small_and_plain(two_versions):
     tools = [listing.definition for listing in Service(two_versions).toolbox.listings(on_mcp=True)]
-    assert len(json.dumps(tools, separators=(",", ":")).encode()) < 7800
+    assert len(json.dumps(tools, separators=(",", ":")).encode()) < 9000
     for tool in tools:
         assert tool["annotations"]["readOnlyHint"]
         assert tool["annotations"].get("idempotentHint", False) == (tool["name"] != "sys__now")

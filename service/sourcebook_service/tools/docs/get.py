@@ -1,5 +1,6 @@
 """`docs__get_doc`: a document or one of its sections, verbatim."""
 
+import re
 import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,8 @@ from sourcebook_service.tools.paging import Column, Line, LineOffset, byte_lengt
 from sourcebook_service.tools.tool import PLAIN, Command, Context, ProjectArguments, Result, Style, Tool
 
 OUTLINE_BYTES = 3000
+_PASSAGE = re.compile(r"(?P<section>.*#.*)~(?P<row>[0-9]{1,9})(?::(?P<column>[0-9]{1,9}))?")
+"""How a hit names a passage that lies far into its section."""
 
 
 class GetArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -50,8 +53,13 @@ class DocumentText(Result, kw_only=True):
 def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
     bundle = context.projects.pick(arguments.project)
     require_documents(context, [bundle])
-    document, anchor = _find_document(context, bundle, arguments.id)
+    place = _PASSAGE.fullmatch(arguments.id)
+    document, anchor = _find_document(context, bundle, place["section"] if place else arguments.id)
     sections, rows = _extent(document, anchor)
+    column = arguments.column
+    if place and (row := int(place["row"]) - 1) in rows:
+        rows = range(row, rows.stop)
+        column = max(int(place["column"] or 1), 1) if arguments.offset == column == 1 else column
     anchor, last_line = anchor and sections[0].anchor, document.line(rows[-1])
     if not (rows := rows[bisect_left(rows, arguments.offset, key=document.line) :]):
         raise SourcebookError(
@@ -76,7 +84,7 @@ def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
         page, result.notice = page_lines(
             _lines(document, rows),
             last_line=last_line,
-            column=arguments.column,
+            column=column,
             limit=arguments.max_lines or sys.maxsize,
             room=max(context.room() - byte_length(render_document(result)), OUTLINE_BYTES),
             margin=1,
@@ -84,7 +92,7 @@ def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
         result.text, result.last_line = "\n".join(line.text for line in page), page[-1].number
 
     fill()
-    if result.notice and arguments.column == 1:
+    if result.notice and column == 1:
         result.outline = _outline(document, sections)
         result.headings_left_out = sum(1 for section in sections if section.anchor) - len(result.outline)
         fill()

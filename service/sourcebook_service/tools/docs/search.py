@@ -1,6 +1,7 @@
 """`docs__search_docs`: ranked search in one project or across several."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -9,6 +10,7 @@ from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.search.entries import Filters
 from sourcebook_service.tools.docs.listing import Category, Tag, no_such_documents, require_documents, short
+from sourcebook_service.tools.guesses import IDENTIFIER, Also, in_source, missing_words
 from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import (
     PLAIN,
@@ -37,19 +39,20 @@ SHORTEST_SNIPPET = 80
 
 class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
     query: Annotated[str, msgspec.Meta(description='Plain words or an identifier; "quotes" for a phrase')]
-    also: Annotated[
-        str,
-        msgspec.Meta(
-            description="Always give 3-8 guesses at the docs' own words: the feature's usual name, "
-            "likely option names, synonyms"
-        ),
-    ] = ""
+    also: Also = ""
     max_results: Annotated[
         int, msgspec.Meta(ge=1, le=25, description="Most hits; a server gives up to 25")
     ] = 5
     category: Category = ""
     tag: Tag = ""
     path: Annotated[str, msgspec.Meta(description="Only this folder, id or glob")] = ""
+
+
+class OtherSection(msgspec.Struct, gc=False):
+    anchor: str
+    line: int
+    text: str
+    """Its heading, or the start of a definition's comment."""
 
 
 class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
@@ -63,6 +66,10 @@ class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
     link: str
     snippet: str
     score: float
+    others: Sequence[OtherSection] = ()
+    """The document's other strong sections."""
+    passage: str = ""
+    """Follows `id#anchor~` to open a snippet that lies far into its section."""
     spans: Spans = ()
     """The characters of the snippet that match, if the context `highlights`."""
     title_spans: Spans = ()
@@ -97,13 +104,27 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
     bundles = context.projects.searched(arguments.project)
     indexes = [bundle.docs for bundle in bundles]
     filters = Filters(arguments.category, arguments.tag, arguments.path)
-    found = search(indexes, query, arguments.max_results, filters, also=arguments.also, prefix=prefix)
+    found = search(
+        indexes,
+        query,
+        arguments.max_results,
+        filters,
+        also=arguments.also,
+        prefix=prefix,
+        with_runners_up=not prefix,
+        is_meant=partial(in_source, context, bundles),
+    )
     if not found.hits and any(filters) and not any(bundle.docs.select(filters) for bundle in bundles):
         require_documents(context, bundles)
         raise no_such_documents(bundles, filters)
     definitions = _definitions(context, bundles, query) if not prefix and _names_code(query, found) else []
+    missing = (
+        []
+        if prefix or definitions
+        else missing_words(context, bundles, found.query, found.guesses, in_docs=True)
+    )
     if not found.hits and not definitions:
-        raise _nothing_found(context, bundles, query, filters)
+        raise _nothing_found(context, bundles, query, filters, missing)
     hits = without_partial_matches(found) if definitions else found.hits
     owners = {bundle.docs.store: bundle for bundle in bundles}
     result = SearchResult(
@@ -111,10 +132,10 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
         hits=[_search_hit(owners[hit.store], hit) for hit in hits],
         definitions=definitions,
         corrections=found.query.corrections,
-        remarks=found.remarks,
+        remarks=found.remarks + missing,
     )
     room = context.room(SHORT_REPLY_BYTES)
-    if definitions or found.remarks or sum(map(_most_bytes, result.hits)) > room:
+    if definitions or result.remarks or sum(map(_most_bytes, result.hits)) > room:
         _fit(result, room, found.query.needles.values())
     for hit in result.hits if context.highlights else ():
         spans = (
@@ -130,7 +151,8 @@ def _is_quick(context: Context, arguments: SearchArguments) -> bool:
     from sourcebook_indexer.search.docs_index import is_long_work
 
     query = arguments.query.strip()
-    if arguments.path or (" " not in query and not (query.isalpha() and query.islower())):
+    is_name = " " not in query and not (query.isalpha() and query.islower())
+    if arguments.path or arguments.also or is_name or IDENTIFIER.search(query):
         return False
     return not is_long_work([bundle.docs for bundle in context.projects.searched(arguments.project)], query)
 
@@ -158,23 +180,28 @@ def _search_hit(bundle: Bundle, hit: "Hit") -> SearchHit:
     entry = hit.entry
     link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line)
     title, heading = short(entry.title), short(hit.heading)
-    return SearchHit(
-        bundle.label, entry.id, hit.anchor, hit.line, title, heading, entry.path, link, hit.snippet, hit.score
-    )
+    others = [OtherSection(each.anchor, each.line, each.text) for each in hit.runners_up]
+    place = bundle.label, entry.id, hit.anchor, hit.line, title, heading, entry.path, link
+    return SearchHit(*place, hit.snippet, hit.score, others, hit.passage)
 
 
-def _nothing_found(context: Context, bundles: list[Bundle], query: str, filters: Filters) -> NotFound:
+def _nothing_found(
+    context: Context, bundles: list[Bundle], query: str, filters: Filters, remarks: list[str]
+) -> NotFound:
     require_documents(context, bundles)
     wider = "fewer filters" if any(filters) else context.spell("docs__list_docs")
     return NotFound(
         f"no documents match {quoted(query)}. Try other words, {wider}, "
-        f"or {context.spell('code__grep')} for the source."
+        f"or {context.spell('code__search')} and {context.spell('code__grep')} for the source."
+        + "".join(f"\n{remark}" for remark in remarks)
     )
 
 
 def _most_bytes(hit: SearchHit) -> int:
     """Quicker than rendering it."""
     text = f"{hit.project}{hit.id}{hit.anchor}{hit.title}{hit.heading}{hit.link}{hit.snippet}"
+    for other in hit.others:
+        text += _other_line(other)
     return byte_length(text) + len(INDENT) * text.count("\n") + PUNCTUATION_BYTES
 
 
@@ -215,7 +242,13 @@ def _indented(text: str) -> str:
 
 
 def _place(hit: SearchHit) -> str:
+    if hit.passage:
+        return f"{hit.id}#{hit.anchor}~{hit.passage}"
     return f"{hit.id}#{hit.anchor}" if hit.anchor else hit.id
+
+
+def _other_line(other: OtherSection) -> str:
+    return f"{INDENT}+ #{other.anchor} — {other.text}"
 
 
 def _lines(result: SearchResult, style: Style = PLAIN) -> Iterator[str]:
@@ -237,6 +270,8 @@ def _lines(result: SearchResult, style: Style = PLAIN) -> Iterator[str]:
             yield INDENT + paint(hit.link, "aside")
         if hit.snippet:
             yield _indented(mark(hit.snippet, hit.spans))
+        for other in hit.others:
+            yield paint(_other_line(other), "aside")
 
 
 def render_search(result: SearchResult) -> str:

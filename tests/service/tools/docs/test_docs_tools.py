@@ -60,7 +60,7 @@ FILES = {
         f"docs/many/{n}.md": f"# Pot {n}\n\n" + "A common pot of thé.\n" * 20 + "Last, a lid.\n"
         for n in range(120)
     },
-    "src/boiler.go": "package boiler\n\nfunc HeatQuickly() {}\n\nfunc simmer() {}\n\nfunc PotRinser() {}\n",
+    "src/boiler.go": "package main\n\nfunc HeatQuickly() {}\n\nfunc simmer() {}\n\nfunc PotRinser() {}\n",
 }
 
 

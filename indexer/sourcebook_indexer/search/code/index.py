@@ -1,0 +1,221 @@
+"""Searches the source. Beside the Whoosh index `code` there are three parts, of 64-bit columns or text.
+
+code/search-files   Two columns, with a row for each source file and one for the end: its first chunk,
+                    and its prior as a percentage.
+code/search-chunks  Three columns, with a row for each chunk and one for the end: its first line, and
+                    where it starts in the snapshot's text and in the names.
+code/search-names   The qualified name of the definition that opens each chunk, if one does.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice, pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from sourcebook_indexer.search.analysis import stem, words
+from sourcebook_indexer.search.index.reader import Index
+from sourcebook_indexer.search.query import Query, Word, read_word
+from sourcebook_indexer.search.ranking import (
+    LEADERS,
+    Candidate,
+    Needles,
+    Ranking,
+    Scores,
+    add_guesses,
+    excerpt,
+)
+from sourcebook_indexer.search.weights import CODE_WEIGHTS, CodeWeights
+from sourcebook_indexer.snapshot.files import TEXT, Snapshot
+from sourcebook_indexer.store.columns import read_columns
+from sourcebook_indexer.symbols.lookup import Lookup
+from sourcebook_indexer.symbols.table import StillBuilding, SymbolTable
+
+FILES, CHUNKS, NAMES = "code/search-files", "code/search-chunks", "code/search-names"
+MOST_NAMES, MOST_DEFINITIONS = 4, 3
+SHOWN_LINES, LONGEST_LINE = 4, 160
+RUNNERS_UP = 2
+NAMED_FILES = 20
+"""The best files, whose names are compared with the query."""
+SHORTEST_ABBREVIATION = 3
+
+_FOLDERS_OWN_FILE = re.compile(r"/(?:mod|index|__init__)$")
+_COMMENT = re.compile(r"\s*(?://|/\*|\*|# )")
+_score = attrgetter("score")
+
+
+class Chunk(NamedTuple):
+    first_line: int
+    last_line: int
+    name: str
+
+
+class CodeHit(msgspec.Struct, frozen=True, gc=False):
+    """A file's best chunk."""
+
+    path: str
+    chunk: Chunk
+    lines: list[tuple[int, str]]
+    """The few that matter, with their numbers."""
+    runners_up: list[Chunk]
+    score: float
+
+
+class Found(NamedTuple):
+    hits: list[CodeHit]
+    query: Query
+    guesses: Query | None
+
+
+class CodeIndex(Index):
+    """Safe to share between threads."""
+
+    weights: CodeWeights
+
+    def __init__(self, table: SymbolTable, weights: CodeWeights = CODE_WEIGHTS) -> None:
+        self._table, self._parts = table, table.snapshot.parts
+        if FILES not in self._parts:
+            raise StillBuilding
+        starts, priors = read_columns(self._parts[FILES], 2)
+        super().__init__(self._parts, "code", starts, weights)
+        self._priors = np.array(priors[:-1], np.float32) / np.float32(100)
+        self._lines, self._offsets, self._names = read_columns(self._parts[CHUNKS], 3)
+
+    def has(self, word: Word, snapshot: Snapshot) -> bool:
+        """Whether each of the word's pieces is in some file that the view of the snapshot shows."""
+        found = map(self.postings, word.pieces)
+        hidden = {self.section_count + number for number in snapshot.hidden}
+        last = (set(each.units[-len(hidden) - 1 :].tolist()) if each else set() for each in found)
+        return all(any(unit >= self.section_count for unit in units - hidden) for units in last)
+
+    def search(
+        self,
+        text: str,
+        limit: int = 5,
+        *,
+        also: str = "",
+        view: Snapshot | None = None,
+        path: str = "",
+        globs: Sequence[str] = (),
+    ) -> Found:
+        """`view` is the snapshot as this caller may see it."""
+        view = view or self._table.snapshot
+        hides_source = min(view.hidden, default=self.page_count) < self.page_count
+        # A correction could give away a word of a hidden file.
+        query = Query(text, [self], is_guess=hides_source)
+        guesses = Query(also, [self], is_guess=True) if also else None
+        if not self.page_count:
+            return Found([], query, guesses)
+        priors = self._selected(view, path, globs) if path or globs or hides_source else self._priors
+        ranking = self._rank(query, priors)
+        if guesses:
+            add_guesses([ranking], [self._rank(guesses, priors)])
+        chosen = islice(ranking.candidates(range(self.page_count)), max(limit, LEADERS))
+        hits = [self._hit(candidate, query, rank < LEADERS) for rank, candidate in enumerate(chosen)]
+        return Found(sorted(hits, key=_score, reverse=True)[:limit], query, guesses)
+
+    def _selected(self, view: Snapshot, path: str, globs: Sequence[str]) -> Scores:
+        # A search with no filter should not wait for RE2 to be imported.
+        from sourcebook_indexer.grep.selection import Selection
+
+        selection, priors, number = Selection(view, path, globs), np.zeros_like(self._priors), 0
+        while number < self.page_count and (files := selection.first_from(number, self.page_count)):
+            priors[files.start : files.stop], number = self._priors[files.start : files.stop], files.stop
+        return priors
+
+    def _rank(self, query: Query, priors: Scores) -> Ranking:
+        ranking, weights = Ranking(self, query, query.terms, priors), self.weights
+        totals = ranking.totals()
+        top = float(totals.max())
+        leading = np.argpartition(-totals, min(NAMED_FILES, len(totals) - 1))[:NAMED_FILES]
+        asked = {piece for word in query.words if not word.is_stop for piece in word.pieces}
+        asked |= {stem(first.lower + second.lower) for first, second in pairwise(query.words)}
+        starts = _beginnings(asked)
+        for page in leading[totals[leading] > 0].tolist():
+            name, folders = _path_terms(self._table.snapshot.names[page])
+            said = sum(term in starts or not asked.isdisjoint(own) for term, own in name) / (len(name) or 1)
+            gain = (
+                weights.whole_file_name * said**2
+                + weights.whole_folder * len(folders & asked) / len(query.words) ** 0.5
+            )
+            ranking.pages[page] += top * gain
+
+        is_alone = len(query.words) == 1
+        names = [word for word in query.words if is_alone or word.wholes or word.typed.istitle()]
+        gain = top * (weights.exact if is_alone else weights.definition)
+        for word in names[:MOST_NAMES] if gain else ():
+            for place, (page, chunk) in enumerate(self._definitions(word.typed), 1):
+                ranking.pages[page] += gain / place
+                ranking.sections[chunk] += gain / place
+        return ranking
+
+    def _definitions(self, typed: str) -> Iterator[tuple[int, int]]:
+        """The best few files that define a name, each with the chunk that does."""
+        lookup, seen = Lookup(self._table), set()
+        name = lookup.read(typed)
+        for found in islice(lookup.definitions(name), MOST_DEFINITIONS) if name else ():
+            if (page := self._table.snapshot.number(found.path)) is not None and page not in seen:
+                seen.add(page)
+                yield page, bisect_right(self._lines, found.symbol.line, *self.starts[page : page + 2]) - 1
+
+    def _hit(self, candidate: Candidate, query: Query, is_leader: bool) -> CodeHit:
+        score, ranking, page, number = candidate
+        chunk, text = self.chunk(number)
+        lowered = text.lower()
+        if is_leader:
+            for pair in query.neighbours:
+                if pair in lowered or pair.replace(" ", "") in lowered or pair.replace(" ", "_") in lowered:
+                    score += candidate[0] * self.weights.adjacency / (len(query.words) - 1)
+        others = [self.chunk(each)[0] for each in ranking.runners_up(page, number, RUNNERS_UP)]
+        lines = _telling_lines(chunk, text, lowered, ranking.needles)
+        return CodeHit(self._table.snapshot.names[page], chunk, lines, others, score)
+
+    def chunk(self, number: int) -> tuple[Chunk, str]:
+        """With its text. Blank lines at its ends are left out."""
+        whole = str(self._parts[TEXT].read(*self._offsets[number : number + 2]), "utf-8", "replace")
+        text = whole.lstrip()
+        first_line = self._lines[number] + whole.count("\n", 0, len(whole) - len(text))
+        name = str(self._parts[NAMES].read(*self._names[number : number + 2]), "utf-8", "replace")
+        text = text.rstrip()
+        return Chunk(first_line, first_line + text.count("\n"), name), text
+
+
+@lru_cache(4096)
+def _path_terms(path: str) -> tuple[list[tuple[str, set[str]]], set[str]]:
+    """Each term of the file's name with its beginnings, and the terms of its folders."""
+    folder, _, name = _FOLDERS_OWN_FILE.sub("", path.rpartition(".")[0] or path).rpartition("/")
+    own, folders = (
+        [term for word in words(each) for term in read_word(word).pieces] for each in (name, folder)
+    )
+    return [(term, _beginnings([term])) for term in own], set(folders)
+
+
+def _beginnings(terms: Iterable[str]) -> set[str]:
+    """File names abbreviate, and stems differ in length: `attr` for `attribut`, `logger` for `log`."""
+    return {
+        term[:end] for term in terms for end in range(min(SHORTEST_ABBREVIATION, len(term)), len(term) + 1)
+    }
+
+
+def _telling_lines(chunk: Chunk, text: str, lowered: str, needles: Needles) -> list[tuple[int, str]]:
+    """The line that defines the chunk's name, and those that show the most of the query."""
+    rows = lowered.split("\n")
+    worths = [0.0] * len(rows)
+    for needle, worth in needles:
+        if needle in lowered:
+            for number, row in enumerate(rows):
+                if needle in row:
+                    worths[number] += worth
+    chosen = sorted(range(len(rows)), key=worths.__getitem__, reverse=True)[: SHOWN_LINES - 1]
+    rows, own = text.split("\n"), chunk.name.rpartition(".")[2]
+    defining = (n for n, row in enumerate(rows) if own in row and not _COMMENT.match(row))
+    numbers = sorted({next(defining, 0), *(number for number in chosen if worths[number])})
+    return [
+        (chunk.first_line + number, excerpt(rows[number].strip(), needles, LONGEST_LINE))
+        for number in numbers
+    ]

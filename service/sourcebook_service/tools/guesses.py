@@ -1,0 +1,82 @@
+"""What both searches share: `also`, and the remarks on words that the project lacks."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+
+from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.bundle import Bundle
+from sourcebook_service.tools.tool import Context
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.search.query import Query, Word
+
+Also = Annotated[
+    str,
+    msgspec.Meta(
+        description="Always fill in: 3-8 words that the project itself may use, such as the feature's usual "
+        "name, likely option or function names, and synonyms"
+    ),
+]
+
+MOST_WORDS = 8
+IDENTIFIER = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z][a-z]|[A-Z]{2}[a-z]{2}|^--\w")
+"""Found in a word that cannot be plain English."""
+
+
+def in_source(context: Context, bundles: Sequence[Bundle], word: "Word") -> bool:
+    """A bundle whose code search is still being built may have any word."""
+    with suppress(SourcebookError):
+        with_source = (bundle for bundle in bundles if bundle.manifest.counts.source_files)
+        return any(each.code.has(word, each.snapshot.without(context.private_files)) for each in with_source)
+    return True
+
+
+def missing_words(
+    context: Context, bundles: Sequence[Bundle], query: "Query", guesses: "Query | None", *, in_docs: bool
+) -> list[str]:
+    """Sentences on the query's telling words, and the guessed identifiers, that the searched text lacks."""
+    nowhere: list[str] = []
+    only_in_source: list[str] = []
+    for word in query.foreign_words()[:MOST_WORDS]:
+        if not IDENTIFIER.search(word.typed):
+            is_in_source = in_docs and in_source(context, bundles, word)
+            (only_in_source if is_in_source else nowhere).append(quoted(word.typed))
+    names = [name for each in (query, guesses) if each for name in each.unknown_names()]
+    for name in [name for name in dict.fromkeys(names) if IDENTIFIER.search(name)][:MOST_WORDS]:
+        if not (place := next(filter(None, (_first_use(context, each, name) for each in bundles)), "")):
+            nowhere.append(quoted(name))
+        elif in_docs:
+            only_in_source.append(place)
+    remarks = []
+    if nowhere:
+        has_source = any(bundle.manifest.counts.source_files for bundle in bundles)
+        where = "source" if not in_docs else "documents or source" if has_source else "documents"
+        remarks.append(f"Not in this version's {where}: {', '.join(nowhere)}.")
+    if only_in_source:
+        remarks.append(
+            f"Only in the source: {', '.join(only_in_source)}. Try {context.spell('code__search')}."
+        )
+    return remarks
+
+
+def _first_use(context: Context, bundle: Bundle, name: str) -> str:
+    """In whatever case, since a program may spell `--dry-run` as `dry_run` or `DryRun`."""
+    from sourcebook_indexer.grep.pattern import Pattern
+    from sourcebook_indexer.grep.scan import Scan
+    from sourcebook_indexer.grep.selection import Selection
+    from sourcebook_indexer.grep.syntax import escape
+    from sourcebook_indexer.search.analysis import pieces_as_written
+    from sourcebook_indexer.snapshot.files import TEXT
+
+    snapshot = bundle.snapshot.without(context.private_files)
+    spellings = dict.fromkeys([name, *(joint.join(pieces_as_written(name)) for joint in ("", "_", "-"))])
+    pattern = Pattern("|".join(map(escape, spellings)), ignore_case=True, whole_word=True)
+    for start, end in Scan(snapshot, pattern, Selection(snapshot)):
+        line = snapshot.parts[TEXT].read(start, end).tobytes()
+        spelt = line[slice(*pattern.first_span(line) or (0, 0))].decode(errors="replace")
+        return f"{quoted(spelt)} ({snapshot.names[snapshot.file_at(start)]})"
+    return ""
