@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sourcebook_indexer.base.secrets import names
-from sourcebook_indexer.base.secrets.owners import STRONG, Above, owner_of
+from sourcebook_indexer.base.secrets.owners import STRONG, TELLING, Above, owner_of
 from sourcebook_indexer.base.secrets.values import Span, is_password, is_random
 
 _ODD = r"(?:\d[A-Za-z]|[a-z][A-Z][A-Z\d]|[A-Z][a-z][A-Z]|\w[!@#$%^&*]+\w)"
@@ -23,6 +23,7 @@ AFTER_A_NAME = (
 
 _REACH = 160
 _HAS_ODDITY = re.compile(r"[\d!@#$%^ ]|[a-z][A-Z]\w?[A-Z]|[A-Z]{2}[a-z]|[^\W_]{16}")
+_NAME = re.compile(TELLING)
 _QUOTES = ('"', "'", "`")
 _ESCAPE = re.compile(r"""\\+["'nrt]|&quot;""")
 _WORD = re.compile(
@@ -48,8 +49,11 @@ _NO_SECRET = re.compile(
 def literal_spans(line: str, above: Above) -> Iterator[Span]:
     # Inside a string an escape parts words as its own character would.
     line = _ESCAPE.sub(lambda found: (" " if found[0][-1] in "nrt" else '"') * len(found[0]), line)
+    lower = line.lower()
     for word in _WORD.finditer(line):
-        if not _HAS_ODDITY.search(word[0]):
+        # Far into a line, as in minified code, only a name close by counts.
+        is_unnamed = word.start() > _REACH and not _NAME.search(lower, word.start() - _REACH, word.end() + 40)
+        if is_unnamed or not _HAS_ODDITY.search(word[0]):
             continue
         position = 0
         for first, last in _values_in(word):
