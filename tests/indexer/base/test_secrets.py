@@ -150,6 +150,8 @@ def test_a_key_that_is_cut_short_or_has_escaped_slashes_is_masked():
         'api_key = "YOUR_API_KEY_2"',
         'password = "Password123!"',
         "password = newPassword2",
+        '<code>secrets</code></a>: <a class="reference" href="#whatsnew36-pep506">',
+        'token_section = "#grammar-try1_stmt"',
         "at ExampleKt$main$1$deferred$1.invokeSuspend(Example.kt:25)",
         "pass the ``UV_UDP_IPV6ONLY`` flag",
         f'<assemblyIdentity publicKeyToken="{noise(16, "0123456789abcdef")}" />',

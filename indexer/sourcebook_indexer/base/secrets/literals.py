@@ -38,10 +38,11 @@ _PARAMETER_END = re.compile(r"[&;]\w+=|&amp;|</")
 _PLAIN = re.compile(r"[\w+/=.~:-]+")
 _DIGEST = re.compile(r"[\da-f-]+")
 # An address, a path, an image, a digest, an e-mail address, a file's name, a range in a regular
-# expression, or the name of a secret.
+# expression, an anchor, or the name of a secret.
 _NO_SECRET = re.compile(
     r".*://|\.{1,2}/|~?/[a-z]{3,}/|[\w./:-]+@sha\d+:|(?:sha\d+|h1)[:-]|arn:|[\w.+-]+@[\w.-]+\.[a-z]{2,}$"
     r"|[\w./-]+\.[a-z]{2,4}$|(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?/|.*(?:a-[fz]|A-[FZ]|0-9).*\]"
+    r"|#[a-z]\w*(?:[-.]\w+)+$"
     r"|(?=.*(?i:key|token|secret|passw))(?:[A-Z_]+|[a-z_]+|\w*[a-z]{2}(?:Key|Token)|\w*PKCS\w*)$"
 )
 

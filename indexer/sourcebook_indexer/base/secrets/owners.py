@@ -35,7 +35,7 @@ _LINKING = names.any_of("""
 """)
 _PUBLIC = names.any_of("""
     id ids uuid guid sha md commit rev revision ref digest checksum sum hash fingerprint thumbprint etag
-    integrity nonce iv image tag version public pub publishable user username serial
+    integrity nonce iv image tag version public pub publishable user username serial href src class
 """)
 # Calls that take a secret by its position, and names that settings do not use for one.
 _CALLS = re.compile(
