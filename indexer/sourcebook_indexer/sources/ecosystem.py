@@ -99,7 +99,7 @@ class Ecosystem(ABC):
         return SourcebookError(f"{quoted(name)} is not installed {self.where}.{hint} {self.how_to_install}")
 
     def is_project(self) -> bool:
-        return any(self.watch(self.folder / name).is_file() for name in self.manifests)
+        return any(os.path.isfile(self.watch(self.folder / name)) for name in self.manifests)
 
     def watch(self, path: Path) -> Path:
         """To be called before `path` is read or looked for, so that `changed` covers it."""
@@ -131,7 +131,7 @@ class Ecosystem(ABC):
             for folder in self._matching(root, steps):
                 if str(pattern).startswith("!"):
                     selected.pop(folder, None)
-                elif self.watch(folder / manifest).is_file():
+                elif os.path.isfile(self.watch(folder / manifest)):
                     selected[folder] = None
         return list(selected)
 

@@ -39,7 +39,7 @@ class Installed:
                         packages.setdefault((found.ecosystem, found.name, found.version), found)
                     else:
                         problems[f"{ecosystem.name}:{found}"] = str(ecosystem.not_installed(found))
-            except SourcebookError as error:
+            except (SourcebookError, OSError) as error:
                 problems[ecosystem.name] = str(error)
         return Dependencies([packages[key] for key in sorted(packages)], problems)
 
@@ -47,7 +47,7 @@ class Installed:
         """Indirect ones too. Of several versions of one, the project's own comes first."""
         found: list[Package] = []
         for ecosystem in self._ecosystems.values():
-            with suppress(SourcebookError):
+            with suppress(SourcebookError, OSError):
                 found += ecosystem.packages
         return found
 
@@ -76,7 +76,7 @@ class Installed:
 
 def _found(ecosystems: list[Ecosystem], ask: Callable[[Ecosystem], Package | None]) -> Iterator[Package]:
     for ecosystem in ecosystems:
-        with suppress(SourcebookError):
+        with suppress(SourcebookError, OSError):
             if package := ask(ecosystem):
                 yield package
 

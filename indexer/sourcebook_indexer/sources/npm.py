@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from sourcebook_indexer.sources.ecosystem import (
     unreadable,
 )
 from sourcebook_indexer.sources.request import Request
+from sourcebook_indexer.store.naming import unreleased
 
 MODULES = "node_modules"
 
@@ -32,6 +34,8 @@ _NAME = re.compile(r"(?:@\w[\w.~-]*/)?\w[\w.~-]*")
 _STORES = (".pnpm", ".store", ".bun")
 # Each manager rewrites its own on every install.
 _RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
+# pnpm spells where a package came from in its folder's name.
+_UNPUBLISHED = re.compile(r"/\.pnpm/[^/]*(?:@git\+|@https?\+|github\.com\+|patch_hash=)")
 _NEEDS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 
 
@@ -39,6 +43,11 @@ class Npm(Ecosystem):
     name = "npm"
     manifests = ("package.json",)
     how_to_install = "Install the project's packages first, or fetch one as npm:NAME@VERSION."
+
+    def __init__(self, folder: Path, python: str | None = None) -> None:
+        super().__init__(folder, python)
+        self._listings: dict[Path, dict[str, Path]] = {}
+        self._chains: dict[Path, list[dict[str, Path]]] = {}
 
     def direct(self) -> Iterator[Package | str]:
         members = self._workspace()
@@ -71,21 +80,15 @@ class Npm(Ecosystem):
 
     def _installed(self) -> Iterator[Package]:
         waiting = [*self.upwards(MODULES), *(member / MODULES for member in self._workspace()[1:])]
-        for modules in waiting:
-            self._watch_installs(modules)
         seen = set()
         for modules in waiting:
-            for folder in subfolders(modules):
-                if folder.name in _STORES:
-                    # Yarn's store names the package's own folder `package`.
-                    waiting += [place for kept in subfolders(folder) for place in (kept / MODULES, kept)]
-                elif folder.name[0] != "." and folder.name != MODULES:
-                    for named in subfolders(folder) if folder.name[0] == "@" else [folder]:
-                        location = Path(os.path.realpath(named)) if named.is_symlink() else named
-                        if location not in seen and (package := self._read(location)):
-                            seen.add(location)
-                            waiting.append(location / MODULES)
-                            yield package
+            for name, location in self._listing(modules).items():
+                if name in _STORES:
+                    waiting += [kept / MODULES for kept in subfolders(location)]
+                elif name[0] != "." and location not in seen:
+                    seen.add(location)
+                    waiting.append(location / MODULES)
+                    yield from filter(None, [self._read(location)])
 
     def find(self, name: str, version: str = "") -> Package | None:
         nearest = self._resolve(name, self.folder)
@@ -105,25 +108,49 @@ class Npm(Ecosystem):
         return self._read(location, start) if location else None
 
     def _locate(self, name: str, start: Path) -> Path | None:
-        """As Node does."""
-        for folder in (start, *start.parents) if _NAME.fullmatch(name) else ():
-            if MODULES not in folder.parts:
-                self._watch_installs(folder / MODULES)
-            if os.path.isfile(folder / MODULES / name / "package.json"):
-                return Path(os.path.realpath(folder / MODULES / name))
-        return None
+        return next((listing[name] for listing in self._visible(start) if name in listing), None)
 
-    def _watch_installs(self, modules: Path) -> None:
-        if self.watch(modules).is_dir():
-            for record in _RECORDS:
-                self.watch(modules / record)
+    def _visible(self, folder: Path) -> list[dict[str, Path]]:
+        """Where Node looks for what a file in `folder` imports, the nearest first."""
+        if folder not in self._chains:
+            above = self._visible(folder.parent) if folder.parent != folder else []
+            self._chains[folder] = [*filter(None, [self._listing(folder / MODULES)]), *above]
+        return self._chains[folder]
+
+    def _listing(self, modules: Path) -> dict[str, Path]:
+        """The real folder of each name in one `node_modules`."""
+        if modules not in self._listings:
+            if modules.parts.count(MODULES) == 1 and os.path.isdir(self.watch(modules)):
+                for record in _RECORDS:
+                    self.watch(modules / record)
+            found = {}
+            for folder in subfolders(Path(os.path.realpath(modules)) if os.path.islink(modules) else modules):
+                for named in subfolders(folder) if folder.name[0] == "@" else [folder]:
+                    name = named.name if named is folder else f"{folder.name}/{named.name}"
+                    found[name] = Path(os.path.realpath(named)) if os.path.islink(named) else named
+            self._listings[modules] = found
+        return self._listings[modules]
 
     def _read(self, location: Path, user: Path | None = None) -> Package | None:
         if not (package := read_package(location)):
             return None
         if MODULES not in location.parts:
             return replace(package, checkout=location)
-        return replace(package, types=self._types(package, user or self.folder))
+        version = unreleased(package.version) if self._is_unpublished(location) else package.version
+        return replace(package, version=version, types=self._types(package, user or self.folder))
+
+    def _is_unpublished(self, location: Path) -> bool:
+        """What came from git or was patched is not the release whose number it carries."""
+        return location in self._from_git or _UNPUBLISHED.search(location.as_posix()) is not None
+
+    @cached_property
+    def _from_git(self) -> set[Path]:
+        return {
+            lock.parent.parent / path
+            for lock in self.upwards(f"{MODULES}/.package-lock.json")
+            for path, entry in mapping(metadata(lock).get("packages")).items()
+            if str(value_at(entry, "resolved")).startswith("git")
+        }
 
     def _types(self, package: Package, user: Path) -> Package | None:
         """A nested copy of another major version is not what the project's `@types` describes."""

@@ -50,7 +50,12 @@ def open_source(
         raise SourcebookError("--guides is for packages, such as python:httpx. This source brings its own.")
     opener: Callable[[Any, Request], Project] = resolve_name(f"{__package__}.{_OPENERS[kind]}")
     with tempfile.TemporaryDirectory(prefix="sourcebook-") as scratch:
-        project = opener(source, Request(scratch=Path(scratch).resolve(), **options))
+        try:
+            project = opener(source, Request(scratch=Path(scratch).resolve(), **options))
+        except OSError as error:
+            raise SourcebookError(
+                f"cannot open {error.filename or 'the source'}: {error.strerror or error}."
+            ) from error
         yield replace(
             project,
             name=_checked("name", project.name, name),
@@ -92,13 +97,6 @@ def _kind(source: str | Package, ref: str | None) -> str:
     raise SourcebookError(
         f"{quoted(without_credentials(source))} {problem}. Give a folder, an archive, a git URL, {known}."
     )
-
-
-def direct_dependencies(folder: Path, python: str | None) -> list[str]:
-    from sourcebook_indexer.sources.installed import Installed
-
-    packages, problems = Installed(folder, python).direct()
-    return sorted([*(package.source for package in packages), *problems])
 
 
 def _checked(what: str, found: str, given: str | None) -> str:

@@ -244,6 +244,19 @@ def test_a_python_import_finds_its_distribution_in_a_shared_namespace(root):
     assert labels(installed.find("yaml")) == ["pyyaml@6.0"]
 
 
+def test_an_install_from_a_branch_is_not_the_release(root):
+    lock = {"packages": {"node_modules/tea": {"resolved": "git+ssh://git@tea.example/tea.git#0123456"}}}
+    files = node("node_modules/tea", "tea", "1.0.0") | {"node_modules/.package-lock.json": json.dumps(lock)}
+    for name, revision in (("cup", "main"), ("pot", "v1.0")):
+        info = f".venv/lib/python3.11/site-packages/{name}-1.0.dist-info/direct_url.json"
+        files |= wheel(name, "1.0") | {info: json.dumps({"vcs_info": {"requested_revision": revision}})}
+    assert labels(Installed(write_tree(root, files)).packages()) == [
+        "cup@1.0+dev",
+        "pot@1.0",
+        "tea@1.0.0+dev",
+    ]
+
+
 def test_a_conda_environment_is_found_by_name_and_knows_its_distributions(root, tmp_path):
     prefix = tmp_path / "envs" / "shop"
     records = {

@@ -189,6 +189,13 @@ def test_a_rebuild_fetches_only_what_changed_and_a_failure_loses_nothing(site, t
     assert open_bundle(out).manifest == second.manifest
 
 
+def test_a_page_behind_a_masked_link_outlives_a_rebuild(site, tmp_path):
+    masked = "ghp_" + "Zq8vN3pL0wXr7Kd2Jm5Hs9Bt4Yc6Fg1Ae0Ui"
+    site.pages = {"/": page("Home", masked), f"/{masked}": page("Assam")}
+    assert masked not in build(f"site:{site.url}", tmp_path).bundle.snapshot.text("index.html")
+    assert build(f"site:{site.url}", tmp_path).unchanged
+
+
 def test_the_sitemap_tells_what_changed_where_the_server_does_not(site, tmp_path):
     site.validates = False
     site.pages = {"/": page("Home"), "/sitemap.xml": sitemap("url", f"{site.url}/", lastmod="2020-01-01")}

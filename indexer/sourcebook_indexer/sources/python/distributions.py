@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -14,9 +14,11 @@ from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.project.declared import value_at
 from sourcebook_indexer.project.model import Project, ProjectFile, Role
 from sourcebook_indexer.project.reading import peek_text
+from sourcebook_indexer.project.tags import same_version
 from sourcebook_indexer.sources.ecosystem import Ecosystem, Package, describe_release, metadata
 from sourcebook_indexer.sources.python.environment import CONDA_FILES, Environment, find_environment
 from sourcebook_indexer.sources.request import Request
+from sourcebook_indexer.store.naming import unreleased
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
@@ -131,15 +133,26 @@ def distributions_in(folder: Path) -> Iterator[Package]:
         name, _, rest = info.stem.partition("-")
         stated = re.search(r"(?m)^Version: *(\S+)\s", head)
         if version := stated[1] if stated else rest.partition("-")[0]:
-            yield Package(Python.name, _canonical(name), version, info, _editable_folder(info))
+            source = metadata(info / "direct_url.json")
+            if _is_unpublished(source, version, info):
+                version = unreleased(version)
+            yield Package(Python.name, _canonical(name), version, info, _editable_folder(source))
+
+
+def _is_unpublished(source: dict[str, Any], version: str, info: Path) -> bool:
+    """What was built from a branch or a folder is not the release whose number it carries."""
+    if "vcs_info" in source:
+        return not same_version(str(value_at(source, "vcs_info.requested_revision")), version)
+    # Conda's packages name the folder that they were built in.
+    is_built_here = "dir_info" in source and peek_text(info / "INSTALLER").strip() != "conda"
+    return is_built_here and not value_at(source, "dir_info.editable")
 
 
 def _canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def _editable_folder(info: Path) -> Path | None:
-    source = metadata(info / "direct_url.json")
+def _editable_folder(source: dict[str, Any]) -> Path | None:
     if not value_at(source, "dir_info.editable"):
         return None
     from urllib.request import url2pathname

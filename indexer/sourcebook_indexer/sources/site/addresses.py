@@ -34,7 +34,7 @@ class Scope:
     """One host, and a folder on it."""
 
     def __init__(self, url: str) -> None:
-        if not (start := normalized(url if "://" in url else f"https://{url}")):
+        if not (start := normalized(url if "://" in url else f"https://{url}").partition("?")[0]):
             raise SourcebookError(
                 f"{quoted(without_credentials(url))} is no web address. Write it as in site:https://tea.example/docs/."
             )

@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import quote
 
 from w3lib.encoding import html_to_unicode
 from xxhash import xxh3_128_hexdigest
 
+from sourcebook_indexer.base.secrets.values import REDACTED
 from sourcebook_indexer.project.model import Fetched, Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.sources.request import Earlier
 from sourcebook_indexer.sources.site.addresses import MARKDOWN, Scope, links_in
@@ -75,7 +77,10 @@ class Pages:
     def keep(self, url: str) -> list[str]:
         """Takes the page from the earlier bundle, if that has it."""
         path = self._earlier_paths.get(url) or self._earlier_by_key.get(self._scope.key(url))
-        return self._store(path, self._earlier.fetched[path], self._earlier.text(path)) if path else []
+        links = self._store(path, self._earlier.fetched[path], self._earlier.text(path)) if path else []
+        legible = [link for link in links if quote(REDACTED) not in link]
+        # The snapshot is masked, and a masked link may have led to any of the earlier pages.
+        return legible if legible == links else [*legible, *self._earlier_paths]
 
     def keep_the_rest(self, *, but: Iterable[str], up_to: int) -> None:
         """A crawl that was cut short says nothing about the pages that it did not reach."""
