@@ -40,7 +40,14 @@ def index_snapshot(generation: Path, model: str | None, previous: Parts | None, 
     table = write_symbols(generation, recipe.name, previous, progress)
     write_code_index(generation, table, progress)
     documents = gather_documents(snapshot, recipe, table, previous, progress)
-    write_docs(generation, documents, model=model, previous=previous, progress=progress)
+    write_docs(
+        generation,
+        documents,
+        model=model,
+        previous=previous,
+        progress=progress,
+        language=recipe.site.language,
+    )
 
     return Counts(
         documents=len(documents),

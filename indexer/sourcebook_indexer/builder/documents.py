@@ -1,26 +1,36 @@
 """Gathers a snapshot's documents: its pages, its example configuration and its API reference."""
 
+import posixpath
+import re
 from collections import Counter
 
-import msgspec
 from msgspec.structs import replace
-from xxhash import xxh3_128_hexdigest
 
 from sourcebook_indexer.apidocs.api import add_api_reference
-from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.base.progress import Progress, silent
+from sourcebook_indexer.builder.navigation import Navigation
+from sourcebook_indexer.builder.pages import read_pages
 from sourcebook_indexer.builder.recipe import Recipe, keep_addresses
 from sourcebook_indexer.formats.anchors import guess_site
-from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.formats.commonmark import escape, link
+from sourcebook_indexer.formats.document import Document, Splice
 from sourcebook_indexer.formats.example_config import read_example_config
-from sourcebook_indexer.formats.readers import read_document, strip_extension
+from sourcebook_indexer.formats.readers import rewrite, strip_extension
+from sourcebook_indexer.formats.references import resolve_links
+from sourcebook_indexer.formats.site import Site
+from sourcebook_indexer.project.links import slug_of
 from sourcebook_indexer.project.model import Role
-from sourcebook_indexer.search.store import PARSED, Store
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
 from sourcebook_indexer.symbols.table import SymbolTable
 
-TOP_CATEGORY = "general"
+_UNDERSCORED = re.compile(r"(?<![^/])_(?!index\.)")
+_NAMED_AS_PARTIAL = re.compile(
+    r"(?<![^/])\.?(?:includes?|partials?|snippets?|fragments?|parts|shared)/|\.(?:inc|part|partial)\."
+)
+_IN_ANTORA_PARTS = re.compile(r"(?<![^/])modules/[^/]+/(?:partials|examples|attachments|pages/_partials)/")
+_FRONT_PAGE = re.compile(r"(?i)(?<![^/])(?:index|readme)\.")
+
 BANNER_PAGES = 3
 
 
@@ -32,51 +42,78 @@ def gather_documents(
     progress: Progress = silent,
 ) -> list[Document]:
     """Without a symbol table, there is no API reference and stubs stay as written."""
-    paths = snapshot.paths(Role.DOCUMENT)
-    site = recipe.site or guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
-    pages = _read_pages(snapshot, site, previous, progress)
+    site, paths = recipe.site, snapshot.paths(Role.DOCUMENT)
+    if not site.generator:
+        site = replace(
+            site, generator=guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
+        )
+    pages = read_pages(snapshot, site, previous, progress)
+    site = site if recipe.site.generator else replace(site, root=recipe.docs_root)
+    for page in pages:
+        page.id = strip_extension(page.path).removeprefix(recipe.docs_root)
+        page.title, page.slug = (
+            page.metadata.title or page.metadata.heading,
+            slug_of(site, page.path, page.metadata),
+        )
+    _look_past_banners(pages, recipe.name)
+    navigation = Navigation(pages, site, recipe.docs_root)
+    # A migrated bundle keeps every page that it had.
+    partials = set() if recipe.kept_pages else _partials(pages, site, navigation)
+    pages = [page for page in pages if page.path not in partials]
     settings = [
         document
         for path in snapshot.paths(Role.EXAMPLE_CONFIG)
         for document in read_example_config(path, snapshot.text(path))
     ]
-    _look_past_banners(pages, recipe.name)
-    for page in pages:
-        page.id = strip_extension(page.path).removeprefix(recipe.docs_root)
-    for document in pages + settings:
-        document.category = document.category or _first_folder(document.id)
     _separate_ids(pages, settings)
-    documents = add_api_reference(pages + settings, table, site) if table else pages + settings
+    documents = add_api_reference(pages + settings, table, site.generator) if table else pages + settings
     excluded = set(recipe.without_reference)
-    kept = [document for document in documents if document.path not in excluded]
-    keep_addresses(kept, recipe.kept_pages)
-    return sorted(kept, key=lambda document: document.id)
+    documents = [document for document in documents if document.path not in excluded]
+    navigation.arrange(documents)
+    documents = _with_cards(sorted(documents, key=lambda document: document.position), site)
+    keep_addresses(documents, recipe.kept_pages)
+    documents.sort(key=lambda document: document.id)
+    resolve_links(documents, site)
+    return documents
 
 
-def _read_pages(snapshot: Snapshot, site: str, previous: Parts | None, progress: Progress) -> list[Document]:
-    """On every core, and only those that changed since the last build."""
-    paths = snapshot.paths(Role.DOCUMENT)
-    digests = {path: site + xxh3_128_hexdigest(snapshot.data(path)) for path in paths}
-    pages = {}
-    if previous and PARSED in previous:
-        store = Store(previous)
-        for number in (number for number, entry in enumerate(store.entries) if entry.kind == "page"):
-            stored = store.parsed(number)
-            page = stored.unfilled or replace(stored, text=store.document(number).text)
-            if page.digest == digests.get(page.path):
-                own = page.metadata
-                pages[page.path] = replace(page, title=own.title or own.heading, category=own.category)
+def _partials(pages: list[Document], site: Site, navigation: Navigation) -> set[str]:
+    """The files that are only parts of pages, or only navigation. A README is a page, included or not."""
+    included = {origin.path for page in pages for origin in page.origins if origin.path != page.path}
+    partials = set(navigation.lists)
+    for path in (page.path for page in pages if page.path not in navigation.listed):
+        is_in_site = bool(site.root) and path.startswith(site.root)
+        is_marked = bool(_UNDERSCORED.search(path.removeprefix(site.root)))
+        if path in included:
+            is_unlisted = is_in_site and navigation.is_spelt_out and not _FRONT_PAGE.search(path)
+            is_partial = is_marked or is_unlisted or bool(_NAMED_AS_PARTIAL.search(path))
+        else:
+            is_partial = is_marked and is_in_site and site.generator in ("docusaurus", "astro")
+        if is_partial or (path.endswith(".adoc") and _IN_ANTORA_PARTS.search(path)):
+            partials.add(path)
+    return partials
 
-    def read(path: str) -> bytes:
-        # Sent packed, since pickling so many blocks takes several times as long.
-        return msgspec.msgpack.encode(read_document(path, snapshot.text(path), site))
 
-    changed = [path for path in paths if path not in pages]
-    for done, packed in enumerate(map_on_cores(read, changed, snapshot.size), 1):
-        page = msgspec.msgpack.decode(packed, type=Document)
-        pages[page.path] = replace(page, digest=digests[page.path])
-        progress("Reading documents", done, len(changed))
-    return [pages[path] for path in paths]
+def _with_cards(documents: list[Document], site: Site) -> list[Document]:
+    """Writes out Docusaurus's `<DocCardList />`: the pages and groups directly inside the page's group."""
+    filled = list(documents)
+    for number, page in enumerate(documents):
+        if not (stubs := [stub for stub in page.stubs if stub.kind == "DocCardList"]):
+            continue
+        depth, rows, groups = len(page.groups), [], set()
+        for other in documents:
+            if (
+                other is not page
+                and other.groups[:depth] == page.groups
+                and tuple(other.groups[: depth + 1]) not in groups
+            ):
+                groups |= {tuple(other.groups[: depth + 1])} if other.groups[depth:] else set()
+                target = posixpath.relpath(f"/{other.path}", posixpath.dirname(f"/{page.path}"))
+                summary = other.summary and f": {escape(other.summary)}"
+                rows.append(f"- {link(escape(other.title), target)}{summary}")
+        splices = [Splice(stub.row, stub.end, [stub.indent + row for row in [*rows, ""]]) for stub in stubs]
+        filled[number] = rewrite(page, splices, site.generator) if rows else page
+    return filled
 
 
 def _look_past_banners(pages: list[Document], name: str) -> None:
@@ -92,11 +129,6 @@ def _look_past_banners(pages: list[Document], name: str) -> None:
     if len(bannered) >= BANNER_PAGES:
         for page in bannered:
             page.title = page.sections[1].heading
-
-
-def _first_folder(document_id: str) -> str:
-    folder, slash, _ = document_id.partition("/")
-    return folder if slash else TOP_CATEGORY
 
 
 def _separate_ids(pages: list[Document], settings: list[Document]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.formats.site import Site
 from sourcebook_indexer.project.model import Fetched, Project
 from sourcebook_indexer.store.parts import Parts
 
@@ -28,7 +29,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     docs_root: str
     origin: str = ""
-    site: str = ""
+    site: Site = Site()
     without_reference: list[str] = []
     fetched: dict[str, Fetched] = {}
     kept_pages: list[Page] = []

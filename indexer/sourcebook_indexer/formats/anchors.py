@@ -52,7 +52,7 @@ VITEPRESS = Style(vitepress_slug, "{}-{}")
 SPHINX = Style(docutils_slug, "id{1}")
 JUPYTER = Style(jupyter_slug, "{}-{}")
 
-_SITES = {"mkdocs": MKDOCS, "vitepress": VITEPRESS, "jupyter": JUPYTER}
+_SITES = {"mkdocs": MKDOCS, "vitepress": VITEPRESS, "jupyter": JUPYTER, "sphinx": SPHINX}
 _SITE_SYNTAX = re.compile(
     r'\n(?:(?P<mkdocs>!!! [a-z]|\?\?\?\+? [a-z]|=== "|--8<-- |::: \w+\.\w)'
     r"|(?P<vitepress>::: (?:tip|info|warning|danger|details|code-group)\b|<script setup|<<< @))"

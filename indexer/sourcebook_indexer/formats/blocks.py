@@ -33,6 +33,8 @@ class Description(_Block):
     signatures: list[str]
     names: list[str]
     anchors: list[str]
+    targets: list[str] = []
+    """As `Section.targets`."""
 
 
 class Label(_Block):
@@ -43,6 +45,8 @@ class Label(_Block):
     defines: str = ""
     stays: bool = False
     """True when it belongs to the section it stands in, whatever comes next."""
+    target: str = ""
+    """What cross-references call it, if not `label:` and its anchor."""
 
 
 class Paragraph(_Block):
@@ -108,13 +112,14 @@ class Scope(_Block):
 
 
 class Stub(_Block):
-    """Stands for what autodoc or mkdocstrings would write. Its content starts at `body`."""
+    """Stands for what autodoc, mkdocstrings or Docusaurus would write. Its content starts at `body`."""
 
     row: int
     body: int
     end: int
     kind: str
-    """The directive, such as `autoclass`; or `mkdocstrings`, whose YAML is the option with no name."""
+    """The directive, such as `autoclass`; `mkdocstrings`, whose YAML is the option with no name; or
+    `DocCardList`."""
     name: str
     signature: str = ""
     options: dict[str, str] = {}
@@ -136,13 +141,21 @@ class Include(_Block):
     options: dict[str, str] = {}
 
 
+class Toctree(_Block):
+    """Sphinx's list of the pages below this one."""
+
+    row: int
+    entries: list[str]
+    options: dict[str, str]
+
+
 class Close(_Block):
     pass
 
 
 CLOSE = Close()
 Leaf = Heading | Description | Paragraph | Caption | Code | Table | Ornament | Include
-Block = Leaf | Label | Scope | Stub | Quote | Item | Close
+Block = Leaf | Label | Scope | Stub | Toctree | Quote | Item | Close
 
 
 ADMONITIONS = {
@@ -163,6 +176,10 @@ class Link(Struct, gc=False, array_like=True):
     target: str
     """As written: a relative or rooted path with any `#anchor`. Or what `Inline.reference` returns."""
     row: int
+    id: str = ""
+    """The document that it leads to; empty if there is none."""
+    anchor: str | None = None
+    """Empty for that document's top; None if the document lacks the anchor that the link names."""
 
 
 class Declarations(Struct):
@@ -213,6 +230,10 @@ class Metadata(Struct):
     category: str = ""
     tags: list[str] = []
     slug: str = ""
+    id: str = ""
+    """What Docusaurus calls the page."""
+    position: float | None = None
+    """Among the pages of its folder."""
     heading: str = ""
     """The first, or else the file's name: the title, where none is given."""
 

@@ -4,6 +4,8 @@ A *row* is a 0-based index into `Document.text.split("\\n")`. A *line* is a 1-ba
 file. They differ by one when the text is the file verbatim; otherwise `Document.lines` maps them.
 """
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -11,7 +13,7 @@ import msgspec
 from sourcebook_indexer.formats.blocks import Block, Declarations, Link, Metadata, Stub
 
 Markup = Literal["markdown", "mdx", "rst", "asciidoc", "yaml", "plain"]
-Kind = Literal["page", "config", "api"]
+DocumentKind = Literal["page", "config", "api"]
 
 
 class Section(msgspec.Struct, array_like=True, kw_only=True):
@@ -37,11 +39,32 @@ class Section(msgspec.Struct, array_like=True, kw_only=True):
     """What cross-references may call it, each with its domain: `py:str.split`, `label:intro`."""
 
 
+class Origin(NamedTuple):
+    """A run of rows that an include brought in, and the line at which it starts in its own file."""
+
+    row: int
+    end: int
+    path: str
+    line: int
+
+
+class Unexpanded(NamedTuple):
+    """An include that was left as it is, and the file and line that hold it."""
+
+    path: str
+    line: int
+    target: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.target} {self.reason}"
+
+
 class Document(msgspec.Struct, kw_only=True):
     path: str
     id: str = ""
     """Given once every file is known, since ids may collide."""
-    kind: Kind = "page"
+    kind: DocumentKind = "page"
     title: str
     summary: str = ""
     category: str = ""
@@ -54,23 +77,52 @@ class Document(msgspec.Struct, kw_only=True):
     """What a reader gets: the file verbatim, or Markdown made from a file that is not fit to read."""
     lines: list[int] = []
     """The line of each row, never decreasing; empty when `text` is the whole file verbatim."""
+    origins: list[Origin] = []
+    """In `lines`, such rows all have the line of their include."""
     sections: list[Section]
     """At least one, in order; the first is at row 0 or after front matter."""
     links: list[Link] = []
+    unexpanded: list[Unexpanded] = []
+    groups: list[str] = []
+    """The titles above it in the manual's navigation, outermost first."""
+    position: int = 0
+    """In the order in which the manual is read."""
     metadata: Metadata = msgspec.field(default_factory=Metadata)
     """As the page has it. The build may give it another title, category or slug."""
     declarations: Declarations = msgspec.field(default_factory=Declarations)
     digest: str = ""
     """Of all that it was read from, by which the next build knows that it need not read that again."""
+    consulted: list[str] = []
+    """The paths at which its includes were looked for."""
     unfilled: "Document | None" = None
     """The page as it was before its stubs were filled."""
 
     def line(self, row: int) -> int:
         return self.lines[row] if self.lines else row + 1
 
+    def origin(self, row: int) -> tuple[str, int] | None:
+        return origin_of(self.origins, row)
+
     @property
     def stubs(self) -> list[Stub]:
         return [block for section in self.sections for block in section.blocks if type(block) is Stub]
+
+
+def origin_of(origins: Sequence[Origin], row: int) -> tuple[str, int] | None:
+    """The file and line of an included row."""
+    after = bisect_right(origins, row, key=lambda origin: origin.row)
+    run = origins[after - 1] if after else None
+    return (run.path, run.line + row - run.row) if run and row < run.end else None
+
+
+def origins_of(rows: Sequence[tuple[str, int] | None]) -> list[Origin]:
+    runs: list[Origin] = []
+    for row, origin in enumerate(rows):
+        if origin and origin_of(runs[-1:], row - 1) == (origin[0], origin[1] - 1):
+            runs[-1] = runs[-1]._replace(end=row + 1)
+        elif origin:
+            runs.append(Origin(row, row + 1, *origin))
+    return runs
 
 
 class Splice(NamedTuple):

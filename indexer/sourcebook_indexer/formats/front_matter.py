@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from sourcebook_indexer.formats.blocks import Metadata
+from sourcebook_indexer.formats.site import position_from
 
 MAX_PARSED_CHARACTERS = 16 * 1024
 MAX_DEPTH = 50
@@ -60,15 +61,19 @@ def metadata_from(fields: Mapping[str, Any]) -> Metadata:
         category=first("category", "categories"),
         tags=list(dict.fromkeys(filter(None, tags))),
         slug="" if "://" in slug else slug,
+        id=first("id"),
+        position=position_from(first("sidebar_position", "sidebar.order", "weight", "nav_order", "order")),
     )
 
 
 def _yaml_fields(source: str) -> dict[str, list[str]]:
-    """Top-level scalars and lists of them, as written: `1.10` stays text, and no alias is expanded."""
+    """Scalars and lists of them, and those one level down as `a.b`.
+
+    They stay as written: `1.10` stays text, and no alias is expanded."""
     fields: dict[str, list[str]] = {}
     anchored: dict[str, str] = {}
     open_collections: list[type] = []
-    key = None
+    key = inner_key = None
     for event in yaml.parse(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
         if isinstance(event, yaml.CollectionStartEvent):
             open_collections.append(type(event))
@@ -76,6 +81,7 @@ def _yaml_fields(source: str) -> dict[str, list[str]]:
                 break
         elif isinstance(event, yaml.CollectionEndEvent):
             open_collections.pop()
+            inner_key = None
             key = None if len(open_collections) == 1 else key
         elif isinstance(event, yaml.NodeEvent):
             value = _scalar(event, anchored)
@@ -85,6 +91,9 @@ def _yaml_fields(source: str) -> dict[str, list[str]]:
                 key = value if key is None else None
             elif key and open_collections == [yaml.MappingStartEvent, yaml.SequenceStartEvent]:
                 fields.setdefault(key, []).append(value)
+            elif key and open_collections == [yaml.MappingStartEvent] * 2:
+                fields |= {f"{key}.{inner_key}": [value]} if inner_key is not None else {}
+                inner_key = value if inner_key is None else None
     return fields
 
 

@@ -17,6 +17,7 @@ from sourcebook_indexer.formats.blocks import (
     Scope,
     Stub,
     Table,
+    Toctree,
 )
 from sourcebook_indexer.formats.document import Document, Markup, Section
 from sourcebook_indexer.formats.names import defined_names
@@ -69,7 +70,7 @@ class _Sections:
 
     def gather(self) -> list[Section]:
         for block in self._page.blocks:
-            if isinstance(block, Label | Close | Scope | Stub):
+            if isinstance(block, Label | Close | Scope | Stub | Toctree):
                 self._note(block)
             else:
                 block = self._add(block)
@@ -88,11 +89,12 @@ class _Sections:
             # Labels, imports and comments above the title are not worth a section.
             rest[0].aliases += opening.aliases
             rest[0].defines += opening.defines
+            rest[0].targets += opening.targets
             rest[0].blocks[:0] = opening.blocks
             return rest
         return [opening, *rest]
 
-    def _note(self, block: Label | Close | Scope | Stub) -> None:
+    def _note(self, block: Label | Close | Scope | Stub | Toctree) -> None:
         """For a block that shows nothing, and so does not part a label from its heading."""
         match block:
             case Close():
@@ -140,7 +142,12 @@ class _Sections:
         self._page.metadata.heading = self._page.metadata.heading or shorten(words, HEADING_CHARACTERS)
         anchor = self._anchors.unique(heading.anchor) if heading.anchor else ""
         anchor = anchor or self._anchors.for_heading(spaced[:HEADING_CHARACTERS], self._label())
-        self._start(heading.row, heading.level, words, anchor, defined_names(heading.text, words))
+        self._start(heading.row, heading.level, words, anchor, names := defined_names(heading.text, words))
+        if heading.anchor:
+            # As mkdocstrings heads an object.
+            self._drafts[-1].section.targets.append(
+                f"py:{anchor}" if anchor in names else f"label:{anchor.lower()}"
+            )
 
     def _add_description(self, entry: Description) -> None:
         self._open.append(True)
@@ -150,6 +157,7 @@ class _Sections:
         anchor = self._anchors.unique(wanted.strip("-") or "entry")
         self._start(entry.row, max(self._heading_level, 1) + self._open_entries, first, anchor, entry.names)
         self._drafts[-1].section.aliases += entry.anchors[1:]
+        self._drafts[-1].section.targets += entry.targets
         self._drafts[-1].prose += others
 
     def _start(self, row: int, level: int, words: str, anchor: str, names: list[str]) -> None:
@@ -190,4 +198,5 @@ class _Sections:
         section = self._drafts[-1].section
         section.aliases += [label.anchor for label in self._labels if label.anchor]
         section.defines += [label.defines for label in self._labels if label.defines]
+        section.targets += [label.target or f"label:{label.anchor.lower()}" for label in self._labels]
         self._labels.clear()

@@ -43,14 +43,20 @@ def strip_extension(path: str) -> str:
     return path[: len(path) - len(_extension(path))]
 
 
-def read_document(path: str, text: str, site: str = "") -> "Document":
+def markup_of_path(path: str) -> "Markup | None":
+    return _MARKUPS.get(_extension(path))
+
+
+def read_document(
+    path: str, text: str, site: str = "", variables: dict[str, str] | None = None
+) -> "Document":
     """`site` is the generator that publishes the project, if known; else the page speaks for itself."""
     from sourcebook_indexer.formats.document import has_only_carriage_returns, on_first_line
 
     if has_only_carriage_returns(text):
         return on_first_line(read_document(path, text.replace("\r", "\n"), site))
     try:
-        document = _read(path, text, _extension(path), site)
+        document = _read(path, text, _extension(path), site, variables or {})
     except ValueError:
         # Python refuses a number of thousands of digits, as in `&#111…;`, wherever a parser meets it.
         document = _read_as(path, text, "plain", site)
@@ -61,7 +67,7 @@ def read_document(path: str, text: str, site: str = "") -> "Document":
     return document
 
 
-def _read(path: str, text: str, extension: str, site: str) -> "Document":
+def _read(path: str, text: str, extension: str, site: str, variables: dict[str, str]) -> "Document":
     if extension in HTML_EXTENSIONS:
         from sourcebook_indexer.formats.anchors import GITHUB
         from sourcebook_indexer.formats.html.reader import convert_html
@@ -76,28 +82,45 @@ def _read(path: str, text: str, extension: str, site: str) -> "Document":
         markdown, lines = convert_notebook(text)
         document = _read_as(path, markdown, "markdown", "jupyter")
     else:
-        return _read_as(path, text, _MARKUPS.get(extension) or markup_of_text(text, site), site)
+        return _read_as(path, text, _MARKUPS.get(extension) or markup_of_text(text, site), site, variables)
     document.lines = lines
     return document
 
 
-def _read_as(path: str, text: str, markup: "Markup", site: str) -> "Document":
+def _read_as(
+    path: str, text: str, markup: "Markup", site: str, variables: dict[str, str] | None = None
+) -> "Document":
     from sourcebook_indexer.formats.anchors import style_for
     from sourcebook_indexer.formats.outline import outline
 
-    return outline(path, text, markup, scan(markup, text), style_for(markup, text, site))
+    return outline(path, text, markup, scan(markup, text, variables), style_for(markup, text, site))
 
 
 def rewrite(document: "Document", splices: "list[Splice]", site: str = "") -> "Document":
     """The page with its stubs filled. New rows have the line of the row that they replace or follow."""
+    from msgspec.structs import replace
+
+    from sourcebook_indexer.formats.document import origins_of
+
     rows = document.text.split("\n")
-    lines = list(map(document.line, range(len(rows))))
+    places = [(document.line(row), document.origin(row)) for row in range(len(rows))]
     for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
-        rows[start:end], lines[start:end] = new, [lines[max(min(start, end - 1), 0)]] * len(new)
+        line = places[max(min(start, end - 1), 0)][0]
+        rows[start:end], places[start:end] = new, [(line, None)] * len(new)
     filled = _read_as(document.path, "\n".join(rows), document.markup, site)
-    filled.id, filled.category, filled.lines = document.id, document.category, lines
-    filled.title, filled.unfilled = filled.title or document.title, document.unfilled or document
-    return filled
+    own = document.metadata
+    filled.metadata.heading = filled.metadata.heading or own.heading
+    return replace(
+        filled,
+        **{
+            name: getattr(document, name)
+            for name in ("id", "category", "slug", "groups", "position", "unexpanded")
+        },
+        title=document.title if document.title != own.heading else filled.metadata.heading,
+        lines=[line for line, _ in places],
+        origins=origins_of([origin for _, origin in places]),
+        unfilled=document.unfilled or document,
+    )
 
 
 def sections_as_markdown(document: "Document") -> list[str]:
@@ -119,18 +142,29 @@ def markup_of_text(text: str, site: str = "") -> "Markup":
     return next((markup for markup, sign in _SIGNS if re.search(sign, text)), "plain")
 
 
-def scan(markup: "Markup", text: str) -> "Page":
+def code_rows(markup: "Markup", text: str, unless: str = "\n") -> set[int]:
+    """Passes over a listing whose line above holds `unless`."""
+    from sourcebook_indexer.formats.blocks import Code
+
+    rows, found = text.split("\n"), set[int]()
+    for block in scan(markup, text).blocks:
+        if type(block) is Code and unless not in rows[block.row - 1]:
+            found.update(range(block.row, max(block.end, block.row + block.text.count("\n") + 1)))
+    return found
+
+
+def scan(markup: "Markup", text: str, variables: dict[str, str] | None = None) -> "Page":
     from sourcebook_indexer.formats.blocks import Code
 
     if text.count("\n") <= MAX_SCANNED_ROWS:
-        return _scan(markup, text)
+        return _scan(markup, text, variables)
     rest = text.split("\n", MAX_SCANNED_ROWS)[-1]
-    page = _scan(markup, text.removesuffix(rest))
+    page = _scan(markup, text.removesuffix(rest), variables)
     page.blocks.append(Code(MAX_SCANNED_ROWS, rest))
     return page
 
 
-def _scan(markup: "Markup", text: str) -> "Page":
+def _scan(markup: "Markup", text: str, variables: dict[str, str] | None) -> "Page":
     if markup in ("markdown", "mdx"):
         from sourcebook_indexer.formats.markdown.scanner import scan_markdown
 
@@ -142,7 +176,7 @@ def _scan(markup: "Markup", text: str) -> "Page":
     if markup == "asciidoc":
         from sourcebook_indexer.formats.asciidoc.scanner import scan_asciidoc
 
-        return scan_asciidoc(text)
+        return scan_asciidoc(text, variables or {})
     from sourcebook_indexer.formats.plain import scan_plain
 
     return scan_plain(text)

@@ -1,7 +1,8 @@
 """Walks a tree, and sorts what it meets into the project's files and the omissions. No link is followed."""
 
 import os
-from collections.abc import Container
+from collections.abc import Callable, Container
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.store.manifest import bundle_entries
 
 _OPENED_BY_SETTINGS = (Reason.TEST, Reason.VENDORED, Reason.GENERATED)
+_OPENED_BY_INCLUDES = (*_OPENED_BY_SETTINGS, Reason.DATA, Reason.OTHER)
 
 Entries = dict[str, os.DirEntry[str]]
 
@@ -51,22 +53,50 @@ def discover(
     return sorted(walk.files, key=lambda file: file.path), sorted(walk.omissions, key=lambda left: left.path)
 
 
+def admitting(root: Path, selection: Selection, ignores: Ignores) -> Callable[[str], ProjectFile | str]:
+    """Judges an included file by its real path. Tests and data may enter, but no key or ignored file."""
+    walk, entries = _Walk(root, selection, "", None, is_for_includes=True), _list(str(root))
+    folders = {"": _Folder("", entries, root_traits(root.name, entries), ignores)}
+
+    def admit(path: str) -> ProjectFile | str:
+        walk.only = {*accumulate(f"{name}/" for name in path.split("/")[:-1]), path}
+        walk.files, walk.omissions = [], []
+        # From the deepest folder that an earlier include led into.
+        walk.waiting.append(folders[max(walk.only & folders.keys(), default="")])
+        while walk.waiting:
+            folder = walk.waiting.pop()
+            folders[folder.path] = folder
+            walk.visit(folder)
+        reasons = [left.reason for left in walk.omissions] or [Reason.UNREADABLE]
+        return walk.files[0] if walk.files else reasons[0]
+
+    return admit
+
+
 class _Walk:
-    def __init__(self, root: Path, selection: Selection, out: str, only: Container[str] | None) -> None:
-        self._root, self._selection, self._out, self._only = root, selection, out, only
+    def __init__(
+        self,
+        root: Path,
+        selection: Selection,
+        out: str,
+        only: Container[str] | None,
+        is_for_includes: bool = False,
+    ) -> None:
+        self._root, self._selection, self._out, self.only = root, selection, out, only
+        self._is_for_includes = is_for_includes
         self.waiting: list[_Folder] = []
         self.files: list[ProjectFile] = []
         self.omissions: list[Omission] = []
 
     def visit(self, folder: _Folder) -> None:
-        if ".gitignore" in folder.entries and self._only is None:
+        if ".gitignore" in folder.entries and (self.only is None or self._is_for_includes):
             folder = folder._replace(ignores=folder.ignores.with_file(folder.entries[".gitignore"].path))
         of_a_bundle = bundle_entries(folder.entries)
         for name, entry in folder.entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
             spelt = f"{name}/" if is_folder else name
             path = folder.path + spelt
-            if self._only is not None and path not in self._only:
+            if self.only is not None and path not in self.only:
                 continue
             try:
                 if UNPRINTABLE.search(name):
@@ -94,9 +124,15 @@ class _Walk:
             return Reason.SPECIAL
         untracked = folder.ignores.is_untracked(entry.name)
         role = self._selection.judge(path, entry.name, entry.path, folder.traits)
+        if self._is_for_includes and (isinstance(role, Role) or role in _OPENED_BY_INCLUDES):
+            role = Reason.EXCLUDED if self._selection.excludes(path) else Role.INCLUDED
         if not isinstance(role, Role):
             return role
-        if untracked and role in (Role.SOURCE, Role.DOCUMENT) and may_hold_credentials(entry.name):
+        if (
+            untracked
+            and role in (Role.SOURCE, Role.DOCUMENT, Role.INCLUDED)
+            and may_hold_credentials(entry.name)
+        ):
             return Reason.UNTRACKED_KEY
         status = entry.stat()
         if status.st_size > size_limit(path):
@@ -111,7 +147,10 @@ class _Walk:
         traits, reason = judge_folder(
             path, entry.path, entries, parent.entries, parent.traits, self._selection.keeps_tests
         )
-        if reason and not (reason in _OPENED_BY_SETTINGS and self._selection.reaches_into(path)):
+        is_opened = reason in _OPENED_BY_SETTINGS and (
+            self._is_for_includes or self._selection.reaches_into(path)
+        )
+        if reason and not is_opened:
             return reason
         if not entries and parent.ignores.tracks(entry.name):
             return Reason.SUBMODULE

@@ -8,10 +8,14 @@ from urllib.parse import quote
 import msgspec
 
 from sourcebook_indexer.formats.anchors import github_slug
+from sourcebook_indexer.formats.blocks import Metadata
 from sourcebook_indexer.formats.readers import HTML_EXTENSIONS
+from sourcebook_indexer.formats.site import Site
 
-Forge = Literal["github", "gitlab", "gitea"]
-SiteStyle = Literal["folders", "html", "html-index", "astro", "docusaurus", "hugo", "plain"]
+Forge = Literal["github", "gitlab", "gitea", "bitbucket"]
+SiteStyle = Literal[
+    "folders", "html", "html-index", "astro", "docusaurus", "hugo", "jekyll", "antora", "plain"
+]
 """Where `guide/tea.md` is published: `guide/tea/`, `guide/tea.html`, a generator's way, or `guide/tea`.
 
 With `html-index`, a README is its folder's `index.html`.
@@ -47,6 +51,8 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
         url = self.files_url + quote(path)
         if not first_line or not self.compared or path in self.modified:
             return url
+        if self.forge == "bitbucket":
+            return f"{url}#lines-{first_line}" + (f":{last_line}" if last_line > first_line else "")
         if path.lower().endswith(_RENDERED):
             url += "?display=source" if self.forge == "gitea" else "?plain=1"
         if last_line <= first_line:
@@ -60,20 +66,32 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
         # The id of a configuration key or an API entry is not its file's path, and no site has such a page.
         is_page = path.startswith(self.site_root) and f"/{id}." in f"/{path}."
         file = path.removeprefix(self.site_root)
-        is_partial = self.site_style == "docusaurus" and "/_" in f"/{file}"
-        if not self.site_url or not is_page or is_partial:
+        if not self.site_url or not is_page or not self._is_published(file, slug):
             return self.source(path, line)
         url = self.site_url + quote(self._address(file, slug))
         return f"{url}#{quote(anchor)}" if anchor else url
 
+    def _is_published(self, file: str, slug: str) -> bool:
+        if self.site_style == "antora":
+            return "/pages/" in file and "/_" not in file
+        return (
+            self.site_style not in ("docusaurus", "jekyll")
+            or "/_" not in f"/{file}"
+            or (self.site_style == "jekyll" and bool(slug))
+        )
+
     def _address(self, file: str, slug: str) -> str:
         page, extension = posixpath.splitext(file.replace(".rst.txt", ".rst"))
+        if self.site_style == "jekyll" and slug:
+            return slug.lstrip("/")
         if extension in HTML_EXTENSIONS:
             return file
         match self.site_style:
             case "html":
                 return f"{page}.html"
-            case "html-index":
+            case "antora":
+                return re.sub(r"^(?:ROOT/|([^/]+/))pages/", r"\1", page) + ".html"
+            case "html-index" | "jekyll":
                 return re.sub(r"(?i)(?<![^/])readme$", "index", page) + ".html"
             case "astro":
                 page = re.sub(r"(?<![^/])index$", "", "/".join(map(github_slug, page.split("/"))))
@@ -89,6 +107,47 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
                 return f"{page}.html"
             case _:
                 return _moved(page, slug) if slug else _without_index(page)
+
+
+def slug_of(site: Site, path: str, metadata: Metadata) -> str:
+    """Where the front matter or the site's configuration moves a page."""
+    page = posixpath.splitext(path.removeprefix(site.root))[0]
+    if site.generator == "docusaurus":
+        # A folder's own page keeps the folder's address, whatever its id.
+        is_index = _without_index(page) != page or re.search(_NAMED_AS_FOLDER, page)
+        is_by_id = metadata.slug in ("", metadata.id)
+        return ("" if is_index else metadata.id) if is_by_id and metadata.id else metadata.slug
+    if site.generator != "jekyll" or "/" in metadata.slug:
+        return metadata.slug
+    collected = re.fullmatch(r"(?:.*/)?_([^/]+)/(.*)", page)
+    collection, inner = collected.groups() if collected else ("", page)
+    if not collection and _without_index(page) != page:
+        return f"/{_without_index(page)}"
+    name = posixpath.basename(inner)
+    dated = re.fullmatch(r"(?:(\d{4})-(\d\d)-(\d\d)-)?(.*)", name)
+    year, month, day, title = dated.groups("") if dated else ("",) * 4
+    values = {
+        "collection": collection,
+        "path": inner,
+        "year": year,
+        "month": month,
+        "day": day,
+        "output_ext": ".html",
+    }
+    values |= {
+        "name": _jekyll_slug(name),
+        "title": metadata.slug or title,
+        "categories": metadata.category.lower(),
+    }
+    values["slug"] = _jekyll_slug(values["title"])
+    address = re.sub(
+        r":(output_ext|[a-z]+)", lambda found: values.get(found[1], ""), site.permalinks.get(collection, "")
+    )
+    return re.sub("/+", "/", f"/{address}") if address else ""
+
+
+def _jekyll_slug(name: str) -> str:
+    return re.sub(r"[\W_]+", "-", name).strip("-").lower()
 
 
 def _hugo_address(page: str, slug: str) -> str:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from sourcebook_indexer.formats.site import Site
+
 if TYPE_CHECKING:
     from sourcebook_indexer.project.links import Links
 
@@ -28,6 +30,8 @@ class Role(IntEnum):
     DOCUMENT = 1
     EXAMPLE_CONFIG = 2
     SCHEMA = 3
+    INCLUDED = 4
+    """It is there only because a page includes it."""
 
 
 class Reason:
@@ -138,12 +142,13 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     """Set for a fetched tree, whose files are all new each time: it alone says whether they changed."""
     docs_root: str
     """The prefix that ids drop, with its trailing `/`; or empty."""
-    site: str = ""
-    """The generator whose configuration it holds, such as `mkdocs` or `vitepress`; or empty."""
+    site: Site = Site()
     links: "Links"
     files: list[ProjectFile]
     fetched: dict[str, Fetched] = {}
     """A site's pages or a package's guides, by path."""
+    included: list[str] = []
+    """The files that its pages include, whatever their roles."""
     without_reference: list[str] = []
     """Source files whose docstrings are to make no documents of their own."""
     omissions: list[Omission]

@@ -18,6 +18,7 @@ _FORGES: dict[str, Forge] = {
     "gitea": "gitea",
     "forgejo": "gitea",
     "codeberg": "gitea",
+    "bitbucket.org": "bitbucket",
 }
 # Hosts that exist only for SSH, and the aliases people give a host to hold two accounts.
 _SSH_NAME = re.compile(r"(?:ssh\.|altssh\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?")
@@ -47,7 +48,9 @@ class Remote(NamedTuple):
         return next((forge for word, forge in _FORGES.items() if word in self.web), None)
 
     def files_url(self, ref: Ref, folder: str) -> str:
-        view = {"gitlab": "-/blob", "gitea": f"src/{ref.kind}"}.get(self.forge or "", "blob")
+        view = {"gitlab": "-/blob", "gitea": f"src/{ref.kind}", "bitbucket": "src"}.get(
+            self.forge or "", "blob"
+        )
         return f"{self.web}/{quote(self.path)}/{view}/{quote(ref.name)}/{quote(folder)}"
 
 

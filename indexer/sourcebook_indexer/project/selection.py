@@ -44,6 +44,10 @@ class Selection:
         named = [*settings.docs.include, *settings.code.include, *self._special, self.docs_root]
         return any(f"{path.lstrip('/')}/".startswith(folder) for path in named)
 
+    def excludes(self, path: str) -> bool:
+        is_document = type_of(path.rpartition("/")[2]) is FileType.DOCUMENT
+        return _covers(self._docs_exclude if is_document else self._code_exclude, path)
+
     def without_reference(self, files: list[ProjectFile]) -> list[str]:
         """The source files that `docs.exclude` covers, which are to make no API documents."""
         exclude = self._docs_exclude

@@ -1,50 +1,154 @@
-"""Tells which generator publishes a project's documents, and so what their addresses look like."""
+"""Finds the site that publishes a project's documents."""
 
-import os
+import posixpath
 import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
+from sourcebook_indexer.formats.editions import edition_of
+from sourcebook_indexer.formats.site import Site, position_from
+from sourcebook_indexer.project.configurations import ReadText, read_configuration
+from sourcebook_indexer.project.generators import GENERATORS, Conventions, Data, Generator
 from sourcebook_indexer.project.links import SiteStyle
-from sourcebook_indexer.project.reading import peek
+from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role
+from sourcebook_indexer.project.reading import peek_text
+from sourcebook_indexer.project.remotes import without_credentials
+
+MAX_CANDIDATES = 20
+
+# Whatever a generator's pattern matches ends like one of these, which is quick to see.
+_ENDINGS = ("ml", "json", "conf.py", "_index.md", "js", "ts")
+_CONFIGURATIONS = [re.compile(rf"((?:.*/)??)(?:{generator.configuration})") for generator in GENERATORS]
+_NAME = re.compile(
+    r"(?:mkdocs|zensical|astro|docusaurus|hugo|_?conf|_?index|book|antora|docs\.|mint\.|_category_\.)"
+)
+_SAMPLES = re.compile(
+    r"(?<![^/])(?:examples?|samples?|demos?|templates?|themes?|tests?|fixtures?|starters?)/|\{\{"
+)
+_UNPUBLISHED = re.compile(r"localhost|127\.0\.0\.1|0\.0\.0\.0|your-docusaurus-")
 
 
-class Site(NamedTuple):
-    generator: str
-    style: SiteStyle
-    pages: str = ""
-    """The folder that it publishes: below, from its configuration file; once found, from the root."""
+def find_site(
+    root: Path, files: list[ProjectFile], omissions: list[Omission], docs_root: str, is_root_set: bool
+) -> tuple[Site, SiteStyle]:
+    """The main one, where there are several. It reads only files that discovery met and would not hide."""
+    known = {file.path for file in files}
+    known |= {left.path for left in omissions if left.reason in (Reason.DATA, Reason.OTHER, Reason.EXCLUDED)}
+    read: ReadText = cache(lambda path: peek_text(root / path) if path in known else "")
+    named = sorted(
+        path for path in known if path.endswith(_ENDINGS) and _NAME.match(path, path.rfind("/") + 1)
+    )
+    documents = [file.path for file in files if file.role is Role.DOCUMENT]
+    fallback = None
+    for generator, folder, path in islice(_candidates(named, known, docs_root, is_root_set), MAX_CANDIDATES):
+
+        def load(name: str, folder: str = folder) -> Data:
+            return read_configuration(_folder(folder, name)[:-1], read)
+
+        conventions = generator.read({} if path.endswith(".md") else read_configuration(path, read), load)
+        pages = _folder(folder, conventions.pages)
+        if any(document.startswith(pages) for document in documents) and _is_whole(
+            generator, conventions, path
+        ):
+            return _site(generator, conventions, folder, pages, named, read), conventions.style
+        if not fallback and _is_beside(folder, docs_root) and generator in GENERATORS[:8]:
+            fallback = (
+                _site(generator, replace(conventions, url=""), folder, docs_root, named, read),
+                conventions.style,
+            )
+    return fallback or (Site(folders=_categories(named, read)), "plain")
 
 
-_BY_CONFIGURATION = {
-    "mkdocs.y*ml": Site("mkdocs", "folders", "docs"),
-    "zensical.toml": Site("mkdocs", "folders", "docs"),
-    "astro.config.*": Site("astro", "astro", "src/content/docs"),
-    "docusaurus.config.*": Site("docusaurus", "docusaurus", "docs"),
-    "hugo.*ml": Site("hugo", "hugo", "content"),
-    "_index.md": Site("hugo", "hugo"),
-    "content/_index.md": Site("hugo", "hugo", "content"),
-    ".vitepress/config.*": Site("vitepress", "html"),
-    ".vitepress": Site("vitepress", "html"),
-    "conf.py": Site("sphinx", "html"),
-    "source/conf.py": Site("sphinx", "html", "source"),
-    "src/conf.py": Site("sphinx", "html", "src"),
-    "book.toml": Site("mdbook", "html-index", "src"),
-}
-_FLAT = re.compile(rb"(?im)^use_directory_urls *[:=] *(?:false|no)\b")
-_PAGES = re.compile(rb"""(?m)^[ \t]*+(?:docs_dir|srcDir|contentDir) *[:=] *["']?([\w./-]{1,200})""")
+def _folder(above: str, written: str) -> str:
+    return "" if (path := posixpath.normpath(posixpath.join(above, written))) == "." else f"{path}/"
 
 
-def find_site(root: Path, docs_root: str) -> Site:
-    docs = root / docs_root
-    nearest_first = [folder for folder in (docs, *docs.parents) if folder.is_relative_to(root)]
-    for folder in [*nearest_first, root / "website"]:
-        for pattern, site in _BY_CONFIGURATION.items():
-            if configuration := next(folder.glob(pattern), None):
-                written = peek(configuration)
-                flat, named = _FLAT.search(written), _PAGES.search(written)
-                pages = Path(os.path.normpath(folder / (named[1].decode() if named else site.pages)))
-                is_below = docs in pages.parents and os.path.isdir(pages)
-                published = f"{pages.relative_to(root).as_posix()}/" if is_below else docs_root
-                return Site(site.generator, "html-index" if flat else site.style, published)
-    return Site("", "plain", docs_root)
+def _is_beside(folder: str, docs_root: str) -> bool:
+    return docs_root.startswith(folder) or folder.startswith(docs_root) or folder == "website/"
+
+
+def _is_whole(generator: Generator, conventions: Conventions, path: str) -> bool:
+    """Other programs have a `docs.json` too."""
+    return generator.name != "mintlify" or bool(conventions.navigation)
+
+
+def _candidates(
+    named: list[str], known: set[str], docs_root: str, is_root_set: bool
+) -> Iterator[tuple[Generator, str, str]]:
+    """Each with its folder and its configuration: nearest the documents, untranslated and outermost first."""
+    found = []
+    for path in named:
+        matches = ((number, pattern.fullmatch(path)) for number, pattern in enumerate(_CONFIGURATIONS))
+        number, folder = next(((number, match[1]) for number, match in matches if match), (-1, ""))
+        is_beside, is_docs = (
+            _is_beside(folder, docs_root),
+            folder.removeprefix(docs_root) in ("", "source/", "src/"),
+        )
+        is_sample = _SAMPLES.search(folder.removeprefix(docs_root)) and not docs_root.startswith(folder)
+        if number < 0 or is_sample or (is_root_set and not is_beside):
+            continue
+        has_front_page = any(f"{folder}{name}" in known for name in _SPHINX_FRONT_PAGES)
+        if path == f"{folder}conf.py" and not (has_front_page or (is_docs and folder.startswith(docs_root))):
+            continue
+        if path == f"{folder}_index.md" and folder != docs_root:
+            continue
+        is_translated = not edition_of(folder).precedence().is_original
+        found.append(
+            (not is_beside, number >= 8, is_translated, not is_docs, folder.count("/"), number, folder, path)
+        )
+    return ((GENERATORS[number], folder, path) for *_, number, folder, path in sorted(found))
+
+
+_SPHINX_FRONT_PAGES = [
+    f"{name}.{ending}" for name in ("index", "contents") for ending in ("rst", "md", "txt")
+]
+
+
+def _site(
+    generator: Generator, conventions: Conventions, folder: str, root: str, named: list[str], read: ReadText
+) -> Site:
+    url = conventions.url if re.fullmatch(r"\S*", conventions.url) else ""
+    try:
+        parts = urlsplit(without_credentials(url))
+    except ValueError:
+        parts = urlsplit("")
+    is_published = (
+        parts.scheme in ("http", "https") and parts.hostname and not _UNPUBLISHED.match(parts.hostname)
+    )
+    base = posixpath.join("/", parts.path, "")
+    components = (path for path in named if posixpath.basename(path) == "antora.yml")
+    return Site(
+        generator=generator.name,
+        folder=folder,
+        root=root,
+        url=f"{parts.scheme}://{parts.netloc}{base}" if is_published else "",
+        base=base,
+        language=conventions.language[:20],
+        navigation=conventions.navigation,
+        folders=_categories(named, read),
+        variables=conventions.variables,
+        fills_code=conventions.fills_code,
+        include_folders=[_folder(folder, each) for each in conventions.include_folders],
+        permalinks=conventions.permalinks,
+        components={
+            str(read_configuration(path, read).get("name")): path.removesuffix("antora.yml")
+            for path in components
+        },
+    )
+
+
+def _categories(named: list[str], read: ReadText) -> dict[str, tuple[str, float | None]]:
+    categories = {}
+    for path in (path for path in named if "/_category_." in path):
+        data = read_configuration(path, read)
+        label = data.get("label")
+        categories[f"{posixpath.dirname(path)}/"] = (
+            label if isinstance(label, str) else "",
+            position_from(data.get("position")),
+        )
+    return categories

@@ -24,7 +24,6 @@ from sourcebook_indexer.search.weights import DOCS_WEIGHTS, DocsWeights
 from sourcebook_indexer.store.parts import Parts
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.formats.references import LinkResolver
     from sourcebook_indexer.search.semantic import Meaning
 
 QUICK_QUERY_CHARACTERS = 400
@@ -74,11 +73,8 @@ class DocsIndex(Index):
         return priors * np.array(list(map(filters.admit, self.entries))) if any(filters) else priors
 
     def _select(self, filters: Filters) -> Sequence[Entry]:
-        """By category and id. Guides come before the generated reference, which can be far longer."""
-        return sorted(
-            filter(filters.admit, self.entries),
-            key=lambda entry: (entry.kind == "api", entry.category.lower(), entry.category, entry.id),
-        )
+        """In the manual's order."""
+        return sorted(filter(filters.admit, self.entries), key=attrgetter("position"))
 
     @cached_property
     def _pages(self) -> dict[str, int]:
@@ -109,12 +105,6 @@ class DocsIndex(Index):
         if id not in self._pages:
             raise NotFound(f"no document with id {quoted(id)}.{did_you_mean(id, self._pages)}")
         return self._pages[id]
-
-    @cached_property
-    def links(self) -> "LinkResolver":
-        from sourcebook_indexer.formats.references import LinkResolver
-
-        return LinkResolver(map(self.store.document, range(len(self.entries))))
 
     @cached_property
     def meaning(self) -> "Meaning":

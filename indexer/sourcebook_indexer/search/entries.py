@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from sourcebook_indexer.formats.document import Kind, Markup
+from sourcebook_indexer.formats.document import DocumentKind, Markup
 
 if TYPE_CHECKING:
     from sourcebook_indexer.grep.pattern import Pattern
@@ -14,10 +14,14 @@ if TYPE_CHECKING:
 class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
     id: str
     path: str
-    kind: Kind = "page"
+    kind: DocumentKind = "page"
     title: str
     summary: str = ""
     category: str = ""
+    folder: str = ""
+    """The first of its id, which also serves as its category where the navigation gave it another."""
+    groups: tuple[str, ...] = ()
+    position: int = 0
     tags: tuple[str, ...] = ()
     slug: str = ""
     markup: Markup = "markdown"
@@ -39,7 +43,7 @@ class Filters(NamedTuple):
     """A folder, a document or a glob, by id or by path."""
 
     def admit(self, entry: Entry) -> bool:
-        if self.category and self.category.lower() != entry.category.lower():
+        if self.category and self.category.lower() not in (entry.category.lower(), entry.folder):
             return False
         if self.tag and self.tag.lower() not in map(str.lower, entry.tags):
             return False

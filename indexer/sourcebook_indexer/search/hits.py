@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import msgspec
 
+from sourcebook_indexer.formats.document import origin_of
 from sourcebook_indexer.search.entries import Entry
 from sourcebook_indexer.search.phrases import phrase_test
 from sourcebook_indexer.search.query import Query
-from sourcebook_indexer.search.ranking import Candidate
+from sourcebook_indexer.search.ranking import Candidate, Needles
 from sourcebook_indexer.search.snippets import Shown, best_passage, shortened, snippet
 from sourcebook_indexer.search.store import Store, StoredSection
 
@@ -38,12 +39,14 @@ class Hit(msgspec.Struct, gc=False):
     score: float
     passage: str = ""
     """If the snippet is far into its section: its `ROW`, or `ROW:COLUMN`, in the text, from 1."""
+    included_from: str = ""
+    """If the snippet holds included text: the `path:line` of its best row."""
     runners_up: Sequence[RunnerUp] = ()
 
 
 def make_hit(store: Store, candidate: Candidate, query: Query, is_leader: bool) -> Hit:
     score, ranking, page, number = candidate
-    text = lowered = far = ""
+    text = lowered = far = included = ""
     section = source = store.section(number)
     row = section.row
     # A heading with nothing under it but subsections borrows the first one's text.
@@ -58,6 +61,7 @@ def make_hit(store: Store, candidate: Candidate, query: Query, is_leader: bool) 
         shown, lowered = best_passage(section.heading, source.passages, choices, ranking.needles)
         passage, rows_before, indent = shown
         text = snippet(source.passages[passage], indent, ranking.needles)
+        included = _included_from(source, shown, ranking.needles) if source.origins else ""
         if source is section and (shown is not section.shown[0] or text[:1] == "…"):
             row = section.first_row + rows_before
             far = _far_place(section, shown, text)
@@ -66,7 +70,17 @@ def make_hit(store: Store, candidate: Candidate, query: Query, is_leader: bool) 
             if pair in lowered:
                 score += candidate[0] * ranking.index.weights.adjacency / (len(query.words) - 1)
     line = section.line(row)
-    return Hit(store, store.entries[page], number, section.anchor, section.heading, line, text, score, far)
+    place = store, store.entries[page], number, section.anchor, section.heading, line
+    return Hit(*place, text, score, far, included)
+
+
+def _included_from(section: StoredSection, shown: Shown, needles: Needles) -> str:
+    rows = enumerate(section.passages[shown[0]].lower().split("\n"), section.first_row + shown[1])
+    included = [(origin, text) for row, text in rows if (origin := origin_of(section.origins, row))]
+    best = max(
+        included, key=lambda row: sum(worth for each, worth in needles if each in row[1]), default=None
+    )
+    return "{}:{}".format(*best[0]) if best else ""
 
 
 def _far_place(section: StoredSection, shown: Shown, text: str) -> str:

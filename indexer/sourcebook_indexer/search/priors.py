@@ -4,11 +4,9 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.formats.references import LinkResolver
+from sourcebook_indexer.formats.editions import edition_of
 
 _HISTORY_NAME = re.compile(
     r"(?:^|/)(?:change[-_]?logs?|changes|news|history|release[-_ ]?notes?|rel-?notes|releases"
@@ -21,29 +19,12 @@ _BOOK_INDEX = re.compile(
     r"(?:^|/)(?:genindex(?:-\w+)?|bookindex|(?:py-)?modindex|index-all|allclasses[-\w]*)$"
 )
 
-_LANGUAGES = (
-    "ar|bg|bn|ca|cs|da|de|el|es|fa|fi|fr|he|hi|hu|it|ja|jp|ko|kr|nl|pl|pt|ro|ru|sk|sv|th|tr|uk|vi|zh|cn|tw"
-)
-_LOCALE = rf"(?:(?:en|{_LANGUAGES})(?:[-_](?:[a-z]{{2}}|han[st]))?|[a-z]{{2}}[-_](?-i:[A-Z]{{2}}))"
-_VERSION = r"(?:version-[^/]+|v\d+(?:\.[\dx]+)*|\d+(?:\.[\dx]+)+|\d{4}-\d\d-\d\d|draft|next)"
-_WRAPPER = r"(?:i18n|l10n|translations|locales?|versioned_docs|versions|docusaurus-plugin-content-docs|docs?)"
-_EDITION = re.compile(
-    rf"(?<![^/])(?:(?P<locale>{_LOCALE})|(?P<version>{_VERSION})|current|latest|stable|{_WRAPPER})/"
-    rf"|(?:[._]|-(?=zh|cn|ja|ko|..[-_]))(?P<suffix>{_LOCALE})$",
-    re.IGNORECASE,
-)
-
 
 def incoming_links(documents: Sequence[Document]) -> Counter[str]:
     """For each id, the number of other documents that link to it."""
-    resolve = LinkResolver(documents).resolve
-
-    def linked(document: Document) -> set[str]:
-        places = (resolve(document.path, target) for target in {link.target for link in document.links})
-        return {place[0] for place in places if place} - {document.id}
-
-    found = map_on_cores(linked, documents, lambda document: 100 * len(document.links))
-    return Counter(id for ids in found for id in ids)
+    return Counter(
+        id for document in documents for id in {link.id for link in document.links} - {document.id}
+    )
 
 
 def is_book_index(document: Document) -> bool:
@@ -71,37 +52,21 @@ def _is_ambiguous(name: str, document: Document) -> bool:
     return not any(re.search(r"\d\.\d", label) for label in labels)
 
 
-def originals(documents: Sequence[Document]) -> list[int | None]:
-    """For each translated or older copy of a page, the number of the English, current one."""
+def originals(documents: Sequence[Document], language: str = "") -> list[int | None]:
+    """For each translated or older copy of a page, the number of the current one in the manual's language."""
     editions = defaultdict(list)
     for page, document in enumerate(documents):
         if document.kind == "page" and not _HISTORY_NAME.search(posixpath.dirname(document.id)):
-            editions[_EDITION.sub("", document.id)].append(page)
+            editions[edition_of(document.id).page].append(page)
     found: list[int | None] = [None] * len(documents)
     for pages in editions.values():
-        marks = {page: _edition(documents[page].id) for page in pages}
-        original = max(pages, key=marks.__getitem__)
+        ranks = {page: edition_of(documents[page].id).precedence(language) for page in pages}
+        original = max(pages, key=ranks.__getitem__)
         for page in pages:
-            if marks[original].is_english and marks[page] < marks[original]:
-                is_copy = not marks[page].is_english or _are_alike(documents[page], documents[original])
+            if ranks[original].is_original and ranks[page] < ranks[original]:
+                is_copy = not ranks[page].is_original or _are_alike(documents[page], documents[original])
                 found[page] = original if is_copy else None
     return found
-
-
-class _Edition(NamedTuple):
-    """The greatest is the one to show."""
-
-    is_english: bool
-    is_unversioned: bool
-    version: list[int]
-
-
-def _edition(id: str) -> _Edition:
-    marks = list(_EDITION.finditer(id))
-    locale = next((found for mark in marks if (found := mark["locale"] or mark["suffix"])), "en")
-    version = next((mark["version"] for mark in marks if mark["version"]), "")
-    numbers = [int(number) for number in re.findall(r"\d{1,9}", version)]
-    return _Edition(locale.lower().startswith("en"), not version, numbers)
 
 
 def _are_alike(one: Document, other: Document) -> bool:

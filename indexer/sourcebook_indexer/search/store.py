@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.parallel import map_on_cores
-from sourcebook_indexer.formats.document import Document, Section
+from sourcebook_indexer.formats.document import Document, Origin, Section
 from sourcebook_indexer.search.entries import Entry
 from sourcebook_indexer.search.snippets import Shown, brief, make_passages
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
@@ -45,6 +45,7 @@ class StoredSection(msgspec.Struct, gc=False, array_like=True):
     """The line of each row from `first_row`; empty for a verbatim file."""
     brief: tuple[str, str] | None
     """In the API reference, a signature and the opening of its comment."""
+    origins: list[Origin]
     cuts: list[int] = []
     """For a verbatim file, stored in place of `passages`: where each starts in the snapshot's text."""
 
@@ -86,9 +87,9 @@ def _stored_sections(document: Document) -> Iterator[StoredSection]:
         passages = make_passages(rows[start:end], start, section.blocks)
         names = section.heading, section.anchor, section.level, section.row, section.defines, section.aliases
         lines = document.lines[start : max(end, start + 1)]
-        yield StoredSection(
-            *names, start, *passages, lines, brief(section) if document.kind == "api" else None
-        )
+        origins = [origin for origin in document.origins if origin.row < end and origin.end > start]
+        opening = brief(section) if document.kind == "api" else None
+        yield StoredSection(*names, start, *passages, lines, opening, origins)
 
 
 class Store:
@@ -119,6 +120,7 @@ class Store:
             tags=list(entry.tags),
             text="\n".join(passage for section in stored for passage in section.passages),
             lines=[line for section in stored if section.passages for line in section.lines],
+            origins=list(dict.fromkeys(origin for section in stored for origin in section.origins)),
             sections=msgspec.convert(stored, list[Section], from_attributes=True),
         )
 

@@ -46,7 +46,7 @@ def write_docs(
 
     `language` is the manual's own, as a code such as `de` or `pt-BR`.
     """
-    write_store(generation, _entries(documents, weights), documents)
+    write_store(generation, _entries(documents, language, weights), documents)
     write_index(
         generation, "docs", _Corpus(documents, stemmed_language(language), weights), weights, progress
     )
@@ -55,13 +55,15 @@ def write_docs(
         write_semantic(generation, documents, model_files(model), previous, progress)
 
 
-def _entries(documents: Sequence[Document], weights: DocsWeights) -> list[Entry]:
+def _entries(documents: Sequence[Document], language: str, weights: DocsWeights) -> list[Entry]:
     links = incoming_links(documents)
     entries = []
-    for document, original in zip(documents, originals(documents), strict=True):
+    for document, original in zip(documents, originals(documents, language), strict=True):
         weight = 1 + weights.incoming_links * log1p(links[document.id])
         weight *= (weights.api if document.kind == "api" else 1) * (1 if original is None else weights.copy)
         weight *= weights.book_index if is_book_index(document) else 1
+        is_by_navigation = document.kind == "page" and not document.metadata.category
+        folder = document.id.rpartition("/")[0].partition("/")[0].lower()
         entry = Entry(
             id=document.id,
             path=document.path,
@@ -69,6 +71,9 @@ def _entries(documents: Sequence[Document], weights: DocsWeights) -> list[Entry]
             title=document.title,
             summary=document.summary,
             category=document.category,
+            folder=folder if is_by_navigation and folder != document.category else "",
+            groups=tuple(document.groups),
+            position=document.position,
             tags=tuple(document.tags),
             slug=document.slug,
             markup=document.markup,

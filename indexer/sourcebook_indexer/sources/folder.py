@@ -7,9 +7,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sourcebook_indexer.project.declared import Package, declared_package, folder_identity
-from sourcebook_indexer.project.discovery import discover
+from sourcebook_indexer.project.discovery import admitting, discover
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
+from sourcebook_indexer.project.includes import Inclusions
 from sourcebook_indexer.project.links import Links
 from sourcebook_indexer.project.model import UNPRINTABLE, Omission, Project, ProjectFile, Reason
 from sourcebook_indexer.project.remotes import Ref, parse_remote, without_credentials
@@ -23,8 +24,13 @@ from sourcebook_indexer.store.naming import DEV, unreleased
 def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Project:
     settings, repository = read_settings(root), Repository.around(root)
     selection = Selection(root, settings, tests=tests)
-    files, omissions = discover(root, selection, Ignores.above(root, repository), out)
+    ignores = Ignores.above(root, repository)
+    files, omissions = discover(root, selection, ignores, out)
     notes = selection.idle_settings(files, omissions)
+    site, style = find_site(root, files, omissions, selection.docs_root, bool(settings.docs.root))
+    inclusions = Inclusions(root, files, admitting(root, selection, ignores))
+    site = inclusions.follow(site)
+    files, omissions, notes = inclusions.files, inclusions.still_left_out(omissions), notes + inclusions.notes
     if repository and not repository.readable:
         notes.append(
             f"git is missing or refuses {repository.top} (see `git status` there), so the bundle has no tag "
@@ -53,10 +59,14 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
         elif not same_version(tag.version, settings.version):
             version = tag.version
     links = _source_links(settings, repository, prefix, files, tag.name if tag else "")
-    site = find_site(root, selection.docs_root)
     if settings.docs.url:
+        # It is the address of `docs.root`, unless the site publishes some other folder than one above that.
+        site_root = selection.docs_root if selection.docs_root.startswith(site.root) else site.root
         site_url = without_credentials(settings.docs.url).rstrip("/") + "/"
-        links = replace(links, site_url=site_url, site_root=site.pages, site_style=site.style)
+        links = replace(links, site_url=site_url, site_root=site_root, site_style=style)
+        site = replace(site, base=site_url[site_url.find("/", site_url.find("//") + 2) :])
+    elif site.url:
+        links = replace(links, site_url=site.url, site_root=site.root, site_style=style)
     return Project(
         root=root,
         name=name,
@@ -66,7 +76,8 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
         commit=repository.commit if repository else "",
         edited=edited,
         docs_root=selection.docs_root,
-        site=site.generator,
+        site=site,
+        included=inclusions.included,
         links=links,
         files=files,
         without_reference=selection.without_reference(files),

@@ -33,11 +33,12 @@ def with_guides(project: Project, address: str, request: Request) -> Project:
         return replace(project, notes=[*project.notes, f"No guides were added: {error}"])
     everything = {file.path: file for file in repository.files}
     own = {file.path for file in project.files}
+    included = set(repository.included)
     # The commit tells whether they changed.
     guides = [
-        replace(file, changed_ns=0)
+        replace(file, changed_ns=0, role=file.role if _is_guide(file, everything) else Role.INCLUDED)
         for file in repository.files
-        if file.path not in own and _is_guide(file, everything)
+        if file.path not in own and (_is_guide(file, everything) or file.path in included)
     ]
     if not guides:
         return replace(project, notes=[*project.notes, f"No guides were added: {url} has none at that tag."])

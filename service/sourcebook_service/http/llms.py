@@ -1,8 +1,8 @@
 """`/llms.txt`, the index of llmstxt.org, and the documents' text that it links to."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import groupby
 from urllib.parse import quote
 
 from starlette.requests import Request
@@ -11,6 +11,7 @@ from starlette.routing import BaseRoute, Route
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.search.entries import Filters
 from sourcebook_service.tools.docs.addresses import document_address, document_at
 from sourcebook_service.tools.tool import Context
 from sourcebook_service.tools.toolbox import Toolbox
@@ -50,15 +51,12 @@ def _index(context: Context, base: str) -> str:
 
 def _sections(bundle: Bundle, base: str, labelled: bool) -> Iterator[str]:
     bundle.notice_changes()
-    categories: defaultdict[str, list[str]] = defaultdict(list)
-    for entry in bundle.docs.entries:
-        link = f"- [{_inline(entry.title or entry.id)}]({base}{document_address(bundle, entry.id)})"
-        categories[entry.category or "Documents"].append(
-            f"{link}: {_inline(entry.summary)}" if entry.summary else link
-        )
-    for category, links in categories.items():
-        heading = f"{bundle.label}: {category}" if labelled else category
-        yield "\n".join([f"## {_inline(heading)}", "", *links])
+    for category, entries in groupby(bundle.docs.select(Filters()), lambda entry: entry.category):
+        lines = [f"## {_inline(f'{bundle.label}: {category}' if labelled else category)}", ""]
+        for entry in entries:
+            link = f"- [{_inline(entry.title or entry.id)}]({base}{document_address(bundle, entry.id)})"
+            lines.append(f"{link}: {_inline(entry.summary)}" if entry.summary else link)
+        yield "\n".join(lines)
 
 
 def _inline(text: str) -> str:

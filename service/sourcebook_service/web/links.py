@@ -5,6 +5,8 @@ import re
 from urllib.parse import quote, unquote
 
 from sourcebook_indexer.bundle import Bundle
+from sourcebook_indexer.formats.blocks import Link
+from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS
 from sourcebook_service.tools.code.source import source_of
 from sourcebook_service.web.reading import reading_of
@@ -13,25 +15,28 @@ from sourcebook_service.web.site import Visit
 _LINES = re.compile(r"L\d+(-L?\d+)?")
 
 
-def from_document(visit: Visit, path: str, target: str) -> str | None:
-    bundle = visit.bundle
+def resolved(document: Document) -> dict[str, Link]:
+    """Its links, by their targets however they are quoted."""
+    return {unquote(link.target): link for link in reversed(document.links) if link.id}
+
+
+def from_document(visit: Visit, path: str, links: dict[str, Link], target: str) -> str | None:
     name, _, fragment = target.partition("#")
     name = name.partition("?")[0]
     file = posixpath.join(posixpath.dirname(path), unquote(name))
     # A module's API reference has the module's path, but a link to that path means the code.
-    source = _file(visit, bundle, file, fragment) if name else None
+    source = _file(visit, visit.bundle, file, fragment) if name else None
     if source and (_LINES.fullmatch(fragment) or not name.lower().endswith(tuple(DOCUMENT_EXTENSIONS))):
         return source
-    found = bundle.docs.links.resolve(path, target)
-    if found:
-        return visit.urls.document(*found)
+    if link := links.get(unquote(target)):
+        return visit.urls.document(link.id, link.anchor or "")
     return source or (_folder(visit, file) if name else None)
 
 
-def title_of(visit: Visit, path: str, target: str) -> str:
-    """What Sphinx shows for a reference that has no text of its own."""
-    found = visit.bundle.docs.links.resolve(path, target)
-    return reading_of(visit).headings(found[0]).get(found[1], "") if found else ""
+def title_of(visit: Visit, links: dict[str, Link], target: str) -> str:
+    """What Sphinx and Antora show for a reference that has no text of its own."""
+    link = links.get(unquote(target))
+    return reading_of(visit).headings(link.id).get(link.anchor or "", "") if link else ""
 
 
 def from_answer(visit: Visit, target: str) -> str | None:

@@ -22,7 +22,7 @@ class Reading:
 
     def __init__(self, docs: "DocsIndex", listed: list[ListedDocument], renderer: Renderer) -> None:
         self._docs = docs
-        self.contents = Contents(listed, self._links_of)
+        self.contents = Contents(listed)
         self.document = docs.parsed
         self.layout = lru_cache(DOCUMENTS)(lambda id: renderer.layout(self.document(id)))
         self.headings = lru_cache(DOCUMENTS_HEADINGS)(self._headings)
@@ -31,11 +31,6 @@ class Reading:
         """By anchor; the empty one has the title."""
         document = self._docs.document(id)
         return {section.anchor: section.heading for section in document.sections} | {"": document.title}
-
-    def _links_of(self, id: str) -> list[str]:
-        document = self._docs.parsed(id)
-        found = (self._docs.links.resolve(document.path, link.target) for link in document.links)
-        return [destination[0] for destination in found if destination]
 
 
 _readings: WeakKeyDictionary[Bundle, Reading] = WeakKeyDictionary()

@@ -63,7 +63,7 @@ def test_sections_have_asciidoctors_anchors():
         (2, "_first_steps_2", 47, []),
     ]
     assert document.sections[0].prose == "Use Kettle with {braces}, lids and cups."
-    assert [link.target for link in document.links] == ["ref:id///own", "cups.adoc#size"]
+    assert [link.target for link in document.links] == ["ref:id///own", "ref:xref///cups.adoc#size"]
 
 
 def test_a_page_may_choose_how_anchors_are_spelt():
@@ -75,7 +75,7 @@ def test_a_page_may_choose_how_anchors_are_spelt():
 
 def test_display():
     assert sections_as_markdown(read_document("guide.adoc", PAGE)) == [
-        "Use **Kettle** with `{braces}`, [lids](ref:id///own) and [cups](cups.adoc#size).",
+        "Use **Kettle** with `{braces}`, [lids](ref:id///own) and [cups](ref:xref///cups.adoc#size).",
         "**Boiling**\n\n```python\n== not a heading\n```\n\n> [!NOTE]\n> Mind the steam.\n\n"
         "> [!WARNING]\n> Hot.",
         "- **`--tight`**\n\n  Seals it.\n\n  - one\n    - two\n\n      More.\n\n  - three\n\n"

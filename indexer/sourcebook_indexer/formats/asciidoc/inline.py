@@ -92,5 +92,9 @@ def _link_parts(found: re.Match[str]) -> tuple[str, str]:
 
 
 def _cross_reference(target: str) -> str:
-    """Antora's `component:module:page.adoc` is found by its page."""
-    return target.rpartition(":")[2] if ".adoc" in target or "#" in target else f"ref:id///{target}"
+    page, _, anchor = target.partition("#")
+    return (
+        f"ref:xref///{target}"
+        if page and (".adoc" in page or "#" in target)
+        else f"ref:id///{anchor or page}"
+    )

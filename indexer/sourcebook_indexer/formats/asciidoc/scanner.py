@@ -34,24 +34,29 @@ _ITEM = re.compile(r"\s*+(\*{1,5}+|-|\.{1,5}+|\d{1,9}\.|<(?:\d++|\.)>) ++(?=\S)"
 _TERM = re.compile(r"\s*+(\S.{0,200}?)(:{2,4}|;;)(?: ++|$)")
 _ADMONITION = re.compile(r"(NOTE|TIP|IMPORTANT|WARNING|CAUTION): ++")
 _UNSEEN = re.compile(r"//|(?:include|ifn?def|ifeval|endif|toc|video|audio)::.*\]$|<<<$")
+_AUTHOR = re.compile(
+    r"[^\W\d][\w .'-]{0,80}<[^\s<>]++>;?|(?:(?:[^\W\da-z][\w.'-]*+|v[ao]n|de[rn]?) ?){2,4}+;?"
+)
+_REVISION = re.compile(r"v?\d+\.\d|v\d|\d{4}-\d\d-\d\d|\{[\w-]++\}(?:,|$)")
 _UNDERLINE_LEVELS = {"=": 1, "-": 2, "~": 3, "^": 4, "+": 5}
 # A cell may open with its span, alignment and style, as in `2+^a|`.
 _CELL = re.compile(r"(?:(?<!\S)(?:[\d.]{1,5}[+*])?(?:\.?[<^>]){0,2}[adehlms]?(?<!\s[a-z](?=\|\s))|(?<!\\))\|")
 _COLUMNS = re.compile(r"""cols=["']?((?:[\d<^>.~%*a-z]{0,8}[,;] ?)*[\d<^>.~%*a-z]{1,8})(?![\w=])""")
 
 
-def scan_asciidoc(text: str) -> Page:
-    return _Scanner(text).page()
+def scan_asciidoc(text: str, site_attributes: dict[str, str]) -> Page:
+    return _Scanner(text, site_attributes).page()
 
 
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, site_attributes: dict[str, str]) -> None:
         self._metadata, start = read_front_matter(text)
         self._first_row = text.count("\n", 0, start)
         self._lines = [line.rstrip() for line in text.split("\n")]
         self._blocks: list[Block] = []
         self._inline = AsciidocInline()
         self._attributes = self._inline.declarations.variables
+        self._attributes |= {name: value for name, value in site_attributes.items() if name.startswith("id")}
         self._style: list[str] = []
         """The attributes in brackets above the next block."""
         self._anchor = ""
@@ -125,7 +130,7 @@ class _Scanner:
         if level == 1 and title and len(self._blocks) < 3:
             # The lines of the author and the revision.
             for byline in self._lines[stop : min(stop + 2, end)]:
-                if not re.match(r"v?\d+\.\d|[^\W\d][\w .'-]{0,80}<\S+@|(?:[A-Z][\w.'-]*+ ?){2,3}$", byline):
+                if not (_REVISION.match(byline) or all(map(_AUTHOR.fullmatch, byline.split("; ")))):
                     break
                 stop += 1
         return stop

@@ -169,7 +169,9 @@ class _Scanner:
         if not anchors or not signature:
             return None
         names = anchors[:1] if "py" in term.classes else defined_names(self._line(term), signature)
-        return Description(term.row, [signature], names, anchors)
+        return Description(
+            term.row, [signature], names, anchors, [f"py:{anchors[0]}"] * ("py" in term.classes)
+        )
 
     def _line(self, element: Element) -> str:
         return " ".join("".join(map(self._inline, element.children)).split())

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 
 from sourcebook_indexer.formats import commonmark
-from sourcebook_indexer.formats.blocks import ADMONITIONS, Caption, Code, Label
+from sourcebook_indexer.formats.blocks import ADMONITIONS, Caption, Code, Include, Label, Paragraph, Stub
 from sourcebook_indexer.formats.html.scanner import scan_fragment
 from sourcebook_indexer.formats.markdown import tags
 from sourcebook_indexer.formats.markdown.state import State
@@ -19,6 +19,7 @@ _UNSEEN = {"<!--": "-->", "{/*": "*/}", "<script": "</script>", "<style": "</sty
 _UNSEEN |= {"<head>": "</head>", "{% comment %}": "{% endcomment %}"}
 _STRUCTURED = frozenset(("table", "pre", "ul", "ol", "dl", "h1", "h2", "h3", "h4", "h5", "h6"))
 _FIELDS = ("ParamField", "ResponseField")
+_ONLY_CHILD = re.compile(r"\s*+\{ *+(\w++) *+\}\s*+</[\w.]++>")
 _SPACES = re.compile(r"[ \t]*")
 
 
@@ -68,11 +69,36 @@ def _read_markup(state: State, line: int, start: int, limit: int) -> int:
     name = tag["name"]
     if tag["closing"]:
         state.close_container(name)
-    elif (name in _STRUCTURED or name == "summary") and (stop := _read_element(state, line, tag, limit)):
+    elif (
+        (name in _STRUCTURED or name == "summary") and (stop := _read_element(state, line, tag, limit))
+    ) or (state.imports and (stop := _read_imported(state, line, tag))):
         return stop
+    elif name == "DocCardList" and "items" not in tag["attributes"]:
+        state.blocks.append(Stub(line, line + 1, line + 1 + tag[0].count("\n"), name, name))
     else:
         _open(state, line, name, tag["attributes"])
     return tag.end()
+
+
+def _read_imported(state: State, line: int, tag: re.Match[str]) -> int:
+    """`<Partial />`, or one that shows a file's text: `<Code code={text} />`, `<Code>{text}</Code>`."""
+    attributes, written = tag["attributes"], tag[0]
+    form, names = "import", [tag["name"]]
+    if not state.imports.get(tag["name"], "").endswith((".md", ".mdx")):
+        child = _ONLY_CHILD.match(state.src, tag.end())
+        form, names = "raw", [child[1]] if child else re.findall(r"=\{ *+(\w++) *+\}", attributes)
+        written += child[0] if child else ""
+    for source in filter(None, map(state.imports.get, names)):
+        target = source.rpartition("!")[2].removesuffix("?raw")
+        if form == "import" or target != source:
+            language, title = (
+                tags.attribute(attributes, "language", "lang"),
+                tags.attribute(attributes, "title"),
+            )
+            options = {"written": written, "language": language, "title": title}
+            state.blocks.append(Include(line, line + 1 + written.count("\n"), form, target, options))
+            return tag.start() + len(written)
+    return 0
 
 
 def _read_element(state: State, line: int, tag: re.Match[str], limit: int) -> int:
@@ -125,3 +151,5 @@ def _open(state: State, line: int, name: str, attributes: str) -> None:
         state.open_container(name, line, admonition, title)
     elif title:
         state.blocks.append(Caption(line, title))
+    if name not in tags.BLOCK_ELEMENTS and (description := tags.attribute(attributes, "description")):
+        state.blocks.append(Paragraph(line, description))

@@ -22,6 +22,7 @@ from sourcebook_indexer.formats.markdown.state import State
 from sourcebook_indexer.formats.rst.directives import VERSION_NOTES
 
 _IMPORT = re.compile(r"""import (?:[\w*{][^'";]{0,1000}?\sfrom )?(["'])[^"'\n]++\1;? *+(?://.*)?$""", re.M)
+_DEFAULT_IMPORT = re.compile(r"""\bimport (\w++)(?:, *+\{[^{}]*+\})? from ++["']([^"'\n]++)""")
 _EXPORT = re.compile(r"export (?:(?:const|let|var|default|function|async)\b|[{*])")
 _ADMONITION = re.compile(r"""(?:!!!|\?\?\?\+?) ?([\w-]++)(?:[^"]*+"(.*)"|(.*))\s*$""")
 _TAB = re.compile(r"""===[+!]{0,2} ++["'](.*)["']\s*$""")
@@ -142,16 +143,17 @@ def _is_api_stub(state: State, line: int, name: str, title: str) -> bool:
 
 def module_code(state: State, line: int, end: int, silent: bool) -> bool:
     """MDX's imports and exports, which run to a blank line outside their brackets."""
-    start = state.bMarks[line]
+    start = state.bMarks[line] + state.tShift[line] * state.is_mdx
     if silent or not (_IMPORT.match(state.src, start) or (state.is_mdx and _EXPORT.match(state.src, start))):
         return False
-    line += 1
+    margin, line = state.tShift[line], line + 1
     while line < end:
-        first = state.src[state.bMarks[line]]
+        first = state.src[state.bMarks[line] + min(state.tShift[line], margin)]
         is_new_block = state.isEmpty(line - 1) and not first.isspace() and first not in "})]"
         if is_new_block or first in "#<" or state.src.startswith("```", state.bMarks[line]):
             break
         line += 1
+    state.imports |= _DEFAULT_IMPORT.findall(state.src, start, state.bMarks[line])
     state.line = line
     return True
 

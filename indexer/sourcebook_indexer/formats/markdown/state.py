@@ -36,6 +36,7 @@ _FENCE_TITLE = re.compile(r"""title=["']([^"']++)|\s\[([^\[\]]++)\]""")
 _RST_DIRECTIVE = re.compile(
     r"\{(autosummary|contents|image|include|index|literalinclude|test(?:setup|cleanup)|toctree)\}(.*)"
 )
+_YAML_OPTIONS = re.compile(r"\A---\n(.*?\n)---$", re.S | re.M)
 _STUB_IN_HEADING = re.compile(r"::: +([\w.]+)")
 _LEADING_TERM = re.compile(r"(?:\*\*)?\[?(`[^`\n]{1,100}`)(?:\]\([^()\s]*\))?(?:\*\*)?(?: ?[:(]| [-–—] |$)")
 
@@ -53,6 +54,8 @@ class State(StateBlock):
         super().__init__(source, parser, {}, [])
         self.is_mdx = is_mdx
         self.closed_tags = tags.closed_names(source)
+        self.imports: dict[str, str] = {}
+        """The file that each of MDX's default imports names."""
         self.containers: list[Container] = []
         self._blocks: list[Block] = []
         self._pending: Token | None = None
@@ -164,7 +167,11 @@ class State(StateBlock):
         if info in ("{eval-rst}", "eval_rst"):
             self._blocks += scan_embedded(token.content, row + 1, self._namespace)
         elif directive := _RST_DIRECTIVE.match(info):
-            text = f".. {directive[1]}:: {directive[2]}\n{textwrap.indent(token.content, '   ')}"
+            # Its options may also be YAML between two rules.
+            content = _YAML_OPTIONS.sub(
+                lambda block: re.sub("(?m)^(?=.)", ":", block[1]) + "\n", token.content
+            )
+            text = f".. {directive[1]}:: {directive[2]}\n{textwrap.indent(content, '   ')}"
             for block in scan_embedded(text, row, self._namespace):
                 if type(block) is Include:
                     block.form, block.end = f"{{{block.form}}}", end

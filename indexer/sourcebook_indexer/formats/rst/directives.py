@@ -23,6 +23,7 @@ from sourcebook_indexer.formats.blocks import (
     Scope,
     Stub,
     Table,
+    Toctree,
 )
 from sourcebook_indexer.formats.commonmark import escape, image, inclusion, language_name
 from sourcebook_indexer.formats.names import word_set
@@ -103,7 +104,7 @@ class _SphinxScanner(Scanner):
             ),
             **dict.fromkeys(("only", "ifconfig", "container", "grid", "hlist"), self._transparent),
             **dict.fromkeys(("list-table", "flat-table", "csv-table"), self._table),
-            **dict.fromkeys(("include", "literalinclude"), self._inclusion),
+            **dict.fromkeys(("include", "literalinclude", "mdinclude"), self._inclusion),
             **dict.fromkeys(("image", "figure"), self._image),
             "availability": self._availability,
             **dict.fromkeys(("toctree", "autosummary"), self._list_of_links),
@@ -195,7 +196,7 @@ class _SphinxScanner(Scanner):
         name = "".join(directive.arguments[:1])[:200]
         self._enter(directive.row, "" if name == "None" else name, self._namespace.owner)
         if directive.name != "currentmodule":
-            self.blocks.append(Label(directive.row, f"module-{name}", defines=name, stays=True))
+            self.blocks.append(Label(directive.row, f"module-{name}", name, stays=True, target=f"py:{name}"))
             metadata = self.metadata
             if not any(isinstance(block, Paragraph) for block in self.blocks[:12]):
                 metadata.summary = metadata.summary or directive.options.get("synopsis", "")
@@ -227,6 +228,9 @@ class _SphinxScanner(Scanner):
         self.blocks[start:] = [*labels, tables.list_table(row, directive.end, inside, has_header)]
 
     def _list_of_links(self, directive: Directive) -> None:
+        if directive.name == "toctree":
+            entries = [text for text in self.lines.texts[directive.body : directive.end] if text]
+            self.blocks.append(Toctree(directive.row, entries, directive.options))
         if "hidden" in directive.options:
             return
         self._add_caption(directive.row, directive.options.get("caption", ""))
@@ -247,9 +251,11 @@ class _SphinxScanner(Scanner):
                 text.partition(" : ")[0] for text in lines.texts[first:row] if not text.startswith(".. ")
             ]
             if terms := [term for text in written if (term := self.inline.plain(text).strip())]:
-                self.blocks.append(
-                    Description(first, terms, terms, [sphinx_id("term", term) for term in terms])
+                anchors, targets = (
+                    [sphinx_id("term", term) for term in terms],
+                    [f"term:{term.lower()}" for term in terms],
                 )
+                self.blocks.append(Description(first, terms, terms, anchors, targets))
             self.scan(row, stop)
             self.blocks += [CLOSE] * bool(terms)
             row = stop
@@ -283,7 +289,10 @@ class _SphinxScanner(Scanner):
             self.blocks.append(Paragraph(row, directive.argument))
             self._transparent(directive)
         elif self._is_target(directive, entry):
-            self.blocks += [Label(row, sphinx_id("std", name, each), defines=each) for each in entry.names]
+            self.blocks += [
+                Label(row, sphinx_id("std", name, each), each, target=f"{name}:{each}")
+                for each in entry.names
+            ]
         else:
             self._describe(directive, entry)
 
@@ -295,6 +304,8 @@ class _SphinxScanner(Scanner):
 
     def _describe(self, directive: Directive, entry: Description) -> None:
         row, namespace = directive.row, self._namespace
+        if "noindex" in directive.options or "no-index" in directive.options:
+            entry.targets = []
         self.blocks.append(entry)
         for option in _SHOWN_OPTIONS:
             if value := directive.options.get(option):

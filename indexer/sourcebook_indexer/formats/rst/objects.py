@@ -37,7 +37,9 @@ class Namespace:
         domain, _, kind = directive.rpartition(":")
         usages = [signature[:MAX_SIGNATURE_CHARACTERS] for signature in signatures]
         if domain in ("", "py", "js") and _PYTHON_KIND.fullmatch(kind):
-            return self._python_entry(row, signatures, self.module if module is None else module, kind)
+            entry = self._python_entry(row, signatures, self.module if module is None else module, kind)
+            entry.targets = [f"{domain or 'py'}:{name}" for name in entry.names]
+            return entry
         if domain in ("c", "cpp"):
             names, anchors = self._c_names(domain, kind, usages)
         elif kind in ("option", "cmdoption"):
@@ -52,7 +54,12 @@ class Namespace:
         else:
             names = [_custom_name(domain, kind, usage) for usage in usages]
             anchors = [sphinx_id(kind, name) for name in names]
-        return Description(row, signatures, names, anchors) if all(names) else None
+        targets = [f"{directive}:{name}" for name in names]
+        if domain in ("c", "cpp"):
+            targets = [anchor.replace(".", ":", 1) for anchor in anchors]
+        elif kind in ("option", "cmdoption"):
+            targets = [f"option:{'-'.join(self.program.split())} {name}" for name in names]
+        return Description(row, signatures, names, anchors, targets) if all(names) else None
 
     def _c_names(self, domain: str, kind: str, declarations: list[str]) -> tuple[list[str], list[str]]:
         """Sphinx scopes everything nested in a type, though a user would scope only its members."""

@@ -148,7 +148,11 @@ class Scanner:
             # A project's own `.. setting:: NAME` makes the term below it an entry.
             self.blocks.pop()
             entry = Description(
-                row, [self.inline.plain(term).strip() or term], [above.defines], [above.anchor]
+                row,
+                [self.inline.plain(term).strip() or term],
+                [above.defines],
+                [above.anchor],
+                [above.target],
             )
             self._enclose(entry, row + 1, stop)
         else:
@@ -251,7 +255,7 @@ class Scanner:
             name = target_key(target[1] or target[2].replace("\\", ""))
             self.inline.targets[name] = address = "".join([target[3] or "", *lines.texts[row + 1 : stop]])
             if not address:
-                self.blocks.append(Label(row, docutils_slug(name) or name))
+                self.blocks.append(Label(row, docutils_slug(name) or name, target=f"label:{name}"))
         elif footnote := _FOOTNOTE.match(text):
             lines.restart(row, f"\\[{footnote[1].strip('*') or '†'}] {text[footnote.end() :]}", stop)
             self._enclose(Item(row), row, stop)

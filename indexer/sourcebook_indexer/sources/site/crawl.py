@@ -10,6 +10,7 @@ import httpx2
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress
+from sourcebook_indexer.formats.site import Site
 from sourcebook_indexer.project.links import Links
 from sourcebook_indexer.project.model import Omission, Project
 from sourcebook_indexer.sources.request import Request
@@ -42,6 +43,7 @@ def open_site(source: str, request: Request) -> Project:
         version=version,
         origin=origin,
         docs_root="",
+        site=Site(base=urlsplit(scope.url).path),
         links=Links(addresses={file.path: pages.address(file.path) for file in files}),
         files=files,
         fetched={file.path: pages.fetched[file.path] for file in files},

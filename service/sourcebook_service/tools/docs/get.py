@@ -18,6 +18,7 @@ from sourcebook_service.tools.paging import Column, Line, LineOffset, byte_lengt
 from sourcebook_service.tools.tool import PLAIN, Command, Context, ProjectArguments, Result, Style, Tool
 
 OUTLINE_BYTES = 3000
+LISTED_INCLUDES = 20
 _PASSAGE = re.compile(r"(?P<section>.*#.*)~(?P<row>[0-9]{1,9})(?::(?P<column>[0-9]{1,9}))?")
 """How a hit names a passage that lies far into its section."""
 
@@ -36,6 +37,15 @@ class Heading(msgspec.Struct, frozen=True, gc=False):
     line: int
 
 
+class Included(msgspec.Struct, gc=False):
+    """The lines of another file that stand in the text, at the `line` of their include."""
+
+    line: int
+    path: str
+    first_line: int
+    last_line: int
+
+
 class DocumentText(Result, kw_only=True):
     id: str
     anchor: str
@@ -45,6 +55,7 @@ class DocumentText(Result, kw_only=True):
     first_line: int
     last_line: int
     text: str
+    included: Sequence[Included] = ()
     outline: Sequence[Heading] = ()
     """When the text is cut: the headings, to the depth that fits."""
     headings_left_out: int = 0
@@ -77,6 +88,7 @@ def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
         first_line=first_line,
         last_line=last_line,
         text="",
+        included=_included(document, rows),
     )
 
     def fill() -> None:
@@ -96,7 +108,20 @@ def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
         result.outline = _outline(document, sections)
         result.headings_left_out = sum(1 for section in sections if section.anchor) - len(result.outline)
         fill()
+    result.included = [each for each in result.included if each.line <= result.last_line]
     return result
+
+
+def _included(document: Document, rows: range) -> list[Included]:
+    found: dict[tuple[int, str], Included] = {}
+    for row, end, path, line in document.origins:
+        if row < rows.stop and end > rows.start and len(found) < LISTED_INCLUDES:
+            first, last = line + max(rows.start - row, 0), line + min(end, rows.stop) - row - 1
+            known = found.setdefault(
+                (document.line(row), path), Included(document.line(row), path, first, last)
+            )
+            known.first_line, known.last_line = min(known.first_line, first), max(known.last_line, last)
+    return list(found.values())
 
 
 def _find_document(context: Context, bundle: Bundle, wanted: str) -> tuple[Document, str]:
@@ -175,6 +200,10 @@ def _document_lines(document: DocumentText, style: Style = PLAIN) -> Iterator[st
     yield style.paint(f"Source: {document.path} (lines {document.first_line}-{document.last_line})", "aside")
     if document.link:
         yield style.paint(f"Link: {document.link}", "aside")
+    for each in document.included:
+        yield style.paint(
+            f"Line {each.line} includes {each.path}:{each.first_line}-{each.last_line}", "aside"
+        )
     yield from ("", style.paint(document.text))
     if document.outline:
         yield from ("", "Outline:", *(style.paint(_outline_line(heading)) for heading in document.outline))

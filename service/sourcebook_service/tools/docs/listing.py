@@ -33,6 +33,8 @@ class ListedDocument(msgspec.Struct, frozen=True, gc=False):
     category: str
     tags: tuple[str, ...]
     path: str
+    groups: tuple[str, ...]
+    """The titles above it in the manual's navigation."""
 
 
 class Listing(Result, kw_only=True):
@@ -69,7 +71,7 @@ def list_docs(context: Context, arguments: ListArguments) -> Listing:
 
 def _listed(entry: Entry) -> ListedDocument:
     title, summary = short(entry.title), short(entry.summary)
-    return ListedDocument(entry.id, title, summary, entry.category, entry.tags, entry.path)
+    return ListedDocument(entry.id, title, summary, entry.category, entry.tags, entry.path, entry.groups)
 
 
 def _largest_categories(entries: Sequence[Entry]) -> dict[str, int]:

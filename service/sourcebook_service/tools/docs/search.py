@@ -33,7 +33,7 @@ Spans = Sequence[tuple[int, int]]
 
 LISTED_DEFINITIONS = 3
 INDENT = "   "
-PUNCTUATION_BYTES = 60
+PUNCTUATION_BYTES = 72
 SHORTEST_SNIPPET = 80
 
 
@@ -70,6 +70,8 @@ class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
     """The document's other strong sections."""
     passage: str = ""
     """Follows `id#anchor~` to open a snippet that lies far into its section."""
+    included_from: str = ""
+    """The `path:line` of the text in the snippet that the page includes from another file."""
     spans: Spans = ()
     """The characters of the snippet that match, if the context `highlights`."""
     title_spans: Spans = ()
@@ -182,7 +184,7 @@ def _search_hit(bundle: Bundle, hit: "Hit") -> SearchHit:
     title, heading = short(entry.title), short(hit.heading)
     others = [OtherSection(each.anchor, each.line, each.text) for each in hit.runners_up]
     place = bundle.label, entry.id, hit.anchor, hit.line, title, heading, entry.path, link
-    return SearchHit(*place, hit.snippet, hit.score, others, hit.passage)
+    return SearchHit(*place, hit.snippet, hit.score, others, hit.passage, hit.included_from)
 
 
 def _nothing_found(
@@ -199,7 +201,9 @@ def _nothing_found(
 
 def _most_bytes(hit: SearchHit) -> int:
     """Quicker than rendering it."""
-    text = f"{hit.project}{hit.id}{hit.anchor}{hit.title}{hit.heading}{hit.link}{hit.snippet}"
+    text = (
+        f"{hit.project}{hit.id}{hit.anchor}{hit.title}{hit.heading}{hit.link}{hit.snippet}{hit.included_from}"
+    )
     for other in hit.others:
         text += _other_line(other)
     return byte_length(text) + len(INDENT) * text.count("\n") + PUNCTUATION_BYTES
@@ -265,7 +269,8 @@ def _lines(result: SearchResult, style: Style = PLAIN) -> Iterator[str]:
         title = mark(hit.title, hit.title_spans)
         if hit.heading and hit.heading != hit.title:
             title = f"{title} › {mark(hit.heading, hit.heading_spans)}"
-        yield f"{number}. {label(hit.project)}{paint(_place(hit), 'place')} (line {hit.line}) — {title}"
+        line = f"line {hit.line}" + (hit.included_from and f", including {hit.included_from}")
+        yield f"{number}. {label(hit.project)}{paint(_place(hit), 'place')} ({line}) — {title}"
         if hit.link:
             yield INDENT + paint(hit.link, "aside")
         if hit.snippet:

@@ -32,7 +32,9 @@ def layout(document: Document) -> Layout:
         )
         for piece in _cut(part for token in _tokens(document, env) for part in _shortened(token))
     ]
-    return Layout(pieces, _packed(env), edition_of(msgspec.msgpack.encode(document)))
+    return Layout(
+        pieces, _packed(env), edition_of(msgspec.msgpack.encode([document.title, document.sections]))
+    )
 
 
 def piece_html(tokens: bytes, link_definitions: bytes) -> str:

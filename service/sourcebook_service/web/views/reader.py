@@ -90,8 +90,9 @@ def piece(visit: Visit) -> Response:
 
 
 def _piece_html(visit: Visit, document: Document, number: int) -> str:
-    resolve = partial(links.from_document, visit, document.path)
-    entitle = partial(links.title_of, visit, document.path) if document.markup == "rst" else None
+    known = links.resolved(document)
+    resolve = partial(links.from_document, visit, document.path, known)
+    entitle = partial(links.title_of, visit, known) if document.markup in ("rst", "asciidoc") else None
     return visit.renderer.document_piece(reading_of(visit).layout(document.id), number, resolve, entitle)
 
 

@@ -1,0 +1,232 @@
+"""Each generator's way to write an include, read into an `Excerpt`."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from sourcebook_indexer.formats.blocks import Include
+from sourcebook_indexer.formats.document import Markup
+from sourcebook_indexer.formats.excerpts import Excerpt
+from sourcebook_indexer.formats.readers import scan
+
+# Only a page with one of these, or with such an import, is worth scanning for its includes.
+_SCANNED = "include::", "include}", "<<< "
+_IMPORT = re.compile(r"import \w++ from +.\S*?(?:raw|\.md)")
+_SIGNS = ("8<-", "{* ", "{!", "{{#", "{{ #", "@include", "{% include", "{%- include", "{%\n")
+_MARKERS = "start-after", "start-at", "end-before", "end-at", "pyobject"
+
+
+class Directive(NamedTuple):
+    start: int
+    end: int
+    """Offsets in the text."""
+    form: str
+    excerpts: list[Excerpt]
+    generator: str = ""
+    """Set for a preprocessor, which sees no markup and so works in code too."""
+
+
+def may_include(markup: Markup, text: str) -> bool:
+    if markup in ("markdown", "mdx"):
+        return _needs_scan(text) or any(sign in text for sign in _SIGNS)
+    return markup in ("rst", "asciidoc") and "include::" in text
+
+
+def _needs_scan(text: str) -> bool:
+    return any(sign in text for sign in _SCANNED) or bool(_IMPORT.search(text))
+
+
+def find_directives(markup: Markup, text: str) -> list[Directive]:
+    """In order."""
+    if not may_include(markup, text):
+        return []
+    found = list(_scanned(markup, text)) if markup != "asciidoc" and _needs_scan(text) else []
+    for generator, pattern, read in _PREPROCESSORS.get("markdown" if markup == "mdx" else markup, ()):
+        for match in pattern.finditer(text):
+            if excerpts := read(match):
+                found.append(Directive(*match.span(), read.__name__, excerpts, generator))
+    return sorted(found, key=lambda directive: directive.start)
+
+
+def _scanned(markup: Markup, text: str) -> Iterator[Directive]:
+    starts = list(accumulate((len(row) + 1 for row in text.split("\n")), initial=0))
+    for block in scan(markup, text).blocks:
+        if type(block) is Include and block.form in _SCANNED_FORMS:
+            opener, read = _SCANNED_FORMS[block.form]
+            written = block.options.get("written", "")
+            stop = starts[min(block.end, len(starts) - 1)] - 1
+            if (start := text.find(written or opener, starts[block.row], stop)) < 0:
+                start = text.find("~", starts[block.row], stop)
+            if start >= 0:
+                end = start + len(written or text[start:stop].rstrip())
+                yield Directive(start, end, block.form, [read(block)])
+
+
+def _number(written: str) -> int:
+    return int(written) if re.fullmatch(r"[+-]?\d{1,9}", written.strip()) else 0
+
+
+def _docutils(block: Include) -> Excerpt:
+    options = {name: value.strip() for name, value in block.options.items()}
+    if block.form.startswith("{"):
+        # MyST's options are YAML.
+        options = {name: re.sub(r"""^(["'])(.*)\1$""", r"\2", value) for name, value in options.items()}
+    is_listing = "literal" in block.form or "literal" in options or "code" in options
+    first, last = _number(options.get("start-line", "")), _number(options.get("end-line", ""))
+    sliced = f"{first + (first >= 0)}-{last - (last < 0) or ''}" if first or last else ""
+    return Excerpt(
+        target=block.target,
+        lines=options.get("lines", sliced),
+        markers={name: options[name] for name in _MARKERS if name in options},
+        language=options.get("language", options.get("code", "")) if is_listing else None,
+        title=options.get("caption", ""),
+        dedent="dedent" in options,
+        heading_offset=_number(options.get("heading-offset", "")),
+    )
+
+
+def _vitepress_listing(block: Include) -> Excerpt:
+    """`<<< @/a.js#region{1,3 ts} [Title]`, whose numbers only highlight."""
+    path, region, language, title = _VITEPRESS_LISTING.match(block.target).groups("")  # type: ignore[union-attr]
+    marks, regions = ("regions", [region]) if region else ("", [])
+    return Excerpt(
+        target=path.strip(), marks=marks, regions=regions, language=language, title=title, dedent=True
+    )
+
+
+def _imported(block: Include) -> Excerpt:
+    language = block.options.get("language", "") if block.form == "raw" else None
+    return Excerpt(target=block.target, language=language, title=block.options.get("title", ""))
+
+
+def _snippets(match: re.Match[str]) -> list[Excerpt]:
+    """pymdownx.snippets: `file`, `file:1:3,7:9` or `file:region`, on one line or one a line."""
+    excerpts = []
+    for line in map(str.strip, (match["one"] or match["several"]).split("\n")):
+        if line and line[0] != ";":
+            path, _, part = (line, "", "") if "://" in line else line.partition(":")
+            excerpt = Excerpt(target=path, is_relative=False, marks="snippets")
+            if part[:1].isalpha():
+                excerpt.regions = [part]
+            elif part:
+                excerpt.lines = ",".join(_colon_range(each, is_open=True) for each in part.split(","))
+            excerpts.append(excerpt)
+    return excerpts
+
+
+def _colon_range(written: str, is_open: bool = False) -> str:
+    first, colon, last = written.partition(":")
+    return f"{first or 1}-{last}" if colon or is_open else first
+
+
+def _variants(match: re.Match[str]) -> list[Excerpt]:
+    """FastAPI's `{* file ln[1:3,7] hl[2] title["a.py"] *}`."""
+    options = dict(re.findall(r"""(\w++)\["?([^\[\]"]*+)""", match["options"]))
+    lines = ",".join(map(_colon_range, options["ln"].split(","))) if "ln" in options else ""
+    title = options.get("title", "")
+    return [Excerpt(target=match["path"], is_relative=False, lines=lines, language="", title=title)]
+
+
+def _mdx_include(match: re.Match[str]) -> list[Excerpt]:
+    """mdx_include's `{!> file [ln:1-3] !}`, and markdown-include's `{!file!lines=1 3-5}`."""
+    lines = match["ln"] or ",".join((match["lines"] or "").split())
+    return [Excerpt(target=match["path"], is_relative=False, lines=lines)]
+
+
+def _template_include(match: re.Match[str]) -> list[Excerpt]:
+    """That of mkdocs-include-markdown-plugin, of Jinja or of Liquid. The last two also build layouts."""
+    settings = re.findall(r"""([\w-]++)=(?:"([^"]*+)"|'([^']*+)'|(\S++))""", match["options"])
+    options = {name: "".join(values) for name, *values in settings}
+    markers = {"start-after": options.get("start", ""), "end-before": options.get("end", "")}
+    path, offset = match["path"], _number(options.get("heading-offset", ""))
+    excerpt = Excerpt(target=path, markers=markers, heading_offset=offset, is_optional=not match["markdown"])
+    excerpt.is_relative = path.startswith(".") or bool(match["relative"])
+    return [] if path.endswith((".html", ".svg", ".liquid")) and not path.startswith(".") else [excerpt]
+
+
+def _mdbook(match: re.Match[str]) -> list[Excerpt]:
+    """`rustdoc_include` hides the rest of the file from readers, so it shows what `include` does."""
+    path, _, part = match["path"].partition(":")
+    is_range = bool(re.fullmatch(r"[\d:]*", part))
+    excerpt = Excerpt(target=path, marks="anchors", regions=[] if is_range else [part])
+    excerpt.lines = _colon_range(part) if part and is_range else ""
+    excerpt.language = "rust" if match["command"] == "playground" else None
+    return [excerpt]
+
+
+def _vitepress(match: re.Match[str]) -> list[Excerpt]:
+    lines = (match["lines"] or "").replace(",", "-")
+    marks, regions = ("regions", [match["region"]]) if match["region"] else ("", [])
+    return [Excerpt(target=match["path"], lines=lines, marks=marks, regions=regions)]
+
+
+def _asciidoctor(match: re.Match[str]) -> list[Excerpt]:
+    if not match["path"]:
+        return []
+    settings = re.findall(r"""(\w++)=(?:"([^"]*+)"|([^,]*+))""", match["options"])
+    options = {name: quoted or bare for name, quoted, bare in settings}
+    excerpt = Excerpt(target=match["path"], dedent="indent" in options)
+    excerpt.lines = options.get("lines", "").replace("..", "-").replace(";", ",")
+    if tags := options.get("tag") or options.get("tags"):
+        excerpt.marks, excerpt.regions = "tags", re.split("[;,]", tags)
+    excerpt.heading_offset = _number(options.get("leveloffset", ""))
+    excerpt.is_optional = "optional" in options.get("opts", "")
+    return [excerpt]
+
+
+_VITEPRESS_LISTING = re.compile(
+    r"([^#{\[]*+)(?:#([\w-]++))?(?:\{[\d,-]*+ ?([\w#+-]*+)[^}]*+\})? *+(?:\[(.*)\])?"
+)
+_SCANNED_FORMS: dict[str, tuple[str, Callable[[Include], Excerpt]]] = {
+    **dict.fromkeys(("include", "literalinclude", "mdinclude"), ("..", _docutils)),
+    **dict.fromkeys(("{include}", "{literalinclude}"), ("`", _docutils)),
+    **dict.fromkeys(("import", "raw"), ("<", _imported)),
+    "<<<": ("<<<", _vitepress_listing),
+}
+# Every pattern starts with a literal, for speed, and is bounded, so that the search is linear.
+_SNIPPETS = (
+    r"-(?<![^\s>]-)-*+8<-++(?: ++[\"'](?P<one>[^\n\"']++)[\"'] *+$"
+    r"| *+\n(?P<several>(?:(?![ \t>]*+-++8<).*+\n){1,100}+)[ \t>]*+-++8<-++ *+$)"
+)
+_PREPROCESSORS: dict[str, list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], list[Excerpt]]]]] = {
+    markup: [(generator, re.compile(pattern, re.M), read) for generator, pattern, read in forms]
+    for markup, forms in {
+        "markdown": [
+            ("mkdocs", _SNIPPETS, _snippets),
+            ("mkdocs", r"\{\* ++(?P<path>[^\s*{]++)(?P<options>[^\n*{]*+)\*\}", _variants),
+            (
+                "mkdocs",
+                r"\{(?<!\\\{)![>+-]? *+(?P<path>[^\s!|\[{]++) *+(?:\[ln:(?P<ln>[\d,-]++)\])? *+"
+                r"(?:\| *+[\w-]++ *+)?! *+(?:lines=(?P<lines>[\d -]++))?\}",
+                _mdx_include,
+            ),
+            (
+                "mkdocs jekyll",
+                r"\{%-?\s++include(?:(?P<markdown>-markdown)|(?P<relative>_relative))?\s++[\"']?"
+                r"(?P<path>[^\s\"'%{]++)[\"']?(?P<options>[^%{]{0,1000}+)%\}",
+                _template_include,
+            ),
+            (
+                "mdbook",
+                r"\{(?<!\\\{)\{ *+#(?P<command>(?:rustdoc_)?include|playground) ++"
+                r"(?P<path>[^\s{}]++)[^{}\n]*+\}\}",
+                _mdbook,
+            ),
+            (
+                "vitepress",
+                r"<!-- *+@include: *+(?P<path>[^\s#{<>]+?)(?:#(?P<region>[\w-]+?))?"
+                r"(?:\{(?P<lines>\d*+,\d*+)\})? *+-->",
+                _vitepress,
+            ),
+        ],
+        "asciidoc": [
+            # A comment block is matched so as to pass over it.
+            (
+                "asciidoctor",
+                r"^////$(?s:.*?)(?:^////$|\Z)|^include::(?P<path>[^\s\[][^\[\n]*+)\[(?P<options>.*)\] *+$",
+                _asciidoctor,
+            )
+        ],
+    }.items()
+}

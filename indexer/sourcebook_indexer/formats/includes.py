@@ -1,0 +1,234 @@
+"""Writes out a page's includes, as its generator does before it reads the markup."""
+
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+
+from sourcebook_indexer.formats.blocks import Code, Heading
+from sourcebook_indexer.formats.commonmark import backticks
+from sourcebook_indexer.formats.document import Markup, Unexpanded
+from sourcebook_indexer.formats.excerpts import Excerpt, Row, Unexpandable, select
+from sourcebook_indexer.formats.include_syntax import Directive, find_directives
+from sourcebook_indexer.formats.readers import code_rows, markup_of_path, scan
+from sourcebook_indexer.formats.site import Site, antora_path
+
+MAX_DEPTH = 10
+MAX_INCLUDES = 2000
+MAX_PAGE_CHARACTERS, MAX_PROJECT_CHARACTERS = 4 << 20, 256 << 20
+MISSING = "is not in the project"
+
+Read = Callable[[str], tuple[str, str] | None]
+"""A file's real path and its text, or None if there is no such file. It may raise `Unexpandable`."""
+
+_MARGIN = re.compile(r"[ \t>]*+")
+_ATTRIBUTE_ENTRY = re.compile(r"^:([\w-]++): ++(.*)", re.M)
+_FRONT_MATTER_FENCES = ("---", "+++")
+_LANGUAGES = {"py": "python", "rs": "rust", "rb": "ruby", "yml": "yaml", "txt": "text"}
+
+
+def page_budget(pages_with_includes: int) -> int:
+    """How many characters a page may include. A power of two, so that one more page seldom changes it."""
+    return min(MAX_PAGE_CHARACTERS, MAX_PROJECT_CHARACTERS >> pages_with_includes.bit_length())
+
+
+def own_rows(text: str) -> list[Row]:
+    return [Row(row, "", 0, line) for line, row in enumerate(text.split("\n"), 1)]
+
+
+class Expander:
+    """For one page."""
+
+    def __init__(self, page: str, site: Site, read: Read, budget: int) -> None:
+        self.unexpanded: list[Unexpanded] = []
+        self._page, self._site, self._read, self._budget = page, site, read, budget
+        self._includes = 0
+        self._open: list[tuple[str, Excerpt]] = []
+        self._attributes = {"partialsdir": "partial$", "examplesdir": "example$", **site.variables}
+
+    def expand(self, rows: list[Row], markup: Markup) -> list[Row]:
+        text = "\n".join(row.text for row in rows)
+        if markup == "asciidoc":
+            for name, value in _ATTRIBUTE_ENTRY.findall(text):
+                self._attributes[name] = self._with_attributes(value)[:500]
+        if not (directives := find_directives(markup, text)):
+            return rows
+        starts = list(accumulate((len(row.text) + 1 for row in rows), initial=0))
+        splices, done = [], 0
+        in_code: set[int] | None = None
+        for directive in directives:
+            first, last = (bisect_right(starts, at) - 1 for at in (directive.start, directive.end))
+            before = rows[first].text[: directive.start - starts[first]]
+            is_alone = _MARGIN.fullmatch(before) and not text[directive.end : starts[last + 1]].strip()
+            if directive.start < done or not self._is_active(directive, bool(is_alone)):
+                continue
+            try:
+                included = self._included(directive, rows[first], markup)
+            except Unexpandable as fault:
+                in_code = code_rows(markup, text) if in_code is None else in_code
+                # Elsewhere it may be an example of the syntax.
+                if self._is_own(directive) or (is_alone and first not in in_code):
+                    host, (reason, target) = rows[first], fault.args
+                    where = (host.path, host.line) if host.path else (self._page, host.page_line)
+                    self.unexpanded.append(Unexpanded(*where, target, reason))
+                continue
+            if included is not None:
+                splices.append((first, len(before), last, directive.end - starts[last], included))
+                done = directive.end
+        rows = list(rows)
+        for first, start, last, end, included in reversed(splices):
+            before, after = rows[first].text[:start], rows[last].text[end:]
+            rows[first : last + 1] = _between(rows[first], before, included, after)
+        return rows
+
+    def _is_own(self, directive: Directive) -> bool:
+        """Whether the page's own generator is sure to act on it."""
+        generators = directive.generator.split()
+        is_ours = self._site.generator in {*generators} - {"vitepress"} and self._page.startswith(
+            self._site.root
+        )
+        return is_ours or generators in ([], ["asciidoctor"])
+
+    def _is_active(self, directive: Directive, is_alone: bool) -> bool:
+        site = self._site
+        if self._is_own(directive) or site.generator in directive.generator.split():
+            return True
+        return is_alone and not (site.generator and site.root and self._page.startswith(site.root))
+
+    def _included(self, directive: Directive, host: Row, markup: Markup) -> list[Row] | None:
+        """None for what only the site's own build can know, such as a web address."""
+        rows: list[Row] = []
+        for excerpt in directive.excerpts:
+            excerpt.target = self._with_attributes(excerpt.target) if markup == "asciidoc" else excerpt.target
+            paths = list(dict.fromkeys(self._paths(directive.form, excerpt, host.path or self._page)))
+            try:
+                if file := next(filter(None, map(self._read, paths)), None):
+                    rows += self._rows(directive, excerpt, *file, markup)
+                elif not paths or excerpt.is_optional:
+                    return None
+                else:
+                    raise Unexpandable(MISSING)
+            except Unexpandable as fault:
+                raise Unexpandable(fault.args[0], excerpt.target) from None
+        return rows
+
+    def _with_attributes(self, text: str) -> str:
+        return re.sub(r"\{([\w-]++)\}", lambda found: self._attributes.get(found[1], found[0]), text)
+
+    def _paths(self, form: str, excerpt: Excerpt, host: str) -> Iterator[str]:
+        """Where the target may be, likeliest first."""
+        site, target = self._site, excerpt.target
+        is_from_package = form in ("import", "raw") and not re.match(r"\.|(?:@site|@|~)?/", target)
+        if not target or is_from_package or re.search(r"://|[{*]", target):
+            return
+        if form == "_asciidoctor" and re.search("[:$]", target):
+            resource = antora_path(site, host, target) or antora_path(site, self._page, target)
+            yield from [resource] if resource else []
+            return
+        rooted = re.sub(r"^(?:@site|@|~)?/", "", target)
+        if excerpt.is_relative and rooted == target:
+            # To Sphinx a path starts at the page, however deep the include.
+            hosts = (
+                [self._page, host]
+                if form.strip("{}") in ("include", "literalinclude")
+                else [host, self._page]
+            )
+            folders = list(map(posixpath.dirname, hosts))
+        else:
+            above = accumulate(self._page.split("/")[:-1], posixpath.join, initial="")
+            is_in_site = self._page.startswith((site.root, site.folder))
+            folders = [*[*site.include_folders, site.root, site.folder] * is_in_site, *above]
+            folders += [posixpath.join(site.root, "src"), posixpath.join(site.folder, "src")] * (
+                target[0] in "@~"
+            )
+        yield from (posixpath.normpath(posixpath.join(folder, rooted)) for folder in folders)
+
+    def _rows(
+        self, directive: Directive, excerpt: Excerpt, path: str, text: str, markup: Markup
+    ) -> list[Row]:
+        if (path, excerpt) in self._open:
+            raise Unexpandable("includes itself")
+        self._includes += 1
+        if len(self._open) >= MAX_DEPTH or self._includes > MAX_INCLUDES:
+            raise Unexpandable(f"is past the limit of {MAX_INCLUDES:,} includes in a page, {MAX_DEPTH} deep")
+        lines = text.removesuffix("\n").split("\n")
+        rows = select([Row(row, path, line) for line, row in enumerate(lines, 1)], excerpt)
+        # The part that is not chosen costs time too.
+        self._budget -= sum(len(row.text) + 1 for row in rows) + len(text) // 16
+        if self._budget < 0:
+            self._includes = MAX_INCLUDES
+            raise Unexpandable("makes the page's includes longer than their limit")
+        # In MyST's `{eval-rst}`, the markup is not the page's.
+        markup = "rst" if directive.form in ("include", "literalinclude", "mdinclude") else markup
+        if excerpt.language is not None:
+            return _listing(rows, path, excerpt, markup)
+        own_markup = markup_of_path(path)
+        if own_markup in ("markdown", "mdx") and directive.form not in (
+            "_snippets",
+            "_mdbook",
+            "_asciidoctor",
+        ):
+            rows = _without_front_matter(rows)
+            rows = _markdown_as_rst(rows) if markup == "rst" else rows
+        self._open.append((path, excerpt))
+        rows = self.expand(rows, "mdx" if own_markup == "mdx" else markup)
+        self._open.pop()
+        rows = _with_lower_headings(rows, markup, excerpt.heading_offset)
+        return rows if directive.generator else [Row(""), *rows, Row("")]
+
+
+def _between(host: Row, before: str, included: list[Row], after: str) -> list[Row]:
+    """The included rows at the margin of the include, with whatever else its own row holds."""
+    margin = _MARGIN.match(before)[0]  # type: ignore[index]
+    if len(included) == 1 and (before != margin or after.strip()):
+        return [host._replace(text=before + included[0].text + after)]
+    rows = [
+        Row(margin + text if text else margin.rstrip(), path, line, host.page_line)
+        for text, path, line, _ in included
+    ]
+    opening = [host._replace(text=before)] * (before != margin)
+    return opening + rows + [host._replace(text=margin + after)] * bool(after.strip()) or [
+        host._replace(text=margin)
+    ]
+
+
+def _listing(rows: list[Row], path: str, excerpt: Excerpt, markup: Markup) -> list[Row]:
+    extension = posixpath.splitext(path)[1][1:]
+    language, title = excerpt.language or _LANGUAGES.get(extension, extension), excerpt.title
+    if markup == "rst":
+        opening = [f".. code-block:: {language}".rstrip(), *[f"   :caption: {title}"] * bool(title), ""]
+        return [*map(Row, opening), *(row._replace(text=row.text and f"   {row.text}") for row in rows)]
+    fence = backticks("\n".join(row.text for row in rows), 3)
+    return [Row(fence + language + (title and f' title="{title}"'.replace("`", ""))), *rows, Row(fence)]
+
+
+def _without_front_matter(rows: list[Row]) -> list[Row]:
+    from sourcebook_indexer.formats.front_matter import read_front_matter
+
+    if not rows or not rows[0].text.startswith(_FRONT_MATTER_FENCES):
+        return rows
+    text = "".join(f"{row.text}\n" for row in rows)
+    return rows[text.count("\n", 0, read_front_matter(text)[1]) :]
+
+
+def _with_lower_headings(rows: list[Row], markup: Markup, offset: int) -> list[Row]:
+    for block in scan(markup, "\n".join(row.text for row in rows)).blocks if offset else ():
+        if type(block) is Heading and (text := rows[block.row].text)[:1] in ("=", "#"):
+            marks = text[0] * min(max(block.level + offset, 1), 6)
+            rows[block.row] = rows[block.row]._replace(text=marks + text.lstrip(text[0]))
+    return rows
+
+
+def _markdown_as_rst(rows: list[Row]) -> list[Row]:
+    """Its headings and fences. Paragraphs and lists read much alike in both."""
+    rows = list(rows)
+    for block in reversed(scan("markdown", "\n".join(row.text for row in rows)).blocks):
+        if type(block) is Heading and rows[block.row].text.startswith("#"):
+            title = rows[block.row]._replace(text=block.text)
+            rows[block.row : block.row + 1] = Row(""), title, Row("=-~^\"'"[block.level - 1] * 40), Row("")
+        elif type(block) is Code and rows[block.row].text.startswith(("```", "~~~")):
+            excerpt = Excerpt(target="", language=block.language)
+            listing = _listing(rows[block.row + 1 : block.end - 1], "", excerpt, "rst")
+            rows[block.row : block.end] = Row(""), *listing, Row("")
+    return rows
