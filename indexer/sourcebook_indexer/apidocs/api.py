@@ -3,8 +3,11 @@
 import re
 from collections import defaultdict
 
+import msgspec
+
 from sourcebook_indexer.apidocs.module_document import Entry, module_document
 from sourcebook_indexer.apidocs.stubs import fill_stubs
+from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.symbols.names import Key
 from sourcebook_indexer.symbols.public import PublicApi
@@ -14,6 +17,9 @@ from sourcebook_indexer.symbols.table import SymbolTable
 
 ID_PREFIX = "reference/api/"
 TRIMMINGS = re.compile(r"^@types/[^/]+/|(?:/index|/mod)?(?:\.d)?\.\w+$")
+BYTES_PER_ENTRY = 300
+
+_unpack = msgspec.msgpack.Decoder(Document | None).decode
 
 
 def add_api_reference(documents: list[Document], table: SymbolTable, site: str = "") -> list[Document]:
@@ -25,12 +31,18 @@ def add_api_reference(documents: list[Document], table: SymbolTable, site: str =
     for found, names in api.definitions():
         entries[found.path].append((found, names))
     imported = {path for module in api.modules for path in module.paths if not _repeats(path, module.paths)}
+    paths = sorted(entries.keys() | imported.intersection(api.paths))
+
+    def write(path: str) -> bytes:
+        # Sent packed, since pickling so many blocks takes several times as long.
+        return msgspec.msgpack.encode(module_document(api, path, entries[path], path in imported, shown))
+
     taken = {document.id for document in documents}
-    for path in sorted(entries.keys() | imported.intersection(api.paths)):
-        if document := module_document(api, path, entries[path], path in imported, shown):
-            document.id = ID_PREFIX + _id_of(path, api.resolver.file(path))
+    for packed in map_on_cores(write, paths, lambda path: len(entries[path]) * BYTES_PER_ENTRY):
+        if document := _unpack(packed):
+            document.id = ID_PREFIX + _id_of(document.path, api.resolver.file(document.path))
             while document.id in taken:
-                document.id += "." + path.rpartition(".")[2]
+                document.id += "." + document.path.rpartition(".")[2]
             taken.add(document.id)
             documents.append(document)
     return documents

@@ -83,7 +83,9 @@ def _starts_example(texts: list[str], position: int) -> str:
     text, above = texts[position], texts[position - 1] if position else ""
     if text.lstrip().startswith(">>>"):
         return ">>>"
-    return "@" if above.startswith("@example") and text.strip() else "\t" * text.startswith("\t")
+    if above.startswith("@example") and text.strip():
+        return "@"
+    return "\t" if text.startswith("\t") and (not above or above.endswith(":")) else ""
 
 
 def _ends_example(mark: str, text: str) -> bool:

@@ -37,7 +37,7 @@ def index_snapshot(generation: Path, model: str | None, previous: Parts | None, 
     parts = open_unsealed(generation)
     snapshot = Snapshot(parts)
     recipe = read_recipe(parts)
-    table = write_symbols(generation, recipe.name, previous, progress)
+    table = write_symbols(generation, recipe.name, previous, progress, recipe.origin)
     write_code_index(generation, table, progress)
     documents = gather_documents(snapshot, recipe, table, previous, progress)
     write_docs(

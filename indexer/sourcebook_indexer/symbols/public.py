@@ -45,6 +45,7 @@ class PublicApi:
         self.externals: dict[PublicName, External] = {}
         """What the project passes on from other packages."""
         self._names: dict[Key, list[PublicName]] = defaultdict(list)
+        self._in_module: dict[tuple[Key, str], list[PublicName]] = {}
         self._heirs: dict[Key, list[Located]] = defaultdict(list)
         self._reached: dict[Key, Located] = {}
         self._add_modules()
@@ -56,7 +57,17 @@ class PublicApi:
         """Each public definition once, with its names; file by file, and in each file's order."""
         named: set[str] = set()
         paths: dict[Scope, list[str]] = defaultdict(list)
+        module_of = self.resolver.table.module_of
+        homes = {home.key for path, _ in self._names if (home := module_of(path))}
         for path in self.paths:
+            # A package that users could import, and of which they see nothing, need not be read.
+            if (
+                (home := module_of(path))
+                and home.is_entry
+                and home.key not in homes
+                and home.language != "javascript"
+            ):
+                continue
             for found in self.resolver.definitions(path):
                 if not (names := self.names(found)) or (names[0].is_exported and str(names[0]) in named):
                     continue
@@ -75,8 +86,7 @@ class PublicApi:
                 else [PublicName(Module(symbol.name, "", (found.path,), True), ())]
             )
         if names := self._names.get(found.key):
-            root = steps(home.name)[0].lstrip("_") if home else ""
-            return sorted(names, key=lambda name: _awkwardness(name, symbol.name, root))[:MAX_NAMES]
+            return names
         is_hidden = "local" in symbol.modifiers or (symbol.kind == "module" and symbol.name in PRIVATE_STEPS)
         if is_hidden or symbol.visibility not in ("public", "protected") or hops > MAX_HOPS:
             return []
@@ -86,10 +96,7 @@ class PublicApi:
         if not home:
             return [PublicName(None, (symbol.name,))]
         # A partial class, a namespace or a stub goes on from another file of its module.
-        first = self.resolver.attribute(home, symbol.name) if len(home.paths) > 1 else None
-        return (
-            self._names.get(first.key, []) if isinstance(first, Located) and first.path in home.paths else []
-        )
+        return self._in_module.get((home.key, symbol.name), [])
 
     def inherited_names(self, member: Located) -> list[PublicName]:
         """The names that a member has through the types that inherit it, the best known of them first."""
@@ -132,7 +139,7 @@ class PublicApi:
         elif isinstance(target, Located):
             if PRIVATE_TAG.search(target.symbol.doc) or _declares_module(target.symbol):
                 return None
-            self._names[target.key] += [name] * (name not in self._names[target.key])
+            self._add_name(target, name)
             self._reached[target.key] = target
             return target if target.symbol.kind == "module" else None
         # Where every module is an entry, as in Python, its own name says whether it is public.
@@ -141,9 +148,27 @@ class PublicApi:
             return target
         return None
 
+    def _add_name(self, found: Located, name: PublicName) -> None:
+        names, home, own = self._names[found.key], self.resolver.file(found.path).module, found.symbol.name
+        if name not in names:
+            names.append(name)
+        if len(names) > 1:
+            root = steps(home.name)[0].lstrip("_") if home else ""
+            names.sort(
+                key=lambda each: (
+                    not str(each).startswith(root),
+                    each.inner[-1:] != (own,),
+                    len(steps(str(each))),
+                )
+            )
+            del names[MAX_NAMES:]
+        if home and not found.symbol.scope:
+            self._in_module.setdefault((home.key, own), names)
+
     def _add_bases(self) -> None:
         """What a public type inherits is public too, though its base may have no public name."""
-        for heir in sorted(self._reached.values(), key=lambda found: str(self.names(found)[0]).count(".")):
+        heirs = (each for each in self._reached.values() if each.symbol.bases)
+        for heir in sorted(heirs, key=lambda found: str(self.names(found)[0]).count(".")):
             for base in islice(self.resolver.lineage(heir), 1, None):
                 self._heirs[base.key].append(heir)
                 self._add_unnamed(base, heir)
@@ -199,7 +224,3 @@ class PublicApi:
 def _declares_module(symbol: Symbol) -> bool:
     """TypeScript's `declare module "fs"`. With a path or a pattern, it only adds to another."""
     return symbol.kind == "module" and symbol.signature.endswith(("'", '"'))
-
-
-def _awkwardness(name: PublicName, own: str, root: str) -> tuple[bool, bool, int]:
-    return not str(name).startswith(root), name.inner[-1:] != (own,), len(steps(str(name)))

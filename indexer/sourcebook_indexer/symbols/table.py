@@ -11,7 +11,6 @@ symbols/modules  MessagePack of `Modules`: the module that each file belongs to 
 """
 
 import copy
-import struct
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -33,7 +32,6 @@ from sourcebook_indexer.symbols.ranking import IMPORTED
 PAGES, OFFSETS, FILES = "symbols/pages", "symbols/offsets", "symbols/files"
 NAMES, MODULES = "symbols/names", "symbols/modules"
 ENTRY = np.dtype([("hash", "<u4"), ("rank", "<u2"), ("owner", "<u2"), ("row", "<u4")])
-ORDER = struct.Struct("<IH")
 
 Entries = NDArray[np.void]
 
@@ -88,6 +86,8 @@ class SymbolTable:
         self.snapshot = snapshot
         self.first_pages, self.first_rows, self.digests, self._failed = read_columns(snapshot.parts[FILES], 4)
         (self.offsets,) = read_columns(snapshot.parts[OFFSETS], 1)
+        self._entries = np.frombuffer(snapshot.parts[NAMES].unverified, ENTRY)
+        self._hashes, self._ranks = self._entries["hash"].data, self._entries["rank"].data
 
     def within(self, snapshot: Snapshot) -> Self:
         """The table as seen through a view of its snapshot that hides some files."""
@@ -108,15 +108,14 @@ class SymbolTable:
 
     def entries(self, name: str, *, imports: bool = False) -> Entries:
         """Those of a name's definitions, or of its imports, and now and then another's with the same hash."""
-        part, size = self.snapshot.parts[NAMES], ENTRY.itemsize
-        wanted, starts = name_hash(name), range(0, part.size, size)
-
-        def order_at(start: int) -> tuple[int, int]:
-            return ORDER.unpack(part.read(start, start + ORDER.size))
-
-        first = bisect_left(starts, (wanted, IMPORTED * imports), key=order_at)
-        stop = bisect_left(starts, (wanted, IMPORTED << imports), first, key=order_at)
-        return np.frombuffer(part.read(first * size, stop * size), ENTRY)
+        wanted = name_hash(name)
+        first = bisect_left(self._hashes, wanted)
+        stop = bisect_right(self._hashes, wanted, first)
+        # The search read unchecked bytes. If the entries around its answer are sound, so is the answer.
+        part = self.snapshot.parts[NAMES]
+        part.verify(max(first - 1, 0) * ENTRY.itemsize, min((stop + 1) * ENTRY.itemsize, part.size))
+        border = bisect_left(self._ranks, IMPORTED, first, stop)
+        return self._entries[border:stop] if imports else self._entries[first:border]
 
     def paths_of(self, entries: Entries) -> list[str]:
         numbers = np.asarray(self.first_rows).searchsorted(entries["row"].astype(np.int64), "right") - 1

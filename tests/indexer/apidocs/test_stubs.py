@@ -6,6 +6,7 @@ FILES = {
     "teapot/__init__.py": '''\
 """Makes tea in a samovar."""
 from teapot._pot import Pot
+from .strain import strain
 from teapot.tests import rehearse
 
 def steep(minutes: int = 3) -> None:
@@ -93,6 +94,9 @@ The afterword.
     "teapot/inner/cosy.py": 'def warm():\n    """Knitted of wool."""\n',
     "teapot/tests.py": 'def rehearse():\n    """A pretend ceremony."""\n',
     "docs/myst.md": "# Lid\n\n```sh\nls\n```\n\n```{eval-rst}\n.. autofunction:: teapot.lid.lift\n```\n",
+    "docs/tilde.md": "# Tilde\n\n~~~\n::: teapot.tray.balance\n~~~\n",
+    "docs/strain.md": "# Strain\n\n::: teapot.strain\n",
+    "teapot/strain.py": '"""About sieves."""\ndef strain():\n    """Catches the dregs."""\n',
     "docs/note.md": "# Note\n\n::: teapot\nAn admonition.\n:::\n",
 }
 
@@ -132,6 +136,7 @@ def test_examples_and_unknown_names_stay_as_written(docs):
     assert ".. autofunction:: elsewhere.missing" in docs.document("api").text
     assert ".. autoclass:: teapot.cups.Cup" in docs.document("api").text
     assert "```md\n::: teapot.tray\n```" in docs.document("cups").text
+    assert docs.document("tilde").text == FILES["docs/tilde.md"]
     assert docs.document("note").text == FILES["docs/note.md"]
 
 
@@ -159,6 +164,7 @@ def test_mkdocstrings_entries(docs):
         ("steam", "myst", "teapot.lid.lift"),
         ("wool", "later", "teapot.inner.cosy.warm"),
         ("ceremony", "later", "teapot.rehearse"),
+        ("dregs", "strain", "teapot.strain"),
         ("porcelain", "reference/api/teapot._pot", "teapot.Pot.crack"),
         ("tablecloth", "reference/api/teapot.cups", "teapot.cups.Cup.spill"),
     ],
