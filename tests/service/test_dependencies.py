@@ -39,17 +39,14 @@ RINGS = '''class Burner:
 
     def ignite(self):
         """Lights the flame."""
-
-
-class Grill:
-    """Heats bread from above."""
 '''
+GRILL = 'class Grill:\n    """Heats bread from above."""\n'
 FILES = {
     "pyproject.toml": '[project]\nname = "cafe"\ndependencies = ["kettle", "hollow"]\n',
     "package.json": '{"dependencies": {"@tea/cups": "1", "absent": "1"}}',
     ".venv/pyvenv.cfg": "version = 3.12.1\n",
     **kettle("1.4"),
-    **distribution("stove", "2.0", {"stove/__init__.py": "", "stove/rings.py": RINGS}),
+    **distribution("stove", "2.0", {"stove/__init__.py": "", "stove/rings.py": RINGS, "stove/top.py": GRILL}),
     **distribution("sugar", "3.0", {"sweet.py": 'def boil():\n    """Makes syrup."""\n'}),
     f"{SITE}/hollow-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: hollow\nVersion: 1.0\n",
     **node_package(
@@ -85,7 +82,7 @@ def is_settled(server):
 def server(tmp_path_factory):
     project = write_tree(tmp_path_factory.mktemp("deps") / "cafe", FILES)
     with serving("--deps", project, env=environment(project)) as server:
-        assert "kettle@1.4" in server.call("docs__list_projects")
+        assert "to come are @tea/cups@1.0.0, hollow@1.0, kettle@1.4" in server.call("code__grep", pattern="a")
         eventually(lambda: is_settled(server), 120)
         yield server
 
@@ -102,6 +99,31 @@ def test_any_other_package_is_built_when_a_call_names_it(server):
     for name in "sweet", "sugar", "python:sugar", "sugar@3.0":
         assert server.call("code__find", pattern="*.py", project=name) == "[sugar@3.0]\nsweet.py"
     assert "Did you mean one of: sugar" in server.call("code__ls", project="suger")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "place"),
+    [
+        ({"name": "kettle.Burner"}, "stove@2.0/stove/rings.py:1: class Burner"),
+        ({"name": "kettle.Burner.ignite"}, "stove@2.0/stove/rings.py:4: def ignite"),
+        ({"name": "Burner", "project": "kettle"}, "stove@2.0/stove/rings.py:1: class Burner"),
+        ({"name": "dryTime", "project": "@tea/cups"}, "clay@0.5.0/index.d.ts:3: dryTime"),
+    ],
+)
+def test_a_reexport_is_followed_into_its_package(server, arguments, place):
+    label, (path, line) = place.partition("/")[0], place.split(":")[:2]
+    assert f"re-exported from {label}.\n{place}" in server.call("code__symbols", **arguments)
+    reply = server.call("code__read", path=path, offset=line, project=arguments.get("project"))
+    assert f"L{line}: " in reply and place.rpartition(" ")[2] in reply
+
+
+@pytest.mark.parametrize("tool", ["docs__search_docs", "code__search"])
+def test_a_library_s_search_covers_what_it_reexports_and_no_more(server, tool):
+    reply = server.call(tool, query="lights the flame", project="kettle")
+    assert "re-exported from stove@2.0" in reply and "1. stove@2.0/" in reply
+    assert "1. clay@0.5.0/" in server.call(tool, query="how long it dries", project="@tea/cups")
+    assert "Grill" not in server.call(tool, query="bread from above", project="kettle")
+    assert server.call("code__symbols", name="Grill", project="kettle").startswith("Error: no definition")
 
 
 def test_the_first_revision_on_stdio_and_no_tools_for_configuration(project):
@@ -145,5 +167,7 @@ def test_in_a_terminal_a_bare_name_is_the_installed_version(project, tmp_path):
     sourcebook("index", newer, "--name", "kettle", "--version", "9", **inside)
     for choice in ["-p", "kettle"], ["--index", "kettle"], []:
         assert "ran dry in 1.4" in sourcebook("grep", "ran dry", *choice, **inside).stdout
+    done = sourcebook("symbols", "kettle.Burner", **inside)
+    assert done.stdout.startswith("stove@2.0/stove/rings.py:1: ") and "re-exported from" in done.stderr
     assert "ran dry in 9" in sourcebook("grep", "ran dry", "-p", "kettle@9", **inside).stdout
     assert "ran dry in 9" in sourcebook("grep", "ran dry", "-p", "kettle", **inside | {"cwd": newer}).stdout

@@ -68,6 +68,9 @@ class Dependencies:
                 self._background = threading.Thread(target=self._build_wanted, daemon=True)
                 self._background.start()
 
+    def is_wanted(self, package: Package) -> bool:
+        return package in (self._wanted or ())
+
     def find(self, wanted: str) -> Package | None:
         """By name, `name@version` or import name, with its ecosystem before it where two have the name."""
         found = self.installed.find(wanted)

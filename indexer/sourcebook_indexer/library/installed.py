@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
@@ -15,12 +16,14 @@ from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.installed import project_around
 from sourcebook_indexer.store.home import folders_named
 from sourcebook_indexer.store.naming import is_named, plain_name
+from sourcebook_indexer.symbols.reexports import read_reexports
 
 
 class InstalledLoader(Loader):
     """Loads an installed package when a call names it, beside what `indexes` name.
 
-    A server's `is_live`: it also loads the direct dependencies as they get built, and follows installs.
+    A server's `is_live`: it follows installs, and loads the direct dependencies and what they re-export
+    as these get built.
     """
 
     def __init__(
@@ -34,12 +37,17 @@ class InstalledLoader(Loader):
         self.dependencies, self.is_live = dependencies, is_live
         self._lock = threading.Lock()
         self._ready: dict[Package, Path] = {}
+        self._followed: object = None
         super().__init__(indexes, report)
 
     def refresh(self) -> None:
         self.dependencies.refresh()
         with self._lock:
             self._reload()
+        projects, installed = self.projects, self.dependencies.installed
+        if self._followed != (projects, installed) and isinstance(projects, InstalledProjects):
+            self._followed = projects, installed
+            self.dependencies.want(projects.providers())
 
     def close(self) -> None:
         self.dependencies.close()
@@ -72,6 +80,8 @@ class InstalledLoader(Loader):
 class InstalledProjects(Projects):
     """Any installed package can be chosen. The caller waits while it is built."""
 
+    has_installed_packages = True
+
     def __init__(self, bundles: Iterable[Bundle], loader: InstalledLoader) -> None:
         super().__init__(bundles)
         self._loader, self._dependencies = loader, loader.dependencies
@@ -90,18 +100,24 @@ class InstalledProjects(Projects):
         return super().pick(pending[0].source if pending and not (project or self.has_choice) else project)
 
     def knows(self, name: str) -> bool:
-        wanted = {*self._dependencies.pending(), *self._dependencies.folders()}
-        return super().knows(name) or not wanted.isdisjoint(self._dependencies.installed.find(name))
+        if self.is_live and (packages := self._dependencies.installed.find(name)):
+            return any(map(self._dependencies.is_wanted, packages))
+        return super().knows(name)
 
     def has_installed(self, name: str) -> bool:
         return bool(self._dependencies.installed.find(name))
 
     def provider(self, importer: Bundle, imported: str) -> Bundle | None:
-        if package := self.providing_package(importer, imported):
+        if package := self._providing_package(importer, imported):
             return self._loader.bundle_of(package)
         return None if self._package_of(importer) else super().provider(importer, imported)
 
-    def providing_package(self, importer: Bundle, imported: str) -> Package | None:
+    def providers(self) -> list[Package]:
+        """The packages from which the loaded ones pass names on."""
+        imports = ((bundle, module) for bundle in self.bundles for module in read_reexports(bundle.parts))
+        return list(filter(None, starmap(self._providing_package, imports)))
+
+    def _providing_package(self, importer: Bundle, imported: str) -> Package | None:
         own = self._package_of(importer)
         package = own and self._dependencies.installed.provider(own.ecosystem, imported, own)
         return None if package == own else package

@@ -3,16 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.store.naming import newest_first, plain_name
+from sourcebook_indexer.symbols.reexports import read_reexports
 
 LISTED_CHOICES = 40
 
 
 class Projects:
+    has_installed_packages = False
+    """Whether a call may name more than is loaded."""
     is_live = False
     """Whether it follows a project's installs. A call then starts with `current`, and may have to wait."""
 
@@ -65,7 +69,7 @@ class Projects:
         return len(self._newest) > 1
 
     def knows(self, name: str) -> bool:
-        """Whether a word stands for one of the projects that a call covers unasked."""
+        """Whether a word stands for a project that is there without being asked for."""
         return bool(self._loaded(name))
 
     def has_installed(self, name: str) -> bool:
@@ -85,6 +89,16 @@ class Projects:
             ),
             None,
         )
+
+    def reexported(self, bundle: Bundle) -> dict[Bundle, set[str]]:
+        """The readable projects from which a library passes names on, each with those names."""
+        names: dict[Bundle, set[str]] = {}
+        for module, passed_on in read_reexports(bundle.parts).items():
+            with suppress(SourcebookError):
+                if provider := self.provider(bundle, module):
+                    provider.notice_changes()
+                    names.setdefault(provider, set()).update(passed_on)
+        return names
 
     def unready(self) -> list[str]:
         """The labels of those that a call across all projects has to leave out for now."""

@@ -23,6 +23,7 @@ from sourcebook_indexer.store.columns import write_columns
 from sourcebook_indexer.store.parts import Parts, open_unsealed
 from sourcebook_indexer.symbols.linking import link_modules
 from sourcebook_indexer.symbols.packing import Packed
+from sourcebook_indexer.symbols.reexports import write_reexports
 from sourcebook_indexer.symbols.table import ENTRY, FILES, MODULES, NAMES, OFFSETS, PAGES, SymbolTable
 
 HEAD_BYTES = 256
@@ -59,7 +60,9 @@ def write_symbols(
     _write_names(generation / NAMES, entries)
     modules = link_modules(SymbolTable(Snapshot(open_unsealed(generation))), project_name, origin)
     (generation / MODULES).write_bytes(zlib.compress(msgspec.msgpack.encode(modules), 1))
-    return SymbolTable(Snapshot(open_unsealed(generation)))
+    table = SymbolTable(Snapshot(open_unsealed(generation)))
+    write_reexports(generation, table)
+    return table
 
 
 class _Reusable:

@@ -16,8 +16,9 @@ from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.store.manifest import holds_bundle
 from sourcebook_service.cli.output import on_terminal, print_json, print_lines, remark, styled
 from sourcebook_service.tools import TOOLS
+from sourcebook_service.tools.answering import answer, say_where
 from sourcebook_service.tools.arguments import Field, checked_arguments, fields_of
-from sourcebook_service.tools.tool import PLAIN, A, Context, R, Style, Tool, say_where
+from sourcebook_service.tools.tool import PLAIN, A, Context, R, Style, Tool
 
 ROLES: dict[str, dict[str, Any]] = {
     "": {},
@@ -68,12 +69,14 @@ class Reader(msgspec.Struct, frozen=True):
         """Runs a tool with no cap on size or time, and prints its result."""
         highlights = highlights or on_terminal()
         context = Context(projects=self.projects, capped=False, highlights=highlights, spell=_spell)
-        result = tool.answer(context, checked_arguments(arguments))
+        result = answer(tool, context, checked_arguments(arguments))
         if self.as_json:
             print_json(result)
             return
         if result.project and (self.projects.several or self.projects.hides_library):
             remark(f"[{result.project}]")
+        if result.preface:
+            remark(result.preface)
         style = Terminal() if on_terminal() else PLAIN
         try:
             print_lines(tool.show(result, style) if tool.show else [style.paint(tool.render(result))])

@@ -4,13 +4,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 
-from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError
+from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.projects import Projects
 
 REPLY_BYTES = 16_000
@@ -44,6 +43,8 @@ class Notice(msgspec.Struct, frozen=True):
 class Result(msgspec.Struct, kw_only=True):
     project: str = ""
     """The `name@version` that answered, when a single one did."""
+    preface: str = ""
+    """Sentences on which projects the answer is from, where that is not what was asked."""
     notice: Notice | None = None
 
 
@@ -53,6 +54,8 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     projects: Projects
     capped: bool = True
     """Whether the reply is bound for a model's context window, unlike a terminal's."""
+    share: float = 1
+    """Of the reply's room, when several projects answer."""
     highlights: bool = False
     """Whether results say which characters match."""
     arrived: float = msgspec.field(default_factory=time.monotonic)
@@ -66,7 +69,7 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
 
     def room(self, reply_bytes: int = REPLY_BYTES) -> int:
         """The UTF-8 bytes that a renderer may fill."""
-        return reply_bytes - FRAME_BYTES if self.capped else sys.maxsize
+        return int((reply_bytes - FRAME_BYTES) * self.share) if self.capped else sys.maxsize
 
 
 class Style:
@@ -100,6 +103,23 @@ A = TypeVar("A", bound=Arguments)
 R = TypeVar("R", bound=Result)
 
 
+class Across(msgspec.Struct, frozen=True, kw_only=True):
+    """How a tool that is written for one bundle answers for several. `max_results` means ranked hits."""
+
+    hits: str
+    """The result's list."""
+    named_by: str = ""
+    """The argument that may name a project: by a word of a `query`, or else by its qualifier."""
+    default_limit: int = 0
+    """What a `limit` of 0 stands for."""
+    order: Callable[[Any], Any] = lambda hit: 0
+    """Sorts the hits of several projects, where their own order is not enough."""
+    onward: Callable[[Context, Bundle, str], Iterable[tuple[Bundle, str]]] | None = None
+    """Where else to look for a name that a bundle may re-export, and under which name."""
+    by: str = "merging:answer_across"
+    """Imported only when several projects are loaded."""
+
+
 class Tool(msgspec.Struct, Generic[A, R], frozen=True, kw_only=True):
     name: str
     description: str
@@ -111,26 +131,7 @@ class Tool(msgspec.Struct, Generic[A, R], frozen=True, kw_only=True):
     show: Callable[[R, Style], Iterable[str]] | None = None
     """The lines that the command prints, if not `render`'s. Every piece must pass through the style."""
     command: Command | None = None
+    across: Across | None = None
     idempotent: bool = True
     is_quick: Callable[[Context, A], bool] | None = None
     """Picks the calls that are sure to be over in about a millisecond, and so are not worth a thread."""
-
-    def answer(self, context: Context, arguments: A) -> R:
-        try:
-            return self.run(context, arguments)
-        except SourcebookError as error:
-            say_where(error, context, arguments)
-            raise
-
-
-def say_where(error: SourcebookError, context: Context, arguments: Arguments) -> None:
-    """Where another bundle might have answered, an error says which one it is about, as a result does."""
-    projects = context.projects
-    has_choice = (projects.several or projects.hides_library) and not isinstance(error, DamagedBundle)
-    if has_choice and isinstance(arguments, ProjectArguments):
-        with suppress(SourcebookError):
-            label = projects.pick(arguments.project).label
-            if projects.hides_library:
-                label += ", the bundle in ./build. For the library's, use --index NAME"
-            if label not in str(error):
-                error.args = (f"{error}\n[Looked in {label}.]",)

@@ -17,6 +17,7 @@ from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError, did_y
 from sourcebook_indexer.base.mapping import FileMap
 from sourcebook_indexer.bundle import LOOK_SECONDS
 from sourcebook_indexer.library.projects import Projects
+from sourcebook_service.tools.answering import answer
 from sourcebook_service.tools.arguments import input_schema, read_arguments
 from sourcebook_service.tools.paging import clip
 from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Result, Tool
@@ -188,9 +189,9 @@ def _on_whole_bundles(work: Callable[[Context], T], context: Context) -> T:
             raise SourcebookError("a bundle's files were overwritten during this call. Try again.")
 
 
-def _answer(tool: Tool[Any, Any], context: Context, arguments: object) -> Reply:
-    result: Result = tool.answer(context, arguments)
-    text = tool.render(result)
+def _answer(tool: Tool[Any, Any], context: Context, arguments: Any) -> Reply:
+    result: Result = answer(tool, context, arguments)
+    text = f"{result.preface}\n{tool.render(result)}" if result.preface else tool.render(result)
     if result.project and context.projects.several:
         text = f"[{result.project}]\n{text}"
     if result.notice:

@@ -13,7 +13,7 @@ from sourcebook_service.tools.code.browse import MAX_GLOB_CHARACTERS
 from sourcebook_service.tools.code.left_out import left_out
 from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
 from sourcebook_service.tools.paging import byte_length
-from sourcebook_service.tools.tool import Command, Context, Notice, ProjectArguments, Result, Tool
+from sourcebook_service.tools.tool import Across, Command, Context, Notice, ProjectArguments, Result, Tool
 
 if TYPE_CHECKING:
     from sourcebook_indexer.grep.excerpts import Excerpt
@@ -191,6 +191,7 @@ GREP = Tool(
     arguments=GrepArguments,
     run=grep,
     render=lambda result: "\n".join(render_lines(result)),
+    across=Across(hits="lines"),
     command=Command(
         "",
         "Search the source, then the documents, for an RE2 pattern.",

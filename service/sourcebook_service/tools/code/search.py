@@ -14,6 +14,7 @@ from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import (
     PLAIN,
     SHORT_REPLY_BYTES,
+    Across,
     Command,
     Context,
     Notice,
@@ -123,6 +124,7 @@ SEARCH_CODE = Tool(
     run=search_code,
     render=_render,
     show=_lines,
+    across=Across(hits="hits", named_by="query"),
     command=Command(
         "QUERY...", "Search the source. QUERY says in plain words what the code does.", {"max_results": "-n"}
     ),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,12 +12,14 @@ from sourcebook_indexer.apidocs.docstrings import summary
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.symbols.names import Definition, Located, Name
+from sourcebook_indexer.symbols.reexports import EVERYTHING, read_reexports
 from sourcebook_service.tools.code.definitions import LOOKS_LIKE_CODE, MAX_NAME_CHARACTERS, lookup_in
 from sourcebook_service.tools.code.left_out import left_out
 from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
 from sourcebook_service.tools.paging import Offset, byte_length, clip, page_entries
 from sourcebook_service.tools.tool import (
     PLAIN,
+    Across,
     Command,
     Context,
     Notice,
@@ -112,6 +115,23 @@ def _look_up(context: Context, arguments: SymbolsArguments, bundle: Bundle, unde
     elif not notice and (gap := _unparsable_with(lookup, name)):
         notice = Notice(f"There may be more; {gap}")
     return Symbols(project=bundle.label, definitions=page, remark=remark, documents=documents, notice=notice)
+
+
+def _reexported(context: Context, bundle: Bundle, typed: str) -> Iterator[tuple[Bundle, str]]:
+    """The projects that a name may come from, each with the names to try there."""
+    passed_on = read_reexports(bundle.parts)
+    if not bundle.has_symbols or not (name := Name.read(typed)) or not (passed_on or name.qualifiers):
+        return
+    origins = [(each.module, each.name) for each in lookup_in(context, bundle).externals(name)]
+    # A member of a type that is passed on, such as an option, comes with it.
+    inner = [word for word in (*name.qualifiers[-1:], name.last) if word == name.last or word[:1].isupper()]
+    for module, names in passed_on.items():
+        if EVERYTHING in names or inner[0] in names:
+            origins.append((module, ".".join(inner)))
+    for module, there in dict.fromkeys(origins):
+        with suppress(SourcebookError):
+            if there and (provider := context.projects.provider(bundle, module)):
+                yield from ((provider, f"{module}.{there}"), (provider, there))
 
 
 def _shown(found: Located, *, is_leading: bool = False) -> Definition:
@@ -236,6 +256,13 @@ SYMBOLS = Tool(
     run=_run,
     render=lambda symbols: "\n".join([symbols.outlined, *_lines(symbols)]).removeprefix("\n"),
     show=_lines,
+    across=Across(
+        hits="definitions",
+        named_by="name",
+        default_limit=DEFAULT_LIMIT,
+        order=lambda found: found.kind in ("method", "field", "variable"),
+        onward=_reexported,
+    ),
     command=Command(
         "NAME [PATH]",
         "Show where NAME is defined, or outline a file.\n\n"

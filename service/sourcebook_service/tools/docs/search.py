@@ -15,6 +15,7 @@ from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import (
     PLAIN,
     SHORT_REPLY_BYTES,
+    Across,
     Command,
     Context,
     Notice,
@@ -296,5 +297,6 @@ SEARCH_DOCS = Tool(
         'Search the documentation. QUERY is plain words; "quoted words" ask for a phrase.',
         {"max_results": "-n"},
     ),
+    across=Across(hits="hits", by="docs:search_across"),
     is_quick=_is_quick,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from sourcebook_service.tools.answering import split_address
 from sourcebook_service.tools.code.browse import FileLines
 from sourcebook_service.tools.code.grep import Matches
 from sourcebook_service.tools.code.symbols import Symbols
@@ -38,7 +39,13 @@ class Sources:
                 yield Source(f"{path}:{first.number}", urls.source(path, first.number, lines[-1].number))
             case SearchResult(hits=hits):
                 for hit in hits:
-                    yield Source(hit.title, self._urls_of(hit.project).document(hit.id, hit.anchor))
+                    id = hit.id.removeprefix(f"{hit.project}/")
+                    yield Source(hit.title, self._urls_of(hit.project).document(id, hit.anchor))
             case Matches(lines=places) | Symbols(definitions=places):
                 for place in places:
-                    yield Source(f"{place.path}:{place.line}", urls.source(place.path, place.line))
+                    is_labelled = result.preface or not result.project
+                    label, path = split_address(place.path) if is_labelled else ("", place.path)
+                    yield Source(
+                        f"{path}:{place.line}",
+                        self._urls_of(label or result.project).source(path, place.line),
+                    )

@@ -1,0 +1,1 @@
+"""One call answered from several projects. A path then starts with its project, and opens as written."""
