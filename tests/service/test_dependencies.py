@@ -159,6 +159,8 @@ def test_two_servers_build_a_package_once_and_follow_an_upgrade(project):
         assert "ran dry in 1.5" in servers[0].call("code__grep", pattern="ran dry", project="kettle")
         eventually(lambda: "kettle@1.5 — " in servers[1].call("docs__list_projects"), 60)
         assert "kettle@1.4" not in servers[1].call("docs__list_projects")
+        shutil.rmtree(library / "kettle@1.5")
+        assert "ran dry in 1.5" in servers[0].call("code__grep", pattern="ran dry", project="kettle")
 
 
 def test_in_a_terminal_a_bare_name_is_the_installed_version(project, tmp_path):

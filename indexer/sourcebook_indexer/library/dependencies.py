@@ -14,6 +14,7 @@ from sourcebook_indexer.bundle import open_as_stored
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.installed import Installed
 from sourcebook_indexer.sources.namesakes import release_folder
+from sourcebook_indexer.store.manifest import MANIFEST
 
 BUILD_SECONDS = 1800
 BUILDS_AT_ONCE = 4
@@ -84,7 +85,8 @@ class Dependencies:
     def folder_of(self, package: Package) -> Path:
         """Waits for its build, which starts now if need be."""
         with self._lock:
-            if not (build := self._known_build(package)):
+            build = self._known_build(package)
+            if not build or _was_removed(build):
                 build = self._builds[package] = Future()
                 threading.Thread(target=self._build_now, args=(package, build), daemon=True).start()
         return build.result()
@@ -174,6 +176,10 @@ def _finished_folder(package: Package) -> Path | None:
             has_types = not package.types or f"{package.types.label}," in " ".join(bundle.manifest.notes)
             return folder if has_types and bundle.has_symbols else None
     return None
+
+
+def _was_removed(build: "Future[Path]") -> bool:
+    return build.done() and not build.exception() and not (build.result() / MANIFEST).exists()
 
 
 def _failure(build: "Future[Path]") -> str:

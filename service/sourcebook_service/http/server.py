@@ -91,7 +91,9 @@ def run(app: ASGIApp, listener: socket.socket, stop_calls: Callable[[], None] = 
     server = _Server(settings)
     server.stop_calls = stop_calls
     # uvicorn would log as crashes the requests that it cancels as it stops.
-    logging.getLogger("uvicorn.error").addFilter(lambda record: not (server.should_exit and record.exc_info))
+    logging.getLogger("uvicorn.error").addFilter(
+        lambda record: not (server.force_exit or (server.should_exit and record.exc_info))
+    )
     _exit_on_sigterm()
     # A request's objects die with it, so the collector's usual visits would find nothing.
     gc.set_threshold(20_000)

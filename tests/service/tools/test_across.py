@@ -57,6 +57,7 @@ def test_every_path_opens_as_written(server, tool, arguments):
     assert sorted(paths) == ["@hot/coffee@1/press.py", "tea@release/2/pot.py"]
     for path in paths:
         assert "L1: def steep" in server.call("code__read", path=path)
+        assert "\nL2: " in (reply := server.call("code__read", path=f"{path}:2-3")) and "L1:" not in reply
         assert "steep" in server.call("code__symbols", path=path)
 
 

@@ -36,8 +36,8 @@ def _in_all(context: Context, arguments: SearchArguments) -> SearchResult:
     leading = None
     with suppress(NotFound):
         leading = _with_reexports(context, named, replace(arguments, query=found.rest)) if named else None
-    remarks = choice.unready_remarks(context, but=named)
     bundles = choice.all_projects(context, found)
+    remarks = choice.unready_remarks(context, but=bundles)
     try:
         result = _search(context, bundles, arguments)
     except NotFound as error:

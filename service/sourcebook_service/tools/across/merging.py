@@ -70,8 +70,9 @@ class _Call(Generic[A, R]):
         if not (named or found.by_chance or projects.has_choice):
             only = projects.pick()
             return self._joined(self._with_reexports(only, arguments), only)
-        others = self._in_all(all_projects(self._context, found), named)
-        self._prefaces += unready_remarks(self._context, but=named)
+        bundles = all_projects(self._context, found)
+        others = self._in_all(bundles, named)
+        self._prefaces += unready_remarks(self._context, but=[*bundles, *self._answered])
         return self._joined(others, None, leading)
 
     def _in_all(self, bundles: list[Bundle], named: list[Bundle]) -> list[Answer]:

@@ -1,12 +1,14 @@
 """`code__read`, `code__find` and `code__ls`."""
 
 import posixpath
+import re
 import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.code.left_out import left_out
@@ -25,6 +27,8 @@ from sourcebook_service.tools.tool import (
 
 MAX_GLOB_CHARACTERS = 1000
 LINK_FRAGMENT_BYTES = 40
+PLACE = re.compile(r"(.+):([1-9]\d{0,8})(?:-\d+)?:?")
+"""A path and a line, as other replies write them."""
 
 Folder = Annotated[str, Meta(description="Folder; default: the root")]
 PathLimit = Annotated[int, Meta(ge=1, le=1000, description="Most entries")]
@@ -46,6 +50,9 @@ class FileLines(Result):
 
 def read(context: Context, arguments: ReadArguments) -> FileLines:
     bundle, snapshot = source_of(context, arguments.project)
+    if arguments.path not in snapshot and (place := PLACE.fullmatch(arguments.path)):
+        offset = arguments.offset if arguments.offset > 1 else int(place[2])
+        arguments = replace(arguments, path=place[1], offset=offset)
     path = existing_file(context, bundle, snapshot, arguments.path)
     data, starts = snapshot.data(path), snapshot.line_starts(path)
     total = len(starts) - 1
