@@ -30,6 +30,6 @@ def whole_edition(folder):
     bundle.verify()
     texts = [bundle.snapshot.text(path) for path in bundle.snapshot.paths()]
     texts += [bundle.docs.document(entry.id).text for entry in bundle.docs.entries]
-    assert len(texts) == 3 * PAGES
+    assert len(texts) == 4 * PAGES
     (edition,) = editions_in("".join(texts))
     return edition

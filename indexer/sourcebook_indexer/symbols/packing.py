@@ -30,10 +30,17 @@ def owner_hash(name: str) -> int:
     return name_hash(name.lower()) & 0xFFFF or 1
 
 
-def parse_and_pack(files: list[tuple[str, bytes]]) -> list[Packed]:
+def parse_and_pack(files: list[tuple[str, bytes]]) -> list[Packed | None]:
     from sourcebook_indexer.languages.extraction import parse
 
-    return [_pack(path, parse(path, source)) for path, source in files]
+    packed: list[Packed | None] = []
+    for path, source in files:
+        try:
+            packed.append(_pack(path, parse(path, source)))
+        except (LookupError, RecursionError, ValueError, AttributeError, TypeError):
+            # Broken source gives trees that no grammar describes, and one such file must not stop a build.
+            packed.append(None)
+    return packed
 
 
 def _pack(path: str, file: ParsedFile) -> Packed:

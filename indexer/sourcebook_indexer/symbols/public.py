@@ -15,6 +15,8 @@ from sourcebook_indexer.symbols.table import Module, SymbolTable
 
 MAX_HEIRS = 8
 MAX_NAMES = 8
+MAX_ORIGINALS = 50
+"""Of the files that define one name, how many a later one is compared with."""
 PRIVATE_TAG = re.compile(r":meta private:|^@(?:api )?private\b|^@internal\b", re.MULTILINE)
 TYPE_NAME = re.compile(r"\b[A-Z][\w$]*")
 
@@ -71,7 +73,9 @@ class PublicApi:
             for found in self.resolver.definitions(path):
                 if not (names := self.names(found)) or (names[0].is_exported and str(names[0]) in named):
                     continue
-                if not (may_be_copy(path) and any(is_copy(path, of) for of in paths[found.key[1]])):
+                if not (
+                    may_be_copy(path) and any(is_copy(path, of) for of in paths[found.key[1]][:MAX_ORIGINALS])
+                ):
                     named.update(str(name) for name in names[:1] if name.is_exported)
                     paths[found.key[1]].append(path)
                     yield found, names

@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 
 DEFAULT_LIMIT = 20
 SUMMARISED = 3
-EXPLANATIONS = 3
+EXPLANATIONS, GUIDES_TRIED = 3, 9
+CODE_WORD = re.compile(r"(?<=[`.])(\w+)|\b(\w++)(?=[(`])|^(\w+)$", re.MULTILINE)
 MAX_SIGNATURE_BYTES = 12_000
 """So that one definition always fits a reply."""
 
@@ -148,30 +149,43 @@ def _unparsable_with(lookup: "Lookup", name: Name) -> str:
 
 
 def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanation]:
-    """Leaves out change logs, and the entry for `flask.Request` when the name is `flask.request`."""
-    word = re.escape(name.last)
-    other_case = re.compile(rf"\.(?!{word}$)(?i:{word})$")
+    from sourcebook_indexer.search.explaining import reference_entry
 
-    def explaining(spelling: str) -> list["Hit"]:
-        hits = bundle.docs.explaining(spelling, 3 * EXPLANATIONS)
-        return [hit for hit in hits if not hit.entry.is_history and not other_case.search(hit.heading)]
-
-    hits = explaining(str(name))
+    hits = _guides(bundle, name, str(name))
     if not hits and name.qualifiers and best.qualified_name != str(name):
-        hits = explaining(best.qualified_name)
-    if not LOOKS_LIKE_CODE.search(str(name)):
-        # `Read` is also a word, and a page that merely uses the word explains nothing.
-        as_code = re.compile(rf"[`.]{word}\b|\b{word}[(`]|^{word}$", re.MULTILINE)
-        hits = [hit for hit in hits if as_code.search(f"{hit.heading}\n{hit.snippet}")]
-    titles = (" › ".join(dict.fromkeys(filter(None, (hit.entry.title, hit.heading)))) for hit in hits)
+        hits = _guides(bundle, name, best.qualified_name)
+    places = [(hit.entry, hit.anchor, hit.line, hit.heading) for hit in hits]
+    # Without a comment, its entry has only the signature again.
+    if best.summary and (own := reference_entry(bundle.docs, best.path, best.line, best.signature)):
+        entry, section = own
+        places.insert(0, (entry, section.anchor, section.line(section.row), section.heading))
     return [
-        Explanation(hit.entry.id, hit.anchor, hit.line, title[:200])
-        for hit, title in zip(hits, titles, strict=True)
-    ][:EXPLANATIONS]
+        Explanation(
+            entry.id, anchor, line, " › ".join(dict.fromkeys(filter(None, (entry.title, heading))))[:200]
+        )
+        for entry, anchor, line, heading in places[:EXPLANATIONS]
+    ]
+
+
+def _guides(bundle: Bundle, name: Name, spelling: str) -> list["Hit"]:
+    """Leaves out the entry for `flask.Request` when the name is `flask.request`."""
+    from sourcebook_indexer.search.explaining import guides_naming
+
+    def explains(hit: "Hit") -> bool:
+        _, dot, last = hit.heading.rpartition(".")
+        if dot and last != name.last and last.lower() == name.last.lower():
+            return False
+        # `Read` is also a word, and a page that merely uses the word explains nothing.
+        is_code = (each for each in CODE_WORD.findall(f"{hit.heading}\n{hit.snippet}") if name.last in each)
+        return bool(LOOKS_LIKE_CODE.search(spelling)) or any(is_code)
+
+    hits = islice(guides_naming(bundle.docs, spelling), GUIDES_TRIED)
+    return list(islice(filter(explains, hits), EXPLANATIONS))
 
 
 def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, under: str) -> NotFound:
     from sourcebook_indexer.languages.registry import SUPPORTED
+    from sourcebook_indexer.search.explaining import guides_naming
     from sourcebook_indexer.symbols.suggestions import similar_names
 
     grep = context.spell("code__grep")
@@ -185,8 +199,8 @@ def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, u
         message += f". It may be re-exported from {' or '.join(origins[:3])}"
     if not under and (near := similar_names(lookup, name)):
         return NotFound(f"{message}. Did you mean one of: {', '.join(near)}?{omitted}")
-    if hits := bundle.docs.explaining(str(name)):
-        message += f". The document {quoted(hits[0].entry.id)} mentions it"
+    if hit := next(guides_naming(bundle.docs, str(name)), None):
+        message += f". The document {quoted(hit.entry.id)} mentions it"
     return NotFound(
         f"{message}. {grep} finds any text, including names that are generated, "
         f"imported, or in a language other than {SUPPORTED}.{omitted}"

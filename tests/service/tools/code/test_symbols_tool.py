@@ -12,7 +12,9 @@ from sourcebook_service.tools.code.symbols import SYMBOLS, SymbolsArguments
 from sourcebook_service.tools.tool import Context
 from tests.support import serving, sourcebook
 
+LONG_SIGNATURE = f"def blend({', '.join(f'leaf_{number}: int = 0' for number in range(40))})"
 FILES = {
+    "long.py": f"{LONG_SIGNATURE}: ...\n",
     "docs/pouring.md": "# Pouring\n\n## Tilting\n\nCall `Kettle.Pour` gently.\n\nSet `tea_strength` first.\n",
     "docs/care.md": "# Care\n\nLid and spout need drying.\n",
     "kettle.go": "package tea\n\ntype Kettle struct {\n\tLid bool\n}\n\nfunc (k *Kettle) Pour(cups int) {}\n",
@@ -79,6 +81,23 @@ def test_outline(server, arguments):
 )
 def test_inherited_members(server, name, start):
     assert server.call("code__symbols", name=name).startswith(start)
+
+
+def test_a_documented_definition_leads_to_its_own_reference_entry(server):
+    assert server.call("code__symbols", name="rinse").endswith(
+        "Explained in:\n- reference/api/pots.kinds#pots.kinds.Vessel.rinse (line 2) — "
+        "pots.kinds › pots.kinds.Vessel.rinse"
+    )
+
+
+def test_a_name_that_cannot_be_imported_is_not_offered_as_if_it_could(server):
+    assert server.call("code__symbols", name="pots.Jug").startswith(
+        "pots.Jug is neither defined nor imported under that name. The nearest is pots.kinds.Jug:\n"
+    )
+
+
+def test_a_signature_is_not_cut(server):
+    assert server.call("code__symbols", name="long.blend") == f"long.py:1: {LONG_SIGNATURE}"
 
 
 def test_a_name_in_another_case_explains_nothing(server):
