@@ -123,9 +123,9 @@ def test_slow_endless_oversized_and_failing_pages_are_reported(site, crawled, mo
         "shell": ('<title>App</title><div id="app"></div><script>start()</script>', Reason.NO_TEXT),
     }
     site.pages = {f"/docs/{name}": answer for name, (answer, _) in bad.items()}
-    site.pages |= {"/docs/": page("Home", *bad, *"abc")} | {f"/docs/{name}": page(name) for name in "abc"}
+    site.pages |= {"/docs/": page("Home", *bad, "good"), "/docs/good": page("Good")}
     _, pages, left_out = crawled()
-    assert len(pages) == 4
+    assert len(pages) == 2
     assert left_out == {f"/docs/{name}": reason for name, (_, reason) in bad.items()}
 
 
@@ -182,7 +182,12 @@ def test_a_rebuild_fetches_only_what_changed_and_a_failure_loses_nothing(site, t
     assert sorted(second.snapshot.paths()) == ["a.html", "c.html", "d.html", "index.html"]
     assert second.snapshot.text("c.html") == page("c")
     assert second.manifest.notes == [f"These pages failed, and keep their earlier text: {site.url}/v2/c."]
-    for pages, otherwise in (({"/robots.txt": 404}, 500), ({}, 503), ({}, 404)):
+    for pages, otherwise in (
+        ({"/robots.txt": 404}, 500),
+        ({}, 503),
+        ({}, 404),
+        ({"/v2/": page("Home", *"acd")}, 403),
+    ):
         site.pages, site.otherwise = pages, otherwise
         with pytest.raises(SourcebookError, match=rf"cannot crawl.*HTTP {otherwise}"):
             build(source, out)

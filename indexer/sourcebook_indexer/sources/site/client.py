@@ -107,8 +107,11 @@ class Client:
                 status = response.status_code
                 if response.is_success or response.has_redirect_location or (status == 304 and headers):
                     return response, body
-                failure = Failure(f"failed: HTTP {status}", passing=status in (408, 429) or status >= 500)
-                if not failure.passing:
+                is_busy = status in (408, 429) or status >= 500
+                # A firewall's refusal does not say that a page is gone.
+                is_refused = status in (401, 403) and not any_type
+                failure = Failure(f"failed: HTTP {status}", passing=is_busy or is_refused)
+                if not is_busy:
                     break
                 # The wish covers the whole site, so every request waits.
                 self._not_before = max(self._not_before, time.monotonic() + _retry_after(response))

@@ -144,12 +144,17 @@ class _Crawl:
         self._answered += 1
         return links
 
+    def _stale(self) -> list[str]:
+        """The pages that failed, and keep the text of the earlier bundle."""
+        return sorted(
+            url for url, failure in self._failures.items() if failure.passing and self._pages.has(url)
+        )
+
     def check(self) -> None:
-        """A site that is down must not replace a good bundle with the little that it gave."""
-        passing = [url for url, failure in self._failures.items() if failure.passing]
-        if len(passing) > self._answered:
-            share = f"{len(passing)} of {len(passing) + self._answered} pages failed. "
-            raise self._failed(passing[0], self._failures[passing[0]], share)
+        """A site that is down must not pass for one that was crawled again."""
+        if len(stale := self._stale()) > self._answered:
+            share = f"{len(stale)} of {len(stale) + self._answered} pages failed. "
+            raise self._failed(stale[0], self._failures[stale[0]], share)
         if self._answered and self._pages.fetched:
             return
         if failure := self._failures.get(self._scope.start):
@@ -171,13 +176,11 @@ class _Crawl:
 
     def notes(self) -> list[str]:
         notes = []
-        if stale := sorted(
-            url for url, failure in self._failures.items() if failure.passing and self._pages.has(url)
-        ):
-            listed = ", ".join(stale[:LISTED]) + (
-                f" and {len(stale) - LISTED} more" if len(stale) > LISTED else ""
+        if stale := self._stale():
+            more = f" and {len(stale) - LISTED} more" if len(stale) > LISTED else ""
+            notes.append(
+                f"These pages failed, and keep their earlier text: {', '.join(stale[:LISTED])}{more}."
             )
-            notes.append(f"These pages failed, and keep their earlier text: {listed}.")
         if self._bound:
             notes.append(
                 f"The crawl stopped at its limit of {self._bound}. Give a longer path, for less of it."
