@@ -32,8 +32,9 @@ def fetched_earlier(folder: Path, origin: str) -> Earlier:
 
 @contextmanager
 def keeping_guides(folder: Path, project: Project) -> Iterator[Project]:
-    """The project, with the guides that `--guides` once added to the folder's bundle."""
-    if not (found := _with_fetched_files(folder, project.origin)):
+    """The project, with the guides that `--guides` once added to the folder's bundle of this version."""
+    found = _with_fetched_files(folder, project.origin)
+    if not found or found[0].manifest.version != project.version:
         yield project
         return
     bundle, recipe = found

@@ -60,6 +60,7 @@ def with_guides(project: Project, address: str, request: Request) -> Project:
         links=replace(repository.links, unpublished=sorted(own - same)),
         files=sorted(project.files + guides, key=lambda file: file.path),
         fetched={file.path: Fetched(commit, file.size) for file in guides},
+        included=[],
         without_reference=project.without_reference,
         omissions=project.omissions,
         notes=[*project.notes, f"Its guides are from {url} at {commit[:12]}."],

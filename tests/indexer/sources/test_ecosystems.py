@@ -242,6 +242,11 @@ def test_a_python_import_finds_its_distribution_in_a_shared_namespace(root):
     assert installed.provider("python", "tea.vault.keys.Client").name == "tea-keys"
     assert installed.provider("python", "tea.core").name == "tea-core"
     assert labels(installed.find("yaml")) == ["pyyaml@6.0"]
+    write_tree(
+        root / ".venv/lib/python3.11/site-packages",
+        {"tea/vault/keys/__init__.py": 'class Client:\n "Opens."'},
+    )
+    assert build("python:tea-keys").bundle.docs.document("reference/api/tea.vault.keys")
 
 
 def test_an_install_from_a_branch_is_not_the_release(root):

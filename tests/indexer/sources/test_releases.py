@@ -189,7 +189,10 @@ def install(root, tmp_path, commit, git, monkeypatch):
         "build.js": "",
         "a.js": "1",
     }
-    commit(repository, {"docs/brew.md": "# Brew\nFor three minutes."} | others)
+    commit(
+        repository,
+        {"docs/brew.md": '# Brew\nFor three minutes.\n\n--8<-- "time.js"', "time.js": "180"} | others,
+    )
     git(repository, "tag", "tea@1.0.0")
     commit(repository, {"docs/brew.md": "# Brew\nUnreleased."})
     git(repository, "tag", "cup@2.0.0")
@@ -209,7 +212,7 @@ def test_guides_come_from_the_versions_tag_and_stay_with_the_dependency(root, in
     install("1.0.0")
     bundle = build("npm:tea", guides=True).bundle
     assert (bundle.label, bundle.manifest.origin) == ("tea@1.0.0", "npm:tea")
-    assert sorted(bundle.snapshot.paths()) == ["a.js", "docs/brew.md", "package.json"]
+    assert sorted(bundle.snapshot.paths()) == ["a.js", "docs/brew.md", "package.json", "time.js"]
     assert bundle.links.source("a.js") == "https://github.com/acme/tea/blob/tea%401.0.0/a.js"
     assert bundle.links.source("package.json") == ""
     (package,) = Installed(root).find("tea")
@@ -218,7 +221,10 @@ def test_guides_come_from_the_versions_tag_and_stay_with_the_dependency(root, in
     rebuilt = build(package).bundle
     assert "patched.js" in rebuilt.snapshot
     assert "three minutes" in rebuilt.snapshot.text("docs/brew.md")
+    assert rebuilt.snapshot.text("time.js") == "180"
     assert rebuilt.manifest.docs_root == "docs/"
+    install("2.0.0")
+    assert "docs/brew.md" not in build("npm:tea", rebuilt.folder, guides=True).bundle.snapshot
 
 
 @pytest.mark.parametrize(
