@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from sourcebook_indexer.languages.c_text import read_directives, without_bodies, without_decorations
+from sourcebook_indexer.languages.c_text import read_directives, without_bodies, without_conditions, without_decorations
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, FileModules, Language
 from sourcebook_indexer.languages.model import Kind, Parameter, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import type_first
@@ -26,8 +26,7 @@ NAMES = {
 
 
 class CWalker(Walker):
-    containers = """preproc_if preproc_ifdef preproc_else preproc_elif preproc_elifdef linkage_specification
-        declaration_list template_declaration enumerator_list friend_declaration"""
+    containers = "linkage_specification declaration_list template_declaration friend_declaration"
     local_keywords = re.compile(rb"(?:struct|union|enum|class)(?= \w+[^;=(){]*\{)|using(?= \w+ =)|typedef")
 
     def __init__(self, path: str, source: bytes) -> None:
@@ -43,7 +42,7 @@ class CWalker(Walker):
         self._access: dict[tuple[str, ...], Visibility] = {}
 
     def masked(self) -> bytes:
-        return without_decorations(self.source)
+        return without_decorations(without_conditions(self.source))
 
     def visibility(self, symbol: Symbol, place: Place) -> Visibility:
         if place.inside != "module":

@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.languages.c_text import without_conditions
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, TRIPLE_QUOTED, Language
 from sourcebook_indexer.languages.model import Kind, Parameter
 from sourcebook_indexer.languages.parameters import type_first
-from sourcebook_indexer.languages.walker import Place, Walker, blanked, child_of_type, named
+from sourcebook_indexer.languages.walker import Place, Walker, child_of_type, named
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(?:if|elif|else|endif|pragma|nullable|region|endregion)\b.*")
-OTHER_BRANCH = re.compile(rb"(?m)^[ \t]*#[ \t]*el(?:se|if)\b(?:.*\n)+?[ \t]*#[ \t]*endif")
 USING = re.compile(r"using\s+(?:static\s+)?(?:(\w+)\s*=\s*)?(?:global::)?([\w.]+)")
 
 
@@ -23,14 +22,7 @@ class CSharpWalker(Walker):
     containers = "global_statement"
 
     def masked(self) -> bytes:
-        """Conditions may part anything, so they go. So does a branch that repeats part of a declaration."""
-
-        def unless_whole(found: re.Match[bytes]) -> bytes:
-            code = re.sub(rb"(?m)//.*|^\s*#.*", b"", found[0]).rstrip()
-            is_whole = code.endswith((b";", b"}")) and code.count(b"{") == code.count(b"}")
-            return found[0] if is_whole else blanked(found[0])
-
-        return DIRECTIVE.sub(lambda found: blanked(found[0]), OTHER_BRANCH.sub(unless_whole, self.source))
+        return without_conditions(self.source)
 
     def start(self, root: Node) -> None:
         self.enter(root, Place(visibility="internal"))
