@@ -5,7 +5,12 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from sourcebook_indexer.languages.c_text import read_directives, without_bodies, without_conditions, without_decorations
+from sourcebook_indexer.languages.c_text import (
+    read_directives,
+    without_bodies,
+    without_conditions,
+    without_decorations,
+)
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, FileModules, Language
 from sourcebook_indexer.languages.model import Kind, Parameter, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import type_first

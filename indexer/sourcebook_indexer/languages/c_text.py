@@ -28,9 +28,12 @@ NEXT_DIRECTIVE = re.compile(
     re.VERBOSE,
 )
 CONDITION = re.compile(
-    rb"#(?<![^\s]#)[ \t]*(?:if(?:n?def)?|elif|else|endif|undef|error|pragma|nullable|(?:end)?region)\b(?:.*\\\n)*.*"
+    rb"#(?<![^\s]#)[ \t]*(?:if(?:n?def)?|elif|else|endif|undef|error|pragma|nullable|(?:end)?region)\b"
+    rb"(?:.*\\\n)*.*"
 )
-OTHER_BRANCH = re.compile(rb"#(?<![^\s]#)[ \t]*el(?:se|if)\b.*((?:\n(?![ \t]*#[ \t]*(?:if|el|endif)).*)*+)")
+OTHER_BRANCH = re.compile(
+    rb"#(?<![^\s]#)[ \t]*el(?:se|if)\b.*+((?:\n(?![ \t]*#[ \t]*(?:if|el|endif)).*)*+)(?!\s*#[ \t]*if)"
+)
 
 ARGUMENTS = rb"\ ?\( (?: [^()\n] | \( (?: [^()\n] | \([^()\n]*\) )* \) )*+ \)"
 CAPITALS = rb"_*[A-Z][A-Z0-9]*_[A-Z0-9_]++\b"
@@ -49,8 +52,8 @@ DECORATION = re.compile(
         # `typedef int (WINAPI *callback)(void)`
       | (?<=\() [A-Z][A-Z_]++ (?=\ ?\*\ ?\w+\)\s*\()
         # `ZLIB_API int inflate(void)`
-      | (?:[A-Z0-9_]+_)? (?: API | DEPRECATED | EXPORT | EXTERN | INLINE | NODISCARD | CONSTEXPR\d* | CONSTEVAL | NOEXCEPT
-                           | FINAL )_?\b (?=\s+[\w:{;~])
+      | (?:[A-Z0-9_]+_)? (?: API | DEPRECATED | EXPORT | EXTERN | INLINE | NODISCARD
+                           | CONSTEXPR\d* | CONSTEVAL | NOEXCEPT | FINAL )_?\b (?=\s+[\w:{;~])
         # `class VISIBLE Widget {` and `class ALIGNED_TO(8) Widget {`
       | (?: (?<=\bclass\ ) | (?<=\bstruct\ ) ) [A-Z][A-Z0-9_]+ (?=\ +(?!final\b)\w+(?:\ \w+)?\s*[:{])
       | (?<=\ ) CAPITALS ARGUMENTS (?=\ +\w+(?:\ final)?\ ?[:{])
@@ -92,7 +95,7 @@ def without_conditions(source: bytes) -> bytes:
     """`#if` may part anything, so it is blanked. So is an `#else` that repeats a piece of a declaration."""
 
     def unless_whole(branch: re.Match[bytes]) -> bytes:
-        code = re.sub(rb"//.*|\n\s*#.*", b"", branch[1]).rstrip()
+        code = re.sub(rb"//.*|/\*.*?\*/|\n\s*#.*", b"", branch[1]).rstrip()
         is_whole = code.endswith((b";", b"}", b",")) and code.count(b"{") == code.count(b"}")
         return branch[0] if is_whole else blanked(branch[0])
 
