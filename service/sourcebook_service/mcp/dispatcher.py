@@ -172,7 +172,7 @@ def _instructions(projects: Projects) -> str:
         f"The documentation and source code of {named}.{choosing} Prefer these tools to memory, which may "
         "be of another version. For usage, options and the API, start with docs__search_docs, then read a "
         "hit with docs__get_doc. For how or where something is implemented, use code__search. Give both your "
-        "guesses at the project's own words in `also`. For a name that you know use code__symbols, and for "
-        "exact text code__grep; then code__read. A reply that was cut ends with a notice in brackets that "
-        "says how to go on."
+        "guesses at the project's own words in `also`. For a name that you know use code__symbols, for its "
+        "uses code__references, and for exact text code__grep; then code__read. A reply that was cut ends "
+        "with a notice in brackets that says how to go on."
     )

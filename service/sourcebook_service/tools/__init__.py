@@ -30,5 +30,6 @@ TOOLS = {
     "code__find": Registered("find", "code.browse:FIND"),
     "code__ls": Registered("ls", "code.browse:LS"),
     "code__symbols": Registered("symbols", "code.symbols:SYMBOLS"),
+    "code__references": Registered("references", "code.references:REFERENCES"),
     "sys__now": Registered("now", "clock:NOW"),
 }

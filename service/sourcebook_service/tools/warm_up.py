@@ -9,6 +9,7 @@ MODULES = (
     "sourcebook_indexer.search.code.index",
     "sourcebook_indexer.grep.excerpts",
     "sourcebook_indexer.grep.scan",
+    "sourcebook_indexer.symbols.references",
     "sourcebook_service.tools.code.definitions",
 )
 

@@ -23,6 +23,7 @@ CALLS = {
     "code__find": ({"pattern": "*.py"}, "teapot/brew.py"),
     "code__ls": ({}, "teapot/"),
     "code__symbols": ({"name": "steep"}, "teapot/brew.py:1"),
+    "code__references": ({"name": "leaves"}, "teapot/brew.py:3"),
 }
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
