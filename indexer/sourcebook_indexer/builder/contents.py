@@ -6,6 +6,7 @@ import msgspec
 
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.builder.documents import gather_documents
+from sourcebook_indexer.builder.pages import include_notes
 from sourcebook_indexer.builder.recipe import read_recipe, recipe_of, write_recipe
 from sourcebook_indexer.bundle import LINKS, OMISSIONS, Bundle
 from sourcebook_indexer.grep.signing import write_signatures
@@ -22,18 +23,23 @@ from sourcebook_indexer.symbols.writer import write_symbols
 
 def write_contents(
     generation: Path, project: Project, model: str | None, previous: Bundle | None, progress: Progress
-) -> tuple[Counts, list[Omission]]:
+) -> tuple[Counts, list[str], list[Omission]]:
     unreadable = write_snapshot(generation, project.files, read_file, progress)
     write_signatures(generation, progress)
     omissions = sorted(project.omissions + unreadable, key=lambda omission: omission.path)
     (generation / OMISSIONS).write_bytes(msgspec.json.encode(omissions))
     (generation / LINKS).write_bytes(msgspec.json.encode(project.links))
     write_recipe(generation, recipe_of(project))
-    return index_snapshot(generation, model, previous.parts if previous else None, progress), omissions
+    return *index_snapshot(generation, model, previous.parts if previous else None, progress), omissions
 
 
-def index_snapshot(generation: Path, model: str | None, previous: Parts | None, progress: Progress) -> Counts:
-    """Makes all that follows from the generation's snapshot and recipe, reusing what `previous` has."""
+def index_snapshot(
+    generation: Path, model: str | None, previous: Parts | None, progress: Progress
+) -> tuple[Counts, list[str]]:
+    """Makes all that follows from the generation's snapshot and recipe, reusing what `previous` has.
+
+    Returns notes on what it could not do, too.
+    """
     parts = open_unsealed(generation)
     snapshot = Snapshot(parts)
     recipe = read_recipe(parts)
@@ -49,10 +55,11 @@ def index_snapshot(generation: Path, model: str | None, previous: Parts | None, 
         language=recipe.site.language,
     )
 
-    return Counts(
+    counts = Counts(
         documents=len(documents),
         sections=sum(len(document.sections) for document in documents),
         source_files=len(snapshot.paths(Role.SOURCE)),
         snapshot_bytes=sum(map(snapshot.size, snapshot.paths())),
         left_out=len(msgspec.json.decode(parts[OMISSIONS].read())),
     )
+    return counts, include_notes(documents)

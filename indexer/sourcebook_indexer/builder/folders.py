@@ -11,6 +11,7 @@ from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.readers import strip_extension
 from sourcebook_indexer.formats.references import LinkResolver
 from sourcebook_indexer.formats.site import Site
+from sourcebook_indexer.formats.summary import shorten
 
 TOP_CATEGORY = "general"
 DEEPEST = 20
@@ -23,11 +24,11 @@ _FIRST_CATEGORIES = (
     *(TOP_CATEGORY, "intro", "introduction", "getting-started", "getting_started"),
     *("tutorial", "tutorials", "guide", "guides"),
 )
-_LAST_CATEGORIES = "announce", "blog", "changelog", "changes", "news", "releases", "whatsnew"
+_LAST_CATEGORIES = "announce", "blog", "changelog", "changes", "news", "posts", "releases", "whatsnew"
 _NUMBER = re.compile(r"(?!\d+[-_.]\d)(\d{1,9}) *[-_.]+ *(?=[^-_. ])")
 # Folders that a generator asks for, which say nothing about their pages.
 _SCAFFOLDING = re.compile(
-    r"^(?:(?:src|source|content|_?docs?)/)+|(?<![^/])(?:src|content)/|(?<![^/])modules/(?:ROOT/|([^/]+/))pages/"
+    r"^(?:(?:src|source|content|_?docs?)/)+|(?<![^/])(?:src|content)/|(?<![^/])_(?=posts/)|(?<![^/])modules/(?:ROOT/|([^/]+/))pages/"
 )
 
 
@@ -44,7 +45,7 @@ class Node(Struct):
     @property
     def label(self) -> str:
         first = self.page.title if self.page else self.children[0].label if self.children else ""
-        return self.title or first or TOP_CATEGORY
+        return shorten(self.title) or first or TOP_CATEGORY
 
 
 def _grouped(pages: list[tuple[list[str], Document]]) -> list[Node]:

@@ -32,7 +32,7 @@ def migrate(old: Bundle, folder: Path, *, semantic: bool, progress: Progress) ->
         for name in LINKS, OMISSIONS:
             (generation / name).write_bytes(old.parts[name].read())
         write_recipe(generation, stored.recipe())
-        counts = index_snapshot(generation, model, embeddings, progress)
+        counts, _ = index_snapshot(generation, model, embeddings, progress)
         note = (
             f"It has bundle format {old.manifest.format}, and is read from a migrated copy in {folder}. "
             "Index its source again to get API reference for every language."

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import groupby
+from operator import itemgetter
 
 from sourcebook_indexer.builder.folders import TOP_CATEGORY, Folders, Node
 from sourcebook_indexer.formats.blocks import Caption, Close, Heading, Item, Paragraph, Toctree
@@ -14,6 +15,7 @@ from sourcebook_indexer.formats.editions import edition_of
 from sourcebook_indexer.formats.readers import strip_extension
 from sourcebook_indexer.formats.references import LinkResolver
 from sourcebook_indexer.formats.site import NavItem, Site, is_in_antora_module
+from sourcebook_indexer.formats.summary import shorten
 
 MAX_DEPTH = 20
 _TITLED_TARGET = re.compile(r"(.*\S)\s*+<([^<>]++)>")
@@ -23,6 +25,7 @@ class Navigation:
     def __init__(self, pages: list[Document], site: Site, docs_root: str) -> None:
         self._pages, self._site = pages, site
         self._root = site.root if site.generator and site.root else docs_root
+        self._by_name = sorted(((strip_extension(page.path), page) for page in pages), key=itemgetter(0))
         self._resolver = LinkResolver(pages, site)
         self._folders = Folders(site, self._root, self._resolver)
         self._by_id = {
@@ -40,7 +43,7 @@ class Navigation:
 
     def arrange(self, documents: list[Document]) -> None:
         """The navigation's pages come first, then the rest, other editions and the API reference."""
-        in_tree = self.listed | self._by_folders
+        in_tree = {page.path for page, _ in _placed(self._tree, [])}
         rest = [each for each in documents if each.path not in in_tree or each.kind != "page"]
         pages = [each for each in rest if each.kind == "page" and each.path not in self._copies]
         tree = self._tree
@@ -90,7 +93,7 @@ class Navigation:
                     groups,
                 )
             )
-        return [(copy, groups) for _, copy, groups in sorted(keyed, key=lambda each: each[0])]
+        return [(copy, groups) for _, copy, groups in sorted(keyed, key=itemgetter(0))]
 
     def _unconfigured(self) -> list[NavItem]:
         """The files that list a manual's pages by a convention of their own."""
@@ -144,7 +147,7 @@ class Navigation:
         )
         # To MkDocs and mdBook, the navigation's title is the page's. To the rest it is only a shorter one.
         if title and (self._site.generator in ("mkdocs", "mdbook") or not has_own):
-            page.title = title
+            page.title = shorten(title)
         return Node(title, page)
 
     def _folder(self, rooted: str) -> list[Node]:
@@ -186,8 +189,7 @@ class Navigation:
         if not re.search(r"[*?\[]", target):
             yield title, self._resolver.at(path)
             return
-        for page in sorted(self._pages, key=lambda page: strip_extension(page.path)):
-            name = strip_extension(page.path)
+        for name, page in self._by_name:
             if ("**" in path or name.count("/") == path.count("/")) and fnmatchcase(name, path):
                 yield "", page
 

@@ -7,14 +7,17 @@ from xxhash import xxh3_128
 from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.formats.excerpts import Unexpandable
 from sourcebook_indexer.formats.include_syntax import may_include
 from sourcebook_indexer.formats.includes import page_budget
-from sourcebook_indexer.formats.pages import markup_of_page, read_page
+from sourcebook_indexer.formats.pages import may_have_markup, read_page
 from sourcebook_indexer.formats.site import Site
-from sourcebook_indexer.project.model import Role
+from sourcebook_indexer.project.model import UNPRINTABLE, Role
 from sourcebook_indexer.search.store import PARSED, Store
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
+
+LISTED_FAULTS = 10
 
 
 def read_pages(snapshot: Snapshot, site: Site, previous: Parts | None, progress: Progress) -> list[Document]:
@@ -37,8 +40,10 @@ def read_pages(snapshot: Snapshot, site: Site, previous: Parts | None, progress:
 class _Reader:
     def __init__(self, snapshot: Snapshot, site: Site) -> None:
         self._snapshot, self._site = snapshot, site
-        texts = ((path, snapshot.text(path)) for path in snapshot.paths(Role.DOCUMENT))
-        self._budget = page_budget(sum(may_include(markup_of_page(*page, site), page[1]) for page in texts))
+        pages = (
+            snapshot.data(path).tobytes() for path in snapshot.paths(Role.DOCUMENT) if may_have_markup(path)
+        )
+        self._budget = page_budget(sum(map(may_include, pages)))
         self._setting = msgspec.msgpack.encode(replace(site, navigation=[], folders={}))
 
     def packed(self, path: str) -> bytes:
@@ -46,6 +51,8 @@ class _Reader:
         consulted: dict[str, None] = {}
 
         def read(wanted: str) -> tuple[str, str] | None:
+            if reason := self._site.refusals.get(wanted):
+                raise Unexpandable(f"is left out: {reason}")
             consulted[real := self._site.symlinks.get(wanted, wanted)] = None
             return (real, self._snapshot.text(real)) if real in self._snapshot else None
 
@@ -59,3 +66,12 @@ class _Reader:
         for path in page.path, *page.consulted:
             digest.update(xxh3_128(self._snapshot.data(path)).digest() if path in self._snapshot else b"-")
         return digest.hexdigest()
+
+
+def include_notes(documents: list[Document]) -> list[str]:
+    """For whoever runs the build."""
+    faults = list(dict.fromkeys(fault for document in documents for fault in document.unexpanded))
+    notes = [UNPRINTABLE.sub("\ufffd", f"Not included at {fault}."[:500]) for fault in faults[:LISTED_FAULTS]]
+    return notes + [f"Nor were {len(faults) - LISTED_FAULTS:,} more includes."] * (
+        len(faults) > LISTED_FAULTS
+    )

@@ -125,7 +125,7 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
 
     _outwait_clock_tick(project)
     with new_generation(folder) as generation:
-        counts, omissions = write_contents(generation, project, model, previous, progress)
+        counts, notes, omissions = write_contents(generation, project, model, previous, progress)
         if not counts.documents and not counts.source_files:
             raise _nothing_to_index(project.root, Counter(omission.reason for omission in omissions))
         progress("Publishing", 0, 1)
@@ -141,7 +141,7 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
             counts=counts,
             docs_root=project.docs_root,
             semantic=model is not None,
-            notes=project.notes,
+            notes=project.notes + notes,
             builder=builder,
             inputs=inputs,
         )

@@ -2,18 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sourcebook_indexer.formats.blocks import Include
 from sourcebook_indexer.formats.document import Markup
 from sourcebook_indexer.formats.excerpts import Excerpt
 from sourcebook_indexer.formats.readers import scan
 
-# Only a page with one of these, or with such an import, is worth scanning for its includes.
-_SCANNED = "include::", "include}", "<<< "
-_IMPORT = re.compile(r"import \w++ from +.\S*?(?:raw|\.md)")
-_SIGNS = ("8<-", "{* ", "{!", "{{#", "{{ #", "@include", "{% include", "{%- include", "{%\n")
+# Whatever includes a file has one of these. RE2 finds them all in one quick pass.
+_SIGNS = rb"include(::|[}:]|[-_\s]*(markdown|relative)?\s+\S+[^{]*[%}]\})|8<-|\{\* |\{!|#playground|<<< "
+_SIGNS += rb"|import \w+.* from +.\S*(raw|\.md)"
+# What a scanner may take for an include, wherever it stands.
+_LIKE_SCANNED = {
+    "include": re.compile(r"include(?:::|\}) ++(\S++)"),
+    "<<<": re.compile(r"<<< ([^#{\[\n]++)"),
+    "import": re.compile(
+        r"""import \w++(?:, *+\{[^{}]*+\})? from ++["']([^"'\n]*+(?:(?<=\.md)|(?<=\.mdx)))"""
+    ),
+    "raw": re.compile(r"""(?:raw-loader!| from ++["'](?=[^"'\n]*\?raw))([^"'\n?]++)"""),
+}
+_OPTIONS_CHARACTERS = 1000
 _MARKERS = "start-after", "start-at", "end-before", "end-at", "pyobject"
 
 
@@ -27,40 +37,54 @@ class Directive(NamedTuple):
     """Set for a preprocessor, which sees no markup and so works in code too."""
 
 
-def may_include(markup: Markup, text: str) -> bool:
-    if markup in ("markdown", "mdx"):
-        return _needs_scan(text) or any(sign in text for sign in _SIGNS)
-    return markup in ("rst", "asciidoc") and "include::" in text
+@cache
+def _signs() -> Any:
+    import re2
+
+    return re2.compile(_SIGNS)
 
 
-def _needs_scan(text: str) -> bool:
-    return any(sign in text for sign in _SCANNED) or bool(_IMPORT.search(text))
+def may_include(data: bytes) -> bool:
+    return _signs().search(data) is not None
 
 
 def find_directives(markup: Markup, text: str) -> list[Directive]:
     """In order."""
-    if not may_include(markup, text):
-        return []
-    found = list(_scanned(markup, text)) if markup != "asciidoc" and _needs_scan(text) else []
-    for generator, pattern, read in _PREPROCESSORS.get("markdown" if markup == "mdx" else markup, ()):
-        for match in pattern.finditer(text):
-            if excerpts := read(match):
-                found.append(Directive(*match.span(), read.__name__, excerpts, generator))
+    is_worth_scanning = any(_like_scanned(markup, text))
+    found = [*(_scanned(markup, text) if is_worth_scanning else ()), *_preprocessed(markup, text)]
     return sorted(found, key=lambda directive: directive.start)
 
 
+def possible_directives(markup: Markup, text: str) -> list[Directive]:
+    """Far quicker, but with those in examples too, and with only their targets."""
+    return [*_like_scanned(markup, text), *_preprocessed(markup, text)]
+
+
+def _like_scanned(markup: Markup, text: str) -> Iterator[Directive]:
+    for form in {"rst": ["include"], "markdown": _LIKE_SCANNED, "mdx": _LIKE_SCANNED}.get(markup, ()):
+        for match in _LIKE_SCANNED[form].finditer(text):
+            yield Directive(*match.span(), form, [Excerpt(target=match[1].strip())])
+
+
+def _preprocessed(markup: Markup, text: str) -> Iterator[Directive]:
+    for generator, pattern, read in _PREPROCESSORS.get("markdown" if markup == "mdx" else markup, ()):
+        for match in pattern.finditer(text):
+            if excerpts := read(match):
+                yield Directive(*match.span(), read.__name__, excerpts, generator)
+
+
 def _scanned(markup: Markup, text: str) -> Iterator[Directive]:
+    if markup == "rst" and (stop := text.find("\n\n", text.rfind("include::") + _OPTIONS_CHARACTERS)) > 0:
+        text = text[:stop]
     starts = list(accumulate((len(row) + 1 for row in text.split("\n")), initial=0))
     for block in scan(markup, text).blocks:
         if type(block) is Include and block.form in _SCANNED_FORMS:
             opener, read = _SCANNED_FORMS[block.form]
             written = block.options.get("written", "")
             stop = starts[min(block.end, len(starts) - 1)] - 1
-            if (start := text.find(written or opener, starts[block.row], stop)) < 0:
-                start = text.find("~", starts[block.row], stop)
-            if start >= 0:
-                end = start + len(written or text[start:stop].rstrip())
-                yield Directive(start, end, block.form, [read(block)])
+            if found := re.compile(re.escape(written) or opener).search(text, starts[block.row], stop):
+                end = found.start() + len(written or text[found.start() : stop].rstrip())
+                yield Directive(found.start(), end, block.form, [read(block)])
 
 
 def _number(written: str) -> int:
@@ -179,8 +203,8 @@ _VITEPRESS_LISTING = re.compile(
     r"([^#{\[]*+)(?:#([\w-]++))?(?:\{[\d,-]*+ ?([\w#+-]*+)[^}]*+\})? *+(?:\[(.*)\])?"
 )
 _SCANNED_FORMS: dict[str, tuple[str, Callable[[Include], Excerpt]]] = {
-    **dict.fromkeys(("include", "literalinclude", "mdinclude"), ("..", _docutils)),
-    **dict.fromkeys(("{include}", "{literalinclude}"), ("`", _docutils)),
+    **dict.fromkeys(("include", "literalinclude", "mdinclude"), (r"\.\.", _docutils)),
+    **dict.fromkeys(("{include}", "{literalinclude}"), ("[`~:]", _docutils)),
     **dict.fromkeys(("import", "raw"), ("<", _imported)),
     "<<<": ("<<<", _vitepress_listing),
 }

@@ -10,7 +10,7 @@ from sourcebook_indexer.formats.blocks import Code, Heading
 from sourcebook_indexer.formats.commonmark import backticks
 from sourcebook_indexer.formats.document import Markup, Unexpanded
 from sourcebook_indexer.formats.excerpts import Excerpt, Row, Unexpandable, select
-from sourcebook_indexer.formats.include_syntax import Directive, find_directives
+from sourcebook_indexer.formats.include_syntax import Directive, find_directives, possible_directives
 from sourcebook_indexer.formats.readers import code_rows, markup_of_path, scan
 from sourcebook_indexer.formats.site import Site, antora_path
 
@@ -23,6 +23,8 @@ Read = Callable[[str], tuple[str, str] | None]
 """A file's real path and its text, or None if there is no such file. It may raise `Unexpandable`."""
 
 _MARGIN = re.compile(r"[ \t>]*+")
+_ROOT = re.compile(r"^(?:@site|@|~)?/")
+_COMPUTED = re.compile(r"://|[{*]")
 _ATTRIBUTE_ENTRY = re.compile(r"^:([\w-]++): ++(.*)", re.M)
 _FRONT_MATTER_FENCES = ("---", "+++")
 _LANGUAGES = {"py": "python", "rs": "rust", "rb": "ruby", "yml": "yaml", "txt": "text"}
@@ -43,15 +45,26 @@ class Expander:
     def __init__(self, page: str, site: Site, read: Read, budget: int) -> None:
         self.unexpanded: list[Unexpanded] = []
         self._page, self._site, self._read, self._budget = page, site, read, budget
+        own = [*site.include_folders, site.root, site.folder] * page.startswith((site.root, site.folder))
+        self._roots = [*own, *accumulate((f"{name}/" for name in page.split("/")[:-1]), initial="")]
         self._includes = 0
         self._open: list[tuple[str, Excerpt]] = []
         self._attributes = {"partialsdir": "partial$", "examplesdir": "example$", **site.variables}
 
+    def possible_paths(self, text: str, markup: Markup) -> Iterator[list[str]]:
+        """For each thing in the page that looks like an include, where its file may be."""
+        self._read_attributes(text, markup)
+        for directive in possible_directives(markup, text):
+            for excerpt in directive.excerpts:
+                yield self._paths(directive.form, excerpt, self._page)
+
+    def _read_attributes(self, text: str, markup: Markup) -> None:
+        for name, value in _ATTRIBUTE_ENTRY.findall(text) if markup == "asciidoc" else ():
+            self._attributes[name] = self._with_attributes(value)[:500]
+
     def expand(self, rows: list[Row], markup: Markup) -> list[Row]:
         text = "\n".join(row.text for row in rows)
-        if markup == "asciidoc":
-            for name, value in _ATTRIBUTE_ENTRY.findall(text):
-                self._attributes[name] = self._with_attributes(value)[:500]
+        self._read_attributes(text, markup)
         if not (directives := find_directives(markup, text)):
             return rows
         starts = list(accumulate((len(row.text) + 1 for row in rows), initial=0))
@@ -84,11 +97,9 @@ class Expander:
 
     def _is_own(self, directive: Directive) -> bool:
         """Whether the page's own generator is sure to act on it."""
-        generators = directive.generator.split()
-        is_ours = self._site.generator in {*generators} - {"vitepress"} and self._page.startswith(
-            self._site.root
-        )
-        return is_ours or generators in ([], ["asciidoctor"])
+        site, generators = self._site, set(directive.generator.split())
+        is_in_site = site.generator in generators - {"vitepress"} and self._page.startswith(site.root)
+        return is_in_site or generators <= {"asciidoctor"}
 
     def _is_active(self, directive: Directive, is_alone: bool) -> bool:
         site = self._site
@@ -100,8 +111,7 @@ class Expander:
         """None for what only the site's own build can know, such as a web address."""
         rows: list[Row] = []
         for excerpt in directive.excerpts:
-            excerpt.target = self._with_attributes(excerpt.target) if markup == "asciidoc" else excerpt.target
-            paths = list(dict.fromkeys(self._paths(directive.form, excerpt, host.path or self._page)))
+            paths = self._paths(directive.form, excerpt, host.path or self._page)
             try:
                 if file := next(filter(None, map(self._read, paths)), None):
                     rows += self._rows(directive, excerpt, *file, markup)
@@ -116,33 +126,24 @@ class Expander:
     def _with_attributes(self, text: str) -> str:
         return re.sub(r"\{([\w-]++)\}", lambda found: self._attributes.get(found[1], found[0]), text)
 
-    def _paths(self, form: str, excerpt: Excerpt, host: str) -> Iterator[str]:
+    def _paths(self, form: str, excerpt: Excerpt, host: str) -> list[str]:
         """Where the target may be, likeliest first."""
-        site, target = self._site, excerpt.target
-        is_from_package = form in ("import", "raw") and not re.match(r"\.|(?:@site|@|~)?/", target)
-        if not target or is_from_package or re.search(r"://|[{*]", target):
-            return
+        site, page = self._site, self._page
+        target = self._with_attributes(excerpt.target) if form == "_asciidoctor" else excerpt.target
+        rooted = _ROOT.sub("", target)
+        is_from_package = form in ("import", "raw") and rooted == target and not target.startswith(".")
+        if not target or is_from_package or _COMPUTED.search(target):
+            return []
         if form == "_asciidoctor" and re.search("[:$]", target):
-            resource = antora_path(site, host, target) or antora_path(site, self._page, target)
-            yield from [resource] if resource else []
-            return
-        rooted = re.sub(r"^(?:@site|@|~)?/", "", target)
+            resource = antora_path(site, host, target) or antora_path(site, page, target)
+            return [resource] if resource else []
         if excerpt.is_relative and rooted == target:
             # To Sphinx a path starts at the page, however deep the include.
-            hosts = (
-                [self._page, host]
-                if form.strip("{}") in ("include", "literalinclude")
-                else [host, self._page]
-            )
-            folders = list(map(posixpath.dirname, hosts))
+            hosts = [page, host] if "include" in form and not form.startswith("_") else [host, page]
+            folders = [each[: each.rfind("/") + 1] for each in hosts]
         else:
-            above = accumulate(self._page.split("/")[:-1], posixpath.join, initial="")
-            is_in_site = self._page.startswith((site.root, site.folder))
-            folders = [*[*site.include_folders, site.root, site.folder] * is_in_site, *above]
-            folders += [posixpath.join(site.root, "src"), posixpath.join(site.folder, "src")] * (
-                target[0] in "@~"
-            )
-        yield from (posixpath.normpath(posixpath.join(folder, rooted)) for folder in folders)
+            folders = self._roots + [f"{site.folder}src/"] * (target[0] in "@~")
+        return [posixpath.normpath(folder + rooted) for folder in dict.fromkeys(folders)]
 
     def _rows(
         self, directive: Directive, excerpt: Excerpt, path: str, text: str, markup: Markup

@@ -24,10 +24,14 @@ _HIGHLIGHT = re.compile(r"\s*+" + _COMMENT.replace("{}", "highlight-(?:next-line
 _NOTATION = re.compile(r" ?" + _COMMENT.replace("{}", r"\[!code (\+\+|--)?[^\[\]]*+\]"))
 
 
+def may_have_markup(path: str) -> bool:
+    """What is converted, as HTML is, has no includes or variables."""
+    return path.endswith(".txt") or markup_of_path(path) is not None
+
+
 def markup_of_page(path: str, text: str, site: Site) -> Markup:
-    """`plain` for what is converted, and so has no includes."""
     return markup_of_path(path) or (
-        markup_of_text(text, site.generator) if path.endswith(".txt") else "plain"
+        markup_of_text(text, site.generator) if may_have_markup(path) else "plain"
     )
 
 
@@ -39,7 +43,7 @@ def read_page(path: str, text: str, site: Site, read: Read, budget: int) -> Docu
     markup = markup_of_page(path, text, site)
     has_marks = markup in ("markdown", "mdx") and any(sign in text for sign in _CODE_SIGNS)
     has_variables = site.variables and not variables_in(text, markup).isdisjoint(site.variables)
-    if not (has_marks or has_variables or may_include(markup, text)):
+    if markup == "plain" or not (has_marks or has_variables or may_include(text.encode())):
         return read_document(path, text, site.generator, site.variables)
     expander = Expander(path, site, read, budget)
     rows = _without_marks(_filled(expander.expand(own_rows(text), markup), markup, site), markup)

@@ -46,6 +46,8 @@ class Site(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Jekyll's pattern for the addresses of each collection, and of other pages under the empty name."""
     symlinks: dict[str, str] = {}
     """Where each included path leads that passes through a symbolic link."""
+    refusals: dict[str, str] = {}
+    """Why each included file that exists was left out."""
     components: dict[str, str] = {}
     """The folder of each Antora component."""
 

@@ -37,10 +37,21 @@ def read_configuration(path: str, read: ReadText) -> dict[str, Any]:
     if (text := read(path)) and len(text) <= MAX_CHARACTERS:
         with suppress(ValueError, SyntaxError, RecursionError):
             if path.endswith(_SCRIPTS):
-                data = _Script(path, read, iter(range(MAX_VALUES))).named("default", 0)
+                data = _plain(_Script(path, read, iter(range(MAX_VALUES))).named("default", 0))
             else:
-                data = _PARSERS.get(posixpath.splitext(path)[1], _yaml)(text)
+                data = _plain(_PARSERS.get(posixpath.splitext(path)[1], _yaml)(text))
     return data if isinstance(data, dict) else {}
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """Maps, lists, text that UTF-8 can hold, and None."""
+    if value is None or depth > MAX_DEPTH:
+        return None
+    if isinstance(value, dict):
+        return {_plain(str(key)): _plain(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each, depth + 1) for each in value]
+    return str(value).lower() if isinstance(value, bool) else str(value).encode(errors="replace").decode()
 
 
 def _toml(text: str) -> Any:

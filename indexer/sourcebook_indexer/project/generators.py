@@ -69,9 +69,7 @@ def _flat(data: Any, prefix: str = "") -> dict[str, str]:
         return {
             name: text for key, each in data.items() for name, text in _flat(each, f"{prefix}{key}.").items()
         }
-    return (
-        {prefix[:-1]: " ".join(str(data).split())} if isinstance(data, str | int | float) and prefix else {}
-    )
+    return {prefix[:-1]: " ".join(str(data).split())} if isinstance(data, str) and prefix else {}
 
 
 def _joined(url: str, *steps: str) -> str:
@@ -84,7 +82,7 @@ _TARGETS = "id", "slug", "link"
 
 
 def _items(written: Any, base: str = "") -> Iterator[NavItem]:
-    """Navigation as MkDocs, Docusaurus, VitePress, Starlight and Mintlify write it."""
+    """Navigation as Docusaurus, VitePress, Starlight and Mintlify write it."""
     for item in _list(written):
         if isinstance(item, str):
             yield NavItem(target=item)
@@ -116,6 +114,18 @@ def _sidebars(written: Any) -> list[NavItem]:
     return [item for sidebar in sidebars for item in _items(sidebar)]
 
 
+def _mkdocs_items(written: Any) -> Iterator[NavItem]:
+    for item in _list(written):
+        for title, inner in item.items() if isinstance(item, dict) else [("", item)]:
+            if not isinstance(inner, str):
+                yield NavItem(title, children=list(_mkdocs_items(inner)))
+            elif inner.endswith("/") and "://" not in inner:
+                # As the plugins that list a folder have it.
+                yield NavItem(title, children=[NavItem(folder=inner)])
+            else:
+                yield NavItem(title, inner)
+
+
 def _mkdocs(data: Data, load: Load) -> Conventions:
     data = load(_text(data, "INHERIT")) | (data["project"] if isinstance(data.get("project"), dict) else data)
     snippets = _anywhere(data.get("markdown_extensions"), "base_path")
@@ -127,7 +137,7 @@ def _mkdocs(data: Data, load: Load) -> Conventions:
         style="html-index" if str(data.get("use_directory_urls")).lower() in ("false", "no") else "folders",
         url=_text(data, "site_url"),
         language=_text(data, "theme", "language") or _text(data, "theme", "locale"),
-        navigation=list(_items(data.get("nav"))),
+        navigation=list(_mkdocs_items(data.get("nav"))),
         variables=variables | _flat(named, "config."),
         fills_code="macros" in plugins or "markdownextradata" in plugins,
         include_folders=[*(each for each in _list(snippets) if isinstance(each, str)), "."],

@@ -1,74 +1,79 @@
 """Brings the files that pages include into the project, and keeps the site's variables that pages use."""
 
 import os
+from codecs import BOM_BE, BOM_LE
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from sourcebook_indexer.formats.document import Unexpanded
 from sourcebook_indexer.formats.excerpts import Unexpandable
 from sourcebook_indexer.formats.include_syntax import may_include
 from sourcebook_indexer.formats.includes import Expander, own_rows, page_budget
-from sourcebook_indexer.formats.pages import markup_of_page, variables_in
-from sourcebook_indexer.formats.readers import markup_of_path
+from sourcebook_indexer.formats.pages import markup_of_page, may_have_markup, variables_in
 from sourcebook_indexer.formats.site import Site
-from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role
-from sourcebook_indexer.project.reading import inside, peek_text
+from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role
+from sourcebook_indexer.project.reading import inside, peek, peek_text
 
-LISTED_FAULTS = 5
 MAX_VALUE_CHARACTERS = 500
 
 
 class Inclusions:
-    """It follows each include just as the build will, so that the build finds the same files."""
+    """It follows includes just as the build will, so that the build finds the same files."""
 
     def __init__(
         self, root: Path, files: list[ProjectFile], admit: Callable[[str], ProjectFile | str]
     ) -> None:
         self._root, self._admit = root, admit
         self._files = {file.path: file for file in files}
-        self._added: set[str] = set()
         self._symlinks: dict[str, str] = {}
-        self._texts: dict[str, tuple[str, str] | None] = {}
-        self._unexpanded: list[Unexpanded] = []
+        self._refusals: dict[str, str] = {}
+        self._read = cache(self._text)
+        self._is_file = cache(lambda path: not path.startswith(("../", "/")) and os.path.isfile(root / path))
+        self._texts: dict[str, str] = {}
+        self._may_nest = cache(
+            lambda path: bool((file := self._read(path)) and may_include(file[1].encode()))
+        )
 
     def follow(self, site: Site) -> Site:
         used, including = {"idprefix", "idseparator"}, []
         for file in list(self._files.values()):
-            if file.role is Role.DOCUMENT and (markup_of_path(file.path) or file.path.endswith(".txt")):
-                text = peek_text(file.location)
-                markup = markup_of_page(file.path, text, site)
-                used |= variables_in(text, markup) if site.variables else set()
-                including += [(file.path, text, markup)] * may_include(markup, text)
+            if file.role is Role.DOCUMENT and may_have_markup(file.path):
+                # UTF-16 hides its signs until it is decoded.
+                has_signs = may_include(data := peek(file.location)) or data.startswith((BOM_LE, BOM_BE))
+                if has_signs or site.variables:
+                    text = peek_text(file.location)
+                    markup = markup_of_page(file.path, text, site)
+                    used |= variables_in(text, markup) if site.variables else set()
+                    including += [(file.path, text, markup)] * has_signs
         for path, text, markup in including:
             expander = Expander(path, site, self._read, page_budget(len(including)))
-            rows = expander.expand(own_rows(text), markup)
-            used |= variables_in("\n".join(row.text for row in rows), markup) if site.variables else set()
-            self._unexpanded += expander.unexpanded
+            # Expanding is slow, and most includes name files that are in the project anyway.
+            if not all(map(self._is_settled, expander.possible_paths(text, markup))):
+                expander.expand(own_rows(text), markup)
+        for markup in {markup for _, _, markup in including} if site.variables else ():
+            used.update(*(variables_in(text, markup) for text in self._texts.values()))
         variables = {
             name: _masked(name, site.variables[name]) for name in sorted(used & site.variables.keys())
         }
-        return replace(site, variables=variables, symlinks=self._symlinks)
+        return replace(site, variables=variables, symlinks=self._symlinks, refusals=self._refusals)
 
-    def _read(self, path: str) -> tuple[str, str] | None:
-        if path not in self._texts:
-            file = self._files.get(path) or self._find(path)
-            self._texts[path] = (file.path, peek_text(file.location)) if file else None
-        return self._texts[path]
+    def _is_settled(self, paths: list[str]) -> bool:
+        path = next((path for path in paths if path in self._files or self._is_file(path)), None)
+        return path is None or (path in self._files and not self._may_nest(path))
 
-    def _find(self, path: str) -> ProjectFile | None:
-        if path.startswith(("../", "/")) or "\0" in path or not os.path.isfile(self._root / path):
+    def _text(self, path: str) -> tuple[str, str] | None:
+        if path not in self._files and not self._is_file(path):
             return None
-        real = inside(self._root, path)
-        found = (self._files.get(real) or self._admit(real)) if real else Reason.LINK_OUTSIDE
-        if isinstance(found, str):
-            raise Unexpandable(f"is left out: {found}")
-        if found.path not in self._files:
-            self._files[found.path] = found
-            self._added.add(found.path)
-        self._symlinks |= {path: found.path} if found.path != path else {}
-        return found
+        real = path if path in self._files else inside(self._root, path)
+        file = (self._files.get(real) or self._admit(real)) if real else Reason.LINK_OUTSIDE
+        if isinstance(file, str):
+            self._refusals[path] = file
+            raise Unexpandable(file)
+        self._files[file.path], self._texts[file.path] = file, peek_text(file.location)
+        self._symlinks |= {path: file.path} if file.path != path else {}
+        return file.path, self._texts[file.path]
 
     @property
     def files(self) -> list[ProjectFile]:
@@ -76,20 +81,10 @@ class Inclusions:
 
     @property
     def included(self) -> list[str]:
-        return sorted({file[0] for file in self._texts.values() if file})
+        return sorted(self._texts)
 
     def still_left_out(self, omissions: list[Omission]) -> list[Omission]:
-        return [omission for omission in omissions if omission.path not in self._added]
-
-    @property
-    def notes(self) -> list[str]:
-        faults = list(dict.fromkeys(self._unexpanded))
-        more = [f"{len(faults) - LISTED_FAULTS:,} more includes were not expanded."] * (
-            len(faults) > LISTED_FAULTS
-        )
-        return [
-            UNPRINTABLE.sub("\ufffd", f"Not included at {fault}.") for fault in faults[:LISTED_FAULTS]
-        ] + more
+        return [omission for omission in omissions if omission.path not in self._texts]
 
 
 def _masked(name: str, value: str) -> str:

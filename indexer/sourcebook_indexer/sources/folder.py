@@ -30,7 +30,7 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
     site, style = find_site(root, files, omissions, selection.docs_root, bool(settings.docs.root))
     inclusions = Inclusions(root, files, admitting(root, selection, ignores))
     site = inclusions.follow(site)
-    files, omissions, notes = inclusions.files, inclusions.still_left_out(omissions), notes + inclusions.notes
+    files, omissions = inclusions.files, inclusions.still_left_out(omissions)
     if repository and not repository.readable:
         notes.append(
             f"git is missing or refuses {repository.top} (see `git status` there), so the bundle has no tag "

@@ -18,7 +18,7 @@ from sourcebook_indexer.formats.blocks import (
     Stub,
 )
 from sourcebook_indexer.formats.commonmark import code_span
-from sourcebook_indexer.formats.markdown.state import State
+from sourcebook_indexer.formats.markdown.state import RST_DIRECTIVE, State
 from sourcebook_indexer.formats.rst.directives import VERSION_NOTES
 
 _IMPORT = re.compile(r"""import (?:[\w*{][^'";]{0,1000}?\sfrom )?(["'])[^"'\n]++\1;? *+(?://.*)?$""", re.M)
@@ -112,6 +112,10 @@ def fenced_container(state: State, line: int, end: int, silent: bool) -> bool:
     state.line = line + 1
     if text == fence:
         state.close_container(fence)
+    elif RST_DIRECTIVE.match(info := text.removeprefix(fence)):
+        stop = next((row for row in range(line + 1, end) if state.text_of(row).rstrip() == fence), end)
+        state.line = min(stop + 1, end)
+        state.add_fence(line, state.line, info, state.getLines(line + 1, stop, state.sCount[line], True))
     elif text[0] == ":" and _is_api_stub(state, line, marker[2], title):
         while (below := state.skipEmptyLines(state.line)) < end and state.sCount[below] > state.sCount[line]:
             state.line = below + 1

@@ -33,7 +33,7 @@ _INLINE_ANCHOR = re.compile(r"""<(?:a|span)\s(?:[^<>]*?\s)?(?:id|name)=["']([^"'
 _ALERT = re.compile(r"\[!([A-Za-z]+)\][+-]?")
 _FENCE_TITLE = re.compile(r"""title=["']([^"']++)|\s\[([^\[\]]++)\]""")
 # The bodies of these MyST directives are not Markdown, so they read alike in both markups.
-_RST_DIRECTIVE = re.compile(
+RST_DIRECTIVE = re.compile(
     r"\{(autosummary|contents|image|include|index|literalinclude|test(?:setup|cleanup)|toctree)\}(.*)"
 )
 _YAML_OPTIONS = re.compile(r"\A---\n(.*?\n)---$", re.S | re.M)
@@ -145,7 +145,7 @@ class State(StateBlock):
             case "list_item_open":
                 self._blocks.append(Item(row, f"{token.info}." if token.info else "-"))
             case "fence" | "code_block":
-                self._add_code(row, token)
+                self.add_fence(row, token.map[1] if token.map else row, token.info.strip(), token.content)
             case "blockquote_open":
                 self._blocks.append(Quote(row))
             case "hr":
@@ -162,22 +162,20 @@ class State(StateBlock):
         self._blocks.append(Heading(row, self._heading_level, words, anchor))
         self._heading_level = 0
 
-    def _add_code(self, row: int, token: Token) -> None:
-        info, end = token.info.strip(), token.map[1] if token.map else row
+    def add_fence(self, row: int, end: int, info: str, content: str) -> None:
+        blocks = self.blocks
         if info in ("{eval-rst}", "eval_rst"):
-            self._blocks += scan_embedded(token.content, row + 1, self._namespace)
-        elif directive := _RST_DIRECTIVE.match(info):
+            blocks += scan_embedded(content, row + 1, self._namespace)
+        elif directive := RST_DIRECTIVE.match(info):
             # Its options may also be YAML between two rules.
-            content = _YAML_OPTIONS.sub(
-                lambda block: re.sub("(?m)^(?=.)", ":", block[1]) + "\n", token.content
-            )
+            content = _YAML_OPTIONS.sub(lambda block: re.sub("(?m)^(?=.)", ":", block[1]) + "\n", content)
             text = f".. {directive[1]}:: {directive[2]}\n{textwrap.indent(content, '   ')}"
             for block in scan_embedded(text, row, self._namespace):
                 if type(block) is Include:
                     block.form, block.end = f"{{{block.form}}}", end
-                self._blocks.append(block)
+                blocks.append(block)
         else:
             info = re.sub(r"^\{code(?:-block|-cell)?\}", "", info)
             if title := _FENCE_TITLE.search(info):
-                self._blocks.append(Caption(row, title[1] or title[2]))
-            self._blocks.append(Code(row, token.content.rstrip("\n"), language_name(info), end))
+                blocks.append(Caption(row, title[1] or title[2]))
+            blocks.append(Code(row, content.rstrip("\n"), language_name(info), end))

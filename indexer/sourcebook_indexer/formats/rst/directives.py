@@ -70,7 +70,7 @@ def scan_rst(text: str) -> Page:
 
 def scan_embedded(text: str, first_row: int, namespace: Namespace) -> list[Block]:
     """For a fence in Markdown, so with Markdown for the blocks' inline markup."""
-    page = _SphinxScanner(text, namespace).page()
+    page = _SphinxScanner(text.rstrip("\n"), namespace).page()
     page.inline.scope, markdown = Scope(0, namespace.module), page.inline.markdown
     for block in page.blocks:
         if isinstance(block, Paragraph | Caption | Heading):
