@@ -119,8 +119,11 @@ class _Writer:
         is_hidden = symbol.name.startswith("_") and symbol.kind != "class"
         if is_hidden or "impl" in symbol.modifiers or symbol.kind in ("module", "macro"):
             return False
-        is_loose_value = symbol.kind in ("constant", "variable") and not symbol.scope
-        return not (is_loose_value and (self._language in ("python", "c") or symbol.name.isupper()))
+        # C has no way to keep a struct's fields private.
+        if self._language == "c":
+            return symbol.kind not in VALUES
+        is_loose_value = symbol.kind in VALUES and not symbol.scope
+        return not (is_loose_value and (self._language == "python" or symbol.name.isupper()))
 
     def add_comment(self, owner: Section, doc: str, line: int, declarations: dict[str, str]) -> list[str]:
         """Its topics and parameters become sections. Returns the names of the latter."""

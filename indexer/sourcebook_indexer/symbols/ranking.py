@@ -1,9 +1,9 @@
 """Which of a name's definitions come first. A rank is fixed at build time, and the lowest is the best."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from sourcebook_indexer.languages.model import Import, Kind, Symbol
+from sourcebook_indexer.languages.model import Import, Kind, Symbol, Visibility
 
 PERIPHERAL = re.compile(
     r"(?:^|/)(?:tests?|testdata|examples?|samples|bench(?:marks?)?|tools|scripts|_?vendor|third_party"
@@ -71,28 +71,26 @@ def is_copy(path: str, of: str) -> bool:
         return False
     if OUTPUT_NAMING.sub("", path) == OUTPUT_NAMING.sub("", of):
         return True
-    # A bundler gathers many source files into one.
-    gathered = BUILD_FOLDER.search(path) or DECLARATIONS.search(path)
-    return bool(
-        gathered and of.startswith(path[: gathered.start()]) and not file_rank(of) & (BUILT | 2 * COPY)
-    )
+    # A bundler gathers many source files into one, and so do the declarations written for plain JavaScript.
+    gathered = BUILD_FOLDER.search(path) or (of.endswith("js") and DECLARATIONS.search(path))
+    return bool(gathered and of.startswith(path[: gathered.start()]) and not file_rank(of) & BUILT)
 
 
 def symbol_rank(symbol: Symbol) -> int:
     """Added to its file's rank."""
-    kind = KIND_ORDER[symbol.kind]
-    if symbol.declaration:
-        kind = max(kind, DECLARATION_ORDER)
-    is_lesser = symbol.visibility in ("internal", "private") or symbol.kind == "field"
-    if symbol.modifiers and ("local" in symbol.modifiers or "impl" in symbol.modifiers):
-        kind, is_lesser = max(kind, KIND_ORDER["method"]), True
     is_specialisation = symbol.kind in ("class", "type") and bool(SPECIALISATION.match(symbol.signature))
     return (
-        PRIVATE * is_lesser
-        | KIND * kind
+        _rank(symbol.kind, symbol.visibility, symbol.declaration, symbol.modifiers)
         | SPECIAL * is_specialisation
-        | OWNED * (symbol.kind in ("method", "field"))
     )
+
+
+@cache
+def _rank(kind: Kind, visibility: Visibility, is_declaration: bool, modifiers: tuple[str, ...]) -> int:
+    is_incidental = "local" in modifiers or "impl" in modifiers
+    order = max(KIND_ORDER[kind], DECLARATION_ORDER * is_declaration, KIND_ORDER["method"] * is_incidental)
+    is_lesser = is_incidental or visibility in ("internal", "private") or kind == "field"
+    return PRIVATE * is_lesser | KIND * order | OWNED * (kind in ("method", "field"))
 
 
 def import_rank(imported: Import) -> int:
