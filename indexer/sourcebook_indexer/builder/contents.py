@@ -8,7 +8,7 @@ from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.builder.pages import include_notes
 from sourcebook_indexer.builder.recipe import read_recipe, recipe_of, write_recipe
-from sourcebook_indexer.bundle import LINKS, OMISSIONS, Bundle
+from sourcebook_indexer.bundle import LINKS, OMISSIONS
 from sourcebook_indexer.grep.signing import write_signatures
 from sourcebook_indexer.project.model import Omission, Project, Role
 from sourcebook_indexer.project.reading import read_file
@@ -21,20 +21,19 @@ from sourcebook_indexer.store.parts import Parts, open_unsealed
 from sourcebook_indexer.symbols.writer import write_symbols
 
 
-def write_contents(
-    generation: Path, project: Project, model: str | None, previous: Bundle | None, progress: Progress
-) -> tuple[Counts, list[str], list[Omission]]:
+def take_snapshot(generation: Path, project: Project, progress: Progress) -> list[Omission]:
+    """Writes all that needs the project's own tree."""
     unreadable = write_snapshot(generation, project.files, read_file, progress)
     write_signatures(generation, progress)
     omissions = sorted(project.omissions + unreadable, key=lambda omission: omission.path)
     (generation / OMISSIONS).write_bytes(msgspec.json.encode(omissions))
     (generation / LINKS).write_bytes(msgspec.json.encode(project.links))
     write_recipe(generation, recipe_of(project))
-    return *index_snapshot(generation, model, previous.parts if previous else None, progress), omissions
+    return omissions
 
 
 def index_snapshot(
-    generation: Path, model: str | None, previous: Parts | None, progress: Progress
+    generation: Path, model: str | None, previous: Parts | None, progress: Progress, *, with_code: bool = True
 ) -> tuple[Counts, list[str]]:
     """Makes all that follows from the generation's snapshot and recipe, reusing what `previous` has.
 
@@ -43,8 +42,10 @@ def index_snapshot(
     parts = open_unsealed(generation)
     snapshot = Snapshot(parts)
     recipe = read_recipe(parts)
-    table = write_symbols(generation, recipe.name, previous, progress, recipe.origin)
-    write_code_index(generation, table, progress)
+    table = None
+    if with_code:
+        table = write_symbols(generation, recipe.name, previous, progress, recipe.origin)
+        write_code_index(generation, table, progress)
     documents = gather_documents(snapshot, recipe, table, previous, progress)
     write_docs(
         generation,

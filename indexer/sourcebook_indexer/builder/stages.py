@@ -14,18 +14,28 @@ from xxhash import xxh3_128_hexdigest
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.bundle import Bundle, open_as_stored
-from sourcebook_indexer.project.model import Project
+from sourcebook_indexer.project.model import Project, Role
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.namesakes import library_name
 from sourcebook_indexer.sources.openers import is_archive, open_source
 from sourcebook_indexer.sources.request import Earlier
 from sourcebook_indexer.store.home import check_origin, library_folder, library_home
-from sourcebook_indexer.store.manifest import Manifest
-from sourcebook_indexer.store.publish import locked, new_generation, publish, remove_stale_generations
+from sourcebook_indexer.store.manifest import Manifest, holds_bundle
+from sourcebook_indexer.store.parts import open_unsealed
+from sourcebook_indexer.store.publish import (
+    locked,
+    new_generation,
+    publish,
+    remove_stale_generations,
+    share_parts,
+)
 
 StrPath = str | os.PathLike[str]
 
 FINE_TICK_NS, COARSE_TICK_NS = 20_000_000, 2_000_000_000
+SLOW_SOURCE_BYTES = 16 * 1024 * 1024
+"""More takes several seconds to parse."""
+UNFINISHED = "Its definitions and code search are still being built. If that build was stopped, run it again."
 
 
 class Built(msgspec.Struct, frozen=True):
@@ -121,11 +131,11 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
         return Built(previous, unchanged=True)
 
     # The parsers and writers are imported only now: they take longer to load than a skipped build runs.
-    from sourcebook_indexer.builder.contents import write_contents
+    from sourcebook_indexer.builder.contents import index_snapshot, take_snapshot
 
-    _outwait_clock_tick(project)
-    with new_generation(folder) as generation:
-        counts, notes, omissions = write_contents(generation, project, model, previous, progress)
+    def index_and_publish(generation: Path, earlier: Bundle | None, *, with_code: bool) -> Bundle:
+        reusable = earlier.parts if earlier else None
+        counts, notes = index_snapshot(generation, model, reusable, progress, with_code=with_code)
         if not counts.documents and not counts.source_files:
             raise _nothing_to_index(project.root, Counter(omission.reason for omission in omissions))
         progress("Publishing", 0, 1)
@@ -141,12 +151,26 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
             counts=counts,
             docs_root=project.docs_root,
             semantic=model is not None,
-            notes=project.notes + notes,
+            notes=project.notes + notes + ([] if with_code else [UNFINISHED]),
             builder=builder,
-            inputs=inputs,
+            inputs=inputs if with_code else "",
         )
         publish(generation, manifest)
-    return Built(open_as_stored(folder), unchanged=False)
+        return open_as_stored(folder)
+
+    # An earlier bundle answers until the new one is whole. Without one, grep and the docs need not wait.
+    source_bytes = sum(file.size for file in project.files if file.role == Role.SOURCE)
+    publishes_twice = source_bytes > SLOW_SOURCE_BYTES and not holds_bundle(folder)
+    _outwait_clock_tick(project)
+    with new_generation(folder) as first:
+        omissions = take_snapshot(first, project, progress)
+        taken = list(open_unsealed(first))
+        bundle = index_and_publish(first, previous, with_code=not publishes_twice)
+    if publishes_twice:
+        with new_generation(folder) as second:
+            share_parts(first, second, taken)
+            bundle = index_and_publish(second, bundle, with_code=True)
+    return Built(bundle, unchanged=False)
 
 
 def _reusable(folder: Path, builder: str) -> Bundle | None:

@@ -6,7 +6,7 @@ in it is ever deleted but the manifest, the lock and the generations.
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -56,6 +56,16 @@ def new_generation(folder: Path) -> Iterator[Path]:
     finally:
         if not remove_stale_generations(folder):
             shutil.rmtree(generation, ignore_errors=True)
+
+
+def share_parts(source: Path, target: Path, names: Iterable[str]) -> None:
+    """Gives a new generation some files of another."""
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(source / name, target / name)
+        except OSError:
+            shutil.copyfile(source / name, target / name)  # FAT and many network drives have no links.
 
 
 def publish(generation: Path, manifest: Manifest) -> None:

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sourcebook_indexer import SourcebookError, build, open_bundle
+from sourcebook_indexer.builder import stages
 from sourcebook_indexer.store.manifest import generations
 from tests.support import SOURCEBOOK, eventually, sourcebook, write_tree
 
@@ -214,3 +215,25 @@ def test_a_banner_on_every_page_is_not_their_title(make_bundle, topics, titles):
     assert [(entry.title, entry.summary) for entry in entries] == [
         (title, "Keep it clean.") for title in titles
     ]
+
+
+def test_a_large_first_build_answers_before_its_definitions_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(stages, "SLOW_SOURCE_BYTES", 0)
+    files = {"README.md": "# Teapot\n\nWarm it.\n", "pot.go": "package pot\n\nfunc Pour() {}\n"}
+    root, out = write_tree(tmp_path / "teapot", files), tmp_path / "out"
+
+    def stop_once_published(stage, done, total):
+        if (out / "manifest.json").exists():
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        build(root, out, progress=stop_once_published)
+    assert "README" in sourcebook("search", "--index", out, "warm").stdout
+    assert "pot.go:3" in sourcebook("grep", "--index", out, "Pour").stdout
+    assert "still being built" in sourcebook("symbols", "--index", out, "Pour", status=2).stderr
+    for folder in out, tmp_path / "uninterrupted":
+        bundle = build(root, folder).bundle
+        bundle.verify()
+        assert [found.path for found in bundle.symbols.named("Pour")] == ["pot.go"]
+        assert len(list(folder.glob("generation-*"))) == 1
+        assert build(root, folder).unchanged
