@@ -72,6 +72,11 @@ def definition_term(name: str) -> str:
     return DEFINED + plain(name).casefold().replace("::", ".")
 
 
+def last_name(heading: str) -> str:
+    """`get` of `httpx.Client.get` or `Client::get`, and `url` of the parameter `Client.get(url)`."""
+    return re.split(r"[.:(/\\]", heading.removesuffix(")"))[-1] or heading
+
+
 def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(re.match(f"[{_UNSPACED}]", word))
 

@@ -1,20 +1,22 @@
 """The documents of one bundle, and searches on them."""
 
-from collections.abc import Callable, Sequence
+import heapq
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, islice
-from operator import attrgetter
+from itertools import chain, islice, repeat
+from operator import attrgetter, itemgetter
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.search.analysis import definition_term
+from sourcebook_indexer.search.analysis import definition_term, last_name
 from sourcebook_indexer.search.entries import Entry, Filters
-from sourcebook_indexer.search.hits import Hit, make_hit, runner_up
+from sourcebook_indexer.search.hits import Hit, RunnerUp, make_hit, runner_up
 from sourcebook_indexer.search.index.reader import Index
 from sourcebook_indexer.search.phrases import phrase_candidates
 from sourcebook_indexer.search.query import Query, Word, needle, never, phrases_in
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 QUICK_QUERY_CHARACTERS = 400
 QUICK_BUNDLES = 4
 RUNNERS_UP = 2
+MOST_DEFINITIONS = 150
 PARSED_DOCUMENTS = 16
 
 _score = attrgetter("score")
@@ -65,7 +68,20 @@ class DocsIndex(Index):
         by_page: dict[int, Candidate] = {}
         for candidate in chain(islice(definitions, limit), islice(mentions, limit)):
             by_page.setdefault(candidate[2], candidate)
-        return [make_hit(self.store, candidate, query, False) for candidate in by_page.values()][:limit]
+        return [make_hit(self.store, candidate, query, 0) for candidate in by_page.values()][:limit]
+
+    @cached_property
+    def is_api(self) -> NDArray[np.bool]:
+        return np.array([entry.kind == "api" for entry in self.entries], bool)
+
+    def definitions(self, ranking: Ranking, top: float) -> list[tuple[float, "DocsIndex", int, int]]:
+        """The reference's strong sections, best first: each one's score, index, page and number."""
+        least = top * self.weights.api_runner_up / self.weights.api
+        numbers = (ranking.sections > least).nonzero()[0]
+        pages = self.pages_of_units[numbers]
+        scores = ranking.sections[numbers] * (ranking.priors * self.is_api)[pages]
+        order = np.argsort(-scores, kind="stable")[: min(np.count_nonzero(scores), MOST_DEFINITIONS)]
+        return list(zip(scores[order].tolist(), repeat(self), pages[order].tolist(), numbers[order].tolist()))
 
     def _priors(self, filters: Filters, with_history: bool) -> Scores:
         history = 1 if with_history else self.weights.history
@@ -119,6 +135,40 @@ class Found(msgspec.Struct, frozen=True):
     guesses: Query | None
     remarks: list[str]
     """Sentences on how the search differed from what was asked."""
+    rankings: dict[Ranking, DocsIndex]
+
+    def other_sections(self, hit: Hit) -> list[RunnerUp]:
+        """The best few of a guide."""
+        if hit.entry.kind == "api" or self.query.phrases:
+            return []
+        ranking = next(each for each, index in self.rankings.items() if index.store is hit.store)
+        page = ranking.index.pages_of_units.item(hit.section)
+        found = (
+            runner_up(hit.store, page, each) for each in ranking.runners_up(page, hit.section, RUNNERS_UP)
+        )
+        return [each for each in found if each.anchor]
+
+    def other_definitions(self) -> Iterator[RunnerUp]:
+        """Best first, from the whole API reference: which page holds a definition says little about it.
+
+        A name comes once, since a library repeats its options in every class and function that takes them.
+        """
+        if self.query.phrases or not any(index.is_api.any() for index in self.rankings.values()):
+            return
+        seen = {last_name(hit.heading).lower() for hit in self.hits}
+        top = max(
+            ranking.sections.item(hit.section) * hit.entry.weight
+            for ranking, index in self.rankings.items()
+            for hit in self.hits
+            if hit.store is index.store
+        )
+        ranked = (index.definitions(ranking, top) for ranking, index in self.rankings.items())
+        for _, index, page, number in heapq.merge(*ranked, key=itemgetter(0), reverse=True):
+            found = runner_up(index.store, page, number)
+            is_introduction = number == index.starts[page]
+            if not is_introduction and (name := last_name(found.heading).lower()) not in seen:
+                seen.add(name)
+                yield found
 
 
 def search(
@@ -129,7 +179,6 @@ def search(
     *,
     also: str = "",
     prefix: bool = False,
-    with_runners_up: bool = False,
     is_meant: Callable[[Word], bool] = never,
 ) -> Found:
     """One search over one bundle or several. `also` holds guesses at the documents' own words."""
@@ -139,7 +188,7 @@ def search(
         f'No document has "{typed}"; searched for "{meant}".' for typed, meant in query.corrections.items()
     ]
     if not (indexes := [index for index in indexes if index.entries]):
-        return Found([], query, guesses, remarks)
+        return Found([], query, guesses, remarks, {})
     priors = [index.priors(filters, query.asks_about_change) for index in indexes]
     rankings = dict(zip(rank(indexes, query, priors), indexes, strict=True))
     for ranking, index in rankings.items():
@@ -149,21 +198,13 @@ def search(
     if guesses:
         add_guesses(list(rankings), rank(indexes, guesses, priors))
     chosen = _choose(rankings, query, max(limit, LEADERS), remarks)
-    hits = [make_hit(rankings[each[1]].store, each, query, n < LEADERS) for n, each in enumerate(chosen)]
+    adjacency = indexes[0].weights.adjacency
+    hits = [
+        make_hit(rankings[each[1]].store, each, query, adjacency * (n < LEADERS))
+        for n, each in enumerate(chosen)
+    ]
     hits.sort(key=_score, reverse=True)
-    del hits[limit:]
-    if with_runners_up:
-        _add_runners_up(hits, {index.store: ranking for ranking, index in rankings.items()})
-    return Found(hits, query, guesses, remarks)
-
-
-def _add_runners_up(hits: list[Hit], rankings: dict[Store, Ranking]) -> None:
-    """A guide has a few."""
-    for hit in hits:
-        ranking = rankings[hit.store]
-        page = ranking.index.pages_of_units.item(hit.section)
-        numbers = ranking.runners_up(page, hit.section, RUNNERS_UP)
-        hit.runners_up = [each for number in numbers if (each := runner_up(hit.store, number)).anchor]
+    return Found(hits[:limit], query, guesses, remarks, rankings)
 
 
 def _add_meaning(index: DocsIndex, ranking: Ranking, query: Query, remarks: list[str]) -> None:

@@ -58,13 +58,24 @@ permission authorization access, certificate cert tls ssl https, url link addres
 client frontend browser, database db sql, memory ram, image picture photo, string text str,
 number integer int numeric, boolean bool, list array, dictionary dict map mapping,
 field property attribute key, record item entry row entity, result output response, setup initialize init,
-teardown cleanup finalize, async asynchronous, sync synchronize synchronous, timeout deadline,
-duration time, interval periodic poll, expire ttl lifetime, offline network internet, container docker,
-kubernetes k8s, javascript js, typescript ts, python py, macos mac osx, development dev, production prod,
-executable binary, regex regexp pattern, wildcard glob, whitespace space blank, example sample,
-tutorial quickstart, information info, specification spec, statistics stats metrics, message msg,
-maximum max, minimum min, completion autocomplete autocompletion, monorepo workspace,
-traceback stacktrace backtrace
+teardown cleanup finalize, async asynchronous, sync synchronize synchronous, timeout deadline, duration time,
+interval periodic poll, expire ttl lifetime, offline network internet, container docker, kubernetes k8s,
+javascript js, typescript ts, python py, macos mac osx, development dev, production prod, executable binary,
+regex regexp pattern, wildcard glob, whitespace space blank, example sample, tutorial quickstart,
+information info, specification spec, statistics stats metrics, message msg, maximum max, minimum min,
+completion autocomplete autocompletion, monorepo workspace, traceback stacktrace backtrace,
+null none nil undefined, allow permit accept, forbid disallow deny reject refuse block prohibit,
+require mandatory must, parse decode deserialize unmarshal, serialize encode marshal dump stringify,
+compress gzip deflate zip, escape quote sanitize, trim strip, walk traverse recurse recursive visit,
+copy clone duplicate, close dispose shutdown, connect connection socket, route endpoint, hostname host domain,
+symlink link, size length len, count number amount, begin start, end finish complete done, default fallback,
+initial first, next following, parent ancestor, child subcommand descendant nested, cache memoize,
+refresh invalidate, subscribe listen watch observe, emit notify fire trigger dispatch, queue buffer,
+ mutex lock, unique distinct dedupe, empty blank, exact strict, help usage, prompt ask confirm,
+color colour ansi, format pretty indent, alias rename, hidden invisible, random shuffle, hash digest checksum,
+encrypt cipher, date datetime timestamp, decimal float precision, body payload, options opts, context ctx,
+error err, request req, source src origin, destination dest target, attribute attr, utility util helper,
+extension suffix, lowercase uppercase case, cookie session, chunk stream, user username, ip address addr
 """
 """Between commas, words that a reader may use for one another."""
 

@@ -1,7 +1,5 @@
 """Makes a ranked document into a hit: its best passage, and its other strong sections."""
 
-from collections.abc import Sequence
-
 import msgspec
 
 from sourcebook_indexer.formats.document import origin_of
@@ -9,21 +7,23 @@ from sourcebook_indexer.search.entries import Entry
 from sourcebook_indexer.search.phrases import phrase_test
 from sourcebook_indexer.search.query import Query
 from sourcebook_indexer.search.ranking import Candidate, Needles
-from sourcebook_indexer.search.snippets import Shown, best_passage, shortened, snippet
+from sourcebook_indexer.search.snippets import Shown, best_passage, snippet
 from sourcebook_indexer.search.store import Store, StoredSection
 
 FAR_BYTES = 10_000
 """A passage that starts later in its section may not be in the first reply that opens the section."""
-RUNNER_UP_CHARACTERS = 70
 
 
 class RunnerUp(msgspec.Struct, frozen=True, gc=False):
-    """Another strong section of a hit's document."""
+    """A strong section that is no hit."""
 
+    store: Store
+    entry: Entry
     anchor: str
+    heading: str
     line: int
-    text: str
-    """Its heading; in the API reference, where the anchor is the name, the start of its comment."""
+    comment: str
+    """In the API reference, its opening."""
 
 
 class Hit(msgspec.Struct, gc=False):
@@ -41,10 +41,9 @@ class Hit(msgspec.Struct, gc=False):
     """If the snippet is far into its section: its `ROW`, or `ROW:COLUMN`, in the text, from 1."""
     included_from: str = ""
     """If the snippet holds included text: the `path:line` of its best row."""
-    runners_up: Sequence[RunnerUp] = ()
 
 
-def make_hit(store: Store, candidate: Candidate, query: Query, is_leader: bool) -> Hit:
+def make_hit(store: Store, candidate: Candidate, query: Query, adjacency: float) -> Hit:
     score, ranking, page, number = candidate
     text = lowered = far = included = ""
     section = source = store.section(number)
@@ -65,10 +64,10 @@ def make_hit(store: Store, candidate: Candidate, query: Query, is_leader: bool) 
         if source is section and (shown is not section.shown[0] or text[:1] == "…"):
             row = section.first_row + rows_before
             far = _far_place(section, shown, text)
-    if is_leader:
+    if adjacency:
         for pair in query.neighbours:
             if pair in lowered:
-                score += candidate[0] * ranking.index.weights.adjacency / (len(query.words) - 1)
+                score += candidate[0] * adjacency / (len(query.words) - 1)
     line = section.line(row)
     place = store, store.entries[page], number, section.anchor, section.heading, line
     return Hit(*place, text, score, far, included)
@@ -91,12 +90,12 @@ def _far_place(section: StoredSection, shown: Shown, text: str) -> str:
     return str(row) if len("".join(section.passages[: shown[0]]).encode()) > FAR_BYTES else ""
 
 
-def runner_up(store: Store, number: int) -> RunnerUp:
+def runner_up(store: Store, page: int, number: int) -> RunnerUp:
     section = store.section(number)
-    text = shortened(
-        section.brief[1] or section.brief[0] if section.brief else section.heading, RUNNER_UP_CHARACTERS
+    comment = section.brief[1] if section.brief else ""
+    return RunnerUp(
+        store, store.entries[page], section.anchor, section.heading, section.line(section.row), comment
     )
-    return RunnerUp(section.anchor, section.line(section.row), text)
 
 
 def _showing_phrase(section: StoredSection, phrase: list[str]) -> list[Shown]:

@@ -49,6 +49,7 @@ class Word(msgspec.Struct, frozen=True, gc=False):
     """The term that stands for them, if it has any."""
     needle: str
     is_stop: bool
+    is_everyday: bool
     hints_at_change: bool
 
 
@@ -59,7 +60,9 @@ def read_word(typed: str) -> Word:
     others = SYNONYM + pieces[0] if not wholes and pieces[0] in synonyms() else ""
     start = typed.lower() if wholes else needle(pieces[0])
     hints = lower in CHANGE_WORDS or "." in lower
-    return Word(typed, lower, pieces, wholes, others, start, lower in STOP_WORDS, hints)
+    return Word(
+        typed, lower, pieces, wholes, others, start, lower in STOP_WORDS, lower in EVERYDAY_WORDS, hints
+    )
 
 
 def needle(term: str) -> str:
@@ -128,9 +131,10 @@ class Query:
             if word.wholes:
                 is_known = self._add_compound(word)
             elif keep_all or not word.is_stop:
-                is_known = self._add(word.pieces[0], 1, word.needle)
+                weight = self._weights.everyday if word.is_everyday else 1
+                is_known = self._add(word.pieces[0], weight, word.needle)
                 if word.synonyms:
-                    is_known |= self._add(word.synonyms, 1)
+                    is_known |= self._add(word.synonyms, weight)
                 for language in self.languages:
                     term = native_term(word.typed, language)
                     is_known |= self._add(term, 1, term[1:])
@@ -210,8 +214,7 @@ class Query:
 
     def _is_foreign(self, unknown: Word) -> bool:
         """Whether it is more than an everyday word, or known pieces put together."""
-        is_everyday = unknown.is_stop or unknown.lower in EVERYDAY_WORDS
-        return not is_everyday and not all(map(self._knows, unknown.pieces))
+        return not (unknown.is_stop or unknown.is_everyday) and not all(map(self._knows, unknown.pieces))
 
     def _correction(self, word: Word) -> str:
         """What a word that no index has was meant to be; empty when nothing is likely."""

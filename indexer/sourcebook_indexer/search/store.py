@@ -88,7 +88,7 @@ def _stored_sections(document: Document) -> Iterator[StoredSection]:
         names = section.heading, section.anchor, section.level, section.row, section.defines, section.aliases
         lines = document.lines[start : max(end, start + 1)]
         origins = [origin for origin in document.origins if origin.row < end and origin.end > start]
-        opening = brief(section) if document.kind == "api" else None
+        opening = brief(section) if document.kind == "api" and section.defines and section.level > 1 else None
         yield StoredSection(*names, start, *passages, lines, opening, origins)
 
 

@@ -22,6 +22,8 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     synonym: float = 0.5
 
     # Applied to each query. One of its words counts 1.
+    everyday: float = 0.5
+    """A word that any question may have, such as "want" or "properly"."""
     piece: float = 0.5
     """A part of an identifier that the index also has whole."""
     joined: float = 0.5
@@ -31,8 +33,6 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     exact: float = 10
     """For a query of one identifier, multiplies the score of whatever has it whole."""
     typos: bool = True
-    adjacency: float = 0.4
-    """The most that a leading hit gains by having the query's words side by side."""
     guesses: tuple[float, float] = (0.2, 4)
     """What `also` counts beside the query, when the two disagree and when they agree."""
     agreement: tuple[float, float] = (0.3, 0.6)
@@ -51,6 +51,11 @@ class DocsWeights(Weights, frozen=True, kw_only=True):
     own_definition: float = 6
     listed_definition: float = 0.5
     """A name that is defined under a heading of its own, or among others in a list or table."""
+    api_name: float = 3
+    api_owner: float = 2
+    api_comment: float = 2
+    api_length: float = 0.3
+    """In the API reference these take the place of `heading`, `title`, prose and `section_length`."""
     incoming_links: float = 0.05
     """Times the logarithm of the number of pages that link to a page."""
     api: float = 0.5
@@ -58,6 +63,10 @@ class DocsWeights(Weights, frozen=True, kw_only=True):
     book_index: float = 0.2
 
     # Applied to each query.
+    adjacency: float = 0.4
+    """The most that a leading hit gains by having the query's words side by side."""
+    api_runner_up: float = 0.1
+    """The least share of the hits' best section score that a further definition needs to be named."""
     history: float = 0.2
     meaning: float = 1.5
     """Times the cosine of the embeddings, where the top keyword score counts 1."""
@@ -69,31 +78,36 @@ class DocsWeights(Weights, frozen=True, kw_only=True):
 
 
 class CodeWeights(Weights, frozen=True, kw_only=True):
-    page_saturation: float = 12
-    page_length: float = 0.3
-    page: float = 0.7
+    page_saturation: float = 1.5
+    section_length: float = 0.3
 
     # Applied when a bundle is built. An occurrence in the text counts 1.
     name: float = 3
     """Of the definition that opens a chunk."""
     owner: float = 1
     """The types that the definition belongs to, and its file's name."""
-    file_name: float = 8
-    folder: float = 2
+    path: float = 2
     """For a file's own score."""
+    inline_test: float = 0.2
     sideline: float = 0.5
-    """Tests, examples, tools and vendored code."""
+    """The prior of tests, examples, tools and vendored code."""
     built: float = 0.7
-    size: float = 0.07
-    largest: int = 200_000
-    """A file's prior grows with this power of its size, up to so many bytes."""
+    body: float = 0.17
+    """Within a file, a chunk's score is multiplied by this power of its function's lines."""
 
-    # Applied to each query.
-    whole_file_name: float = 0.5
-    whole_folder: float = 0.4
-    exact: float = 0.5
-    definition: float = 0.2
-    """The share of the top score that a name's definition gains, when the query is that name or has it."""
+    # Applied to each query. The best file's score counts 1.
+    further_chunks: float = 0.35
+    """Times the scores of a file's second and third chunks."""
+    whole_file_name: float = 0.35
+    whole_folder: float = 0.25
+    """What a file gains when the query has every word of its name, and for each of its folders."""
+    exact: float = 0.4
+    definition: float = 0.15
+    """What a name's definition gains, when the query is that name or has it."""
+    neighbours: float = 0.15
+    """Within a file, a chunk gains this share of the scores of those beside it."""
+    joining: float = 0.7
+    """A hit takes in the chunks beside its best one that have this share of its score."""
 
 
 DOCS_WEIGHTS, CODE_WEIGHTS = DocsWeights(), CodeWeights()

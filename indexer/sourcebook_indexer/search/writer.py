@@ -14,6 +14,7 @@ from sourcebook_indexer.search.analysis import (
     LONGEST_WORD,
     analyse,
     definition_term,
+    last_name,
     literal_terms,
     native_term,
     stemmed_language,
@@ -95,29 +96,46 @@ class _Corpus:
         lengths = np.array([len(s.prose) + weights.code * len(s.code) for d in documents for s in d.sections])
         self.page_lengths = np.bincount(pages, lengths, len(sizes)).astype(np.float64)
         # A generated reference has many short entries, which would make every guide seem long.
-        is_typical = np.array([document.kind != "api" for document in documents], bool)
-        is_typical |= not is_typical.any()
-        self._section_scales = length_scales(lengths, lengths[is_typical[pages]], weights.section_length)
-        self._page_scales = length_scales(
-            self.page_lengths, self.page_lengths[is_typical], weights.page_length
+        is_api = np.array([document.kind == "api" for document in documents], bool)
+        self._section_scales = np.where(
+            is_api[pages],
+            weights.api_comment * length_scales(lengths, lengths[is_api[pages]], weights.api_length),
+            length_scales(lengths, lengths[~is_api[pages]], weights.section_length),
         )
+        typical = self.page_lengths[~is_api | is_api.all()]
+        self._page_scales = length_scales(self.page_lengths, typical, weights.page_length)
 
     def fields(self, page: int) -> Iterator[Field]:
         document, weights = self._documents[page], self._weights
         first, page_scale = self.starts.item(page), self._page_scales.item(page)
-        title = words(document.title)
+        title, is_api = words(document.title), document.kind == "api"
         label = " ".join([document.title, document.summary, document.id, *document.tags])
+        code_share = weights.code / weights.api_comment if is_api else weights.code
         yield first, title + words(label), 0, weights.page_label
         for number, section in enumerate(document.sections, first):
             scale, defined = self._section_scales.item(number), " ".join(section.defines)
-            heading = words(section.heading) + literal_terms(section.heading, is_name=True)
-            yield number, title, weights.title, 0
-            yield number, heading, weights.heading, weights.heading * page_scale**0.5
+            heading = last_name(section.heading) if is_api and defined else section.heading
+            own = words(heading) + literal_terms(heading, is_name=True)
+            yield (
+                number,
+                own,
+                weights.api_name if is_api else weights.heading,
+                weights.heading * page_scale**0.5,
+            )
             yield number, words(section.prose) + literal_terms(section.prose), scale, page_scale
             if section.code:
-                yield number, words(section.code), weights.code * scale, weights.code * page_scale
-            if defined:
-                yield number, words(defined) + literal_terms(defined, is_name=True), scale, page_scale
+                yield number, words(section.code), code_share * scale, weights.code * page_scale
+            if is_api:
+                yield (
+                    number,
+                    list(dict.fromkeys(words(defined.replace("::", ".")))),
+                    weights.api_owner / max(len(section.defines), 1),
+                    0,
+                )
+            else:
+                yield number, title, weights.title, 0
+                if defined:
+                    yield number, words(defined) + literal_terms(defined, is_name=True), scale, page_scale
             for name in section.defines:
                 is_own = name.rpartition(".")[2] in section.heading
                 frequency = weights.own_definition if is_own else weights.listed_definition

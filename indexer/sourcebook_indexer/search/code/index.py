@@ -2,8 +2,8 @@
 
 code/search-files   Two columns, with a row for each source file and one for the end: its first chunk,
                     and its prior as a percentage.
-code/search-chunks  Three columns, with a row for each chunk and one for the end: its first line, and
-                    where it starts in the snapshot's text and in the names.
+code/search-chunks  Four columns, with a row for each chunk and one for the end: its first line, where it
+                    starts in the snapshot's text and in the names, and the lines of its function's body.
 code/search-names   The qualified name of the definition that opens each chunk, if one does.
 """
 
@@ -12,7 +12,6 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
-from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -22,7 +21,6 @@ from sourcebook_indexer.search.analysis import stem, words
 from sourcebook_indexer.search.index.reader import Index
 from sourcebook_indexer.search.query import Query, Word, read_word
 from sourcebook_indexer.search.ranking import (
-    LEADERS,
     Candidate,
     Needles,
     Ranking,
@@ -39,14 +37,13 @@ from sourcebook_indexer.symbols.table import StillBuilding, SymbolTable
 FILES, CHUNKS, NAMES = "code/search-files", "code/search-chunks", "code/search-names"
 MOST_NAMES, MOST_DEFINITIONS = 4, 3
 SHOWN_LINES, LONGEST_LINE = 4, 160
-RUNNERS_UP = 2
-NAMED_FILES = 20
-"""The best files, whose names are compared with the query."""
+RUNNERS_UP, STRONG_CHUNKS = 2, 6
+HIT_BYTES = 4000
+LEADING_FILES = 20
 SHORTEST_ABBREVIATION = 3
 
 _FOLDERS_OWN_FILE = re.compile(r"/(?:mod|index|__init__)$")
 _COMMENT = re.compile(r"\s*(?://|/\*|\*|# )")
-_score = attrgetter("score")
 
 
 class Chunk(NamedTuple):
@@ -84,7 +81,8 @@ class CodeIndex(Index):
         starts, priors = read_columns(self._parts[FILES], 2)
         super().__init__(self._parts, "code", starts, weights)
         self._priors = np.array(priors[:-1], np.float32) / np.float32(100)
-        self._lines, self._offsets, self._names = read_columns(self._parts[CHUNKS], 3)
+        self._lines, self._offsets, self._names, bodies = read_columns(self._parts[CHUNKS], 4)
+        self._bodies = np.asarray(bodies)
 
     def has(self, word: Word, snapshot: Snapshot) -> bool:
         """Whether each of the word's pieces is in some file that the view of the snapshot shows."""
@@ -115,9 +113,8 @@ class CodeIndex(Index):
         ranking = self._rank(query, priors)
         if guesses:
             add_guesses([ranking], [self._rank(guesses, priors)])
-        chosen = islice(ranking.candidates(range(self.page_count)), max(limit, LEADERS))
-        hits = [self._hit(candidate, query, rank < LEADERS) for rank, candidate in enumerate(chosen)]
-        return Found(sorted(hits, key=_score, reverse=True)[:limit], query, guesses)
+        chosen = islice(ranking.candidates(range(self.page_count)), limit)
+        return Found(list(map(self._hit, chosen)), query, guesses)
 
     def _selected(self, view: Snapshot, path: str, globs: Sequence[str]) -> Scores:
         # A search with no filter should not wait for RE2 to be imported.
@@ -129,30 +126,33 @@ class CodeIndex(Index):
         return priors
 
     def _rank(self, query: Query, priors: Scores) -> Ranking:
-        ranking, weights = Ranking(self, query, query.terms, priors), self.weights
+        ranking = Ranking(self, query, query.terms, priors)
         totals = ranking.totals()
-        top = float(totals.max())
-        leading = np.argpartition(-totals, min(NAMED_FILES, len(totals) - 1))[:NAMED_FILES]
+        leading = np.argpartition(-totals, min(LEADING_FILES, len(totals) - 1))[:LEADING_FILES]
+        if top := float(totals.max()):
+            self._look_closer(ranking, query, leading[totals[leading] > 0].tolist(), top)
+            is_alone = len(query.words) == 1
+            names = [word for word in query.words if is_alone or word.wholes or word.typed.istitle()]
+            gain = top * (self.weights.exact if is_alone else self.weights.definition)
+            for word in names[:MOST_NAMES] if gain else ():
+                for place, (page, chunk) in enumerate(self._definitions(word.typed), 1):
+                    ranking.pages[page] += gain / place
+                    ranking.sections[chunk] += gain / place
+        return ranking
+
+    def _look_closer(self, ranking: Ranking, query: Query, pages: list[int], top: float) -> None:
+        """Adds what is too dear to work out for every file."""
+        weights = self.weights
         asked = {piece for word in query.words if not word.is_stop for piece in word.pieces}
         asked |= {stem(first.lower + second.lower) for first, second in pairwise(query.words)}
-        starts = _beginnings(asked)
-        for page in leading[totals[leading] > 0].tolist():
+        starts, by_folder = _beginnings(asked), top * weights.whole_folder / len(query.words) ** 0.5
+        for page in pages:
             name, folders = _path_terms(self._table.snapshot.names[page])
-            said = sum(term in starts or not asked.isdisjoint(own) for term, own in name) / (len(name) or 1)
-            gain = (
-                weights.whole_file_name * said**2
-                + weights.whole_folder * len(folders & asked) / len(query.words) ** 0.5
-            )
-            ranking.pages[page] += top * gain
-
-        is_alone = len(query.words) == 1
-        names = [word for word in query.words if is_alone or word.wholes or word.typed.istitle()]
-        gain = top * (weights.exact if is_alone else weights.definition)
-        for word in names[:MOST_NAMES] if gain else ():
-            for place, (page, chunk) in enumerate(self._definitions(word.typed), 1):
-                ranking.pages[page] += gain / place
-                ranking.sections[chunk] += gain / place
-        return ranking
+            further = np.sort(ranking.sections[self.starts[page] : self.starts[page + 1]])[-3:-1]
+            gain = weights.further_chunks * sum(further.tolist()) + by_folder * len(folders & asked)
+            if name and all(term in starts or not asked.isdisjoint(own) for term, own in name):
+                gain += top * weights.whole_file_name
+            ranking.pages[page] += gain
 
     def _definitions(self, typed: str) -> Iterator[tuple[int, int]]:
         """The best few files that define a name, each with the chunk that does."""
@@ -163,17 +163,31 @@ class CodeIndex(Index):
                 seen.add(page)
                 yield page, bisect_right(self._lines, found.symbol.line, *self.starts[page : page + 2]) - 1
 
-    def _hit(self, candidate: Candidate, query: Query, is_leader: bool) -> CodeHit:
-        score, ranking, page, number = candidate
-        chunk, text = self.chunk(number)
-        lowered = text.lower()
-        if is_leader:
-            for pair in query.neighbours:
-                if pair in lowered or pair.replace(" ", "") in lowered or pair.replace(" ", "_") in lowered:
-                    score += candidate[0] * self.weights.adjacency / (len(query.words) - 1)
-        others = [self.chunk(each)[0] for each in ranking.runners_up(page, number, RUNNERS_UP)]
-        lines = _telling_lines(chunk, text, lowered, ranking.needles)
-        return CodeHit(self._table.snapshot.names[page], chunk, lines, others, score)
+    def _hit(self, candidate: Candidate) -> CodeHit:
+        """Words gather in comments and declarations, so a chunk that does some work is preferred."""
+        score, ranking, page, _ = candidate
+        weights, first, stop = self.weights, self.starts[page], self.starts[page + 1]
+        own = ranking.sections[first:stop] * (1 + self._bodies[first:stop]) ** weights.body
+        scores = np.convolve(own, [weights.neighbours, 1, weights.neighbours])[1:-1] * (own > 0)
+        best, *others = (first + np.argsort(-scores, kind="stable")[:STRONG_CHUNKS]).tolist()
+        chunk, text = self.chunk(best)
+        lines = _telling_lines(chunk, text, ranking.needles)
+
+        def joins(number: int, start: int, end: int) -> bool:
+            is_near = first <= number < stop and self._offsets[end + 1] - self._offsets[start] <= HIT_BYTES
+            return is_near and own.item(number - first) > weights.joining * own.item(best - first)
+
+        start = end = best
+        while joins(end + 1, start, end + 1):
+            end += 1
+        while joins(start - 1, start - 1, end):
+            start -= 1
+        if start < end:
+            chunk = Chunk(self.chunk(start)[0].first_line, self.chunk(end)[0].last_line, chunk.name)
+        least = weights.runner_up * scores.item(best - first)
+        others = [each for each in others if not start <= each <= end and scores.item(each - first) > least]
+        runners_up = [self.chunk(each)[0] for each in others[:RUNNERS_UP]]
+        return CodeHit(self._table.snapshot.names[page], chunk, lines, runners_up, score)
 
     def chunk(self, number: int) -> tuple[Chunk, str]:
         """With its text. Blank lines at its ends are left out."""
@@ -202,8 +216,9 @@ def _beginnings(terms: Iterable[str]) -> set[str]:
     }
 
 
-def _telling_lines(chunk: Chunk, text: str, lowered: str, needles: Needles) -> list[tuple[int, str]]:
+def _telling_lines(chunk: Chunk, text: str, needles: Needles) -> list[tuple[int, str]]:
     """The line that defines the chunk's name, and those that show the most of the query."""
+    lowered = text.lower()
     rows = lowered.split("\n")
     worths = [0.0] * len(rows)
     for needle, worth in needles:

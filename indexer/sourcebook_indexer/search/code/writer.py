@@ -26,6 +26,10 @@ LONGEST_NAME = 120
 LONGEST_NUMBER = 4
 """A status or a version is worth finding. A constant's digits are not, and some trees have millions."""
 
+Opening = tuple[int, str, int]
+"""A chunk's first line, its definition's name, and the lines of that one's body if it is no type."""
+
+_TEST_MODULES = b"test.", b"tests."
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256))
 
 
@@ -34,44 +38,42 @@ def write_code_index(
 ) -> None:
     snapshot = table.snapshot
     paths = snapshot.names[: snapshot.source_files]
-    chunks, names = [np.empty((0, 3), np.intp)], bytearray()
+    chunks, names = [np.empty((0, 4), np.intp)], bytearray()
     for done, (rows, text) in enumerate(
         map_on_cores(lambda path: _cut(table, path), paths, snapshot.size), 1
     ):
-        rows += [0, snapshot.starts[done - 1], len(names)]
+        rows += [0, snapshot.starts[done - 1], len(names), 0]
         chunks.append(rows)
         names += text
         progress("Cutting the source", done, len(paths))
     starts = np.cumsum(list(map(len, chunks)))
-    columns = np.concatenate([*chunks, np.array([[0, snapshot.starts[len(paths)], len(names)]])]).T
+    columns = np.concatenate([*chunks, np.array([[0, snapshot.starts[len(paths)], len(names), 0]])]).T
     del chunks
-    priors = [round(100 * _prior(path, snapshot.size(path), weights)) for path in paths]
+    priors = [round(100 * _prior(path, weights)) for path in paths]
     np.array([starts, [*priors, 0]], "<i8").tofile(generation / FILES)
     np.ascontiguousarray(columns, "<i8").tofile(generation / CHUNKS)
     (generation / NAMES).write_bytes(names)
     write_index(generation, "code", _Corpus(snapshot, starts, columns, names, weights), weights, progress)
 
 
-def _prior(path: str, size: int, weights: CodeWeights) -> float:
-    rank, by_size = file_rank(path), pow(min(size, weights.largest) / weights.largest, weights.size)
-    return (
-        float(by_size) * (weights.sideline if rank & SIDELINE else 1) * (weights.built if rank & BUILT else 1)
-    )
+def _prior(path: str, weights: CodeWeights) -> float:
+    rank = file_rank(path)
+    return (weights.sideline if rank & SIDELINE else 1) * (weights.built if rank & BUILT else 1)
 
 
 def _cut(table: SymbolTable, path: str) -> tuple[NDArray[np.intp], bytes]:
-    """For each chunk its first line, and where it starts in the file and in the names; and those names."""
+    """The rows of a file's chunks, with offsets from its own start, and their names."""
     line_starts = table.snapshot.line_starts(path)
     rows, names = [], bytearray()
-    for line, name in _windows(_openings(table.parsed(path).symbols), len(line_starts)):
-        rows.append((line, line_starts[line - 1], len(names)))
+    for line, name, body in _windows(_openings(table.parsed(path).symbols), len(line_starts)):
+        rows.append((line, line_starts[line - 1], len(names), min(body, LONGEST)))
         names += name[:LONGEST_NAME].encode(errors="replace")
     return np.array(rows), bytes(names)
 
 
-def _openings(symbols: Sequence[Symbol]) -> list[tuple[int, str]]:
-    """The first line and the name of each chunk: a definition with its comment, or a run of small ones."""
-    found, free = [(1, "")], 1
+def _openings(symbols: Sequence[Symbol]) -> list[Opening]:
+    """A chunk is a function or a type's head, with its comment; or a run of smaller definitions."""
+    found, free = [(1, "", 0)], 1
     for symbol in symbols:
         if symbol.line < free:
             continue
@@ -79,24 +81,28 @@ def _openings(symbols: Sequence[Symbol]) -> list[tuple[int, str]]:
         start = max(
             symbol.doc_line - 1 if 0 < symbol.doc_line < symbol.first_line else symbol.first_line, free
         )
-        is_large, (opened, name) = symbol.last_line - start >= SHORTEST, found[-1]
-        if start - opened >= (SHORTEST if not name else 1 if is_large else ENOUGH):
-            found.append((start, symbol.qualified_name))
-        elif not name:
-            found[-1] = opened, symbol.qualified_name
         is_container = symbol.kind in ("class", "type", "module")
-        free = symbol.line + 1 if is_container else symbol.last_line + 1
-        if is_large and not is_container:
-            found.append((free, ""))
+        body = 0 if is_container else symbol.last_line - symbol.line
+        is_large, (opened, name, _) = (
+            body >= SHORTEST or (is_container and symbol.last_line - start >= SHORTEST),
+            found[-1],
+        )
+        if start - opened >= (SHORTEST if not name else 1 if is_large else ENOUGH):
+            found.append((start, symbol.qualified_name, body))
+        elif not name:
+            found[-1] = opened, symbol.qualified_name, body
+        free = symbol.line + body + 1
+        if body >= SHORTEST:
+            found.append((free, "", 0))
     return found
 
 
-def _windows(openings: list[tuple[int, str]], end: int) -> Iterator[tuple[int, str]]:
+def _windows(openings: list[Opening], end: int) -> Iterator[Opening]:
     """Cuts long chunks evenly. `end` is the line after the last."""
     kept = [each for each in openings[1:] if each[0] < (end if each[1] else end - SHORTEST)]
-    for (start, name), (stop, _) in pairwise([openings[0], *kept, (end, "")]):
+    for (start, name, body), (stop, _, _) in pairwise([openings[0], *kept, (end, "", 0)]):
         count = -(-(stop - start) // (LONGEST if name else 2 * ENOUGH)) or 1
-        yield from ((start + (stop - start) * part // count, name) for part in range(count))
+        yield from ((start + (stop - start) * part // count, name, body) for part in range(count))
 
 
 class _Corpus:
@@ -113,7 +119,7 @@ class _Corpus:
         weights: CodeWeights,
     ) -> None:
         self._snapshot, self.starts, self._names, self._weights = snapshot, starts, names, weights
-        self._offsets, self._name_offsets = chunks[1:]
+        self._offsets, self._name_offsets = chunks[1:3]
         lengths = np.diff(self._offsets)
         self.page_lengths = np.diff(self._offsets[starts]).astype(np.float64)
         self._scales = length_scales(lengths, lengths, weights.section_length)
@@ -124,21 +130,17 @@ class _Corpus:
         folder, file = posixpath.split(path)
         file_name = _words(file.partition(".")[0].encode())
         page_scale = self._page_scales.item(page)
-        yield first, _words(folder.encode()), 0, weights.folder
-        yield first, file_name, 0, weights.file_name
+        yield first, _words(folder.encode()) + file_name, 0, weights.path
         text = self._snapshot.data(path).tobytes().translate(_SEPARATORS)
         offsets = pairwise((self._offsets[first : stop + 1] - self._offsets[first]).tolist())
         name_offsets = pairwise(self._name_offsets[first : stop + 1].tolist())
         for number, (start, end), name in zip(range(first, stop), offsets, name_offsets, strict=True):
-            owner, _, own = self._names[slice(*name)].rpartition(b".")
-            yield (
-                number,
-                text[start:end].decode(errors="replace").split(),
-                self._scales.item(number),
-                page_scale,
-            )
-            yield number, _words(own), weights.name, weights.name * page_scale**0.5
-            yield number, _words(owner) + file_name, weights.owner, 0
+            owner, _, own = (qualified := self._names[slice(*name)]).rpartition(b".")
+            share = weights.inline_test if qualified.startswith(_TEST_MODULES) else 1
+            found = text[start:end].decode(errors="replace").split()
+            yield number, found, share * self._scales.item(number), share * page_scale
+            yield number, _words(own), share * weights.name, share * weights.name * page_scale**0.5
+            yield number, _words(owner) + file_name, share * weights.owner, 0
 
     def terms(self, word: str) -> list[str]:
         if word[0].isdigit() and len(word) > LONGEST_NUMBER:

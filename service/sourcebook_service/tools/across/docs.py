@@ -72,6 +72,8 @@ def _with_reexports(context: Context, own: list[Bundle], arguments: SearchArgume
 
     hits = [hit for hit in result.hits if is_covered(hit.project, f"{hit.heading} {hit.anchor}")]
     result.hits, result.notice = hits[: arguments.max_results], None
+    for others in (result.others, *(hit.others for hit in result.hits)):
+        others[:] = [each for each in others if is_covered(each.project, each.anchor)]
     result.definitions = [
         each for each in result.definitions if is_covered(each.project, each.definition.qualified_name)
     ]

@@ -1,7 +1,8 @@
 """`docs__search_docs`: ranked search in one project or across several."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -27,7 +28,8 @@ from sourcebook_service.tools.tool import (
 
 if TYPE_CHECKING:
     from sourcebook_indexer.search.docs_index import Found
-    from sourcebook_indexer.search.hits import Hit
+    from sourcebook_indexer.search.hits import Hit, RunnerUp
+    from sourcebook_indexer.search.store import Store
     from sourcebook_indexer.symbols.names import Definition
 
 Spans = Sequence[tuple[int, int]]
@@ -36,6 +38,9 @@ LISTED_DEFINITIONS = 3
 INDENT = "   "
 PUNCTUATION_BYTES = 72
 SHORTEST_SNIPPET = 80
+BYTES_A_HIT = 680
+FURTHER_DEFINITIONS = 36
+COMMENT_CHARACTERS = 70
 
 
 class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -50,10 +55,12 @@ class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
 
 
 class OtherSection(msgspec.Struct, gc=False):
+    project: str
+    id: str
     anchor: str
     line: int
     text: str
-    """Its heading, or the start of a definition's comment."""
+    """A guide's heading. For the better of the definitions, the start of the comment."""
 
 
 class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
@@ -67,12 +74,13 @@ class SearchHit(msgspec.Struct, gc=False, omit_defaults=True):
     link: str
     snippet: str
     score: float
-    others: Sequence[OtherSection] = ()
+    others: list[OtherSection]
     """The document's other strong sections."""
     passage: str = ""
     """Follows `id#anchor~` to open a snippet that lies far into its section."""
     included_from: str = ""
     """The `path:line` of the text in the snippet that the page includes from another file."""
+    is_api: bool = False
     spans: Spans = ()
     """The characters of the snippet that match, if the context `highlights`."""
     title_spans: Spans = ()
@@ -86,6 +94,8 @@ class ProjectDefinition(msgspec.Struct, frozen=True):
 
 class SearchResult(Result, kw_only=True):
     hits: list[SearchHit]
+    others: list[OtherSection] = msgspec.field(default_factory=list)
+    """Strong definitions in other pages of the API reference."""
     definitions: list[ProjectDefinition]
     """Where the source defines the query, if that is an identifier."""
     corrections: dict[str, str]
@@ -114,7 +124,6 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
         filters,
         also=arguments.also,
         prefix=prefix,
-        with_runners_up=not prefix,
         is_meant=partial(in_source, context, bundles),
     )
     if not found.hits and any(filters) and not any(bundle.docs.select(filters) for bundle in bundles):
@@ -132,12 +141,18 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
     owners = {bundle.docs.store: bundle for bundle in bundles}
     result = SearchResult(
         project=bundles[0].label if len(bundles) == 1 else "",
-        hits=[_search_hit(owners[hit.store], hit) for hit in hits],
+        hits=[
+            _search_hit(owners[hit.store], hit, [] if prefix else found.other_sections(hit)) for hit in hits
+        ],
         definitions=definitions,
         corrections=found.query.corrections,
         remarks=found.remarks + missing,
     )
     room = context.room(SHORT_REPLY_BYTES)
+    if hits and not prefix and not definitions:
+        _add_definitions(
+            result, found.other_definitions(), owners, min(room, BYTES_A_HIT * arguments.max_results)
+        )
     if definitions or result.remarks or sum(map(_most_bytes, result.hits)) > room:
         _fit(result, room, found.query.needles.values())
     for hit in result.hits if context.highlights else ():
@@ -147,6 +162,24 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
         )
         hit.spans, hit.title_spans, hit.heading_spans = spans
     return result
+
+
+def _add_definitions(
+    result: SearchResult, found: Iterator["RunnerUp"], owners: Mapping["Store", Bundle], room: int
+) -> None:
+    """Spends the bytes that the hits leave on a line for each further definition. Its name says the most."""
+    if not (first := next(found, None)):
+        return
+    room -= byte_length(render_search(result))
+    hits = {(hit.project, hit.id): hit for hit in result.hits}
+    for count, each in enumerate(chain([first], islice(found, FURTHER_DEFINITIONS - 1))):
+        text = short(each.comment, COMMENT_CHARACTERS) if count < FURTHER_DEFINITIONS // 4 else ""
+        other = OtherSection(owners[each.store].label, each.entry.id, each.anchor, each.line, text)
+        hit = hits.get((other.project, other.id))
+        place = "" if hit else _page(result, other)
+        if (room := room - byte_length(_other_line(other, place)) - 1) < 0 and count >= 2 * len(hits):
+            break
+        (hit or result).others.append(other)
 
 
 def _is_quick(context: Context, arguments: SearchArguments) -> bool:
@@ -179,13 +212,18 @@ def _definitions(context: Context, bundles: list[Bundle], query: str) -> list[Pr
     return found[:LISTED_DEFINITIONS]
 
 
-def _search_hit(bundle: Bundle, hit: "Hit") -> SearchHit:
+def _search_hit(bundle: Bundle, hit: "Hit", runners_up: list["RunnerUp"]) -> SearchHit:
     entry = hit.entry
     link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line)
     title, heading = short(entry.title), short(hit.heading)
-    others = [OtherSection(each.anchor, each.line, each.text) for each in hit.runners_up]
+    others = [
+        OtherSection(bundle.label, entry.id, each.anchor, each.line, short(each.heading, COMMENT_CHARACTERS))
+        for each in runners_up
+    ]
     place = bundle.label, entry.id, hit.anchor, hit.line, title, heading, entry.path, link
-    return SearchHit(*place, hit.snippet, hit.score, others, hit.passage, hit.included_from)
+    return SearchHit(
+        *place, hit.snippet, hit.score, others, hit.passage, hit.included_from, entry.kind == "api"
+    )
 
 
 def _nothing_found(
@@ -252,8 +290,12 @@ def _place(hit: SearchHit) -> str:
     return f"{hit.id}#{hit.anchor}" if hit.anchor else hit.id
 
 
-def _other_line(other: OtherSection) -> str:
-    return f"{INDENT}+ #{other.anchor} — {other.text}"
+def _page(result: SearchResult, other: OtherSection) -> str:
+    return other.id if other.project == result.project else f"[{other.project}] {other.id}"
+
+
+def _other_line(other: OtherSection, page: str = "") -> str:
+    return f"{INDENT}+ {page}#{other.anchor}{other.text and ' — '}{other.text}"
 
 
 def _lines(result: SearchResult, style: Style = PLAIN) -> Iterator[str]:
@@ -269,7 +311,9 @@ def _lines(result: SearchResult, style: Style = PLAIN) -> Iterator[str]:
     for number, hit in enumerate(result.hits, 1):
         title = mark(hit.title, hit.title_spans)
         if hit.heading and hit.heading != hit.title:
-            title = f"{title} › {mark(hit.heading, hit.heading_spans)}"
+            # A qualified name has said its module already.
+            heading = mark(hit.heading, hit.heading_spans)
+            title = heading if " " not in hit.heading and hit.is_api else f"{title} › {heading}"
         line = f"line {hit.line}" + (hit.included_from and f", including {hit.included_from}")
         yield f"{number}. {label(hit.project)}{paint(_place(hit), 'place')} ({line}) — {title}"
         if hit.link:
@@ -278,6 +322,10 @@ def _lines(result: SearchResult, style: Style = PLAIN) -> Iterator[str]:
             yield _indented(mark(hit.snippet, hit.spans))
         for other in hit.others:
             yield paint(_other_line(other), "aside")
+    if result.others:
+        yield paint("Elsewhere in the reference:", "aside")
+    for other in result.others:
+        yield paint(_other_line(other, _page(result, other)), "aside")
 
 
 def render_search(result: SearchResult) -> str:

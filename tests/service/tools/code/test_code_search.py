@@ -83,9 +83,10 @@ def test_a_hit_is_a_definition_with_the_lines_that_matter(server):
     ]
 
 
-def test_a_hit_names_the_other_strong_definitions_of_its_file(server):
-    reply = server.call("code__search", query="thermostat")
-    assert {"12-16 — Kettle.switch_off", "18-21 — Kettle.descale"} == set(re.findall(r"\d+-\d+ — .*", reply))
+def test_a_hit_takes_in_strong_neighbours_and_names_strong_definitions_further_off(server):
+    assert re.findall(r"\d+-\d+", server.call("code__search", query="thermostat")) == ["12-21"]
+    reply = server.call("code__search", query="litres vinegar spared")
+    assert set(re.findall(r"\d+-\d+ — .*", reply)) == {"7-10 — Kettle.fill", "18-21 — Kettle.descale"}
     assert reply.splitlines()[-1].startswith("   + ")
 
 

@@ -17,6 +17,8 @@ FILES = {
     + "<p>Nothing of note is said here.</p>" * 900
     + "<p>Genmaicha.</p>",
     "docs/wide.txt": "Wide\n\n" + "né " * 9000 + "lapsang " + "né " * 9000,
+    "pot/gas.py": 'def gently():\n    """Simmers."""\ndef flame():\n    """Fit to simmer on."""\n',
+    "pot/coal.py": 'def gently():\n    """Simmers."""\ndef slowly():\n    """Simmers all day."""\n',
     "pot/__init__.py": 'def pour(cups: int = 2) -> None:\n    """Fills cups from the spout. '
     + "It never drips. " * 30
     + '"""\n',
@@ -59,3 +61,12 @@ def test_a_guess_finds_the_documents_own_word_and_a_wrong_one_changes_little(ser
     assert search(server, "runs in a background thread", also="worker").startswith("1. workers#")
     assert search(server, "background thread", also="sencha rooibos").startswith("1. colours#")
     assert "workers" not in search(server, "background thread", also="wroker")
+
+
+def test_further_definitions_come_from_every_page_and_each_name_once(server):
+    reply = search(server, "simmer", max_results=1)
+    names = re.findall(r"^(?:1\.|   \+) \S*#pot\.(\S+)", reply, re.M)
+    assert sorted(name.rpartition(".")[2] for name in names) == ["flame", "gently", "slowly"]
+    assert "Elsewhere in the reference:" in reply
+    for place in re.findall(r"\+ (reference/\S+)", reply):
+        assert "immer" in server.call("docs__get_doc", id=place)
