@@ -1,15 +1,12 @@
-"""How many of universal-ctags' functions, methods and types we find, and the processor time that each takes.
+"""How many of universal-ctags' functions, methods and types we find, in the repositories that ROOTS names.
 
-Every tree among the corpora is read, or the folder of it that ROOTS names. To list the misses:
-`python -m tests.benchmarks.bench_definitions TREE...`
+To list the misses: `python -m tests.benchmarks.bench_definitions TREE...`
 """
 
 import json
-import os
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from sourcebook_indexer.base.text import decode
@@ -103,19 +100,6 @@ def compare(tree):
     }
     tags = list(filter(is_definition, tags_of(files)))
     return tags, [tag for tag in tags if (tag["path"], plain(tag["name"]), tag["line"]) not in found]
-
-
-def processor_seconds(tree):
-    files, started = sources(tree), time.process_time()
-    for path, source in files.items():
-        parse(path, source)
-    ours, before = time.process_time() - started, os.times()
-    subprocess.run(
-        [program("ctags-universal", "ctags"), "-f", os.devnull, "-L", "-"],
-        input="\n".join(files).encode(),
-        check=True,
-    )
-    return ours, sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def run(corpora):

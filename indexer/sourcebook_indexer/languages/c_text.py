@@ -74,6 +74,8 @@ DECORATION = re.compile(
 FIELD_MACROS = re.compile(
     rb"[;{](?:\s*\n[ \t]++%s(?:%s)?[ \t]*+(?=\n))++(?!\s*[={(])" % (CAPITALS, ARGUMENTS), re.VERBOSE
 )
+# `EXPORT(void boil(int degrees))`
+WRAPPED_FUNCTION = re.compile(rb"(\n%s\()(\w[\w *]*[ *]\w+\([^(){};]*\))\)" % CAPITALS)
 LIST_OPENING = re.compile(rb"\benum\b[^;{}]*\{$|[=,{]\s*\{$")
 DIRECTIVE = re.compile(rb"#\s*(?:define|if|ifdef|ifndef|elif|undef)\s+$")
 
@@ -87,6 +89,7 @@ def without_decorations(source: bytes) -> bytes:
         is_list = LIST_OPENING.search(source, max(found.start() - 80, 0), found.start() + 1)
         return found[0] if is_list else found[0][:1] + blanked(found[0][1:])
 
+    source = WRAPPED_FUNCTION.sub(lambda found: blanked(found[1]) + found[2] + b" ", source)
     source = FIELD_MACROS.sub(blank_fields, source)
     return DECORATION.sub(blank, source)
 

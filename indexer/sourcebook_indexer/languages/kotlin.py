@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 IMPORT = re.compile(r"import\s+([\w.]+)\.(\*|\w+)(?:\s+as\s+(\w+))?")
 # The grammar takes these for expressions, or gives up on the rest of the file.
 ANNOTATION_ARGUMENTS = re.compile(rb'(?m)(^[ \t]*@[\w:.]+)(\((?:[^()"]++|"[^"]*+"|\([^()]*+\))*+\))')
+DELEGATE = re.compile(rb"(?m)(^(?![ \t]*(?:\w+ )*va[lr] ).*?)( by [\w.]+)(?= \{$)")
 SOFT_KEYWORD = re.compile(rb"\b(?:suspend|open|data|inline|operator|value)(?=[:(,)]| =)")
 PARTED_CONSTRUCTOR = re.compile(rb"(\bclass [^\n({]+)(\n[ \t]*(?:@?\w+\s+)*constructor)\(")
 
@@ -28,7 +29,9 @@ class KotlinWalker(Walker):
         source = SOFT_KEYWORD.sub(lambda found: found[0].upper(), self.source)
         source = source.replace(b"annotation class ", b"public     class ")
         source = PARTED_CONSTRUCTOR.sub(lambda found: found[1] + b"(" + blanked(found[2]), source)
-        return ANNOTATION_ARGUMENTS.sub(lambda found: found[1] + blanked(found[2]), source)
+        for pattern in ANNOTATION_ARGUMENTS, DELEGATE:
+            source = pattern.sub(lambda found: found[1] + blanked(found[2]), source)
+        return source
 
     def on_package_header(self, node: Node, place: Place) -> None:
         self.file.package = self.text(child_of_type(node, "qualified_identifier"))

@@ -85,12 +85,12 @@ class Language(NamedTuple):
     """Parted by spaces."""
     walker: type[Walker]
     prose: str
-    """A pattern for one comment or string. Where it has groups, the last to match is a string in which
-    `interpolation` finds code."""
+    """A pattern for one comment or string. If any of its groups matches, the string may interpolate code."""
     module_rules: type[Modules] = Modules
     interpreters: str = ""
     """The programs that a `#!` line may name."""
     interpolation: str = ""
+    """A pattern whose group, where it matches, is code inside a string."""
 
     def modules(self, tree: Tree) -> Modules:
         endings = tuple(f".{extension}" for extension in self.extensions.split())

@@ -230,6 +230,8 @@ struct urn {
 enum {
   ONLY_ONE
 };
+TEA_PUBLIC(static void rinse(int times)) {
+}
 """,
     "kettle.h": """\
 namespace tea::house {
@@ -332,6 +334,9 @@ enum class State {
     COLD,
 }
 fun Kettle<Int>.pour() = 1
+class Urn(pot: Pot) : Pot by pot {
+    fun tap() {}
+}
 """,
     "Kettle.vue": """\
 <template>
@@ -362,7 +367,8 @@ OUTLINES = {
     "Kettle.php": "3 constant LIMIT, 4 class Kettle, 5 constant Kettle.SPARE, 6 field Kettle.lid, "
     "7 method Kettle.__construct, 7 field Kettle.volume, 9 type State, 9 member State.Cold, 11 function brew",
     "Kettle.kt": "4 class Hot, 6 class Kettle, 7 field Kettle.volume, 8 method Kettle.boil, "
-    "12 constant Kettle.LIMIT, 15 type State, 16 member State.COLD, 18 function Kettle.pour",
+    "12 constant Kettle.LIMIT, 15 type State, 16 member State.COLD, 18 function Kettle.pour, "
+    "19 class Urn, 20 method Urn.tap",
     "Kettle.vue": "6 function boil, 9 method pour",
     "Kettle.svelte": "3 variable volume",
     "bin/brew": "2 function main",
@@ -393,7 +399,7 @@ OUTLINES = {
     "kettle.c": "1 macro LIMIT, 2 macro MAX, 5 type state, 6 member state.COLD, 7 member state.WARM, "
     "10 type kettle, 11 field kettle.lid, 12 field kettle.pour, 16 field cup_t.name, 17 type cup_t, "
     "19 type whistle_fn, 20 variable count, 21 variable lock, 22 variable spin, 23 function find, "
-    "27 function boil, 35 type urn, 40 member ONLY_ONE",
+    "27 function boil, 35 type urn, 40 member ONLY_ONE, 42 function rinse",
     "kettle.h": "1 module tea.house, 6 class tea.house.Kettle, 8 method tea.house.Kettle.Kettle, "
     "9 method tea.house.Kettle.~Kettle, 10 type tea.house.Kettle.Cup, 11 method tea.house.Kettle.boil, "
     "13 field tea.house.Kettle.size_, 16 type tea.house.State, 16 member tea.house.State.Cold",
