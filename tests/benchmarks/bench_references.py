@@ -1,17 +1,12 @@
-"""The first page of a name's uses over MCP, against ripgrep finding every line that has it."""
+"""The first page of a name's uses over MCP, against ripgrep stopped at its own first page."""
 
 import statistics
-import subprocess
 
 from sourcebook_indexer import open_bundle
-from tests.benchmarks.bench_symbols import COMMON_NAMES, sampled_names
-from tests.benchmarks.harness import Connection, Row, elapsed_ms, percentile, program
+from tests.benchmarks.bench_symbols import COMMON_NAMES, ripgrep, sampled_names
+from tests.benchmarks.harness import Connection, Row, elapsed_ms, percentile
 from tests.benchmarks.source_trees import exported
 from tests.support import serving
-
-
-def ripgrep(tree, name):
-    subprocess.run([program("rg"), "--no-ignore", "-nwF", name, tree], stdout=subprocess.PIPE, check=True)
 
 
 def use(connection, name):

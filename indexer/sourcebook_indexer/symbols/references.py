@@ -92,7 +92,9 @@ class References:
         head = self._resolver.file(path).head
         if not (language := LANGUAGES.get(head.language)):
             return
-        renamed = {each.local for each in head.imports if each.name in self._words} - {"default", ""}
+        imports = [each for each in head.imports if each.name in self._words and each.local != "default"]
+        renamed = {each.local for each in imports}
+        imported = {each.line: [(each.local,)] for each in imports if not each.scope}
         file = _File(self._table, path)
         for line, on_line in groupby(uses_in(language, file.text, self._words | renamed), attrgetter("line")):
             uses, around = list(on_line), file.around(line)
@@ -101,7 +103,8 @@ class References:
                 uses = [use for use in uses if use is not own]
             owners = (each for each in reversed(around) if "instance" not in each.modifiers)
             within = min(owners, key=lambda each: each.last_line - each.first_line, default=None)
-            verdicts = {self._judge(file, within, name) for name in {use.name for use in uses}}
+            names = imported.get(line) if uses else None
+            verdicts = {self._judge(file, within, name) for name in names or {use.name for use in uses}}
             if verdicts - {False}:
                 name = within.qualified_name if within else ""
                 yield Reference(path, line, _line_around(file.text, uses[0].start), name, True in verdicts)
@@ -112,8 +115,13 @@ class References:
         if not self.definitions and not asked:
             return None
         meant = self._meaning(file, within, name) if name[0] else None
+        if isinstance(meant, Located) and meant.key in self._keys:
+            return True
+        # What was asked for is an alias, and this is only a namesake of the original.
+        if name[-1] != self._name.last and name[-1] in self._words:
+            return False
         if isinstance(meant, Located):
-            if meant.key in self._keys or (not asked and meant.symbol.name in self._words):
+            if not asked and meant.symbol.name == self._name.last:
                 return True
             return False if asked and self._is_unrelated(meant) else None
         if isinstance(meant, External):

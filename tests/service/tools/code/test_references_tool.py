@@ -67,6 +67,7 @@ def ask(bundle):
     ("name", "confirmed", "others"),
     [
         ("tea.steep", "__init__.py:1 app.py:1 app.py:6 pot.py:3 pot.py:7", "app.py:3 app.py:8"),
+        ("tea.app.infuse", "__init__.py:1 app.py:1 app.py:6 pot.py:3 pot.py:7", ""),
         ("Pot.fill", "app.py:5 pot.py:10", "app.py:4"),
         ("urn.New", "main.go:11", ""),
         ("errors.New", "main.go:9", ""),
