@@ -28,7 +28,9 @@ KINDS: dict[str, Kind] = {
 PLUMBING = {"module", "exports", "prototype", "this", "window", "globalThis"}
 REQUIRE = re.compile(r"""(?:await )?(?:[\w.]+\()?(?:require|import)\(['"]([^'"]+)['"]\)\)?(?:\.([\w$]+))?""")
 DOTTED = re.compile(r"(?!\d|true$|false$|null$|undefined$)[\w$]+(?:\.[\w$]+)*")
-SCRIPT_BLOCK = re.compile(rb"""<!--.*?-->|<script\b(?:[^>"']|"[^"]*"|'[^']*')*>(.*?)</script>""", re.DOTALL)
+SCRIPT_BLOCK = re.compile(
+    rb"""<!--.*?(?:-->|\Z)|<script\b(?:[^<>"']|"[^"]*"|'[^']*')*+>(.*?)(?:</script>|\Z)""", re.DOTALL
+)
 HIDING_TAG = re.compile(r"(?:^|\s)@(?:internal|private|ignore|hidden)\b")
 # What the TypeScript compiler writes for CommonJS.
 EXPORT_STAR = re.compile(rb"[\w.]*__export(?:Star)?\(require")
