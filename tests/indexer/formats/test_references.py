@@ -46,6 +46,9 @@ boiled
 .. function:: pour()
    :no-index:
 
+.. function:: tea.brew()
+   :noindex:
+
 .. module:: tea
 
 .. function:: brew()

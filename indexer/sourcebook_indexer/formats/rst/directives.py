@@ -63,6 +63,11 @@ class Directive(Struct, gc=False):
     def argument(self) -> str:
         return " ".join(self.arguments)
 
+    @property
+    def is_indexed(self) -> bool:
+        """If not, the object's anchor and references belong to its description elsewhere."""
+        return self.options.keys().isdisjoint(("noindex", "no-index"))
+
 
 def scan_rst(text: str) -> Page:
     return _SphinxScanner(text, Namespace()).page()
@@ -195,7 +200,7 @@ class _SphinxScanner(Scanner):
     def _module(self, directive: Directive) -> None:
         name = "".join(directive.arguments[:1])[:200]
         self._enter(directive.row, "" if name == "None" else name, self._namespace.owner)
-        if directive.name != "currentmodule":
+        if directive.name != "currentmodule" and directive.is_indexed:
             self.blocks.append(Label(directive.row, f"module-{name}", name, stays=True, target=f"py:{name}"))
             metadata = self.metadata
             if not any(isinstance(block, Paragraph) for block in self.blocks[:12]):
@@ -304,8 +309,8 @@ class _SphinxScanner(Scanner):
 
     def _describe(self, directive: Directive, entry: Description) -> None:
         row, namespace = directive.row, self._namespace
-        if "noindex" in directive.options or "no-index" in directive.options:
-            entry.targets = []
+        if not directive.is_indexed:
+            entry.anchors, entry.targets = [], []
         self.blocks.append(entry)
         for option in _SHOWN_OPTIONS:
             if value := directive.options.get(option):
