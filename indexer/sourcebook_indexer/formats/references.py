@@ -2,11 +2,13 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, takewhile
 from urllib.parse import unquote
+
+from msgspec.structs import replace
 
 from sourcebook_indexer.formats.anchors import docutils_slug, github_slug
 from sourcebook_indexer.formats.commonmark import is_internal
@@ -30,6 +32,8 @@ _USUAL_ROOT = re.compile(r"(?<![^/])(?:docs?|documentation|src|source|content|pa
 def resolve_links(documents: Sequence[Document], site: Site) -> None:
     """Fills in each link's `id` and `anchor`."""
     resolver = LinkResolver(documents, site)
+    if not site.base.strip("/") and (base := _evident_base(documents, resolver)):
+        resolver = LinkResolver(documents, replace(site, base=base))
     for document in documents:
         known: dict[str, Destination | None] = {}
         for link in document.links:
@@ -40,6 +44,20 @@ def resolve_links(documents: Sequence[Document], site: Site) -> None:
             if not found and (origin := document.origin(link.row)):
                 found = resolver.resolve(origin[0], link.target)
             link.id, link.anchor = (found[0].id, found[1]) if found else ("", None)
+
+
+def _evident_base(documents: Sequence[Document], resolver: "LinkResolver") -> str:
+    """The first step of most links that start with `/`, if they lead to pages only without it."""
+    written = (
+        (link.target.partition("#")[0], document.path) for document in documents for link in document.links
+    )
+    rooted = {target: path for target, path in written if target.startswith("/")}
+    bases: Counter[str] = Counter()
+    for target, path in rooted.items():
+        step, _, rest = target[1:].partition("/")
+        if rest and not resolver.page(path, target) and resolver.page(path, f"/{rest}"):
+            bases[f"/{step}/"] += 1
+    return next((base for base, count in bases.most_common(1) if count > 2 and 2 * count > len(rooted)), "")
 
 
 class LinkResolver:
@@ -65,8 +83,10 @@ class LinkResolver:
         written, _, anchor = target.partition("#")
         written, anchor = unquote(written.partition("?")[0]), unquote(anchor)
         if not (document := self.page(from_path, written) if written else self._by_path.get(from_path)):
-            # In MyST, a link may name a label.
-            return self._nearest(from_path, [f"label:{written.lower()}"])
+            # In MyST, a link may name a label or an object.
+            is_myst = self._site.generator in ("sphinx", "") and not _names_a_file(written)
+            named = [f"label:{written.lower()}", *[f"py:{written}"] * (self._site.generator == "sphinx")]
+            return self._nearest(from_path, named) if is_myst else None
         found = self._anchor_in(document, anchor)
         if found is None and not written and self._site.generator == "sphinx":
             return self._nearest(from_path, [f"label:{anchor.lower()}", f"py:{anchor}"]) or (document, None)

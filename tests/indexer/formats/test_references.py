@@ -154,3 +154,10 @@ def test_a_reference_by_its_role_and_scope(text, anchor):
 def test_an_antora_reference_by_its_module(resolver, target, place):
     found = resolver.resolve("docs/modules/cli/pages/deep/use.adoc", f"ref:xref///{target}")
     assert (found and (found[0].id, found[1])) == place
+
+
+def test_the_sites_base_is_learnt_from_its_links():
+    text = "[a](/spec/a) [b](/spec/b#b) [c](/spec/c) [d](/blog/a)"
+    documents = read({f"docs/{name}.md": text for name in "abc"})
+    resolve_links(documents, Site(root="docs/"))
+    assert [link.id for link in documents[0].links] == ["a", "b", "c", ""]

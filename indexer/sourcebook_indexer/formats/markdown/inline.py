@@ -31,7 +31,7 @@ _MARKUP = re.compile(
         rf"\{{(?P<shortcode>{tags.SHORTCODE_AFTER_BRACE})",
         r"\{(?P<script_comment>/\*(?:(?!\{/\*|\*/).)*+\*/\})",
         r"""\{(?P<string>(?P<quote>["'])(?P<quoted>[^"'{}]*+)(?P=quote)\})""",
-        r"\{(?P<role>(?:any|ref|doc|term|numref|py:\w++|func|class|meth|mod|attr|obj|exc|data)\}`(?P<cited>[^`]++)`)",
+        r"\{(?P<role>(?:any|ref|doc|term|numref|py:\w++|envvar|option|const|func|class|meth|mod|attr|obj|exc|data)\}`(?P<cited>[^`]++)`)",
         r"\{(?<![\w$`]\{)(?P<other_role>[a-z][\w:+-]*+\})(?=`[^`\s])",
         rf"\{{(?P<attribute_list>(?:(?<=[)\]`*]\{{)|(?= *+[#.:])){ATTRIBUTES_AFTER_BRACE})",
         r":(?P<icon>(?:material|octicons|fontawesome|simple|lucide)-[\w-]++:)",
@@ -152,7 +152,7 @@ class MarkdownInline(Inline):
             titled = _TITLED.fullmatch(found["cited"])
             text, name = titled.groups() if titled else (found["cited"].lstrip("~"),) * 2
             role = found[0][1 : found[0].index("}")].removeprefix("py:")
-            return text.strip(), name if role == "doc" else self.reference(role, name)
+            return text.strip(), name if role == "doc" else self.reference(role, name.removesuffix("()"))
         text, label = found["text"], found["label"]
         if found["target"] is not None:
             return text, _destination(found["target"])
