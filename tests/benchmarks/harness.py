@@ -45,6 +45,9 @@ class Corpora:
             return found
         raise Skipped(f"needs a judged set with a {known_by}")
 
+    def judged_files(self):
+        return [path for folder in self._judged for path in sorted(folder.glob("*.json"))]
+
     def present(self, *names):
         if found := [name for name in names if name in self.paths]:
             return found

@@ -9,6 +9,7 @@ from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.builder.pages import include_notes
 from sourcebook_indexer.builder.recipe import read_recipe, recipe_of, write_recipe
 from sourcebook_indexer.bundle import LINKS, OMISSIONS
+from sourcebook_indexer.compare.writer import write_surface
 from sourcebook_indexer.grep.signing import write_signatures
 from sourcebook_indexer.project.model import Omission, Project, Role
 from sourcebook_indexer.project.reading import read_file
@@ -18,6 +19,7 @@ from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.snapshot.writer import write_snapshot
 from sourcebook_indexer.store.manifest import Counts
 from sourcebook_indexer.store.parts import Parts, open_unsealed
+from sourcebook_indexer.symbols.public import PublicApi
 from sourcebook_indexer.symbols.writer import write_symbols
 
 
@@ -47,6 +49,8 @@ def index_snapshot(
         table = write_symbols(generation, recipe.name, previous, progress, recipe.origin)
         write_code_index(generation, table, progress)
     documents = gather_documents(snapshot, recipe, table, previous, progress)
+    if table:
+        write_surface(generation, PublicApi(table), documents)
     write_docs(
         generation,
         documents,

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
@@ -46,6 +47,14 @@ class Projects:
         for bundle in self.bundles:
             newest.setdefault(bundle.manifest.name, bundle)
         return newest
+
+    @cached_property
+    def versioned(self) -> dict[str, list[Bundle]]:
+        """The projects of which several versions are loaded, each with the newest first."""
+        by_name = (
+            (name, list(each)) for name, each in groupby(self.bundles, lambda each: each.manifest.name)
+        )
+        return {name: versions for name, versions in by_name if len(versions) > 1}
 
     def searched(self, project: str = "") -> list[Bundle]:
         """The named project, or else one version of each."""

@@ -18,6 +18,7 @@ WRITTEN_COMMANDS = {
     "serve": "serve",
     "connect": "connect",
     "grep": "grep",
+    "changes": "changes",
     "list": "library",
     "info": "library",
     "remove": "library",

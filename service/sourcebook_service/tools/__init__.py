@@ -31,5 +31,6 @@ TOOLS = {
     "code__ls": Registered("ls", "code.browse:LS"),
     "code__symbols": Registered("symbols", "code.symbols:SYMBOLS"),
     "code__references": Registered("references", "code.references:REFERENCES"),
+    "code__changes": Registered("changes", "code.changes:CHANGES"),
     "sys__now": Registered("now", "clock:NOW"),
 }

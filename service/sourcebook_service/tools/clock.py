@@ -43,7 +43,7 @@ def render(result: Now) -> str:
 
 NOW = Tool(
     name="sys__now",
-    description="The current date and time: UTC, server local, Unix, and an optional time zone.",
+    description="The date and time now: UTC, server local, Unix, and in a time zone.",
     arguments=NowArguments,
     run=now,
     render=render,

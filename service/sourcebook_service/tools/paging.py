@@ -10,8 +10,8 @@ from sourcebook_service.tools.tool import Notice
 
 Entry = TypeVar("Entry")
 
-Offset = Annotated[int, msgspec.Meta(ge=1, description="First entry to show, from 1")]
-LineOffset = Annotated[int, msgspec.Meta(ge=1, description="First line to show, from 1")]
+Offset = Annotated[int, msgspec.Meta(ge=1, description="First entry, from 1")]
+LineOffset = Annotated[int, msgspec.Meta(ge=1, description="First line, from 1")]
 Column = Annotated[int, msgspec.Meta(ge=1, description="Only to continue a cut line")]
 
 

@@ -26,7 +26,7 @@ class Arguments(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ProjectArguments(Arguments, frozen=True, kw_only=True):
-    project: Annotated[str, msgspec.Meta(description="name or name@version")] = ""
+    project: Annotated[str, msgspec.Meta(description="name[@version]")] = ""
 
 
 class Notice(msgspec.Struct, frozen=True):
@@ -133,5 +133,7 @@ class Tool(msgspec.Struct, Generic[A, R], frozen=True, kw_only=True):
     command: Command | None = None
     across: Across | None = None
     idempotent: bool = True
+    is_listed: Callable[[Projects], bool] = lambda projects: True
+    """Where it has nothing to say, it takes up no room in a model's context."""
     is_quick: Callable[[Context, A], bool] | None = None
     """Picks the calls that are sure to be over in about a millisecond, and so are not worth a thread."""

@@ -94,7 +94,9 @@ class Toolbox:
         self._threads: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(MAX_CALLS))
 
     def builtin_listings(self) -> list[ToolListing]:
-        return self._listings[self.projects().several]
+        projects = self.projects()
+        listings = zip(self.tools.values(), self._listings[projects.several], strict=True)
+        return [listing for tool, listing in listings if tool.is_listed(projects)]
 
     def listings(self, *, on_mcp: bool) -> list[ToolListing]:
         upstream = self._upstreams.listings() if self._upstreams else ()

@@ -30,7 +30,7 @@ LINK_FRAGMENT_BYTES = 40
 PLACE = re.compile(r"(.+):([1-9]\d{0,8})(?:-\d+)?:?")
 """A path and a line, as other replies write them."""
 
-Folder = Annotated[str, Meta(description="Folder; default: the root")]
+Folder = Annotated[str, Meta(description="Default: the root")]
 PathLimit = Annotated[int, Meta(ge=1, le=1000, description="Most entries")]
 
 

@@ -93,8 +93,8 @@ def _lines(uses: Uses, style: Style = PLAIN) -> Iterator[str]:
 REFERENCES = Tool(
     name="code__references",
     description=(
-        "Find where a function, type or field is used, and in which definition: its callers, or examples of "
-        "its use. Unlike grep, it leaves out comments, strings and the definition."
+        "Find where a name is used, and in which definition: callers, or examples. "
+        "Unlike grep, it skips comments and strings."
     ),
     arguments=ReferencesArguments,
     run=_run,

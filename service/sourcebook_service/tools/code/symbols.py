@@ -101,13 +101,17 @@ def _look_up(context: Context, arguments: SymbolsArguments, bundle: Bundle, unde
         )
     limit, offset = arguments.limit or DEFAULT_LIMIT, arguments.offset
     if not (found := list(islice(lookup.definitions(name), offset + limit))):
-        raise _undefined(context, bundle, lookup, name, under)
+        error = _undefined(context, bundle, lookup, name, under)
+        raise NotFound(f"{error}{_in_other_versions(context, bundle, name, under)}")
     if len(found) < offset:
         raise NotFound(f"{quoted(name)} has no more definitions: there are {len(found)}.")
     definitions = [_shown(each, is_leading=place < SUMMARISED) for place, each in enumerate(found)]
     documents = _explanations(bundle, name, definitions[0]) if offset == 1 else []
     meant = lookup.correction(name, found[0]) if name.qualifiers else ""
-    remark = meant and f"{name} is neither defined nor imported under that name. The nearest is {meant}:"
+    remark = meant and (
+        f"{name} is neither defined nor imported under that name."
+        f"{_in_other_versions(context, bundle, name, under)} The nearest is {meant}:"
+    )
     room = context.room() - byte_length(remark) - sum(byte_length(f"- {each}\n") for each in documents)
     page, notice = page_entries(definitions, "definitions", offset=offset, limit=limit, room=room, size=_size)
     if len(found) == offset + limit:
@@ -116,6 +120,18 @@ def _look_up(context: Context, arguments: SymbolsArguments, bundle: Bundle, unde
     elif not notice and (gap := _unparsable_with(lookup, name)):
         notice = Notice(f"There may be more; {gap}")
     return Symbols(project=bundle.label, definitions=page, remark=remark, documents=documents, notice=notice)
+
+
+def _in_other_versions(context: Context, bundle: Bundle, name: Name, under: str) -> str:
+    def has_it(other: Bundle) -> bool:
+        lookup = lookup_in(context, other, under)
+        found = next(lookup.definitions(name), None)
+        return found is not None and not (name.qualifiers and lookup.correction(name, found))
+
+    versions = context.projects.versioned.get(bundle.manifest.name, ())
+    labels = [each.label for each in versions if each is not bundle and each.has_symbols and has_it(each)]
+    advice = f"{context.spell('code__changes')} says what changed"
+    return f" It is defined in {', '.join(labels)}; {advice}." if labels else ""
 
 
 def _reexported(context: Context, bundle: Bundle, typed: str) -> Iterator[tuple[Bundle, str]]:

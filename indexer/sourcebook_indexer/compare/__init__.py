@@ -1,0 +1,1 @@
+"""Compares one version of a project with another, and its documents with its code."""
