@@ -40,10 +40,16 @@ async function run() {
   }
   outcome.ariaBusy = false;
   outcome.hidden = problem.hasChildNodes();
+  (outcome.hidden ? problem : outcome.querySelector(".reply")).scrollIntoView({ block: "nearest" });
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (outcome.ariaBusy !== "true") run();
+});
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !event.target.matches("textarea")) return;
+  event.preventDefault();
+  form.requestSubmit();
 });
 if ("runs" in form.dataset) run();

@@ -3,7 +3,6 @@
 import json
 import shlex
 import time
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -74,9 +73,12 @@ def console(visit: Visit) -> Response:
     if name not in tools:
         raise NotFound(f"no tool is called {quoted(name)}.{did_you_mean(name, tools)}")
     from_elsewhere = visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-    given = None
-    with suppress(SourcebookError, msgspec.ValidationError):
-        given = msgspec.convert(decode_message(visit.get("arguments").encode()), dict[str, Any])
+    given, error = None, ""
+    try:
+        if written := visit.get("arguments"):
+            given = msgspec.convert(decode_message(written.encode()), dict[str, Any])
+    except (SourcebookError, msgspec.ValidationError):
+        error = f"the address's arguments must be one JSON object, not {quoted(written)}."
     return visit.page(
         "console",
         listings=listings,
@@ -84,16 +86,24 @@ def console(visit: Visit) -> Response:
         fields=_fields(
             tools[name]["inputSchema"], {"project": visit.urls.project} if given is None else given
         ),
+        error=error,
+        key_variable=KEY_VARIABLE,
         # Any link may fill in the form. Only built-in tools are known to be harmless.
         runs=given is not None and name in visit.toolbox.tools and not from_elsewhere,
     )
 
 
-def _fields(schema: dict[str, Any], values: dict[str, Any]) -> list[Field]:
-    """A gateway tool's schema may be of any shape; what is not a plain value is typed as JSON."""
-    fields = []
-    for name, declared in _member(schema, "properties", dict).items():
-        kind = _member(declared, "type", str) or "JSON"
+def _fields(schema: dict[str, Any], given: dict[str, Any]) -> list[Field]:
+    """What is not a plain value is typed as JSON. Wrong arguments get fields too, for the tool to refuse."""
+    values = {name: value for name, value in given.items() if value not in (None, "")}
+    properties, fields = _member(schema, "properties", dict), []
+    unknown = {
+        name: {"description": "The tool does not list it."} for name in values if name not in properties
+    }
+    for name, declared in (properties | unknown).items():
+        value, kind = values.get(name, ""), _member(declared, "type", str)
+        if not kind or (kind == "string" and not isinstance(value, str)):
+            kind, value = "JSON", value if value == "" else json.dumps(value, ensure_ascii=False)
         choices = [True, False] if kind == "boolean" else _member(declared, "enum", list)
         default = declared.get("default", "") if isinstance(declared, dict) else ""
         fields.append(
@@ -102,9 +112,9 @@ def _fields(schema: dict[str, Any], values: dict[str, Any]) -> list[Field]:
                 kind,
                 _member(declared, "description", str),
                 name in _member(schema, "required", list),
-                [_typed(choice) for choice in choices],
+                list(dict.fromkeys(map(_typed, ["", *choices, value]))) if choices else [],
                 _typed(default),
-                _typed(values.get(name, "")),
+                _typed(value),
             )
         )
     return fields
