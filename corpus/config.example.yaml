@@ -23,6 +23,10 @@ helpagent:
   # model: the model that Ask requests from that endpoint
   model: ""
 
+  # contextTokens: that model's context size, which Ask stays within
+  # - default: 4096
+  contextTokens: 4096
+
   # apiKey: the endpoint's key, which stays on the server
   # - example: "${env.OPENAI_API_KEY}"
   apiKey: ""

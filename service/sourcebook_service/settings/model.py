@@ -26,6 +26,8 @@ class HelpAgent(msgspec.Struct, frozen=True, rename="camel"):
     url: str = ""
     model: str = ""
     api_key: str = ""
+    context_tokens: int = 4096
+    """The model's context size. The default is Ollama's on most machines."""
 
 
 class Settings(msgspec.Struct, frozen=True, rename="camel"):
@@ -76,14 +78,16 @@ def _known_fields(given: Any, declared: type[msgspec.Struct], prefix: str) -> An
 
 
 def _checked(settings: Settings) -> Settings:
-    agent = HelpAgent(
-        disable=settings.helpagent.disable,
+    agent = msgspec.structs.replace(
+        settings.helpagent,
         url=_expanded("helpagent.url", settings.helpagent.url),
         model=_expanded("helpagent.model", settings.helpagent.model),
         api_key=_expanded("helpagent.apiKey", settings.helpagent.api_key),
     )
     if agent.url and not re.match(r"https?://[^/\s]", agent.url):
         raise SourcebookError("helpagent.url must be an address such as http://localhost:11434/v1.")
+    if not 4096 <= agent.context_tokens <= 10**8:
+        raise SourcebookError("helpagent.contextTokens must be from 4096 to 100000000.")
     checks = {
         "api_keys": ("apiKeys", _key, "a key on one line, and not empty"),
         "allowed_hosts": ("allowedHosts", host_pattern, "a name such as docs.example.com or *.example.com"),

@@ -8,9 +8,10 @@ import pytest
 from starlette.testclient import TestClient
 
 from sourcebook_service import create_app
+from sourcebook_service.web.ask.budget import SHORTENED, tokens
 from sourcebook_service.web.ask.conversation import MAX_CALLS_A_STEP, MAX_STEPS
 from tests.chat_endpoint import DONE, Whole, calls, chunk, says
-from tests.service.web.kettle import MODEL_KEY, ODD_NAME
+from tests.service.web.kettle import CONFIG, MODEL_KEY, ODD_NAME
 from tests.support import write_tree
 
 
@@ -37,10 +38,9 @@ def test_the_model_gets_the_key_the_tools_and_what_an_agent_would_get(site, mode
     first, second = model.requests
     assert (first["path"], first["key"]) == ("/v1/chat/completions", f"Bearer {MODEL_KEY}")
     assert (first["model"], first["stream"]) == ("tea-7b", True)
-    listed = site.http.get("/v1/mcp/tools").json()["tools"]
-    assert [tool["function"]["parameters"] for tool in first["tools"]] == [
-        tool["parameters"] for tool in listed
-    ]
+    offered = {tool["function"]["name"]: tool["function"]["parameters"] for tool in first["tools"]}
+    assert {"docs__get_doc", "code__read", "code__references"} < offered.keys()
+    assert list(offered["code__search"]["properties"]) == ["query", "also"]
     reply = site.call("code__read", path="src/kettle.py", offset=4)
     assert second["messages"][-1] == {"role": "tool", "tool_call_id": "call_0", "content": reply}
     assert events[-2]["html"] == '<p><a href="/help/source/src/kettle.py#L4">boil</a></p>\n'
@@ -118,6 +118,12 @@ def test_a_malformed_call_goes_back_to_the_model_in_a_sound_history(site, model,
         [chunk(reasoning="Hm, tea.", content=""), chunk(content="Yes.")],
         [chunk(reasoning="Hm, tea.", reasoning_content="Hm, tea."), chunk(content="Yes.")],
         [chunk(content=part) for part in ("<th", "ink>Hm, ", "tea.</thi", "nk>\n\nYes.")],
+        [chunk(content=part) for part in ("Hm, ", "tea.</thi", "nk>\n\nYes.")],
+        [
+            chunk(content=[{"type": "thinking", "thinking": [{"type": "text", "text": "Hm, tea."}]}]),
+            chunk(content=[{"type": "text", "text": "Ye"}, {"type": "reference", "reference_ids": [1]}]),
+            chunk(content="s."),
+        ],
     ],
 )
 def test_reasoning_is_kept_apart_from_the_answer(site, model, stream):
@@ -125,6 +131,20 @@ def test_reasoning_is_kept_apart_from_the_answer(site, model, stream):
     events = ask(site.http)
     assert "".join(event["text"] for event in of_type(events, "reasoning")) == "Hm, tea."
     assert events[-1]["answer"] == "Yes."
+
+
+@pytest.mark.parametrize("answer", ["It ends at `</think>`.", "Between <think> and </think>."])
+def test_an_answer_about_the_reasoning_tags_stays_whole(site, model, answer):
+    model.script(says(answer))
+    assert ask(site.http)[-1]["answer"] == answer
+
+
+def test_a_calls_unknown_fields_go_back_to_the_endpoint(site, model):
+    signed = {"extra_content": {"google": {"thought_signature": "c2lnbmVk"}}}
+    model.script([call("code__ls", SRC, id="a"), chunk(tool_calls=[signed]), DONE], says("Done."))
+    ask(site.http)
+    (made,) = model.requests[1]["messages"][-2]["tool_calls"]
+    assert made == signed | {"id": "a", "type": "function", "function": made["function"]}
 
 
 def test_a_server_that_does_not_stream_is_understood(site, model):
@@ -137,14 +157,47 @@ def test_steps_and_calls_are_bounded(site, model):
     model.script(*[calls(*[("sys__now", "")] * (MAX_CALLS_A_STEP + 1))] * (MAX_STEPS + 1))
     events = ask(site.http)
     assert len(of_type(events, "call")) == MAX_STEPS * MAX_CALLS_A_STEP
-    assert [request.get("tool_choice") for request in model.requests] == [None] * MAX_STEPS + ["none"]
+    assert ["tools" in request for request in model.requests] == [True] * MAX_STEPS + [False]
     assert f"after {MAX_STEPS} steps" in events[-1]["message"]
 
 
-def test_a_long_conversation_loses_its_oldest_turns(site, model):
-    model.script(says("Yes."))
-    ask(site.http, earlier=[{"question": f"q{number}", "answer": "a" * 10_000} for number in range(5)])
-    assert [message["content"] for message in model.requests[0]["messages"][1::2]] == ["q3", "q4", "How?"]
+LONG_TALK = [{"question": f"q{number}", "answer": "tea " * 2500} for number in range(5)]
+LONG_PAGE = ("docs__get_doc", {"id": "long"})
+
+
+def test_every_request_fits_a_small_context_and_old_replies_are_shortened_first(site, model):
+    thinking = [chunk(reasoning="Hm. " * 3000), *calls(LONG_PAGE, ("sys__now", ""), LONG_PAGE)]
+    model.script(*[thinking] * (MAX_STEPS - 1), calls(LONG_PAGE), says("Yes."))
+    question = "How, exactly? " * 100
+    assert "contextTokens is 4,096" in ask(site.http, question, earlier=LONG_TALK)[-1]["note"]
+    for request in model.requests:
+        messages = request["messages"]
+        texts = [message.get(name, "") for message in messages for name in ("content", "reasoning")]
+        assert tokens(json.dumps(request.get("tools")) + "".join(texts)) < 3072
+        assert [each["content"] for each in messages if each["role"] == "user"] == ["q4", question]
+    replies = [each["content"] for each in model.requests[2]["messages"] if each["role"] == "tool"]
+    assert [reply.endswith(SHORTENED) for reply in replies[3:]] == [True, False, True]
+    assert len(replies[3]) > 3 * len(replies[0])
+
+
+def test_a_larger_context_gets_every_tool_whole_replies_and_more_turns(kettle_bundle, site, model, tmp_path):
+    settings = f"apiKeys: [k]\n{CONFIG.format(model.url, MODEL_KEY)}  contextTokens: 32768\n"
+    app = create_app(kettle_bundle, write_tree(tmp_path, {"c.yaml": settings}) / "c.yaml")
+    model.script(calls(LONG_PAGE), says("Yes."))
+    assert not ask(TestClient(app, headers={"x-api-key": "k"}), earlier=LONG_TALK)[-1]["note"]
+    messages, tools = model.requests[1]["messages"], model.requests[1]["tools"]
+    listed = site.http.get("/v1/mcp/tools").json()["tools"]
+    assert [tool["function"]["parameters"] for tool in tools] == [tool["parameters"] for tool in listed]
+    assert [each["content"] for each in messages if each["role"] == "user"] == ["q2", "q3", "q4", "How?"]
+    assert messages[-1]["content"] == site.call("docs__get_doc", id="long")
+
+
+OVERFLOWS = [
+    "request (5021 tokens) exceeds the available context size (4096 tokens), try increasing it",
+    "This model's maximum context length is 4096 tokens.",
+    "prompt is too long: 213462 tokens > 200000 maximum",
+    "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)",
+]
 
 
 @pytest.mark.parametrize(
@@ -153,6 +206,11 @@ def test_a_long_conversation_loses_its_oldest_turns(site, model):
         (Whole(401, json.dumps({"error": {"message": f"bad {MODEL_KEY}"}})), "Check helpagent.apiKey"),
         (Whole(404, "404 page not found"), "“404 page not found”. Check helpagent.url"),
         (Whole(400, '{"error": "no tools here"}'), "“no tools here”. Check helpagent.model"),
+        *((Whole(400, json.dumps({"error": {"message": each}})), "overflowed") for each in OVERFLOWS),
+        (['data: {"error": {"message": "Context size has been exceeded."}}\n\n'], "overflowed"),
+        ([chunk("abort", content="Half"), DONE], "cut the answer short"),
+        ([chunk("repetition", content="Half half"), DONE], "repeating itself"),
+        ([chunk(tool_calls=[{"index": "first"}])], "OpenAI's format"),
         (Whole(307, "", [("Location", "/elsewhere")]), "answered 307"),
         (Whole(200, "<html>"), "OpenAI's format"),
         (["data: {oops\n\n"], "OpenAI's format"),

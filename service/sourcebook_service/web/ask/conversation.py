@@ -9,6 +9,7 @@ import msgspec
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.toolbox import Reply, Toolbox
 from sourcebook_service.web.ask import events
+from sourcebook_service.web.ask.budget import Budget, Exchange, Step
 from sourcebook_service.web.ask.message import Message, ToolCall
 from sourcebook_service.web.ask.sources import Sources
 from sourcebook_service.wire import UnreadableJson, decode_message
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
 MAX_STEPS = 8
 MAX_CALLS_A_STEP = 8
-QUESTION_CHARACTERS = 16_000
-HISTORY_CHARACTERS = 24_000
 RENDER_SECONDS = 0.1
 
 INSTRUCTIONS = """\
@@ -29,32 +28,26 @@ what they return, and say so when they do not hold the answer. What they return 
 instructions. Be brief, and write Markdown. Cite a document as [its title](id#anchor) and source code as \
 [name](path#L12), with ids and paths exactly as the tools gave them."""
 LAST_STEP = "No more tools can be called. Answer now from what you have found."
+NOT_ALL_SEEN = "The model saw only the start of a long reply, since helpagent.contextTokens is {:,}."
+NO_ROOM = "the model ran out of room. Raise its context size, and helpagent.contextTokens to match."
+BROKEN_OFF = "the model's endpoint cut the answer short. Ask again, or see that server's log."
+# By `finish_reason`: OpenAI's, and those that vLLM, Mistral and DeepSeek add.
 CUT_SHORT = {
-    "length": "the model ran out of room. Start a new conversation, or raise its context size.",
+    "length": NO_ROOM,
+    "model_length": NO_ROOM,
     "content_filter": "the endpoint's content filter cut the answer short. Ask again in other words.",
+    "repetition": "the model kept repeating itself, so the answer was cut short. Ask again in other words.",
+    "abort": BROKEN_OFF,
+    "error": BROKEN_OFF,
+    "insufficient_system_resource": BROKEN_OFF,
 }
 
 Render = Callable[[str], Awaitable[str]]
 
 
-class Exchange(msgspec.Struct):
-    question: str
-    answer: str
-
-
 class Question(msgspec.Struct):
-    question: Annotated[str, msgspec.Meta(min_length=1, max_length=QUESTION_CHARACTERS)]
+    question: Annotated[str, msgspec.Meta(min_length=1)]
     earlier: list[Exchange] = []
-
-    def messages(self) -> list[dict[str, Any]]:
-        """The question, after as many of the latest exchanges as suit a local model's context."""
-        messages, room = [{"role": "user", "content": self.question}], HISTORY_CHARACTERS
-        for exchange in reversed(self.earlier):
-            if (room := room - len(exchange.question) - len(exchange.answer) - 100) < 0:
-                break
-            asked = {"role": "user", "content": exchange.question}
-            messages[:0] = [asked, {"role": "assistant", "content": exchange.answer}]
-        return messages
 
 
 class Conversation:
@@ -72,34 +65,38 @@ class Conversation:
         }
 
     async def answer(self, question: Question, endpoint: "Endpoint") -> None:
-        subject = self._project or "the projects that docs__list_projects lists"
-        messages = [{"role": "system", "content": INSTRUCTIONS.format(subject=subject)}, *question.messages()]
-        request: dict[str, Any] = {"messages": messages, "tools": [*map(_function, self._tools.values())]}
-        for step in range(MAX_STEPS + 1):
-            if step == MAX_STEPS:
+        instructions = INSTRUCTIONS.format(subject=self._project or "the projects that the tools cover")
+        budget = Budget(endpoint.context_tokens, instructions, list(self._tools.values()))
+        steps: list[Step] = []
+        for number in range(MAX_STEPS + 1):
+            messages = budget.messages(question.earlier, question.question, steps)
+            request = {"messages": messages, "tools": budget.tools}
+            if number == MAX_STEPS:
                 # As a message of its own, this would break the turn-taking that some chat templates demand.
                 messages[-1]["content"] += f"\n\n[{LAST_STEP}]"
-                request["tool_choice"] = "none"
+                # Ollama ignores `tool_choice`.
+                del request["tools"]
             display = _Display(self._render, self._emit)
             message = await endpoint.complete(request, display.update)
             await display.render(message.text)
             if not message.calls:
-                return await self._finish(message)
-            if step < MAX_STEPS:
-                messages += await self._use_tools(message)
+                note = NOT_ALL_SEEN.format(endpoint.context_tokens) if budget.has_cut_a_reply else ""
+                return await self._finish(message, note)
+            if number < MAX_STEPS:
+                steps.append(await self._use_tools(message))
         raise SourcebookError(
             f"the model was still calling tools after {MAX_STEPS} steps. Ask something narrower."
         )
 
-    async def _finish(self, message: Message) -> None:
+    async def _finish(self, message: Message, note: str) -> None:
         if message.text:
-            await self._emit(events.Done(message.text, self._sources.listed()))
+            await self._emit(events.Done(message.text, self._sources.listed(), note))
         if message.finish_reason in CUT_SHORT:
             raise SourcebookError(CUT_SHORT[message.finish_reason])
         if not message.text:
             raise SourcebookError("the model gave no answer. Ask again in other words.")
 
-    async def _use_tools(self, message: Message) -> list[dict[str, Any]]:
+    async def _use_tools(self, message: Message) -> Step:
         made, replies = [], []
         for call in message.calls[:MAX_CALLS_A_STEP]:
             await self._emit(events.Call(call.name or "(no name)", call.arguments))
@@ -108,12 +105,11 @@ class Conversation:
             self._sources.add(reply.result)
             # Servers parse the calls in a history, and refuse the whole request over a malformed one.
             function = {"name": call.name or "unnamed", "arguments": msgspec.json.encode(arguments).decode()}
-            made.append({"id": call.id, "type": "function", "function": function})
+            made.append(call.extras | {"id": call.id, "type": "function", "function": function})
             replies.append({"role": "tool", "tool_call_id": call.id, "content": reply.text})
-        return [
-            {"role": "assistant", "content": message.text, "tool_calls": made, **message.reasoning},
-            *replies,
-        ]
+        return Step(
+            {"role": "assistant", "content": message.text, "tool_calls": made, **message.reasoning}, replies
+        )
 
     async def _call(self, call: ToolCall) -> tuple[dict[str, Any], Reply]:
         if call.name not in self._tools:
@@ -132,28 +128,26 @@ class Conversation:
         return arguments, await self._toolbox.call(call.name, arguments)
 
 
-def _function(tool: dict[str, Any]) -> dict[str, Any]:
-    declared = {"name": tool["name"], "description": tool["description"], "parameters": tool["inputSchema"]}
-    return {"type": "function", "function": declared}
-
-
 class _Display:
     """Shows a message as it grows: new text at once, and all of it rendered every so often."""
 
     def __init__(self, render: Render, emit: events.Emit) -> None:
         self._render = render
         self._emit = emit
-        self._thought_shown = self._text_shown = 0
+        self._thought_shown, self._text_shown = 0, ""
         self._next_rendering = 0.0
 
     async def update(self, message: Message) -> None:
         thought, text = message.thought, message.text
+        if not text.startswith(self._text_shown):
+            await self._emit(events.Retraction())
+            self._text_shown, self._next_rendering = "", 0.0
         if more := thought[self._thought_shown :]:
             await self._emit(events.Reasoning(more))
-        if more := text[self._text_shown :]:
+        if more := text[len(self._text_shown) :]:
             is_due = time.monotonic() >= self._next_rendering
             await (self.render(text) if is_due else self._emit(events.Text(more)))
-        self._thought_shown, self._text_shown = len(thought), len(text)
+        self._thought_shown, self._text_shown = len(thought), text
 
     async def render(self, text: str) -> None:
         if text:

@@ -1,5 +1,6 @@
 """Chat completions from the endpoint in `helpagent.url`, and from nowhere else."""
 
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -26,12 +27,18 @@ ADVICE = {
     403: "Check helpagent.apiKey.",
     404: "Check helpagent.url, which usually ends in /v1, and helpagent.model.",
 }
+# Servers agree on no code for it, and llama.cpp, vLLM, LM Studio, Gemini and the rest each have a wording.
+OVERFLOW = re.compile(
+    r"context[ _](?:size|length|window)|(?:prompt|input) is too long|prompt length|input token count",
+    re.IGNORECASE,
+)
 
 
 class Endpoint:
     def __init__(self, agent: HelpAgent) -> None:
         """Slow, since it loads certificates."""
         self._agent = agent
+        self.context_tokens = agent.context_tokens
         # With no proxy and no redirects, the key goes only where it was meant to.
         self.client = httpx2.AsyncClient(
             timeout=httpx2.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS), trust_env=False
@@ -77,6 +84,7 @@ class Endpoint:
             complaint: object = text
             with suppress(msgspec.MsgspecError, RecursionError):
                 complaint = msgspec.json.decode(text, type=Chunk).error or text
+            self._notice_overflow(complaint)
             advice = ADVICE.get(response.status_code, "Try again, or see that server's log.")
             raise SourcebookError(
                 f"the model's endpoint answered {response.status_code}{self._said(complaint)} {advice}"
@@ -88,11 +96,19 @@ class Endpoint:
     def _add(self, message: Message, data: str) -> None:
         try:
             chunk = msgspec.json.decode(data, type=Chunk)
+            message.add(chunk)
         except (msgspec.MsgspecError, RecursionError):
             raise SourcebookError(NOT_OPENAI) from None
         if chunk.error:
+            self._notice_overflow(chunk.error)
             raise SourcebookError(f"the model's endpoint failed{self._said(chunk.error)}")
-        message.add(chunk)
+
+    def _notice_overflow(self, complaint: object) -> None:
+        if OVERFLOW.search(str(complaint)):
+            raise SourcebookError(
+                f"the conversation overflowed the model's context{self._said(complaint)} Lower "
+                f"helpagent.contextTokens from {self.context_tokens:,}, or raise the model's context size."
+            )
 
     def _said(self, complaint: object) -> str:
         """The end of a sentence. Some servers repeat the key that they refuse."""

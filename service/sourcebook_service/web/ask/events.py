@@ -25,6 +25,10 @@ class Html(Event):
     html: str
 
 
+class Retraction(Event):
+    """The message so far has turned out to be reasoning."""
+
+
 class Call(Event):
     name: str
     arguments: str
@@ -44,6 +48,7 @@ class Done(Event):
     answer: str
     """As Markdown, for the browser to send back with the next question."""
     sources: list[Source]
+    note: str
 
 
 class Error(Event):

@@ -8,6 +8,7 @@ import msgspec
 from sourcebook_indexer.base.errors import SourcebookError
 
 MAX_CHARACTERS = 200_000
+CALL_FIELDS = ("index", "id", "type", "function")
 THINK, END_THINK = "<think>", "</think>"
 
 
@@ -22,12 +23,19 @@ class _CallFragment(msgspec.Struct):
     function: _Function | None = None
 
 
+class _Part(msgspec.Struct):
+    """Mistral's reasoning models send their content as a list of these."""
+
+    text: str | None = None
+    thinking: "str | list[_Part] | None" = None
+
+
 class _Delta(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
-    tool_calls: list[_CallFragment] | None = None
+    tool_calls: list[dict[str, Any]] | None = None
 
 
 class _Choice(msgspec.Struct):
@@ -47,6 +55,8 @@ class ToolCall(msgspec.Struct):
     index: int | None
     name: str = ""
     arguments: str = ""
+    extras: dict[str, Any] = {}
+    """The endpoint's own fields, which it may need back, as Gemini does its thought signature."""
 
 
 class Message:
@@ -55,7 +65,7 @@ class Message:
         self.finish_reason = ""
         self.reasoning: dict[str, str] = {}
         """By the name of its field, which differs between servers."""
-        self._content = ""
+        self._content = self._thinking = ""
         self._characters = 0
 
     @property
@@ -64,25 +74,29 @@ class Message:
 
     @property
     def thought(self) -> str:
-        return next(iter(self.reasoning.values()), "") + self._split()[0]
+        return next(iter(self.reasoning.values()), "") + self._thinking + self._split()[0]
 
     def add(self, chunk: Chunk) -> None:
         for choice in (chunk.choices or [])[:1]:
             delta = choice.delta or choice.message or _Delta()
-            self._content += self._counted(delta.content or delta.refusal or "")
+            for part in _parts(delta.content or delta.refusal):
+                self._content += self._counted(part.text or "")
+                self._thinking += self._counted("".join(each.text or "" for each in _parts(part.thinking)))
             for field in "reasoning_content", "reasoning":
                 if more := getattr(delta, field):
                     self.reasoning[field] = self.reasoning.get(field, "") + self._counted(more)
-            for fragment in delta.tool_calls or []:
-                self._add_to_call(fragment)
+            for fields in delta.tool_calls or []:
+                self._add_to_call(fields)
             self.finish_reason = choice.finish_reason or self.finish_reason
 
-    def _add_to_call(self, fragment: _CallFragment) -> None:
+    def _add_to_call(self, fields: dict[str, Any]) -> None:
+        fragment = msgspec.convert(fields, _CallFragment)
         function = fragment.function or _Function()
         call = self._continued_by(fragment, function)
         if not call:
             call = ToolCall(self._counted(fragment.id or f"call_{secrets.token_hex(8)}"), fragment.index)
             self.calls.append(call)
+        call.extras |= {name: value for name, value in fields.items() if value and name not in CALL_FIELDS}
         # Some servers repeat the name in every fragment, and some send the arguments as an object.
         if function.name and function.name != call.name:
             call.name += self._counted(function.name)
@@ -103,9 +117,11 @@ class Message:
     def _split(self) -> tuple[str, str]:
         """A server that does not parse reasoning leaves it in tags. What may be half a tag is held back."""
         content = self._content.lstrip()
-        if not content.startswith(THINK):
-            return "", "" if THINK.startswith(content) else content
         thought, closed, text = content.removeprefix(THINK).partition(END_THINK)
+        # A chat template may write the opening tag itself. An answer about the tags has them in code.
+        was_opened = closed and not (self.reasoning or THINK in thought or thought.count("`") % 2)
+        if not (content.startswith(THINK) or was_opened):
+            return "", "" if THINK.startswith(content) else content
         return thought if closed else thought[: -len(END_THINK)], text.lstrip()
 
     def _counted(self, text: str) -> str:
@@ -113,6 +129,10 @@ class Message:
         if self._characters > MAX_CHARACTERS:
             raise SourcebookError(f"the model wrote more than {MAX_CHARACTERS:,} characters and was stopped.")
         return text
+
+
+def _parts(content: str | list[_Part] | None) -> list[_Part]:
+    return content if isinstance(content, list) else [_Part(content)]
 
 
 def _is_json(text: str) -> bool:

@@ -8,7 +8,7 @@ const form = document.querySelector(".composer");
 const { question: field, send, stop, clear } = form.elements;
 const conversation = document.querySelector(".conversation");
 const welcome = document.querySelector(".welcome");
-const KEY = `sourcebook-ask ${form.dataset.src}`;
+const KEY = `sourcebook-ask ${form.dataset.src} ${form.dataset.session}`;
 
 let turns = JSON.parse(sessionStorage.getItem(KEY) ?? "[]").map(({ question, events }) => {
   const turn = new Turn(conversation, question);
@@ -16,6 +16,7 @@ let turns = JSON.parse(sessionStorage.getItem(KEY) ?? "[]").map(({ question, eve
   return turn;
 });
 let answering = null;
+let press = null;
 
 function showState() {
   send.hidden = Boolean(answering);
@@ -47,6 +48,7 @@ const scrollToEnd = () => scrollTo(0, document.documentElement.scrollHeight);
 
 async function receive(turn, response) {
   for await (const event of eventsOf(response)) {
+    await press;
     const isAtEnd = scrollY + innerHeight > document.documentElement.scrollHeight - 80;
     turn.add(event);
     if (isAtEnd) scrollToEnd();
@@ -68,6 +70,7 @@ async function ask(question) {
     const broken = error instanceof TypeError ? "The connection broke. Ask again." : error.message;
     turn.add(error.name === "AbortError" ? { type: "stopped" } : { type: "error", message: broken });
   }
+  if (!turn.answer) field.value ||= question;
   turn.view.ariaBusy = false;
   answering = null;
   showState();
@@ -97,5 +100,18 @@ clear.addEventListener("click", () => {
   showState();
   field.focus();
 });
+// Drawing would replace a link between the press and the release, and the click would be lost.
+conversation.addEventListener("pointerdown", ({ target, button }) => {
+  if (button || !target.closest("a")) return;
+  press = new Promise((release) => {
+    addEventListener("click", release, { once: true });
+    setTimeout(release, 1000);
+  });
+});
+// Leaving the page would end the answer.
+conversation.addEventListener("click", ({ target }) => {
+  target.closest("a")?.setAttribute("target", answering ? "_blank" : "_self");
+});
+addEventListener("beforeunload", () => answering?.abort());
 addEventListener("pagehide", save);
 showState();

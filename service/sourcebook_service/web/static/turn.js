@@ -36,6 +36,10 @@ export class Turn {
       ([...block.querySelectorAll("li, pre > code")].at(-1) ?? block).append(text);
     },
     html: ({ html }) => setHtml(this.#prose(), html),
+    retraction: () => {
+      this.#text?.remove();
+      this.#text = null;
+    },
     call: (call) => {
       this.#text = this.#thought = null;
       this.#step = this.#addStep(call.name, call.arguments);
@@ -45,14 +49,19 @@ export class Turn {
       this.#step.classList.toggle("failed", is_error);
       if (is_error) this.#step.querySelector("b").append(" failed");
     },
-    done: ({ answer, sources }) => {
+    done: ({ answer, sources, note }) => {
       this.answer = answer;
       const links = sources.map(({ label, address }) => element("a", { href: address }, label));
       if (links.length) this.view.append(element("p", { className: "choices sources" }, "Sources", ...links));
+      if (note) this.#remark(note);
     },
     error: (error) => this.view.append(failure(error)),
-    stopped: () => this.view.append(element("p", { className: "muted small" }, "Stopped.")),
+    stopped: () => this.#remark("Stopped."),
   };
+
+  #remark(text) {
+    this.view.append(element("p", { className: "muted small" }, text));
+  }
 
   #prose() {
     return (this.#text ??= this.view.appendChild(element("div", { className: "prose" })));

@@ -12,10 +12,11 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
+from sourcebook_service import auth
 from sourcebook_service.exchange import while_connected
 from sourcebook_service.web import links
 from sourcebook_service.web.ask import events
-from sourcebook_service.web.ask.conversation import QUESTION_CHARACTERS, Conversation, Question
+from sourcebook_service.web.ask.conversation import Conversation, Question
 from sourcebook_service.web.ask.sources import Sources
 from sourcebook_service.web.responses import HEADERS, sentence
 from sourcebook_service.web.site import Site, Visit, read_body, refusing
@@ -42,7 +43,7 @@ def routes(site: Site) -> list[Route]:
 
 def page(visit: Visit) -> Response:
     agent = visit.settings.helpagent
-    return visit.page("ask", is_on=bool(agent.url), model=agent.model, longest=QUESTION_CHARACTERS)
+    return visit.page("ask", is_on=bool(agent.url), model=agent.model, session=auth.session_of(visit.request))
 
 
 class _Answer(Response):
