@@ -1,9 +1,10 @@
 """The door in front of every route: origins and hosts, CORS, keys, the rate limit and `helpagent.disable`."""
 
+import hashlib
 import math
 import time
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from urllib.parse import quote, urlencode
 
@@ -28,6 +29,7 @@ NEEDS_KEY = (
 MAX_CALLERS = 10_000
 
 Headers = Mapping[bytes, bytes]
+RefusalPage = Callable[[Request, int, str], Response]
 
 
 class RateLimiter:
@@ -58,8 +60,9 @@ class _Policy:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, live: LiveConfig) -> None:
+    def __init__(self, app: ASGIApp, live: LiveConfig, page: RefusalPage | None = None) -> None:
         self._app = app
+        self._page = page
         self._live = live
         self._policy = _Policy(live)
         self._limiter = RateLimiter()
@@ -79,9 +82,10 @@ class Guard:
         host = headers.get(b"host", b"").decode("latin-1")
         answer: ASGIApp | None = None
         if reason := policy.objection((scope.get("server") or [""])[0], host, origin):
-            answer = _refusal(403, reason)
+            answer = self._refuse(scope, headers, 403, reason)
         elif policy.remedy and is_forwarded_from_afar(scope) and _route_path(scope) != "/healthz/":
-            answer = _refusal(403, f"A proxy forwards other machines' requests here, so {policy.remedy}")
+            reason = f"A proxy forwards other machines' requests here, so {policy.remedy}"
+            answer = self._refuse(scope, headers, 403, reason)
         elif origin and shares_with(policy.settings, origin):
             send = partial(_send_shared, send, origin)
             if scope["method"] == "OPTIONS" and b"access-control-request-method" in headers:
@@ -93,7 +97,8 @@ class Guard:
         if not (settings.api_keys or settings.rate_limit or settings.helpagent.disable):
             return None
         path = _route_path(scope)
-        if path == "/healthz/" or path.startswith(STATIC_FILES):
+        is_leaving = path == f"{SIGN_OUT}/" and scope["method"] == "POST"
+        if path == "/healthz/" or path.startswith(STATIC_FILES) or is_leaving:
             return None
         key = policy.keys.presented(headers) if settings.api_keys else None
         if settings.rate_limit:
@@ -102,7 +107,9 @@ class Guard:
                 message = (
                     f"The rateLimit of {settings.rate_limit} requests a minute is used up. Wait {wait} s."
                 )
-                return _refusal(429, message, {"Retry-After": str(wait)})
+                refusal = self._refuse(scope, headers, 429, message)
+                refusal.headers["Retry-After"] = str(wait)
+                return refusal
         if path == f"{SIGN_IN}/":
             return None
         if settings.api_keys and not key:
@@ -110,9 +117,14 @@ class Guard:
         if settings.helpagent.disable:
             if path.startswith(TOOL_ROUTES):
                 return _refusal(404, "Not found: helpagent.disable is set.")
-            if path.startswith("/help/") and path != f"{SIGN_OUT}/":
+            if path.startswith("/help/"):
                 return RedirectResponse(f"{_prefix(scope)}/", 302)
         return None
+
+    def _refuse(self, scope: Scope, headers: Headers, status: int, message: str) -> Response:
+        if self._page and _wants_page(headers, _route_path(scope)):
+            return self._page(Request(scope), status, message)
+        return _refusal(status, message)
 
 
 def sign_in(settings: Settings, key: str, request: Request, response: Response) -> bool:
@@ -124,6 +136,12 @@ def sign_in(settings: Settings, key: str, request: Request, response: Response) 
 
 def sign_out(request: Request, response: Response) -> None:
     _set_cookie(request, response, "", 0)
+
+
+def session_of(request: Request) -> str:
+    """Tells one sign-in from another, so that what a browser keeps for one is not shown to the next."""
+    presented = request.cookies.get(COOKIE), *map(request.headers.get, ("authorization", "x-api-key"))
+    return hashlib.blake2s(repr(presented).encode(), digest_size=4).hexdigest()
 
 
 def _set_cookie(request: Request, response: Response, value: str, seconds: int) -> None:
@@ -143,9 +161,13 @@ def _route_path(scope: Scope) -> str:
     return path[len(root) :] if root and path.startswith(f"{root}/") else path
 
 
-def _ask_for_key(scope: Scope, headers: Headers, path: str) -> Response:
+def _wants_page(headers: Headers, path: str) -> bool:
     is_page = path == "/" or (path.startswith("/help/") and not path.startswith(HELP_DATA))
-    if is_page and scope["method"] == "GET" and b"text/html" in headers.get(b"accept", b""):
+    return is_page and b"text/html" in headers.get(b"accept", b"")
+
+
+def _ask_for_key(scope: Scope, headers: Headers, path: str) -> Response:
+    if scope["method"] == "GET" and _wants_page(headers, path):
         query = scope["query_string"].decode("latin-1")
         wanted = _prefix(scope) + quote(path[:-1] or "/") + (f"?{query}" if query else "")
         return RedirectResponse(f"{_prefix(scope)}{SIGN_IN}?{urlencode({'next': wanted})}", 302)

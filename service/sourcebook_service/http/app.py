@@ -17,6 +17,7 @@ from sourcebook_service.http import rest
 from sourcebook_service.http.metrics import Metrics
 from sourcebook_service.mcp import http as mcp_http
 from sourcebook_service.service import Service
+from sourcebook_service.web.responses import refusal_page
 
 StrPath = str | os.PathLike[str]
 
@@ -59,7 +60,7 @@ def application(service: Service) -> ASGIApp:
         *web.routes(service),
     ]
     router = Router(routes, redirect_slashes=False, lifespan=lambda _: service.running())
-    return _under_forwarded_prefix(Guard(router, service.config))
+    return _under_forwarded_prefix(Guard(router, service.config, refusal_page))
 
 
 def _under_forwarded_prefix(app: ASGIApp) -> ASGIApp:

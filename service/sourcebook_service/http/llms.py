@@ -12,6 +12,8 @@ from starlette.routing import BaseRoute, Route
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.search.entries import Filters
+from sourcebook_service.auth.origins import is_forwarded_from_afar
+from sourcebook_service.settings.addresses import is_local
 from sourcebook_service.tools.docs.addresses import document_address, document_at
 from sourcebook_service.tools.tool import Context
 from sourcebook_service.tools.toolbox import Toolbox
@@ -31,8 +33,11 @@ def routes(toolbox: Toolbox) -> list[BaseRoute]:
             )
 
     async def index(request: Request) -> Response:
-        base = request.base_url.replace(path=quote(request.scope.get("root_path", "")) + "/llms/")
-        return await respond(lambda context: _index(context, str(base)))
+        path = quote(request.scope.get("root_path", "")) + "/llms/"
+        # A proxy that does not pass `Host` on leaves the public name unknown.
+        is_hidden = is_local(request.url.hostname or "") and is_forwarded_from_afar(request.scope)
+        base = path if is_hidden else str(request.base_url.replace(path=path))
+        return await respond(lambda context: _index(context, base))
 
     async def text(request: Request) -> Response:
         return await respond(lambda context: document_at(context, request.path_params["address"]).text)

@@ -28,10 +28,10 @@ def address(urls: Urls, name: str) -> str:
 
 
 async def serve(request: Request) -> Response:
-    name = request.path_params["name"]
+    version, _, name = request.path_params["rest"].removeprefix("/").partition("/")
     if name not in _files():
         return PlainTextResponse("Not Found", 404)
     # During an upgrade, a replica may be asked for another version's file.
-    is_ours = request.path_params["version"] == _version()
+    is_ours = version == _version()
     headers = {"Cache-Control": "public, max-age=31536000, immutable" if is_ours else "no-store"}
     return Response(_files()[name], headers=headers, media_type=MEDIA_TYPES[Path(name).suffix])

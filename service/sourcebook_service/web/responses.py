@@ -6,6 +6,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from sourcebook_indexer.base.errors import DamagedBundle, NotFound, SourcebookError
@@ -13,6 +14,7 @@ from sourcebook_service.exchange import JsonResponse
 from sourcebook_service.tools.docs.projects import counted
 from sourcebook_service.web import assets
 from sourcebook_service.web.render.model import is_entry
+from sourcebook_service.web.urls import Urls
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -28,6 +30,8 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
 }
+BEHIND_A_KEY = {"Cache-Control": "no-store"}
+"""Back shows a page from the cache without asking, even after signing out."""
 
 
 def html(template: str, status: int = 200, /, **values: object) -> Response:
@@ -36,6 +40,11 @@ def html(template: str, status: int = 200, /, **values: object) -> Response:
 
 def refusal(error: SourcebookError) -> Response:
     return JsonResponse({"detail": sentence(error)}, status_of(error), HEADERS)
+
+
+def refusal_page(request: Request, status: int, message: str) -> Response:
+    """Anyone may see it, so it is given nothing about the projects."""
+    return html("refusal", status, urls=Urls.under(request), message=message)
 
 
 def status_of(error: SourcebookError) -> int:

@@ -62,7 +62,10 @@ class Site:
 
     def data(self, view: View) -> Endpoint:
         async def endpoint(request: Request) -> Response:
-            return await while_connected(request.receive, self.run(request, view))
+            response = await while_connected(request.receive, self.run(request, view))
+            if self.service.config.settings.api_keys:
+                response.headers.update(responses.BEHIND_A_KEY)
+            return response
 
         return refusing(endpoint)
 

@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from tests.browser import CHROMIUM, chromium
+from tests.browser import CHROMIUM, chromium, firefox
 from tests.chat_endpoint import chat_endpoint
 from tests.service.web.kettle import CONFIG, FILES, MODEL_KEY
 from tests.support import serving, write_tree
@@ -28,16 +30,17 @@ def site(kettle_bundle, model, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not CHROMIUM:
+    in_firefox = os.environ.get("TEST_BROWSER") == "firefox"
+    if not (CHROMIUM or in_firefox):
         pytest.skip("the Help page's browser tests need chromium on PATH")
-    with chromium() as running:
+    with firefox() if in_firefox else chromium() as running:
         yield running
 
 
 @pytest.fixture
 def page(browser, site):
     """A fresh tab. The test fails if a script throws, the policy is broken, or another host is called."""
-    context = browser.new_context(base_url=site.url, permissions=["clipboard-read", "clipboard-write"])
+    context = browser.new_context(base_url=site.url)
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)

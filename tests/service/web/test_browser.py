@@ -1,10 +1,11 @@
-"""The Help page as people use it, in headless Chromium."""
+"""The Help page as people use it, in headless Chromium or, with `make firefox`, in Firefox."""
 
 import json
 import re
 import socket
 import subprocess
 import threading
+from urllib.parse import urlencode
 
 import pytest
 import uvicorn
@@ -14,12 +15,12 @@ from starlette.routing import Mount
 
 from sourcebook_service import create_app
 from tests.chat_endpoint import DONE, Whole, calls, chunk, says
-from tests.service.web.kettle import ODD_NAME, SCRIPT
-from tests.support import eventually, write_tree
+from tests.service.web.kettle import CONFIG, FILES, MODEL_KEY, ODD_NAME, SCRIPT
+from tests.support import write_tree
 
 expect.set_options(timeout=20_000)
 
-KEY = "open-sesame-for-tests"
+KEY, OTHER_KEY = "open-sesame-for-tests", "another-key-for-tests"
 
 
 def search(page, words):
@@ -32,6 +33,11 @@ def ask(page, question):
     page.get_by_label("Your question").fill(question)
     page.keyboard.press("Enter")
     return page.locator(".turn").last
+
+
+def sign_in(page, key):
+    page.get_by_label("API key").fill(key)
+    page.keyboard.press("Enter")
 
 
 def chosen_lines(page):
@@ -122,9 +128,26 @@ def test_the_console_shows_an_agents_reply_and_a_curl_command_that_gives_it(page
 
     page.reload()
     page.locator(".command").get_by_role("button", name="Copy").click()
-    command = eventually(lambda: page.evaluate("navigator.clipboard.readText()"))
+    expect(page.locator(".announcements")).to_have_text("Copied")
+    page.get_by_label("pattern").press("Control+a")
+    page.keyboard.press("Control+v")
+    command = page.get_by_label("pattern").input_value()
     printed = subprocess.run(f"{command} --noproxy '*'", shell=True, capture_output=True, check=True).stdout
     assert json.loads(printed)["result"]["content"][0]["text"] == reply
+
+
+def test_the_console_runs_what_the_address_says_and_drops_nothing_in_silence(page, site):
+    reply = page.locator(".reply pre")
+    for arguments in (
+        {"pattern": "heat", "path": None, "glob": "kettle.py\n*.md"},
+        {"pattern": "heat", "glob": ["*.py", "*.md"]},
+        {"pattern": "heat", "folder": "src"},
+        {"pattern": "heat", "literal": "perhaps"},
+    ):
+        page.goto(f"/help/tools/code__grep?{urlencode({'arguments': json.dumps(arguments)})}")
+        expect(reply).to_have_text(site.call("code__grep", **arguments))
+    page.goto("/help/tools/code__grep?arguments={pattern")
+    expect(page.get_by_role("alert")).to_contain_text("must be one JSON object")
 
 
 def test_text_full_of_script_stays_inert_even_without_the_policy(browser, site):
@@ -209,18 +232,47 @@ def test_ask_reports_a_failure_and_stop_ends_the_request_to_the_model(page, mode
     )
     page.goto("/help/ask")
     expect(ask(page, "Anyone?").get_by_role("alert")).to_contain_text("answered 503: “loading”")
+    expect(page.get_by_label("Your question")).to_have_value("Anyone?")
+    pasted = "Why? " * 4000
+    expect(ask(page, pasted).get_by_role("alert")).to_contain_text("too long for helpagent.contextTokens")
+    expect(page.get_by_label("Your question")).to_have_value(pasted.strip())
     expect(ask(page, "Now?")).to_contain_text("Let me think")
     page.get_by_role("button", name="Stop").click()
     expect(page.locator(".turn").last).to_contain_text("Stopped.")
     assert hung_up.wait(20)
 
 
-@pytest.fixture
-def mounted(kettle_bundle, make_bundle, tmp_path):
-    """The address of two projects behind a key, under a prefix of another application."""
+def test_a_citation_can_be_followed_while_the_answer_streams_and_reasoning_is_put_away(page, model):
+    thought, followed = threading.Event(), threading.Event()
+    model.script(
+        [
+            chunk(content="They want vinegar."),
+            lambda _: thought.wait(30),
+            chunk(content="</think>See [the guide](guides/descaling#vinegar)"),
+            lambda _: followed.wait(30),
+            *says(" and rinse."),
+        ]
+    )
+    page.goto("/help/ask")
+    turn = ask(page, "How?")
+    expect(turn).to_contain_text("They want")
+    thought.set()
+    with page.context.expect_page() as opened:
+        turn.get_by_role("link", name="the guide").click()
+    expect(opened.value.get_by_role("heading", name="Vinegar")).to_be_visible()
+    followed.set()
+    expect(turn.locator(".prose")).to_have_text("See the guide and rinse.")
+    expect(turn.locator(".step pre")).to_have_text("They want vinegar.")
+
+
+@pytest.fixture(scope="module")
+def mounted(kettle_bundle, make_bundle, model, tmp_path_factory):
+    """The address of two projects, one in two versions, behind keys and under a prefix."""
     urn = make_bundle({"README.md": "# Urn\n\nAn urn gathers limescale too.\n"}, name="urn", version="2.0")
-    config = write_tree(tmp_path, {"keys.yaml": f"apiKeys: [{KEY}]\n"}) / "keys.yaml"
-    host = Starlette(routes=[Mount("/manual", create_app([kettle_bundle, urn], config))])
+    older = make_bundle({path: FILES[path] for path in ["docs/guides/descaling.md"]}, version="0.9")
+    settings = f"apiKeys: [{KEY}, {OTHER_KEY}]\n{CONFIG.format(model.url, MODEL_KEY)}"
+    config = write_tree(tmp_path_factory.mktemp("mounted"), {"keys.yaml": settings}) / "keys.yaml"
+    host = Starlette(routes=[Mount("/manual", create_app([kettle_bundle, older, urn], config))])
     server = uvicorn.Server(uvicorn.Config(host, log_config=None, ws="none", timeout_graceful_shutdown=1))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
@@ -232,11 +284,9 @@ def mounted(kettle_bundle, make_bundle, tmp_path):
 
 def test_signing_in_and_out_under_a_prefix_and_choosing_a_project(page, mounted):
     page.goto(f"{mounted}/help/search?q=limescale")
-    page.get_by_label("API key").fill("wrong")
-    page.keyboard.press("Enter")
+    sign_in(page, "wrong")
     expect(page.get_by_role("alert")).to_contain_text("not valid")
-    page.get_by_label("API key").fill(KEY)
-    page.keyboard.press("Enter")
+    sign_in(page, KEY)
     hits = page.get_by_role("listbox").get_by_role("option")
     expect(hits).to_have_count(3)
     assert KEY not in str(page.context.cookies())
@@ -248,7 +298,7 @@ def test_signing_in_and_out_under_a_prefix_and_choosing_a_project(page, mounted)
     page.set_viewport_size({"width": 320, "height": 700})
     assert page.get_by_role("button", name="Sign out").bounding_box()["y"] < 20
     page.get_by_role("link", name="Ask", exact=True).click()
-    expect(page.locator("main")).to_contain_text("helpagent:")
+    expect(page.locator("main")).to_contain_text("Ask about urn")
 
     # A link from another site arrives at the sign-in page even with the cookie.
     page.goto(f"{mounted}/help/signin?next=/manual/help/source#L4")
@@ -256,6 +306,32 @@ def test_signing_in_and_out_under_a_prefix_and_choosing_a_project(page, mounted)
     expect(page.get_by_role("heading", level=1)).to_have_text("Choose a project")
     page.get_by_role("button", name="Sign out").click()
     page.goto(f"{mounted}/help")
+    expect(page.get_by_label("API key")).to_be_visible()
+
+
+def test_signing_out_leaves_nothing_for_back_for_another_tab_or_for_the_next_key(page, mounted, model):
+    model.script(says("Between us."), says("Hello."))
+    page.goto(f"{mounted}/help/source/src/kettle.py?project=teapot")
+    sign_in(page, KEY)
+    page.get_by_role("link", name="Ask", exact=True).click()
+    expect(ask(page, "A secret?")).to_contain_text("Between us.")
+    other = page.context.new_page()
+    other.goto(f"{mounted}/help/grep?pattern=boil&project=teapot")
+    page.get_by_role("button", name="Sign out").click()
+    expect(other.get_by_label("API key")).to_be_visible()
+    for view in "ask", "kettle.py":
+        expect(page.get_by_label("API key")).to_be_visible()
+        page.evaluate("history.back()")
+        expect(page).to_have_url(re.compile(f"signin.*{view}"))
+    expect(page.get_by_label("API key")).to_be_visible()
+    page.wait_for_function("() => !sessionStorage.length")
+
+    sign_in(page, OTHER_KEY)
+    page.get_by_role("link", name="Ask", exact=True).click()
+    expect(ask(page, "Hello?")).to_contain_text("Hello.")
+    assert "secret" not in page.content() + str(model.requests[-1])
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_label("API key")).to_be_visible()
 
 

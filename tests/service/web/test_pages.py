@@ -94,7 +94,7 @@ def test_a_link_from_another_site_only_fills_in_the_console(site, origin, runs):
     page = soup(
         site.http, '/help/tools/code__grep?arguments={"pattern":"tea"}', headers={"Sec-Fetch-Site": origin}
     )
-    assert page.select_one("[data-argument=pattern]")["value"] == "tea"
+    assert page.select_one("[data-argument=pattern]").text.strip() == "tea"
     assert bool(page.select("[data-runs]")) is runs
 
 
@@ -204,6 +204,8 @@ def test_without_a_key_nothing_names_the_project(locked):
     assert (
         "teapot" not in locked.get("/help/signin").text + locked.post("/help/signin", data={"key": "x"}).text
     )
+    for path in "static", "static/x", "static/x/y/z", "signin/x", "signout", "signout/":
+        assert "teapot" not in locked.get(f"/help/{path}", headers={"Accept": "text/html"}).text
     assert locked.get("/help/api/search?q=tea").status_code == 401
     assert locked.post("/help/signin", content="key=" + "x" * 20_000).status_code == 413
 
@@ -232,6 +234,23 @@ def test_signing_out_needs_no_route_outside_help(kettle_bundle, tmp_path, disabl
     assert http.get("/").status_code == 401
 
 
+def test_past_the_rate_limit_a_browser_gets_a_page_and_can_still_sign_out(kettle_bundle, tmp_path):
+    http = embedded(kettle_bundle, tmp_path, f"apiKeys: [{KEY}]\nrateLimit: 1\n")
+    http.get("/help/signin")
+    page = soup(http, "/help", 429, headers={"Accept": "text/html"})
+    assert "requests a minute is used up" in page.main.text
+    assert "teapot" not in str(page)
+    assert "used up" in http.get("/v1/mcp/tools", headers={"Accept": "text/html"}).json()["detail"]
+    assert http.post("/help/signout", follow_redirects=False).headers["location"] == "/help/signin"
+
+
+def test_llms_txt_links_lead_through_a_proxy_that_hides_the_host(locked):
+    headers = {"x-api-key": KEY, "Host": "127.0.0.1:8081"}
+    assert "](http://127.0.0.1:8081/llms/teapot" in locked.get("/llms.txt", headers=headers).text
+    proxied = headers | {"X-Forwarded-For": "192.0.2.1", "X-Forwarded-Prefix": "/docs"}
+    assert "](/docs/llms/teapot" in locked.get("/llms.txt", headers=proxied).text
+
+
 def test_sign_in_returns_to_an_oddly_named_page(locked):
     locked.cookies.clear()
     wanted = f"/help/source/src/{quote(ODD_NAME)}.py?project=teapot"
@@ -245,6 +264,7 @@ def test_snippets_name_a_variable_and_never_the_key(locked):
     for text in called["curl"], soup(locked, "/", headers=headers).pre.text:
         assert "$SOURCEBOOK_API_KEY" in text
         assert KEY not in text
+    assert "Set SOURCEBOOK_API_KEY" in soup(locked, "/help/tools/sys__now", headers=headers).main.text
 
 
 VIEWS = "docs docs/long source raw/src/long.py search grep symbols find tools tools/code__grep ask signin"

@@ -49,3 +49,13 @@ for (const panel of document.querySelectorAll(".sidebar, .outline")) {
 document.addEventListener("toggle", loadBranch, { capture: true });
 document.addEventListener("filled", ({ target }) => addCopyButtons(target));
 addCopyButtons(document);
+
+if (document.querySelector(".sign-out")) {
+  new BroadcastChannel("sourcebook-signed-out").onmessage = () => location.reload();
+  // A browser may keep a whole page alive for Back, whatever its headers say.
+  addEventListener("pageshow", ({ persisted }) => {
+    if (!persisted) return;
+    document.body.hidden = true;
+    location.reload();
+  });
+}

@@ -15,7 +15,8 @@ def all_routes(service: Service) -> list[BaseRoute]:
     parts = search, home, reader, source, code_search, console, ask, sign_in
     return [
         *(route for part in parts for route in part.routes(site)),
-        Route("/help/static/{version}/{name}", assets.serve),
+        # No key is asked for here, so nothing under it may reach a page.
+        Route("/help/static{rest:path}", assets.serve),
         Route("/help/{rest:path}", site.page(_elsewhere)),
     ]
 
