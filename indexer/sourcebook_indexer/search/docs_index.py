@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, islice, repeat
+from itertools import repeat
 from operator import attrgetter, itemgetter
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.search.analysis import definition_term, last_name
+from sourcebook_indexer.search.analysis import last_name
 from sourcebook_indexer.search.entries import Entry, Filters
+from sourcebook_indexer.search.explaining import Explainer
 from sourcebook_indexer.search.hits import Hit, RunnerUp, make_hit, runner_up
 from sourcebook_indexer.search.index.reader import Index
 from sourcebook_indexer.search.phrases import phrase_candidates
@@ -56,19 +57,9 @@ class DocsIndex(Index):
     def search(self, query: str, limit: int = 5, *, also: str = "", path: str = "") -> list[Hit]:
         return search([self], query, limit, Filters(path=path), also=also).hits
 
-    def explaining(self, name: str, limit: int = 3) -> list[Hit]:
-        """The documents that define this very name, and then those that mention it."""
-        query = Query(f'"{name}"', [self])
-        if not self.entries or not query.phrases:
-            return []
-        priors = self.priors(Filters(), False)
-        definitions = Ranking(self, query, {definition_term(name): 1}, priors).candidates(self.originals)
-        ranking = Ranking(self, query, query.terms, priors)
-        mentions = phrase_candidates(ranking, self.store, self.originals, query.phrases)
-        by_page: dict[int, Candidate] = {}
-        for candidate in chain(islice(definitions, limit), islice(mentions, limit)):
-            by_page.setdefault(candidate[2], candidate)
-        return [make_hit(self.store, candidate, query, 0) for candidate in by_page.values()][:limit]
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self, self.store, self.originals)
 
     @cached_property
     def is_api(self) -> NDArray[np.bool]:

@@ -1,79 +1,99 @@
 """The documents that explain a definition: its own entry in the API reference, and guides that name it."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sourcebook_indexer.search.analysis import analyse, definition_term
-from sourcebook_indexer.search.docs_index import DocsIndex
-from sourcebook_indexer.search.entries import Entry, Filters
-from sourcebook_indexer.search.hits import Hit, make_hit
-from sourcebook_indexer.search.phrases import phrase_candidates
-from sourcebook_indexer.search.query import Query
-from sourcebook_indexer.search.ranking import Ranking, Scores
-from sourcebook_indexer.search.store import StoredSection
+from sourcebook_indexer.search.entries import Entry
+from sourcebook_indexer.search.index.reader import Index
+from sourcebook_indexer.search.ranking import Scores
+from sourcebook_indexer.search.store import Store, StoredSection
 
+SECTIONS_TRIED = 24
+NEAR_ROWS = 10
+"""A mention so close to its heading is best read from there."""
 SECTIONS_BACK = 64
 """The parameters of a comment above a definition have their sections between its own and its line."""
+AS_WORD = re.compile(r"\W\W")
+AS_CODE = re.compile(r"[`.]\W|\W[(`]")
+"""Both take the character before a name and the one after it."""
 
 
-class Kinds(NamedTuple):
-    priors: Scores
-    """Zero for the API reference and for change logs."""
-    is_guide: NDArray[np.bool]
-    """By unit."""
-    references: dict[str, int]
-    """The page of each source file's API reference."""
+class Place(NamedTuple):
+    entry: Entry
+    section: StoredSection
+    line: int
 
 
-_kinds: WeakKeyDictionary[DocsIndex, Kinds] = WeakKeyDictionary()
+class Explainer:
+    def __init__(self, index: Index, store: Store, originals: Sequence[int]) -> None:
+        weights = [each.weight * (each.kind != "api" and not each.is_history) for each in store.entries]
+        self._priors: Scores = np.array([*weights, 0], np.float32)[index.pages_of_units]
+        """By unit: zero for all but the sections of guides."""
+        self._references = {each.path: page for page, each in enumerate(store.entries) if each.kind == "api"}
+        self._store, self._postings = store, index.postings
+        self._pages, self._originals = index.pages_of_units, originals
 
-
-def kinds_of(index: DocsIndex) -> Kinds:
-    if index not in _kinds:
-        is_guide = np.array([*(each.kind != "api" and not each.is_history for each in index.entries), False])
-        references = {each.path: page for page, each in enumerate(index.entries) if each.kind == "api"}
-        priors = index.priors(Filters(), False) * is_guide[:-1]
-        _kinds[index] = Kinds(priors, is_guide[index.pages_of_units], references)
-    return _kinds[index]
-
-
-def reference_entry(
-    index: DocsIndex, path: str, line: int, signature: str
-) -> tuple[Entry, StoredSection] | None:
-    """The section for the definition at a place in the source."""
-    if (page := kinds_of(index).references.get(path)) is None:
+    def reference_entry(self, path: str, line: int, signature: str) -> Place | None:
+        """The section for the definition at a place in the source."""
+        if (page := self._references.get(path)) is None:
+            return None
+        read, numbers = self._store.section, range(*self._store.starts[page : page + 2])
+        after = bisect_right(numbers, line, key=lambda number: (each := read(number)).line(each.row))
+        for section in map(read, numbers[max(after - SECTIONS_BACK, 1) : after][::-1]):
+            if section.defines and not section.heading.endswith(")"):
+                is_its_own = any(f"\n{signature}" in f"\n{passage}" for passage in section.passages)
+                return (
+                    Place(self._store.entries[page], section, section.line(section.row))
+                    if is_its_own
+                    else None
+                )
         return None
-    numbers = range(*index.store.starts[page : page + 2])
-    after = bisect_right(
-        numbers, line, key=lambda number: (each := index.store.section(number)).line(each.row)
-    )
-    for section in map(index.store.section, numbers[max(after - SECTIONS_BACK, 1) : after][::-1]):
-        if section.defines and not section.heading.endswith(")"):
-            is_its_own = any(f"\n{signature}" in passage for passage in section.passages)
-            return (index.entries[page], section) if is_its_own else None
+
+    def guides(self, name: str, *, is_word: bool = False) -> Iterator[Place]:
+        """Those that define a name, then those that mention it: as code, if it `is_word` too."""
+        last, seen = name.rpartition(".")[2], set()
+        pieces = [piece for word in name.split(".") for piece in analyse(word)[0]]
+        for is_defining, terms in (True, [definition_term(name)]), (False, pieces):
+            for number in self._best_sections(terms):
+                if self._originals[page := self._pages.item(number)] in seen:
+                    continue
+                section = self._store.section(number)
+                # The index ignores case, but `flask.Request` is not `flask.request`.
+                if is_defining:
+                    row = section.row if any(last in each for each in section.defines) else None
+                else:
+                    row = _row_of_mention(section, name, AS_CODE if is_word else AS_WORD)
+                if row is not None:
+                    seen.add(self._originals[page])
+                    yield Place(self._store.entries[page], section, section.line(row))
+
+    def _best_sections(self, terms: list[str]) -> list[int]:
+        """Of those in guides that have all the terms."""
+        found = list(map(self._postings, terms))
+        if not found or not all(found):
+            return []
+        rarest, *others = sorted(filter(None, found), key=lambda postings: len(postings.units))
+        scores = rarest.weights * self._priors[rarest.units]
+        for postings in others:
+            places = postings.units.searchsorted(rarest.units).clip(max=len(postings.units) - 1)
+            scores *= postings.units[places] == rarest.units
+        best = np.argsort(-scores, kind="stable")[: min(np.count_nonzero(scores), SECTIONS_TRIED)]
+        numbers: list[int] = rarest.units[best].tolist()
+        return numbers
+
+
+def _row_of_mention(section: StoredSection, name: str, surroundings: re.Pattern[str]) -> int | None:
+    text = "\n".join(["", *section.passages, ""]).replace("::", ".")
+    # `client.get` is how a member of `Client` is written in use.
+    for spelling in dict.fromkeys([name, name[0].lower() + name[1:] if "." in name else name]):
+        at = 0
+        while (at := text.find(spelling, at + 1)) > 0:
+            if surroundings.match(text[at - 1] + text[at + len(spelling)]):
+                row = section.first_row + text.count("\n", 1, at)
+                return row if row > section.row + NEAR_ROWS else section.row
     return None
-
-
-def guides_naming(index: DocsIndex, name: str) -> Iterator[Hit]:
-    """Those that define this very name, and then those that mention it."""
-    priors, is_guide, _ = kinds_of(index)
-    # Most names in a large tree are in no guide, which their postings show at once.
-    for term in analyse(name.rpartition(".")[2])[0]:
-        if not (postings := index.postings(term)) or not is_guide[postings.units].any():
-            return
-    if not (query := Query(f'"{name}"', [index])).phrases:
-        return
-    definitions = Ranking(index, query, {definition_term(name): 1}, priors).candidates(index.originals)
-    ranking, seen = Ranking(index, query, query.terms, priors), set()
-    for candidate in chain(
-        definitions, phrase_candidates(ranking, index.store, index.originals, query.phrases)
-    ):
-        if candidate[2] not in seen:
-            seen.add(candidate[2])
-            yield make_hit(index.store, candidate, query, False)

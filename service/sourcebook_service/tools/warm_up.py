@@ -19,9 +19,8 @@ def warm_up(bundle: Bundle) -> None:
         importlib.import_module(module)
     bundle.notice_changes()
     from sourcebook_indexer.grep.signatures import signatures_of
-    from sourcebook_indexer.search.explaining import kinds_of
 
     signatures_of(bundle.snapshot)
     _ = bundle.docs, bundle.links, bundle.snapshot.names
     if bundle.has_symbols:
-        _ = bundle.symbols.modules_by_name, kinds_of(bundle.docs)
+        _ = bundle.symbols.modules_by_name, bundle.docs.explainer

@@ -183,8 +183,8 @@ def test_the_last_word_may_be_a_prefix(docs):
 
 
 def test_a_definition_explains_a_name_before_a_mention(docs):
-    assert [hit.entry.id for hit in docs.explaining("--froth")] == ["options", "story"]
-    assert docs.explaining("steep_time_max") == []
+    assert [hit.entry.id for hit in docs.explainer.guides("--froth")] == ["options", "story"]
+    assert list(docs.explainer.guides("steep_time_max")) == []
 
 
 @pytest.mark.parametrize(

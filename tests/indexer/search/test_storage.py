@@ -97,7 +97,7 @@ def test_compiling_whoosh_warns_nobody(tmp_path):
 @pytest.mark.parametrize("files", [{}, {"empty.md": ""}, {"!.md": "!!!"}])
 def test_nothing_to_index(tmp_path, files):
     docs = written(tmp_path, files)
-    assert docs.search("kettle") == docs.search('"a kettle"') == docs.explaining("kettle") == []
+    assert docs.search("kettle") == docs.search('"a kettle"') == list(docs.explainer.guides("kettle")) == []
 
 
 def test_batches_and_a_tiny_cache_change_no_result(tmp_path, monkeypatch):

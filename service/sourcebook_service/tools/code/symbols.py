@@ -30,14 +30,13 @@ from sourcebook_service.tools.tool import (
 )
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.search.hits import Hit
+    from sourcebook_indexer.search.explaining import Place
     from sourcebook_indexer.snapshot.files import Snapshot
     from sourcebook_indexer.symbols.lookup import Lookup
 
 DEFAULT_LIMIT = 20
 SUMMARISED = 3
-EXPLANATIONS, GUIDES_TRIED = 3, 9
-CODE_WORD = re.compile(r"(?<=[`.])(\w+)|\b(\w++)(?=[(`])|^(\w+)$", re.MULTILINE)
+EXPLANATIONS = 3
 MAX_SIGNATURE_BYTES = 12_000
 """So that one definition always fits a reply."""
 
@@ -165,43 +164,28 @@ def _unparsable_with(lookup: "Lookup", name: Name) -> str:
 
 
 def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanation]:
-    from sourcebook_indexer.search.explaining import reference_entry
-
-    hits = _guides(bundle, name, str(name))
-    if not hits and name.qualifiers and best.qualified_name != str(name):
-        hits = _guides(bundle, name, best.qualified_name)
-    places = [(hit.entry, hit.anchor, hit.line, hit.heading) for hit in hits]
-    # Without a comment, its entry has only the signature again.
-    if best.summary and (own := reference_entry(bundle.docs, best.path, best.line, best.signature)):
-        entry, section = own
-        places.insert(0, (entry, section.anchor, section.line(section.row), section.heading))
-    return [
-        Explanation(
-            entry.id, anchor, line, " › ".join(dict.fromkeys(filter(None, (entry.title, heading))))[:200]
-        )
-        for entry, anchor, line, heading in places[:EXPLANATIONS]
-    ]
-
-
-def _guides(bundle: Bundle, name: Name, spelling: str) -> list["Hit"]:
-    """Leaves out the entry for `flask.Request` when the name is `flask.request`."""
-    from sourcebook_indexer.search.explaining import guides_naming
-
-    def explains(hit: "Hit") -> bool:
-        _, dot, last = hit.heading.rpartition(".")
-        if dot and last != name.last and last.lower() == name.last.lower():
-            return False
+    def guides(spelling: str) -> list["Place"]:
         # `Read` is also a word, and a page that merely uses the word explains nothing.
-        is_code = (each for each in CODE_WORD.findall(f"{hit.heading}\n{hit.snippet}") if name.last in each)
-        return bool(LOOKS_LIKE_CODE.search(spelling)) or any(is_code)
+        return list(
+            islice(explainer.guides(spelling, is_word=not LOOKS_LIKE_CODE.search(spelling)), EXPLANATIONS)
+        )
 
-    hits = islice(guides_naming(bundle.docs, spelling), GUIDES_TRIED)
-    return list(islice(filter(explains, hits), EXPLANATIONS))
+    explainer = bundle.docs.explainer
+    places = guides(str(name)) or (guides(best.qualified_name) if name.qualifiers else [])
+    # Without a comment, its entry has only the signature again.
+    if best.summary and (own := explainer.reference_entry(best.path, best.line, best.signature)):
+        places.insert(0, own)
+    titles = (
+        " › ".join(dict.fromkeys(filter(None, (each.entry.title, each.section.heading)))) for each in places
+    )
+    return [
+        Explanation(each.entry.id, each.section.anchor, each.line, title[:200])
+        for each, title in zip(places[:EXPLANATIONS], titles, strict=False)
+    ]
 
 
 def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, under: str) -> NotFound:
     from sourcebook_indexer.languages.registry import SUPPORTED
-    from sourcebook_indexer.search.explaining import guides_naming
     from sourcebook_indexer.symbols.suggestions import similar_names
 
     grep = context.spell("code__grep")
@@ -215,7 +199,7 @@ def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, u
         message += f". It may be re-exported from {' or '.join(origins[:3])}"
     if not under and (near := similar_names(lookup, name)):
         return NotFound(f"{message}. Did you mean one of: {', '.join(near)}?{omitted}")
-    if hit := next(guides_naming(bundle.docs, str(name)), None):
+    if hit := next(bundle.docs.explainer.guides(str(name)), None):
         message += f". The document {quoted(hit.entry.id)} mentions it"
     return NotFound(
         f"{message}. {grep} finds any text, including names that are generated, "
