@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -22,6 +23,8 @@ from sourcebook_indexer.project.links import slug_of
 from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
+from sourcebook_indexer.symbols.names import Key, Located
+from sourcebook_indexer.symbols.resolver import Resolver
 from sourcebook_indexer.symbols.table import SymbolTable
 
 _UNDERSCORED = re.compile(r"(?<![^/])_(?!index\.)")
@@ -44,17 +47,14 @@ def gather_documents(
     """Without a symbol table, there is no API reference and stubs stay as written."""
     site, paths = recipe.site, snapshot.paths(Role.DOCUMENT)
     if not site.generator:
-        site = replace(
-            site, generator=guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
-        )
+        guessed = guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
+        site = replace(site, generator=guessed)
     pages = read_pages(snapshot, site, previous, progress)
     site = site if recipe.site.generator else replace(site, root=recipe.docs_root)
     for page in pages:
         page.id = strip_extension(page.path).removeprefix(recipe.docs_root)
-        page.title, page.slug = (
-            page.metadata.title or page.metadata.heading,
-            slug_of(site, page.path, page.metadata),
-        )
+        page.title = page.metadata.title or page.metadata.heading
+        page.slug = slug_of(site, page.path, page.metadata)
     _look_past_banners(pages, recipe.name)
     navigation = Navigation(pages, site, recipe.docs_root)
     # A migrated bundle keeps every page that it had.
@@ -73,8 +73,13 @@ def gather_documents(
     documents = _with_cards(sorted(documents, key=lambda document: document.position), site)
     keep_addresses(documents, recipe.kept_pages)
     documents.sort(key=lambda document: document.id)
-    resolve_links(documents, site)
+    resolve_links(documents, site, cache(partial(_identify, Resolver(table))) if table else None)
     return documents
+
+
+def _identify(resolver: Resolver, name: str) -> Key | None:
+    found = resolver.resolve(tuple(name.split(".")), "python")
+    return found.key if isinstance(found, Located) else None
 
 
 def _partials(pages: list[Document], site: Site, navigation: Navigation) -> set[str]:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, takewhile
 from urllib.parse import unquote
@@ -20,6 +20,8 @@ from sourcebook_indexer.formats.site import Site, antora_path, is_in_antora_modu
 
 Destination = tuple[Document, str | None]
 """With an anchor that is empty for the document's top, and None if the document lacks it."""
+Identify = Callable[[str], object]
+"""The same value for every full name of one Python object, and None for any other name."""
 
 _INDEX_PAGES = ("index", "_index", "readme")
 _PYTHON_ROLES = word_set("attr class const data deco exc func meth mod obj type")
@@ -29,11 +31,11 @@ _USUAL_BASE = re.compile(r"(?:/(?:docs?|documentation|en|latest|stable)(?=/))*+"
 _USUAL_ROOT = re.compile(r"(?<![^/])(?:docs?|documentation|src|source|content|pages)$")
 
 
-def resolve_links(documents: Sequence[Document], site: Site) -> None:
+def resolve_links(documents: Sequence[Document], site: Site, identify: Identify | None = None) -> None:
     """Fills in each link's `id` and `anchor`."""
-    resolver = LinkResolver(documents, site)
+    resolver = LinkResolver(documents, site, identify)
     if not site.base.strip("/") and (base := _evident_base(documents, resolver)):
-        resolver = LinkResolver(documents, replace(site, base=base))
+        resolver = LinkResolver(documents, replace(site, base=base), identify)
     for document in documents:
         known: dict[str, Destination | None] = {}
         for link in document.links:
@@ -61,8 +63,8 @@ def _evident_base(documents: Sequence[Document], resolver: "LinkResolver") -> st
 
 
 class LinkResolver:
-    def __init__(self, documents: Sequence[Document], site: Site) -> None:
-        self._documents, self._site = documents, site
+    def __init__(self, documents: Sequence[Document], site: Site, identify: Identify | None = None) -> None:
+        self._documents, self._site, self._identify = documents, site, identify
         self._by_path = {document.path: document for document in reversed(documents)}
         self._by_address = {address(document.path): document for document in reversed(documents)}
         self._anchors: dict[int, dict[str, str]] = {}
@@ -177,10 +179,23 @@ class LinkResolver:
             if own and (found := self._anchor_in(own, name) or self._anchor_in(own, docutils_slug(name))):
                 return own, found
             return self._nearest(from_path, [f"label:{name.lower()}"]) if role == "id" else None
-        destination = self._nearest(from_path, list(self._candidates(role, module, owner, name)))
+        candidates = list(self._candidates(role, module, owner, name))
+        destination = self._nearest(from_path, candidates) or self._nearest(
+            from_path, self._other_names(candidates)
+        )
         if not destination and role == "any" and (document := self.page(from_path, name)):
             return document, ""
         return destination
+
+    def _other_names(self, candidates: list[str]) -> list[str]:
+        """An object may be described under the name that exports it, and cited by the one that defines it."""
+        for name in (each.removeprefix("py:") for each in candidates if each.startswith("py:")):
+            alike = [
+                each for each in self._by_last_name.get(name.rpartition(".")[2], ()) if each[:3] == "py:"
+            ]
+            if alike and self._identify and (wanted := self._identify(name)):
+                return [each for each in alike if self._identify(each[3:]) == wanted]
+        return []
 
     def _candidates(self, role: str, module: str, owner: str, name: str) -> Iterator[str]:
         """The targets that Sphinx would try, in its order."""

@@ -176,3 +176,15 @@ def test_each_docstring_is_found_once(docs, query, id, anchor):
 def test_a_page_with_only_automodule_is_not_empty(docs):
     assert docs.document("alone").summary == "Carries things."
     assert "reference/api/teapot.tray" not in [entry.id for entry in docs.entries]
+
+
+def test_a_reference_finds_its_object_under_another_name(make_bundle):
+    files = {
+        "teapot/__init__.py": "from ._pot import Pot\n",
+        "teapot/_pot.py": 'class Pot:\n    """Holds."""\n',
+        "teapot/_old.py": "class Pot: ...\n",
+        "docs/api.md": "::: teapot.Pot\n",
+        "docs/use.md": "[a][teapot._pot.Pot] [b][teapot._old.Pot]\n",
+    }
+    links = open_bundle(make_bundle(files)).docs.parsed("use").links
+    assert [(link.id, link.anchor) for link in links] == [("api", "teapot.Pot"), ("", None)]
