@@ -32,7 +32,7 @@ class _TooLarge(ValueError):
 
 
 def read_configuration(path: str, read: ReadText) -> dict[str, Any]:
-    """Empty for a file that cannot be understood."""
+    """Empty for a file that cannot be understood. A list is the value of the empty key."""
     data = None
     if (text := read(path)) and len(text) <= MAX_CHARACTERS:
         with suppress(ValueError, SyntaxError, RecursionError):
@@ -40,7 +40,7 @@ def read_configuration(path: str, read: ReadText) -> dict[str, Any]:
                 data = _plain(_Script(path, read, iter(range(MAX_VALUES))).named("default", 0))
             else:
                 data = _plain(_PARSERS.get(posixpath.splitext(path)[1], _yaml)(text))
-    return data if isinstance(data, dict) else {}
+    return data if isinstance(data, dict) else {"": data} if data and isinstance(data, list) else {}
 
 
 def _plain(value: Any, depth: int = 0) -> Any:

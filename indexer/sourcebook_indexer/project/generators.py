@@ -132,10 +132,13 @@ def _mkdocs(data: Data, load: Load) -> Conventions:
     extra, plugins = _flat(data.get("extra")), repr([data.get("plugins"), data.get("markdown_extensions")])
     variables = extra | _flat(data.get("extra"), "extra.") | _flat(data.get("extra"), "config.extra.")
     named = {key: value for key, value in data.items() if key.startswith(("site_", "repo_"))}
+    # mike publishes each version in a folder, and nothing beside them.
+    version = extra.get("version.default", "latest") if extra.get("version.provider") == "mike" else ""
+    url = _text(data, "site_url")
     return Conventions(
         pages=_text(data, "docs_dir") or "docs",
         style="html-index" if str(data.get("use_directory_urls")).lower() in ("false", "no") else "folders",
-        url=_text(data, "site_url"),
+        url=url if url.rstrip("/").endswith(version) else _joined(url, version),
         language=_text(data, "theme", "language") or _text(data, "theme", "locale"),
         navigation=list(_mkdocs_items(data.get("nav"))),
         variables=variables | _flat(named, "config."),
@@ -175,8 +178,11 @@ def _mdbook(data: Data, load: Load) -> Conventions:
 def _docusaurus(data: Data, load: Load) -> Conventions:
     docs = _anywhere(data.get("presets"), "docs")
     route = docs.get("routeBasePath", "docs") if isinstance(docs, dict) else "docs"
+    # Once versions are cut, these pages are those of the next one.
+    is_next = load("versions.json") and _text(docs, "lastVersion") != "current"
+    version = _text(docs, "versions", "current", "path") or ("next" if is_next else "")
     # A computed part of the address leaves all of it unknown.
-    parts = data.get("url", ""), data.get("baseUrl", "/"), route
+    parts = data.get("url", ""), data.get("baseUrl", "/"), route, version
     names = _text(docs, "sidebarPath"), "sidebars.js", "sidebars.ts", "sidebars.json"
     return Conventions(
         pages=_text(docs, "path") or "docs",
@@ -281,6 +287,8 @@ class Generator(NamedTuple):
     configuration: str
     """A pattern for the file's path from the site's folder."""
     read: Callable[[Data, Load], Conventions]
+    is_sure: bool = True
+    """False if other programs use such a name too. It then counts only where it finds pages."""
 
 
 GENERATORS = (
@@ -292,11 +300,12 @@ GENERATORS = (
     Generator("sphinx", r"conf\.py", _sphinx),
     Generator("mdbook", r"book\.toml", _mdbook),
     Generator("antora", r"antora\.yml", _antora),
-    Generator("mintlify", r"(?:docs|mint)\.json", _mintlify),
-    Generator("jekyll", r"_config\.ya?ml", _jekyll),
-    # These do not say whose they are, and count only where the pages are as it would have them.
-    Generator("hugo", r"config\.(?:toml|ya?ml)", _hugo),
-    Generator("hugo", r"content/_index\.md", lambda data, load: Conventions("content", "hugo")),
-    Generator("hugo", r"_index\.md", lambda data, load: Conventions("", "hugo")),
+    Generator("mintlify", r"(?:docs|mint)\.json", _mintlify, is_sure=False),
+    Generator("jekyll", r"_config\.ya?ml", _jekyll, is_sure=False),
+    Generator("hugo", r"config\.(?:toml|ya?ml)", _hugo, is_sure=False),
+    Generator(
+        "hugo", r"content/_index\.md", lambda data, load: Conventions("content", "hugo"), is_sure=False
+    ),
+    Generator("hugo", r"_index\.md", lambda data, load: Conventions("", "hugo"), is_sure=False),
 )
 """Where a folder has several configurations, the first wins."""

@@ -24,9 +24,8 @@ MAX_CANDIDATES = 20
 # Whatever a generator's pattern matches ends like one of these, which is quick to see.
 _ENDINGS = ("ml", "json", "conf.py", "_index.md", "js", "ts")
 _CONFIGURATIONS = [re.compile(rf"((?:.*/)??)(?:{generator.configuration})") for generator in GENERATORS]
-_NAME = re.compile(
-    r"(?:mkdocs|zensical|astro|docusaurus|hugo|_?conf|_?index|book|antora|docs\.|mint\.|_category_\.)"
-)
+_NAMED = re.compile(rf"(?<![^/])(?:{'|'.join(each.configuration for each in GENERATORS)}|_category_\.\w+)$")
+_SPHINX_FRONT_PAGES = [f"{name}.{end}" for name in ("index", "contents") for end in ("rst", "md", "txt")]
 _SAMPLES = re.compile(
     r"(?<![^/])(?:examples?|samples?|demos?|templates?|themes?|tests?|fixtures?|starters?)/|\{\{"
 )
@@ -40,9 +39,7 @@ def find_site(
     known = {file.path for file in files}
     known |= {left.path for left in omissions if left.reason in (Reason.DATA, Reason.OTHER, Reason.EXCLUDED)}
     read: ReadText = cache(lambda path: peek_text(root / path) if path in known else "")
-    named = sorted(
-        path for path in known if path.endswith(_ENDINGS) and _NAME.match(path, path.rfind("/") + 1)
-    )
+    named = sorted(path for path in known if path.endswith(_ENDINGS) and _NAMED.search(path))
     documents = [file.path for file in files if file.role is Role.DOCUMENT]
     fallback = None
     for generator, folder, path in islice(_candidates(named, known, docs_root, is_root_set), MAX_CANDIDATES):
@@ -52,15 +49,13 @@ def find_site(
 
         conventions = generator.read({} if path.endswith(".md") else read_configuration(path, read), load)
         pages = _folder(folder, conventions.pages)
-        if any(document.startswith(pages) for document in documents) and _is_whole(
-            generator, conventions, path
-        ):
+        has_pages = any(document.startswith(pages) for document in documents)
+        # Other programs have a `docs.json` too.
+        if has_pages and (generator.name != "mintlify" or conventions.navigation):
             return _site(generator, conventions, folder, pages, named, read), conventions.style
-        if not fallback and _is_beside(folder, docs_root) and generator in GENERATORS[:8]:
-            fallback = (
-                _site(generator, replace(conventions, url=""), folder, docs_root, named, read),
-                conventions.style,
-            )
+        if not fallback and generator.is_sure and _is_beside(folder, docs_root):
+            site = _site(generator, replace(conventions, url=""), folder, docs_root, named, read)
+            fallback = site, conventions.style
     return fallback or (Site(folders=_categories(named, read)), "plain")
 
 
@@ -72,11 +67,6 @@ def _is_beside(folder: str, docs_root: str) -> bool:
     return docs_root.startswith(folder) or folder.startswith(docs_root) or folder == "website/"
 
 
-def _is_whole(generator: Generator, conventions: Conventions, path: str) -> bool:
-    """Other programs have a `docs.json` too."""
-    return generator.name != "mintlify" or bool(conventions.navigation)
-
-
 def _candidates(
     named: list[str], known: set[str], docs_root: str, is_root_set: bool
 ) -> Iterator[tuple[Generator, str, str]]:
@@ -85,28 +75,19 @@ def _candidates(
     for path in named:
         matches = ((number, pattern.fullmatch(path)) for number, pattern in enumerate(_CONFIGURATIONS))
         number, folder = next(((number, match[1]) for number, match in matches if match), (-1, ""))
-        is_beside, is_docs = (
-            _is_beside(folder, docs_root),
-            folder.removeprefix(docs_root) in ("", "source/", "src/"),
-        )
+        generator, is_beside = GENERATORS[number], _is_beside(folder, docs_root)
         is_sample = _SAMPLES.search(folder.removeprefix(docs_root)) and not docs_root.startswith(folder)
         if number < 0 or is_sample or (is_root_set and not is_beside):
             continue
+        is_docs = folder in (docs_root, f"{docs_root}source/", f"{docs_root}src/")
         has_front_page = any(f"{folder}{name}" in known for name in _SPHINX_FRONT_PAGES)
-        if path == f"{folder}conf.py" and not (has_front_page or (is_docs and folder.startswith(docs_root))):
+        if generator.name == "sphinx" and not (is_docs or has_front_page):
             continue
         if path == f"{folder}_index.md" and folder != docs_root:
             continue
-        is_translated = not edition_of(folder).precedence().is_original
-        found.append(
-            (not is_beside, number >= 8, is_translated, not is_docs, folder.count("/"), number, folder, path)
-        )
+        merits = is_beside, generator.is_sure, edition_of(folder).precedence().is_original, is_docs
+        found.append(([not merit for merit in merits], folder.count("/"), number, folder, path))
     return ((GENERATORS[number], folder, path) for *_, number, folder, path in sorted(found))
-
-
-_SPHINX_FRONT_PAGES = [
-    f"{name}.{ending}" for name in ("index", "contents") for ending in ("rst", "md", "txt")
-]
 
 
 def _site(

@@ -64,6 +64,7 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
         site_root = selection.docs_root if selection.docs_root.startswith(site.root) else site.root
         site_url = without_credentials(settings.docs.url).rstrip("/") + "/"
         links = replace(links, site_url=site_url, site_root=site_root, site_style=style)
+        site = replace(site, root=site_root if style == "jekyll" else site.root)
         site = replace(site, base=site_url[site_url.find("/", site_url.find("//") + 2) :])
     elif site.url:
         links = replace(links, site_url=site.url, site_root=site.root, site_style=style)

@@ -213,3 +213,20 @@ def test_bitbucket():
     remote = parse_remote("git@bitbucket.org:acme/tea.git")
     links = Links(files_url=remote.files_url(Ref("tag", "v1"), ""), forge=remote.forge)
     assert links.source("a.md", 1, 2) == "https://bitbucket.org/acme/tea/src/v1/a.md#lines-1:2"
+
+
+@pytest.mark.parametrize(
+    ("files", "address"),
+    [
+        ({"mkdocs.yml": f"site_url: {URL}\nextra: {{version: {{provider: mike}}}}"}, "/latest/a/"),
+        (
+            {"docusaurus.config.js": f"export default {{url: '{URL}'}}", "versions.json": '["1"]'},
+            "/docs/next/a",
+        ),
+        ({"_config.yml": "", "sourcebook.yaml": f"docs: {{url: '{URL}/docs'}}"}, "/docs/a.html"),
+        ({"mkdocs.yml": "site_url: https://b.example", "sourcebook.yaml": f"docs: {{url: '{URL}'}}"}, "/a/"),
+    ],
+)
+def test_the_address_of_these_very_pages(manual, files, address):
+    links, (page,) = manual(files | pages("docs/", "a"))
+    assert links.document(page.path, page.id, page.slug, "", 0) == URL + address
