@@ -21,10 +21,11 @@ def distribution(name, version, files):
     }
 
 
-def node_package(name, version, files):
+def node_package(name, version, files, inside=""):
     manifest = json.dumps({"name": name, "version": version, "types": "index.d.ts"})
     return {
-        f"node_modules/{name}/{path}": text for path, text in (files | {"package.json": manifest}).items()
+        f"{inside}node_modules/{name}/{path}": text
+        for path, text in (files | {"package.json": manifest}).items()
     }
 
 
@@ -57,10 +58,12 @@ FILES = {
             "README.md": "# Cups\n",
         },
     ),
+    **node_package("clay", "0.1.0", {"index.d.ts": ""}),
     **node_package(
         "clay",
         "0.5.0",
         {"index.d.ts": "export interface Glaze {\n  /** How long it dries. */\n  dryTime: number;\n}\n"},
+        inside="node_modules/@tea/cups/",
     ),
 }
 
@@ -115,6 +118,12 @@ def test_a_reexport_is_followed_into_its_package(server, arguments, place):
     assert f"re-exported from {label}.\n{place}" in server.call("code__symbols", **arguments)
     reply = server.call("code__read", path=path, offset=line, project=arguments.get("project"))
     assert f"L{line}: " in reply and place.rpartition(" ")[2] in reply
+
+
+def test_a_search_for_a_reexported_name_gives_its_definition(server):
+    assert "[stove@2.0] stove/rings.py:1: class Burner" in server.call(
+        "docs__search_docs", query="kettle.Burner"
+    )
 
 
 @pytest.mark.parametrize("tool", ["docs__search_docs", "code__search"])

@@ -1,20 +1,25 @@
 """The bundles of what a project has installed. Each is built once, in a process of its own."""
 
+from __future__ import annotations
+
 import os
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.base.isolation import JobStopped, Pool
 from sourcebook_indexer.bundle import open_as_stored
-from sourcebook_indexer.sources.ecosystem import Package
-from sourcebook_indexer.sources.installed import Installed
-from sourcebook_indexer.sources.namesakes import release_folder
 from sourcebook_indexer.store.manifest import MANIFEST
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.sources.ecosystem import Package
+    from sourcebook_indexer.sources.installed import Installed
 
 BUILD_SECONDS = 1800
 BUILDS_AT_ONCE = 4
@@ -30,7 +35,6 @@ class Dependencies:
 
     def __init__(self, folder: Path, python: str | None, report: Callable[[str], None]) -> None:
         self.folder, self._python, self._report = folder, python, report
-        self.installed = Installed(folder, python)
         self.problems: dict[str, str] = {}
         """Why a direct dependency, or a whole ecosystem's list of them, could not be read."""
         self._wanted: list[Package] | None = None
@@ -40,12 +44,19 @@ class Dependencies:
         self._quiet_at = 0.0
         self._background: threading.Thread | None = None
 
+    @cached_property
+    def installed(self) -> Installed:
+        # A server's tool list should not wait for the ecosystems to be imported.
+        from sourcebook_indexer.sources.installed import Installed
+
+        return Installed(self.folder, self._python)
+
     def refresh(self) -> None:
         with self._lock:
             if self._wanted is not None:
                 if not self.installed.changed():
                     return
-                self.installed = Installed(self.folder, self._python)
+                del self.installed
                 self._quiet_at = time.monotonic() + QUIET_SECONDS
                 present = {*self.installed.packages(), *self.installed.direct().packages}
                 self._builds = {
@@ -112,7 +123,7 @@ class Dependencies:
                 with suppress(InvalidStateError):
                     build.set_exception(SourcebookError("the server is stopping."))
 
-    def _known_build(self, package: Package) -> "Future[Path] | None":
+    def _known_build(self, package: Package) -> Future[Path] | None:
         if package not in self._builds and (folder := _finished_folder(package)):
             self._builds[package] = Future()
             self._builds[package].set_result(folder)
@@ -137,11 +148,11 @@ class Dependencies:
                 build = self._builds[package] = Future()
             self._build(package, build, pool, is_urgent=False)
 
-    def _build_now(self, package: Package, build: "Future[Path]") -> None:
+    def _build_now(self, package: Package, build: Future[Path]) -> None:
         with self._turns:
             self._build(package, build, Pool(0), is_urgent=True)
 
-    def _build(self, package: Package, build: "Future[Path]", pool: Pool, *, is_urgent: bool) -> None:
+    def _build(self, package: Package, build: Future[Path], pool: Pool, *, is_urgent: bool) -> None:
         self._report(f"Indexing {package.label}")
         try:
             outcome = pool.run(f"{__name__}:build_package", package, is_urgent, seconds=BUILD_SECONDS)
@@ -170,6 +181,8 @@ def build_package(package: Package, is_urgent: bool) -> Path | str:
 
 def _finished_folder(package: Package) -> Path | None:
     """A release never changes, but the `@types` package that is read with it may."""
+    from sourcebook_indexer.sources.namesakes import release_folder
+
     with suppress(SourcebookError):
         if folder := release_folder(package):
             bundle = open_as_stored(folder)
@@ -178,9 +191,9 @@ def _finished_folder(package: Package) -> Path | None:
     return None
 
 
-def _was_removed(build: "Future[Path]") -> bool:
+def _was_removed(build: Future[Path]) -> bool:
     return build.done() and not build.exception() and not (build.result() / MANIFEST).exists()
 
 
-def _failure(build: "Future[Path]") -> str:
+def _failure(build: Future[Path]) -> str:
     return str(build.exception() or "") if build.done() else ""

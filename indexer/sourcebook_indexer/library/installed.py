@@ -1,22 +1,26 @@
 """Bundles as they are seen from inside a project: a bare name means the version that is installed there."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.dependencies import Dependencies
 from sourcebook_indexer.library.loader import Loader, Report
 from sourcebook_indexer.library.projects import Projects
-from sourcebook_indexer.sources.ecosystem import Package
-from sourcebook_indexer.sources.installed import project_around
 from sourcebook_indexer.store.home import folders_named
 from sourcebook_indexer.store.naming import is_named, plain_name
 from sourcebook_indexer.symbols.reexports import read_reexports
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.sources.ecosystem import Package
 
 
 class InstalledLoader(Loader):
@@ -145,11 +149,11 @@ class InstalledProjects(Projects):
         versions = {}
         for name, newest in self._newest.items():
             namesakes = packages.get(plain_name(name.rpartition(":")[2]), ())
-            found = next(
-                (each for each in namesakes if newest.manifest.ecosystem in ("", each.ecosystem)), None
-            )
-            if found and not found.checkout:
-                versions[name] = found, self._loaded(f"{name}@{found.version}")
+            found = [each for each in namesakes if newest.manifest.ecosystem in ("", each.ecosystem)]
+            if found and not found[0].checkout:
+                # npm may have several versions installed. The project's own comes first.
+                loaded = (self._loaded(f"{name}@{each.version}") for each in found)
+                versions[name] = found[0], next(filter(None, loaded), None)
         return versions
 
     def _one_of_each(self) -> list[Bundle]:
@@ -194,6 +198,8 @@ class InstalledProjects(Projects):
 
 def loader_inside(folder: Path, indexes: Sequence[str], names: Sequence[str], report: Report) -> Loader:
     """For a command run in `folder`. `names` are those of its `indexes` that may stand for a package."""
+    from sourcebook_indexer.sources.installed import project_around
+
     if not (project := project_around(folder)):
         return Loader(indexes, report)
     dependencies = Dependencies(project, None, report)

@@ -10,6 +10,8 @@ MODULES = (
     "sourcebook_indexer.grep.excerpts",
     "sourcebook_indexer.grep.scan",
     "sourcebook_indexer.symbols.references",
+    "sourcebook_service.tools.across.docs",
+    "sourcebook_service.tools.across.merging",
     "sourcebook_service.tools.code.definitions",
 )
 

@@ -1,5 +1,6 @@
 """A docs search of several projects. The search ranks them together; here they are chosen and labelled."""
 
+import re
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -44,7 +45,8 @@ def _in_all(context: Context, arguments: SearchArguments) -> SearchResult:
         if not leading:
             raise NotFound("\n".join([str(error), *remarks])) from None
         result = leading
-    if leading:
+    # A project that lacks one of the other words, which another has, was named by chance.
+    if leading and (result.remarks or not leading.remarks):
         labels = {each.label for each in named} | {hit.project for hit in leading.hits}
         others = [hit for hit in result.hits if hit.project not in labels]
         hits = choice.blend(leading.hits, others, arguments.max_results)
@@ -64,6 +66,12 @@ def _with_reexports(context: Context, own: list[Bundle], arguments: SearchArgume
     if not providers:
         return _search(context, own, arguments)
     wider = replace(arguments, max_results=arguments.max_results * choice.OVERFETCH)
+    # The provider knows `fastapi.Request.json` only as `Request.json`.
+    steps = re.split(r"\.|::", arguments.query.strip())
+    for start in range(1, len(steps)):
+        if " " not in steps[0] and any(steps[start] in names for _, names, _ in providers.values()):
+            wider = replace(wider, query=".".join(steps[start:]))
+            break
     bundles = [*own, *(provider for provider, _, _ in providers.values())]
     result = _search(replace(context, share=choice.OVERFETCH), bundles, wider)
 

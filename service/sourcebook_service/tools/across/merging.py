@@ -164,6 +164,8 @@ class _Call(Generic[A, R]):
             pairs = ((answer, hit) for answer in answers for hit in answer.hits)
             return sorted(pairs, key=lambda pair: (bool(pair[0].result.remarks), -pair[1].score))
 
+        if all(each.result.remarks for each in leading) and not all(each.result.remarks for each in answers):
+            answers, leading = [*leading, *answers], ()
         chosen = blend(ranked(leading), ranked(answers), self._arguments.max_results)
         first = chosen[0][0]
         for answer, _ in reversed(chosen):
