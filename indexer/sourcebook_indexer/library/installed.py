@@ -100,8 +100,9 @@ class InstalledProjects(Projects):
         return len(self._newest) + len(self._dependencies.pending()) > 1
 
     def pick(self, project: str = "") -> Bundle:
-        pending = self._dependencies.pending()
-        return super().pick(pending[0].source if pending and not (project or self.has_choice) else project)
+        if not project and not self.has_choice:
+            project = next((package.source for package in self._dependencies.pending()), "")
+        return super().pick(project)
 
     def knows(self, name: str) -> bool:
         if self.is_live and (packages := self._dependencies.installed.find(name)):

@@ -56,6 +56,8 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     """Whether the reply is bound for a model's context window, unlike a terminal's."""
     share: float = 1
     """Of the reply's room, when several projects answer."""
+    suggests: bool = True
+    """Whether a look-up that finds nothing searches for similar names, which takes far longer."""
     highlights: bool = False
     """Whether results say which characters match."""
     arrived: float = msgspec.field(default_factory=time.monotonic)

@@ -80,6 +80,11 @@ def test_a_qualifier_or_a_word_names_a_project(server):
             assert hits[0].startswith(label) and not hits[-1].startswith(label)
 
 
+def test_a_misspelt_name_gets_the_nearest_project_s_suggestion(server):
+    for project in "", "@hot/coffee":
+        assert "Did you mean one of: plunge?" in server.call("code__symbols", name="plunje", project=project)
+
+
 def test_projects_share_a_reply_that_cannot_hold_all(server):
     for limit in 10, 1000:
         reply = server.call("code__grep", pattern="sip_", limit=limit)

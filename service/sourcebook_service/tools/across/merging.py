@@ -1,8 +1,10 @@
 """Runs a tool that knows only one project over several, and merges its results."""
 
 import re
+import time
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Any, Generic, NamedTuple
 
 from msgspec.structs import replace
@@ -23,10 +25,11 @@ from sourcebook_service.tools.across.choice import (
 )
 from sourcebook_service.tools.answering import holds
 from sourcebook_service.tools.paging import byte_length, clip
-from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, A, Context, Notice, R, Tool
+from sourcebook_service.tools.tool import REPLY_BYTES, SHORT_REPLY_BYTES, A, Context, Notice, R, Tool
 
 SHOWN_PROJECTS = 8
 MAX_HOPS = 6
+SUGGESTING_SECONDS = 1
 
 
 class Answer(NamedTuple):
@@ -49,6 +52,7 @@ class _Call(Generic[A, R]):
         self._subject: str = getattr(arguments, self._across.named_by, "")
         self._errors: dict[Bundle, SourcebookError] = {}
         self._answered: set[Bundle] = set()
+        self._followed: set[tuple[Bundle, str]] = set()
         self._reexporters: dict[Bundle, Bundle] = {}
         self._prefaces: list[str] = []
 
@@ -82,11 +86,13 @@ class _Call(Generic[A, R]):
         return [each for bundle in bundles if bundle not in named for each in ask(bundle, self._arguments)]
 
     def _one(self, bundle: Bundle, arguments: Any) -> list[Answer]:
-        """None for a bundle that has nothing, or has answered already."""
+        """Empty for a bundle that has nothing, or has answered already."""
         if bundle in self._answered:
             return []
         try:
-            answer = self._run(bundle, replace(arguments, project=bundle.label), self._context)
+            answer = self._run(
+                bundle, replace(arguments, project=bundle.label), replace(self._context, suggests=False)
+            )
         except SourcebookError as error:
             self._errors.setdefault(bundle, error)
             return []
@@ -108,16 +114,16 @@ class _Call(Generic[A, R]):
             return answers + self._searched_providers(bundle, arguments)
         if not self._across.onward or (answers and answers[0].result.notice):
             return answers
-        for provider, name in self._across.onward(
-            self._context, bundle, getattr(arguments, self._across.named_by)
-        ):
-            onward = self._with_reexports(
-                provider, replace(arguments, **{self._across.named_by: name}), hops + 1
-            )
+        field = self._across.named_by
+        for provider, name in self._across.onward(self._context, bundle, getattr(arguments, field)):
+            # Packages may re-export from each other.
+            if (provider, name) in self._followed:
+                continue
+            self._followed.add((provider, name))
+            onward = self._with_reexports(provider, replace(arguments, **{field: name}), hops + 1)
             if onward and not hops:
-                self._prefaces.append(
-                    f"In {bundle.label}, {self._subject} is re-exported from {onward[0].bundle.label}."
-                )
+                origin = onward[0].bundle.label
+                self._prefaces.append(f"In {bundle.label}, {self._subject} is re-exported from {origin}.")
             answers += onward
         return answers
 
@@ -140,7 +146,7 @@ class _Call(Generic[A, R]):
             self._prefaces.append(clip(f"Not searched: {bundle.label}: {error}", 200))
         if [answer.bundle for answer in answers] == [asked]:
             first, hits, notice = answers[0], answers[0].hits, answers[0].result.notice
-            notice = notice if self._arguments.project else _continuing_in(first)
+            notice = notice if self._arguments.project else self._continuing_in(first)
         elif self._is_ranked:
             first, hits, notice = self._best(answers, leading, asked)
         else:
@@ -151,9 +157,8 @@ class _Call(Generic[A, R]):
                 result, project=asked.label if asked else "", notice=notice, **{self._across.hits: hits}
             )
         joined: R = result
-        joined.preface = clip(
-            " ".join(dict.fromkeys(self._prefaces)), int(self._context.room() * PREFACE_SHARE)
-        )
+        room = self._context.room(SHORT_REPLY_BYTES if self._is_ranked else REPLY_BYTES)
+        joined.preface = clip(" ".join(dict.fromkeys(self._prefaces)), int(room * PREFACE_SHARE))
         return joined
 
     def _best(
@@ -201,16 +206,34 @@ class _Call(Generic[A, R]):
             hits, is_too_many, share = all_hits(shown), False, share * 0.7
         cut = [answer for answer in shown if answer.result.notice] + answers[len(shown) :]
         if len(cut) == 1 and len(shown) == len(answers):
-            return shown[0], hits, _continuing_in(cut[0])
+            return shown[0], hits, self._continuing_in(cut[0])
         labels = listed(each.bundle.label for each in cut)
         more = f"More in {labels}. Set {self._projects.chosen_with} to see all of one"
         return shown[0], hits, Notice(more) if cut else None
 
+    def _continuing_in(self, answer: Answer) -> Notice | None:
+        if not (notice := answer.result.notice):
+            return None
+        label, field = answer.bundle.label, self._across.named_by
+        name = getattr(answer.arguments, field, "")
+        elsewhere = {"project": label} | ({field: name} if name != self._subject else {})
+        return Notice(f"{notice.summary} in {label}", notice.resume and elsewhere | notice.resume)
+
     def _size(self, answer: Answer, hits: list[Any]) -> int:
         return byte_length(self._tool.render(replace(answer.result, **{self._across.hits: hits})))
 
+    def _add_suggestions(self, bundles: list[Bundle]) -> None:
+        deadline = time.monotonic() + SUGGESTING_SECONDS
+        for bundle in takewhile(lambda _: time.monotonic() < deadline, bundles):
+            try:
+                self._tool.run(self._context, replace(self._arguments, project=bundle.label))
+            except SourcebookError as error:
+                self._errors[bundle] = error
+
     def _nothing(self, asked: Bundle | None) -> SourcebookError:
         """The most helpful of the projects' own refusals."""
+        if self._across.onward:
+            self._add_suggestions([asked] if asked else list(self._errors))
         if asked and asked in self._errors:
             return self._errors[asked]
         if not self._errors:
@@ -246,10 +269,3 @@ def _nearness(subject: str, error: SourcebookError) -> float:
     """Of the best spelling that an error suggests."""
     suggested = re.search(r"Did you mean one of: ([^,?]+)", str(error))
     return SequenceMatcher(None, subject, suggested[1]).ratio() if suggested else 0
-
-
-def _continuing_in(answer: Answer) -> Notice | None:
-    if not (notice := answer.result.notice):
-        return None
-    label = answer.bundle.label
-    return Notice(f"{notice.summary} in {label}", notice.resume and {"project": label} | notice.resume)

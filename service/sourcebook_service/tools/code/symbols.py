@@ -197,7 +197,7 @@ def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, u
         return NotFound(f"{message}, but {gap}. {grep} finds any text.")
     if origins := [each.module for each in lookup.externals(name)]:
         message += f". It may be re-exported from {' or '.join(origins[:3])}"
-    if not under and (near := similar_names(lookup, name)):
+    if context.suggests and not under and (near := similar_names(lookup, name)):
         return NotFound(f"{message}. Did you mean one of: {', '.join(near)}?{omitted}")
     if hit := next(bundle.docs.explainer.guides(str(name)), None):
         message += f". The document {quoted(hit.entry.id)} mentions it"
