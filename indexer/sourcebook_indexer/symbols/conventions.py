@@ -9,7 +9,7 @@ from sourcebook_indexer.symbols.ranking import COMMONJS, SIDELINE, file_rank
 from sourcebook_indexer.symbols.resolver import Resolver
 from sourcebook_indexer.symbols.table import Module, SymbolTable
 
-MAX_HEADERS = 1000
+MAX_HEADER_DEFINITIONS = 40_000
 """A tree with more is a whole system, such as a kernel, whose headers serve its own parts."""
 
 AUXILIARY_FOLDERS = {
@@ -45,7 +45,7 @@ def library_files(table: SymbolTable) -> list[str]:
         elif is_library and language and language.name != "c":
             paths.append(path)
     headers = [path for path in headers if "include" in path.split("/")] or headers
-    return paths + (headers if len(headers) <= MAX_HEADERS else [])
+    return paths + (headers if sum(map(table.row_count, headers)) <= MAX_HEADER_DEFINITIONS else [])
 
 
 def is_public(module: Module, resolver: Resolver, library: Sequence[str]) -> bool:

@@ -132,6 +132,11 @@ class SymbolTable:
             file.symbols += _symbols(self._page(page))
         return file
 
+    def row_count(self, path: str) -> int:
+        """How many definitions and imported names a source file has, without reading them."""
+        number = self.snapshot.number(path)
+        return 0 if number is None else self.first_rows[number + 1] - self.first_rows[number]
+
     def paths(self) -> list[str]:
         """Of the files that were parsed."""
         return self._paths(np.diff(self.first_pages))

@@ -6,6 +6,7 @@ import pytest
 
 from sourcebook_indexer import build, open_bundle
 from sourcebook_indexer.apidocs.docstrings import markdown_rows, passages
+from sourcebook_indexer.symbols import conventions
 from tests.support import write_tree
 
 DIALECT = '''\
@@ -147,3 +148,9 @@ def test_an_installed_namespace_package_keeps_its_whole_name(tmp_path):
     docs = build("python:vault", tmp_path / "bundle", python=str(tmp_path / "venv")).bundle.docs
     sections = docs.document("reference/api/cloud.vault.secrets._client").sections
     assert sections[1].anchor == "cloud.vault.secrets.SecretClient"
+
+
+def test_a_whole_systems_headers_get_no_reference(make_bundle, monkeypatch):
+    monkeypatch.setattr(conventions, "MAX_HEADER_DEFINITIONS", 1)
+    files = {path: FILES[path] for path in ("include/sieve.h", "go/pot.go")}
+    assert [entry.path for entry in open_bundle(make_bundle(files)).docs.entries] == ["go/pot.go"]
