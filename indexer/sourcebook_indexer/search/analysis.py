@@ -140,15 +140,20 @@ def analyse(word: str) -> tuple[list[str], list[str]]:
         return list(word), ["".join(pair) for pair in pairwise(word)]
     word = plain(word[:LONGEST_WORD])
     exact = word.casefold()
-    if word == exact and word.isalnum():
-        return [stem(word)], []
-    pieces = [stem(piece.casefold()) for piece in _PIECE.findall(word)]
+    if word.isalnum() and (word == exact or (word.isalpha() and (word.isupper() or word.istitle()))):
+        return [stem(exact)], []
+    smallest = pieces(word)
     bare = exact.lstrip("-")
     names = bare.split(".")
     parts = [exact, bare, *map(".".join, pairwise(names)), *names]
     terms = [stem(part) if part.isalpha() else part for part in dict.fromkeys(parts) if part]
-    wholes = [term for term in terms if term not in pieces]
-    return pieces if pieces or wholes else [exact], wholes
+    wholes = [term for term in terms if term not in smallest]
+    return smallest if smallest or wholes else [exact], wholes
+
+
+def pieces(word: str) -> list[str]:
+    """The terms of the smallest pieces of a word that is `plain`."""
+    return [stem(piece.casefold()) for piece in _PIECE.findall(word[:LONGEST_WORD])]
 
 
 def pieces_as_written(word: str) -> list[str]:
@@ -174,8 +179,8 @@ def _word_spans(word: str, terms: Container[str], languages: Sequence[str]) -> I
         ranges = ((at, min(at + size, len(word))) for at in range(len(word)) for size in (1, 2))
         yield from ((start, end) for start, end in ranges if word[start:end] in terms)
         return
-    pieces, wholes = analyse(word)
-    if (wholes or pieces)[0] in terms or any(native_term(word, each) in terms for each in languages):
+    smallest, wholes = analyse(word)
+    if (wholes or smallest)[0] in terms or any(native_term(word, each) in terms for each in languages):
         yield 0, len(word)
     elif wholes:
         found = _PIECE.finditer(word)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.languages.model import Symbol
-from sourcebook_indexer.search.analysis import analyse, words
+from sourcebook_indexer.search.analysis import analyse, pieces, words
 from sourcebook_indexer.search.code.index import CHUNKS, FILES, NAMES
 from sourcebook_indexer.search.index.counting import Field, length_scales
 from sourcebook_indexer.search.index.writer import write_index
@@ -73,9 +73,11 @@ def _cut(table: SymbolTable, path: str) -> tuple[NDArray[np.intp], bytes]:
 
 def _openings(symbols: Sequence[Symbol]) -> list[Opening]:
     """A chunk is a function or a type's head, with its comment; or a run of smaller definitions."""
-    found, free = [(1, "", 0)], 1
+    found, free, run_end = [(1, "", 0)], 1, 0
     for symbol in symbols:
-        if symbol.line < free:
+        # Some trees have millions of constants, a line each.
+        if symbol.line < free or (symbol.last_line == symbol.first_line < run_end and not symbol.doc_line):
+            free = max(free, symbol.line + 1)
             continue
         # The line before a comment's text is its opening mark, or else blank.
         start = max(
@@ -94,6 +96,7 @@ def _openings(symbols: Sequence[Symbol]) -> list[Opening]:
         free = symbol.line + body + 1
         if body >= SHORTEST:
             found.append((free, "", 0))
+        run_end = found[-1][0] + ENOUGH if found[-1][1] else 0
     return found
 
 
@@ -145,6 +148,8 @@ class _Corpus:
     def terms(self, word: str) -> list[str]:
         if word[0].isdigit() and len(word) > LONGEST_NUMBER:
             return []
+        if word.isascii():
+            return pieces(word)
         return [piece for each in words(word) for piece in analyse(each)[0]]
 
 

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import Any, Protocol
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from sourcebook_indexer.search.index.vocabulary import is_spelt
 from sourcebook_indexer.search.weights import Weights
 
 Field = tuple[int, list[str], float, float]
@@ -49,13 +50,14 @@ def count_terms(
 ) -> Counts:
     """`terms_of` is the corpus's `terms`, with a memory."""
     numbers: dict[str, int] = defaultdict(count().__next__)
-    tokens: list[int] = []
+    tokens: list[str] = []
     fields = []
     for page in pages:
         for section, found, in_section, in_page in corpus.fields(page):
-            tokens += map(numbers.__getitem__, found)
+            tokens += found
             fields.append((len(found), section, corpus.starts.item(-1) + page, in_section, in_page))
-    table, token_array = np.array(fields).reshape(-1, 5).T, np.array(tokens, np.intp)
+    table = np.fromiter(chain.from_iterable(fields), np.float64).reshape(-1, 5).T
+    token_array = np.fromiter(map(numbers.__getitem__, tokens), np.intp, len(tokens))
     terms, token_terms, repeats = _terms_of(list(map(terms_of, numbers)), token_array)
 
     # Sorting plain numbers is several times as fast as grouping by them, so each holds its term and field.
@@ -76,7 +78,9 @@ def count_terms(
     units, saturated = map(np.concatenate, zip(*levels, strict=True))
     order = np.argsort(units, kind="stable")
     postings = (units[order] & 0xFFFFFFFF) << FREQUENCY_BITS | saturated[order].astype(np.intp)
-    used = dict(zip(numbers, np.bincount(token_array).tolist(), strict=True))
+    used = dict(
+        compress(zip(numbers, np.bincount(token_array).tolist(), strict=True), map(is_spelt, numbers))
+    )
     return Counts(terms, holders[0], holders[1], postings, used)
 
 

@@ -5,6 +5,7 @@
 as most often spelt, between spaces, the commonest first. Terms are stems, which could not be shown.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,12 +19,15 @@ from sourcebook_indexer.store.parts import Parts
 
 LENGTHS = range(3, 61)
 
+is_spelt = re.compile(r"[\w-]\D{2,}").fullmatch
+"""Tells the words that belong here. One with a digit is never corrected, and some trees have millions."""
+
 
 def write_vocabulary(generation: Path, name: str, words: Counter[str], language: str) -> None:
     uses: Counter[str] = Counter()
     spellings: dict[str, str] = {}
     for word, count in words.most_common():
-        if not (word[0].isalpha() or word[0] in "-_") or is_unspaced(word):
+        if is_unspaced(word):
             continue
         word = plain(word).lstrip("-")
         for part in (word, *word.split(".")) if "." in word else (word,):
