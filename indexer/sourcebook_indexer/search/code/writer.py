@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from sourcebook_indexer.search.code.index import CHUNKS, FILES, NAMES
 from sourcebook_indexer.search.index.counting import Field, length_scales
 from sourcebook_indexer.search.index.writer import write_index
 from sourcebook_indexer.search.weights import CODE_WEIGHTS, CodeWeights
-from sourcebook_indexer.snapshot.files import Snapshot
+from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 from sourcebook_indexer.symbols.ranking import BUILT, SIDELINE, file_rank
 from sourcebook_indexer.symbols.table import SymbolTable
 
@@ -39,13 +40,12 @@ def write_code_index(
     snapshot = table.snapshot
     paths = snapshot.names[: snapshot.source_files]
     chunks, names = [np.empty((0, 4), np.intp)], bytearray()
-    for done, (rows, text) in enumerate(
-        map_on_cores(lambda path: _cut(table, path), paths, snapshot.size), 1
-    ):
-        rows += [0, snapshot.starts[done - 1], len(names), 0]
+    sizes = np.diff(snapshot.starts).tolist()
+    for page, (rows, text) in enumerate(map_on_cores(partial(_cut, table), range(len(paths)), sizes.__getitem__)):
+        rows += [0, snapshot.starts[page], len(names), 0]
         chunks.append(rows)
         names += text
-        progress("Cutting the source", done, len(paths))
+        progress("Cutting the source", page + 1, len(paths))
     starts = np.cumsum(list(map(len, chunks)))
     columns = np.concatenate([*chunks, np.array([[0, snapshot.starts[len(paths)], len(names), 0]])]).T
     del chunks
@@ -61,11 +61,19 @@ def _prior(path: str, weights: CodeWeights) -> float:
     return (weights.sideline if rank & SIDELINE else 1) * (weights.built if rank & BUILT else 1)
 
 
-def _cut(table: SymbolTable, path: str) -> tuple[NDArray[np.intp], bytes]:
+def _text(snapshot: Snapshot, page: int) -> bytes:
+    # Read, not mapped, so that a build's resident memory stays small.
+    with snapshot.parts[TEXT].path.open("rb") as file:
+        file.seek(snapshot.starts[page])
+        return file.read(snapshot.starts[page + 1] - snapshot.starts[page])
+
+
+def _cut(table: SymbolTable, page: int) -> tuple[NDArray[np.intp], bytes]:
     """The rows of a file's chunks, with offsets from its own start, and their names."""
-    line_starts = table.snapshot.line_starts(path)
+    line_ends = np.frombuffer(_text(table.snapshot, page), np.uint8) == ord("\n")
+    line_starts = np.append(0, np.flatnonzero(line_ends) + 1)
     rows, names = [], bytearray()
-    for line, name, body in _windows(_openings(table.parsed(path).symbols), len(line_starts)):
+    for line, name, body in _windows(_openings(table.parsed(table.snapshot.names[page]).symbols), len(line_starts)):
         rows.append((line, line_starts[line - 1], len(names), min(body, LONGEST)))
         names += name[:LONGEST_NAME].encode(errors="replace")
     return np.array(rows), bytes(names)
@@ -134,7 +142,7 @@ class _Corpus:
         file_name = _words(file.partition(".")[0].encode())
         page_scale = self._page_scales.item(page)
         yield first, _words(folder.encode()) + file_name, 0, weights.path
-        text = self._snapshot.data(path).tobytes().translate(_SEPARATORS)
+        text = _text(self._snapshot, page).translate(_SEPARATORS)
         offsets = pairwise((self._offsets[first : stop + 1] - self._offsets[first]).tolist())
         name_offsets = pairwise(self._name_offsets[first : stop + 1].tolist())
         for number, (start, end), name in zip(range(first, stop), offsets, name_offsets, strict=True):
