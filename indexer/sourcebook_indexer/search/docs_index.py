@@ -35,7 +35,8 @@ RUNNERS_UP = 2
 MOST_DEFINITIONS = 150
 PARSED_DOCUMENTS = 16
 
-_score = attrgetter("score")
+_score, _has_documents = attrgetter("score"), attrgetter("entries")
+_EVERYTHING = Filters()
 
 
 class DocsIndex(Index):
@@ -54,8 +55,8 @@ class DocsIndex(Index):
         self.parsed = lru_cache(PARSED_DOCUMENTS)(lambda id: self.store.parsed(self._page(id)))
         self.select = lru_cache(32)(self._select)
 
-    def search(self, query: str, limit: int = 5, *, also: str = "", path: str = "") -> list[Hit]:
-        return search([self], query, limit, Filters(path=path), also=also).hits
+    def search(self, query: str, limit: int = 5, *, also: str = "") -> list[Hit]:
+        return search([self], query, limit, _EVERYTHING, also=also).hits
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -175,25 +176,28 @@ def search(
     """One search over one bundle or several. `also` holds guesses at the documents' own words."""
     query = Query(text, indexes, prefix=prefix, is_meant=is_meant)
     guesses = Query(also, indexes, is_guess=True) if also else None
-    remarks = [
-        f'No document has "{typed}"; searched for "{meant}".' for typed, meant in query.corrections.items()
-    ]
-    if not (indexes := [index for index in indexes if index.entries]):
+    remarks, searched, priors = [], [], []
+    for typed, meant in query.corrections.items():
+        remarks.append(f'No document has "{typed}"; searched for "{meant}".')
+    for index in filter(_has_documents, indexes):
+        searched.append(index)
+        priors.append(index.priors(filters, query.asks_about_change))
+    if not searched:
         return Found([], query, guesses, remarks, {})
-    priors = [index.priors(filters, query.asks_about_change) for index in indexes]
-    rankings = dict(zip(rank(indexes, query, priors), indexes, strict=True))
-    for ranking, index in rankings.items():
+    rankings = {}
+    for number, ranking in enumerate(rank(searched, query, priors)):
+        rankings[ranking] = index = searched[number]
         # Half a word means nothing.
         if index.is_semantic and query.words and not prefix:
             _add_meaning(index, ranking, query, remarks)
     if guesses:
-        add_guesses(list(rankings), rank(indexes, guesses, priors))
+        add_guesses(list(rankings), rank(searched, guesses, priors))
     chosen = _choose(rankings, query, max(limit, LEADERS), remarks)
-    adjacency = indexes[0].weights.adjacency
-    hits = [
-        make_hit(rankings[each[1]].store, each, query, adjacency * (n < LEADERS))
-        for n, each in enumerate(chosen)
-    ]
+    hits: list[Hit] = []
+    adjacency = searched[0].weights.adjacency
+    for candidate in chosen:
+        store = rankings[candidate[1]].store
+        hits.append(make_hit(store, candidate, query, adjacency if len(hits) < LEADERS else 0))
     hits.sort(key=_score, reverse=True)
     return Found(hits[:limit], query, guesses, remarks, rankings)
 

@@ -63,14 +63,15 @@ def make_hit(store: Store, candidate: Candidate, query: Query, adjacency: float)
         included = _included_from(source, shown, ranking.needles) if source.origins else ""
         if source is section and (shown is not section.shown[0] or text[:1] == "…"):
             row = section.first_row + rows_before
-            far = _far_place(section, shown, text)
+            # No character has more than four bytes.
+            if 4 * sum(map(len, section.passages[: passage + 1])) > FAR_BYTES:
+                far = _far_place(section, shown, text)
     if adjacency:
         for pair in query.neighbours:
             if pair in lowered:
                 score += candidate[0] * adjacency / (len(query.words) - 1)
-    line = section.line(row)
-    place = store, store.entries[page], number, section.anchor, section.heading, line
-    return Hit(*place, text, score, far, included)
+    entry, line = store.entries[page], section.line(row)
+    return Hit(store, entry, number, section.anchor, section.heading, line, text, score, far, included)
 
 
 def _included_from(section: StoredSection, shown: Shown, needles: Needles) -> str:

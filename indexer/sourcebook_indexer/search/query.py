@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 import msgspec
 
@@ -37,6 +37,7 @@ _ABOUT_CHANGE = re.compile(
     r"|release notes?|announce\w*|released|introduced|added|removed|deprecated|breaking"
     r"|(?:which|what) (?:version|release))\b|^(?:\S+ ){0,2}v?\d++\.\d\S*(?: \S+)?$"
 )
+_start = itemgetter(slice(LONGEST_WORD))
 _hints_at_change, _is_stop = attrgetter("hints_at_change"), attrgetter("is_stop")
 
 
@@ -92,7 +93,7 @@ class Query:
         )
         self.languages = [index.vocabulary.language for index in indexes if index.vocabulary.language]
         self.text = text
-        self.words = [read_word(word[:LONGEST_WORD]) for word in words(text.replace("::", "."))]
+        self.words = list(map(read_word, map(_start, words(text.replace("::", ".")))))
         self.phrases: list[list[str]] = []
         self.terms: dict[str, float] = {}
         self.needles: dict[str, str] = {}

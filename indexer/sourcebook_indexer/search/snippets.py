@@ -132,7 +132,8 @@ def best_passage(
         else:
             best, best_text, least_missed = candidate, text, missed
     # Folding is slow, and seldom what hides a word.
-    if least_missed == everything and (plain := list(map(folded, passages))) != passages:
+    is_hidden = least_missed == everything and not all(map(str.isascii, passages))
+    if is_hidden and (plain := list(map(folded, passages))) != passages:
         return best_passage(heading, plain, shown, needles)
     return best, best_text
 

@@ -46,8 +46,10 @@ class StoredSection(msgspec.Struct, gc=False, array_like=True):
     brief: tuple[str, str] | None
     """In the API reference, a signature and the opening of its comment."""
     origins: list[Origin]
+    extent: tuple[int, int] | None = None
     cuts: list[int] = []
-    """For a verbatim file, stored in place of `passages`: where each starts in the snapshot's text."""
+    """For a verbatim file, stored in place of `passages`: the bytes of the snapshot's text that hold them
+    all, and the character of those that each starts at."""
 
     def line(self, row: int) -> int:
         return self.lines[min(row - self.first_row, len(self.lines) - 1)] if self.lines else row + 1
@@ -73,9 +75,10 @@ def _encode(snapshot: Snapshot | None, document: Document) -> tuple[list[bytes],
     if snapshot and number is not None and snapshot.data(document.path) == document.text.encode():
         start = snapshot.starts[number]
         for section in sections:
-            sizes = (len(passage.encode()) + 1 for passage in section.passages)
-            section.cuts, section.passages = list(accumulate(sizes, initial=start)), []
-            start = section.cuts[-1]
+            if section.passages:
+                section.extent = start, start + len("\n".join(section.passages).encode())
+                section.cuts = list(accumulate((len(each) + 1 for each in section.passages), initial=0))
+                section.passages, start = [], section.extent[1] + 1
     parsed = zlib.compress(msgspec.msgpack.encode(replace(document, text="")), 3)
     return list(map(msgspec.msgpack.encode, sections)), parsed
 
@@ -99,16 +102,18 @@ class Store:
         self.entries = msgspec.json.decode(parts[ENTRIES].read(), type=list[Entry])
         self.starts = list(accumulate((entry.section_count for entry in self.entries), initial=0))
         """Each page's first section, and last the number of sections."""
-        self._parts = parts
+        self._parts, self._sections = parts, parts[SECTIONS]
         (self._offsets,) = read_columns(parts[OFFSETS], 1)
         self._decode = msgspec.msgpack.Decoder(StoredSection).decode
 
     def section(self, number: int) -> StoredSection:
-        section = self._decode(self._parts[SECTIONS].read(self._offsets[number], self._offsets[number + 1]))
-        if cuts := section.cuts:
-            text = self._parts[TEXT]
-            text.verify(cuts[0], cuts[-1] - 1)
-            section.passages = [text.unverified[start : end - 1].decode() for start, end in pairwise(cuts)]
+        section = self._decode(self._sections.read(self._offsets[number], self._offsets[number + 1]))
+        if section.extent:
+            text, cuts = str(self._parts[TEXT].read(*section.extent), "utf-8"), section.cuts
+            is_whole = len(cuts) == 2
+            section.passages = (
+                [text] if is_whole else [text[start : end - 1] for start, end in pairwise(cuts)]
+            )
         return section
 
     def document(self, page: int) -> Document:

@@ -131,13 +131,14 @@ class CodeIndex(Index):
         leading = np.argpartition(-totals, min(LEADING_FILES, len(totals) - 1))[:LEADING_FILES]
         if top := float(totals.max()):
             self._look_closer(ranking, query, leading[totals[leading] > 0].tolist(), top)
-            is_alone = len(query.words) == 1
-            names = [word for word in query.words if is_alone or word.wholes or word.typed.istitle()]
-            gain = top * (self.weights.exact if is_alone else self.weights.definition)
-            for word in names[:MOST_NAMES] if gain else ():
-                for place, (page, chunk) in enumerate(self._definitions(word.typed), 1):
-                    ranking.pages[page] += gain / place
-                    ranking.sections[chunk] += gain / place
+        is_alone = len(query.words) == 1
+        names = [word for word in query.words if is_alone or word.wholes or word.typed.istitle()]
+        gain = (top or 1) * (self.weights.exact if is_alone else self.weights.definition)
+        for word in names[:MOST_NAMES] if gain else ():
+            ranking.needles.append((word.typed.lower(), sum(worth for _, worth in ranking.needles) or 1))
+            for place, (page, chunk) in enumerate(self._definitions(word.typed), 1):
+                ranking.pages[page] += gain / place
+                ranking.sections[chunk] += gain / place
         return ranking
 
     def _look_closer(self, ranking: Ranking, query: Query, pages: list[int], top: float) -> None:
