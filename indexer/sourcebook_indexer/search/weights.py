@@ -33,9 +33,9 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     exact: float = 10
     """For a query of one identifier, multiplies the score of whatever has it whole."""
     typos: bool = True
-    guesses: tuple[float, float] = (0.2, 4)
+    guesses: tuple[float, float] = (0.3, 5)
     """What `also` counts beside the query, when the two disagree and when they agree."""
-    agreement: tuple[float, float] = (0.3, 0.6)
+    agreement: tuple[float, float] = (0.31, 0.63)
     """Where each of those holds: the best product of a section's two scores, the tops counting 1."""
     runner_up: float = 0.6
     """The least share of its page's best score that a further section needs to be named."""
@@ -104,6 +104,8 @@ class CodeWeights(Weights, frozen=True, kw_only=True):
     exact: float = 0.4
     definition: float = 0.15
     """What a name's definition gains, when the query is that name or has it."""
+    exact_chunk: float = 5
+    """Within its file, multiplies that gain for a query that is the name."""
     neighbours: float = 0.15
     """Within a file, a chunk gains this share of the scores of those beside it."""
     joining: float = 0.7

@@ -138,7 +138,7 @@ class CodeIndex(Index):
             ranking.needles.append((word.typed.lower(), sum(worth for _, worth in ranking.needles) or 1))
             for place, (page, chunk) in enumerate(self._definitions(word.typed), 1):
                 ranking.pages[page] += gain / place
-                ranking.sections[chunk] += gain / place
+                ranking.sections[chunk] += gain * (self.weights.exact_chunk if is_alone else 1) / place
         return ranking
 
     def _look_closer(self, ranking: Ranking, query: Query, pages: list[int], top: float) -> None:

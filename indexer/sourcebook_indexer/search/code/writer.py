@@ -23,7 +23,7 @@ from sourcebook_indexer.symbols.table import SymbolTable
 
 SHORTEST, ENOUGH, LONGEST = 3, 30, 80
 """In lines: what can stand alone, what a run of smaller definitions is cut at, and what is cut anyway."""
-TABLE_DEFINITIONS, TABLE_SAMPLES, TABLE_CHUNKS = 1000, 8, 5
+TABLE_BYTES, TABLE_CHUNKS = 100_000, 5
 LONGEST_NAME = 120
 LONGEST_NUMBER = 4
 """A status or a version is worth finding. A constant's digits are not, and some trees have millions."""
@@ -56,7 +56,7 @@ def write_code_index(
     np.array([starts, [*priors, 0]], "<i8").tofile(generation / FILES)
     np.ascontiguousarray(columns, "<i8").tofile(generation / CHUNKS)
     (generation / NAMES).write_bytes(names)
-    write_index(generation, "code", _Corpus(table, starts, columns, names, weights), weights, progress)
+    write_index(generation, "code", _Corpus(snapshot, starts, columns, names, weights), weights, progress)
 
 
 def _prior(path: str, weights: CodeWeights) -> float:
@@ -64,15 +64,9 @@ def _prior(path: str, weights: CodeWeights) -> float:
     return (weights.sideline if rank & SIDELINE else 1) * (weights.built if rank & BUILT else 1)
 
 
-def _is_table(table: SymbolTable, page: int) -> bool:
-    """Whether a file is a long list of constants, such as a chip's registers. Only its start is indexed."""
-    rows = range(*table.first_rows[page : page + 2])
-    samples = rows[:: len(rows) // TABLE_SAMPLES] if len(rows) > TABLE_DEFINITIONS else ()
-    return bool(samples) and all(_is_constant(table.located(row).symbol) for row in samples)
-
-
-def _is_constant(symbol: Symbol) -> bool:
-    return symbol.kind in ("macro", "constant", "member") and symbol.first_line == symbol.last_line
+def _is_table(text: bytes) -> bool:
+    """Whether a file is a long list of macros, such as a chip's registers. Only its start is indexed."""
+    return len(text) > TABLE_BYTES and 2 * text.count(b"\n#define") > text.count(b"\n")
 
 
 def _text(snapshot: Snapshot, page: int) -> bytes:
@@ -84,10 +78,10 @@ def _text(snapshot: Snapshot, page: int) -> bytes:
 
 def _cut(table: SymbolTable, page: int) -> tuple[NDArray[np.intp], bytes]:
     """The rows of a file's chunks, with offsets from its own start, and their names."""
-    line_ends = np.frombuffer(_text(table.snapshot, page), np.uint8) == ord("\n")
-    line_starts = np.append(0, np.flatnonzero(line_ends) + 1)
+    text = _text(table.snapshot, page)
+    line_starts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
     rows, names = [], bytearray()
-    symbols = [] if _is_table(table, page) else table.parsed(table.snapshot.names[page]).symbols
+    symbols = [] if _is_table(text) else table.parsed(table.snapshot.names[page]).symbols
     for line, name, body in _windows(_openings(symbols), len(line_starts)):
         rows.append((line, line_starts[line - 1], len(names), min(body, LONGEST)))
         names += name[:LONGEST_NAME].encode(errors="replace")
@@ -138,13 +132,13 @@ class _Corpus:
 
     def __init__(
         self,
-        table: SymbolTable,
+        snapshot: Snapshot,
         starts: NDArray[np.intp],
         chunks: NDArray[np.intp],
         names: bytearray,
         weights: CodeWeights,
     ) -> None:
-        self._table, self.starts, self._names, self._weights = table, starts, names, weights
+        self._snapshot, self.starts, self._names, self._weights = snapshot, starts, names, weights
         self._offsets, self._name_offsets = chunks[1:3]
         lengths = np.diff(self._offsets)
         self.page_lengths = np.diff(self._offsets[starts]).astype(np.float64)
@@ -154,15 +148,16 @@ class _Corpus:
     def fields(self, page: int) -> Iterator[Field]:
         weights, path, (first, stop) = (
             self._weights,
-            self._table.snapshot.names[page],
+            self._snapshot.names[page],
             self.starts[page : page + 2],
         )
-        stop = min(first + TABLE_CHUNKS, stop) if _is_table(self._table, page) else stop
+        text = _text(self._snapshot, page)
+        stop = min(first + TABLE_CHUNKS, stop) if _is_table(text) else stop
         folder, file = posixpath.split(path)
         file_name = _words(file.partition(".")[0].encode())
         page_scale = self._page_scales.item(page)
         yield first, _words(folder.encode()) + file_name, 0, weights.path
-        text = _text(self._table.snapshot, page).translate(_SEPARATORS)
+        text = text.translate(_SEPARATORS)
         offsets = pairwise((self._offsets[first : stop + 1] - self._offsets[first]).tolist())
         name_offsets = pairwise(self._name_offsets[first : stop + 1].tolist())
         for number, (start, end), name in zip(range(first, stop), offsets, name_offsets, strict=True):

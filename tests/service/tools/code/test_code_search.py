@@ -55,6 +55,7 @@ FILES = {
     "examples/pot.go": POUR,
     "urn.lua": "local cold = 1\n" * 150 + "local samovar = 2\n" + "local cold = 1\n" * 20,
     "wide.js": "const a = [" + "1, " * 3000 + "'jasmine', " + "2, " * 3000 + "]",
+    "chip.h": "".join(f"#define VALVE_{n}_SHIFT 0x{n:08x}\n" for n in range(4000)),
     "empty.py": "",
 }
 
@@ -98,6 +99,7 @@ def test_a_hit_takes_in_strong_neighbours_and_names_strong_definitions_further_o
         ({"query": "brimming water", "glob": "!*.go"}, "1. tea/kettle.py:"),
         ({"query": "Kettle"}, "1. tea/kettle.py:4-5 — Kettle"),
         ({"query": "Kettle.fill"}, "1. tea/kettle.py:7-10 — Kettle.fill"),
+        ({"query": "VALVE_3999_SHIFT"}, "1. chip.h:3941-4000\n   3941: "),
         ({"query": "wattage"}, "1. tea/kettle.py:12-16"),
         ({"query": "timer bell"}, "1. tea/timers.py:"),
         ({"query": "samovar"}, "1. urn.lua:115-171\n"),
