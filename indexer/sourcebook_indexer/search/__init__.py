@@ -1,1 +1,3 @@
-"""Document search: analysis, the Whoosh index, ranking and snippets."""
+"""Ranked search. `analysis`, `index/`, `query` and `ranking` are the engine, which knows only pages and their
+sections. `code/` feeds it the source, and the other modules feed it the documents.
+"""

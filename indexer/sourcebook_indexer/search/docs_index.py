@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.search.analysis import last_name
-from sourcebook_indexer.search.entries import Entry, Filters
+from sourcebook_indexer.search.entries import CatalogEntry, Filters
 from sourcebook_indexer.search.explaining import Explainer
 from sourcebook_indexer.search.hits import Hit, RunnerUp, make_hit, runner_up
 from sourcebook_indexer.search.index.reader import Index
@@ -80,7 +80,7 @@ class DocsIndex(Index):
         priors = np.array([e.weight * (history if e.is_history else 1) for e in self.entries], np.float32)
         return priors * np.array(list(map(filters.admit, self.entries))) if any(filters) else priors
 
-    def _select(self, filters: Filters) -> Sequence[Entry]:
+    def _select(self, filters: Filters) -> Sequence[CatalogEntry]:
         """In the manual's order."""
         return sorted(filter(filters.admit, self.entries), key=attrgetter("position"))
 

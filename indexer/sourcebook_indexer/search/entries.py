@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sourcebook_indexer.grep.pattern import Pattern
 
 
-class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
+class CatalogEntry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
     id: str
     path: str
     kind: DocumentKind = "page"
@@ -42,7 +42,7 @@ class Filters(NamedTuple):
     path: str = ""
     """A folder, a document or a glob, by id or by path."""
 
-    def admit(self, entry: Entry) -> bool:
+    def admit(self, entry: CatalogEntry) -> bool:
         if self.category and self.category.lower() not in (entry.category.lower(), entry.folder):
             return False
         if self.tag and self.tag.lower() not in map(str.lower, entry.tags):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sourcebook_indexer.search.analysis import analyse, definition_term
-from sourcebook_indexer.search.entries import Entry
+from sourcebook_indexer.search.entries import CatalogEntry
 from sourcebook_indexer.search.index.reader import Index
 from sourcebook_indexer.search.ranking import Scores
 from sourcebook_indexer.search.store import Store, StoredSection
@@ -24,7 +24,7 @@ AS_CODE = re.compile(r"[`.]\W|\W[(`]")
 
 
 class Place(NamedTuple):
-    entry: Entry
+    entry: CatalogEntry
     section: StoredSection
     line: int
 

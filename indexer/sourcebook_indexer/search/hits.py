@@ -3,7 +3,7 @@
 import msgspec
 
 from sourcebook_indexer.formats.document import origin_of
-from sourcebook_indexer.search.entries import Entry
+from sourcebook_indexer.search.entries import CatalogEntry
 from sourcebook_indexer.search.phrases import phrase_test
 from sourcebook_indexer.search.query import Query
 from sourcebook_indexer.search.ranking import Candidate, Needles
@@ -18,7 +18,7 @@ class RunnerUp(msgspec.Struct, frozen=True, gc=False):
     """A strong section that is no hit."""
 
     store: Store
-    entry: Entry
+    entry: CatalogEntry
     anchor: str
     heading: str
     line: int
@@ -30,7 +30,7 @@ class Hit(msgspec.Struct, gc=False):
     """A document's best section."""
 
     store: Store
-    entry: Entry
+    entry: CatalogEntry
     section: int
     anchor: str
     heading: str

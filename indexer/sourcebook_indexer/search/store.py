@@ -1,6 +1,6 @@
 """The documents' text and blocks, stored so that a hit reads one small record and its own text.
 
-- `docs/entries.json`: an `Entry` for each document, in the order of the index's pages.
+- `docs/entries.json`: a `CatalogEntry` for each document, in the order of the index's pages.
 - `docs/sections.msgpack`: a `StoredSection` for each section of each document, one after another.
 - `docs/parsed`: each `Document` without its text, in msgpack and zlib, for the Help page and the next build.
 - `docs/offsets`, `docs/parsed-offsets`: where each record starts, and the last ends, as 64-bit numbers.
@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.formats.document import Document, Origin, Section
-from sourcebook_indexer.search.entries import Entry
+from sourcebook_indexer.search.entries import CatalogEntry
 from sourcebook_indexer.search.snippets import Shown, brief, make_passages
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 from sourcebook_indexer.store.columns import read_columns, write_columns
@@ -55,7 +55,7 @@ class StoredSection(msgspec.Struct, gc=False, array_like=True):
         return self.lines[min(row - self.first_row, len(self.lines) - 1)] if self.lines else row + 1
 
 
-def write_store(generation: Path, entries: Sequence[Entry], documents: Sequence[Document]) -> None:
+def write_store(generation: Path, entries: Sequence[CatalogEntry], documents: Sequence[Document]) -> None:
     parts = open_unsealed(generation)
     encode = partial(_encode, Snapshot(parts) if TEXT in parts else None)
     encoded = list(map_on_cores(encode, documents, lambda document: len(document.text)))
@@ -99,7 +99,7 @@ class Store:
     """Pages and sections are known by their numbers, from 0."""
 
     def __init__(self, parts: Parts) -> None:
-        self.entries = msgspec.json.decode(parts[ENTRIES].read(), type=list[Entry])
+        self.entries = msgspec.json.decode(parts[ENTRIES].read(), type=list[CatalogEntry])
         self.starts = list(accumulate((entry.section_count for entry in self.entries), initial=0))
         """Each page's first section, and last the number of sections."""
         self._parts, self._sections = parts, parts[SECTIONS]

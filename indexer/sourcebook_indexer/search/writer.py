@@ -21,7 +21,7 @@ from sourcebook_indexer.search.analysis import (
     words,
 )
 from sourcebook_indexer.search.embedding import model_files
-from sourcebook_indexer.search.entries import Entry
+from sourcebook_indexer.search.entries import CatalogEntry
 from sourcebook_indexer.search.index.counting import Field, length_scales
 from sourcebook_indexer.search.index.writer import write_index
 from sourcebook_indexer.search.priors import incoming_links, is_book_index, is_history, originals
@@ -56,7 +56,7 @@ def write_docs(
         write_semantic(generation, documents, model_files(model), previous, progress)
 
 
-def _entries(documents: Sequence[Document], language: str, weights: DocsWeights) -> list[Entry]:
+def _entries(documents: Sequence[Document], language: str, weights: DocsWeights) -> list[CatalogEntry]:
     links = incoming_links(documents)
     entries = []
     for document, original in zip(documents, originals(documents, language), strict=True):
@@ -65,7 +65,7 @@ def _entries(documents: Sequence[Document], language: str, weights: DocsWeights)
         weight *= weights.book_index if is_book_index(document) else 1
         is_by_navigation = document.kind == "page" and not document.metadata.category
         folder = document.id.rpartition("/")[0].partition("/")[0].lower()
-        entry = Entry(
+        entry = CatalogEntry(
             id=document.id,
             path=document.path,
             kind=document.kind,

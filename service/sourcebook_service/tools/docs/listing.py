@@ -9,7 +9,7 @@ import msgspec
 
 from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.search.entries import Entry, Filters
+from sourcebook_indexer.search.entries import CatalogEntry, Filters
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
 from sourcebook_service.tools.tool import PLAIN, Command, Context, ProjectArguments, Result, Style, Tool
 
@@ -52,7 +52,7 @@ def list_docs(context: Context, arguments: ListArguments) -> Listing:
     categories = _largest_categories(entries) if arguments.offset == 1 else {}
     heading = None
 
-    def size(entry: Entry) -> int:
+    def size(entry: CatalogEntry) -> int:
         nonlocal heading
         heading, is_new = entry.category, entry.category != heading
         return byte_length(entry_line(_listed(entry))) + 1 + (byte_length(short(heading)) + 5) * is_new
@@ -69,12 +69,12 @@ def list_docs(context: Context, arguments: ListArguments) -> Listing:
     )
 
 
-def _listed(entry: Entry) -> ListedDocument:
+def _listed(entry: CatalogEntry) -> ListedDocument:
     title, summary = short(entry.title), short(entry.summary)
     return ListedDocument(entry.id, title, summary, entry.category, entry.tags, entry.path, entry.groups)
 
 
-def _largest_categories(entries: Sequence[Entry]) -> dict[str, int]:
+def _largest_categories(entries: Sequence[CatalogEntry]) -> dict[str, int]:
     """Empty when there is only one."""
     sizes = Counter(short(entry.category, 40) for entry in entries)
     return dict(sizes.most_common(LISTED_CATEGORIES)) if len(sizes) > 1 else {}
