@@ -11,6 +11,8 @@ from contextlib import contextmanager
 import psutil
 
 from sourcebook_indexer import open_bundle
+from sourcebook_indexer.store.home import bundle_folders
+from sourcebook_indexer.store.manifest import read_manifest
 from tests.benchmarks.harness import WORK, Row, elapsed_ms, median_ms, program
 from tests.support import SOURCEBOOK, sourcebook, tool_request
 
@@ -93,13 +95,15 @@ def tool_list_ms(*options):
 
 def whole_library():
     shutil.rmtree(LIBRARY, ignore_errors=True)
-    generations = set()
+    builds = set()
     with started("--deps", PROJECT) as one, started("--deps", PROJECT) as two:
         # Re-exported packages join the list a moment after the last of the direct ones.
         calm = 0
         while calm < 10:
             time.sleep(0.2)
-            generations |= set(LIBRARY.glob("*/generation-*"))
+            manifests = (read_manifest(folder) for folder in bundle_folders(LIBRARY))
+            # A large package is published once before it is whole.
+            builds |= {(each.label, each.built_at) for each in manifests if each.inputs}
             is_busy = any("Not ready" in client.call("docs__list_projects") for client in (one, two))
             calm = 0 if is_busy else calm + 1
         for tool, arguments in ACROSS.items():
@@ -108,7 +112,7 @@ def whole_library():
         megabytes = psutil.Process(one.process.pid).memory_info().rss / 1e6
     yield Row("The server's memory after these", megabytes, "the target", 300, "MB")
     bundles = [open_bundle(folder) for folder in LIBRARY.glob("*@*")]
-    yield Row("Builds by two servers at once", len(generations), "bundles", len(bundles), "")
+    yield Row("Builds by two servers at once", len(builds), "bundles", len(bundles), "")
     stored = sum(part.size for bundle in bundles for part in bundle.parts.values())
     text = sum(bundle.manifest.counts.snapshot_bytes for bundle in bundles)
     yield Row(f"The library, for {text / 1e6:.0f} MB of text", stored / text, "the target", 4, "times")

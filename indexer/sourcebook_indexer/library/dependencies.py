@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,12 +51,18 @@ class Dependencies:
 
         return Installed(self.folder, self._python)
 
+    @cached_property
+    def named(self) -> Callable[[str], list[Package]]:
+        """`Installed.find`, which a call asks several times and which tries every ecosystem."""
+        return lru_cache(1024)(self.installed.find)
+
     def refresh(self) -> None:
         with self._lock:
             if self._wanted is not None:
                 if not self.installed.changed():
                     return
                 del self.installed
+                vars(self).pop("named", None)
                 self._quiet_at = time.monotonic() + QUIET_SECONDS
                 present = {*self.installed.packages(), *self.installed.direct().packages}
                 self._builds = {
@@ -85,7 +91,7 @@ class Dependencies:
 
     def find(self, wanted: str) -> Package | None:
         """By name, `name@version` or import name, with its ecosystem before it where two have the name."""
-        found = self.installed.find(wanted)
+        found = self.named(wanted)
         if len(found) > 1:
             found = [package for package in found if package in self.installed.direct().packages] or found
         if len(found) > 1:

@@ -105,12 +105,12 @@ class InstalledProjects(Projects):
         return super().pick(project)
 
     def knows(self, name: str) -> bool:
-        if self.is_live and (packages := self._dependencies.installed.find(name)):
+        if self.is_live and (packages := self._dependencies.named(name)):
             return any(map(self._dependencies.is_wanted, packages))
         return super().knows(name)
 
     def has_installed(self, name: str) -> bool:
-        return bool(self._dependencies.installed.find(name))
+        return bool(self._dependencies.named(name))
 
     def provider(self, importer: Bundle, imported: str) -> Bundle | None:
         if package := self._providing_package(importer, imported):
@@ -177,7 +177,7 @@ class InstalledProjects(Projects):
             package for package, folder in self._dependencies.folders().items() if folder == bundle.folder
         )
         name = f"{manifest.ecosystem}:{manifest.name.rpartition(':')[2]}@{manifest.version}"
-        return next(built, None) or next(iter(self._dependencies.installed.find(name)), None)
+        return next(built, None) or next(iter(self._dependencies.named(name)), None)
 
     def _find(self, project: str) -> Bundle:
         if bundle := self._by_label.get(project):
