@@ -8,7 +8,8 @@ from sourcebook_indexer.languages.language import Language
 
 LOOK_BACK_CHARACTERS = 200
 # Written backwards, as it reads the text before a name from its end: `a.b.`, `a::`, `a?.`, `$a->`.
-QUALIFIERS = re.compile(r"(?:\s*(?:\.(?!\.)[?!]?|::|>-\??|\\)\s*[\w$]*)*")
+# An arrow with a space after it leads to a return type.
+QUALIFIERS = re.compile(r"(?:\s*(?:\.(?!\.)[?!]?|::|(?<!\s)>-\??|\\)\s*[\w$]*)*")
 DECLARATIONS = [
     re.compile(pattern.replace("NAME", r"(?P<name>\w+)").replace("TYPE", r"(?P<type>[A-Za-z][\w.:]*?)"))
     for pattern in (

@@ -102,11 +102,11 @@ class Lookup:
         exact = self.resolver.resolve((*name.qualifiers, name.last))
         if isinstance(exact, External):
             return []
-        if imported := self._with_overloads([exact]):
+        if imported := self.with_overloads([exact]):
             # `flask.route` is also how a member of `Flask` is written in use.
             members = self._fitting(name, only_members=True) if name.qualifiers[-1].islower() else []
             return imported + [each for each in members if each not in imported]
-        return self._fitting(name) or self._with_overloads(self._attributes(name))
+        return self._fitting(name) or self.with_overloads(self._attributes(name))
 
     def _entries(self, name: str) -> Entries:
         entries = self.table.entries(name)
@@ -152,7 +152,7 @@ class Lookup:
             owners = chain(owners, self._imported(owner.last, PRIVATE))
         return filter(None, (self.resolver.attribute(each, name.last) for each in owners))
 
-    def _with_overloads(self, targets: Iterable[Target | None]) -> list[Located]:
+    def with_overloads(self, targets: Iterable[Target | None]) -> list[Located]:
         """And with their variants for other platforms, which stand in the same module."""
         found: list[Located] = []
         for path, symbol in {each.key: each for each in targets if isinstance(each, Located)}.values():

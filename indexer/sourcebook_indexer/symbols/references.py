@@ -17,8 +17,7 @@ from sourcebook_indexer.languages.uses import declared_types, uses_in
 from sourcebook_indexer.symbols.lookup import Lookup
 from sourcebook_indexer.symbols.names import Located, Name, steps
 from sourcebook_indexer.symbols.ranking import BUILT, SIDELINE, file_rank
-from sourcebook_indexer.symbols.resolver import External, Target
-from sourcebook_indexer.symbols.table import SymbolTable
+from sourcebook_indexer.symbols.resolver import External, Resolver, Target
 
 MAX_DEFINITIONS = 50
 FEW_FILES = 150
@@ -95,26 +94,25 @@ class References:
         imports = [each for each in head.imports if each.name in self._words and each.local != "default"]
         renamed = {each.local for each in imports}
         imported = {each.line: [(each.local,)] for each in imports if not each.scope}
-        file = _File(self._table, path)
+        file = CodeFile(self._resolver, path)
         for line, on_line in groupby(uses_in(language, file.text, self._words | renamed), attrgetter("line")):
             uses, around = list(on_line), file.around(line)
             for defined in (each for each in around if each.line == line):
                 own = next((use for use in uses if use.name[-1] == defined.name), None)
                 uses = [use for use in uses if use is not own]
-            owners = (each for each in reversed(around) if "instance" not in each.modifiers)
-            within = min(owners, key=lambda each: each.last_line - each.first_line, default=None)
+            within = innermost(around)
             names = imported.get(line) if uses else None
             verdicts = {self._judge(file, within, name) for name in names or {use.name for use in uses}}
             if verdicts - {False}:
                 name = within.qualified_name if within else ""
                 yield Reference(path, line, _line_around(file.text, uses[0].start), name, True in verdicts)
 
-    def _judge(self, file: "_File", within: Symbol | None, name: tuple[str, ...]) -> bool | None:
+    def _judge(self, file: "CodeFile", within: Symbol | None, name: tuple[str, ...]) -> bool | None:
         """True if a use means what was asked for, False if it means something else, or else None."""
         asked = self._name.qualifiers
         if not self.definitions and not asked:
             return None
-        meant = self._meaning(file, within, name) if name[0] else None
+        meant = file.meaning(within, name) if name[0] else None
         if isinstance(meant, Located) and meant.key in self._keys:
             return True
         # What was asked for is an alias, and this is only a namesake of the original.
@@ -137,25 +135,13 @@ class References:
             for each in self.definitions
         )
 
-    def _meaning(self, file: "_File", within: Symbol | None, name: tuple[str, ...]) -> Target | None:
-        resolver, path, first = self._resolver, file.path, name[0].lstrip("$")
-        if not within:
-            return resolver.seen(path, (), name)
-        if first in SELF and name[1:]:
-            return resolver.descend(resolver.owner(Located(path, within)), name[1:])
-        written = next((each.type for each in within.parameters if each.name == first), None)
-        if written is None and (found := resolver.seen(path, (*within.scope, within.name), name)):
-            return found
-        if name[1:] and (type_name := TYPE_NAME.match(written or file.variables(within).get(first, ""))):
-            return resolver.descend(resolver.type_seen(path, within.scope, steps(type_name[1])), name[1:])
-        return None
 
-
-class _File:
+class CodeFile:
     """Reads a file's symbols only once a use is found in its code."""
 
-    def __init__(self, table: SymbolTable, path: str) -> None:
-        self._table, self.path, self.text = table, path, table.snapshot.text(path)
+    def __init__(self, resolver: Resolver, path: str) -> None:
+        self._resolver, self._table = resolver, resolver.table
+        self.path, self.text = path, self._table.snapshot.text(path)
         self._open: list[Symbol] = []
         self._variables: dict[int, dict[str, str]] = {}
 
@@ -166,7 +152,20 @@ class _File:
         self._open = [each for each in self._open if each.last_line >= line]
         return self._open
 
-    def variables(self, function: Symbol) -> dict[str, str]:
+    def meaning(self, within: Symbol | None, name: tuple[str, ...]) -> Target | None:
+        resolver, path, first = self._resolver, self.path, name[0].lstrip("$")
+        if not within:
+            return resolver.seen(path, (), name)
+        if first in SELF and name[1:]:
+            return resolver.descend(resolver.owner(Located(path, within)), name[1:])
+        written = next((each.type for each in within.parameters if each.name == first), None)
+        if written is None and (found := resolver.seen(path, (*within.scope, within.name), name)):
+            return found
+        if name[1:] and (type_name := TYPE_NAME.match(written or self._types(within).get(first, ""))):
+            return resolver.descend(resolver.type_seen(path, within.scope, steps(type_name[1])), name[1:])
+        return None
+
+    def _types(self, function: Symbol) -> dict[str, str]:
         if function.line not in self._variables:
             code = "\n".join(self._lines[function.first_line - 1 : function.last_line])
             self._variables[function.line] = declared_types(code)
@@ -179,6 +178,11 @@ class _File:
     @cached_property
     def _lines(self) -> list[str]:
         return self.text.split("\n")
+
+
+def innermost(around: list[Symbol]) -> Symbol | None:
+    owners = (each for each in reversed(around) if "instance" not in each.modifiers)
+    return min(owners, key=lambda each: each.last_line - each.first_line, default=None)
 
 
 def _line_around(text: str, position: int) -> str:
