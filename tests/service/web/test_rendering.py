@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from sourcebook_indexer.formats.readers import read_document
 from sourcebook_service.web.render import process
-from sourcebook_service.web.render.document import PIECE_CHARACTERS
-from sourcebook_service.web.render.model import PIECE_LINES
+from sourcebook_service.web.render.markdown import blocks, blocks_html
+from sourcebook_service.web.render.model import PIECE_CHARACTERS, PIECE_LINES
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +50,18 @@ def test_any_long_block_is_cut_into_whole_pieces_that_lose_nothing(renderer, bod
     for piece in pieces:
         assert len(parsed(piece).text) < 2.1 * PIECE_CHARACTERS
         assert sorted(re.findall(r"<(\w+)", piece)) == sorted(re.findall(r"</(\w+)", piece))
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "selector"),
+    [("|a|b|c|\n|-|-|-|\n", "|{}|1|2|\n", "td em"), ("", "- {}\n", "li em"), ("", "{}\n\n", "p em")],
+)
+def test_a_huge_section_is_parsed_only_where_it_is_shown(head, row, selector):
+    """The tokens of all of it would be more than the process may hold."""
+    tokens = blocks(head + "".join(row.format(f"*w{number}* of the tea") for number in range(30_000)), {})
+    assert len(tokens) < 200
+    assert parsed(blocks_html(tokens[:1], {})).select_one(selector).text == "w0"
+    assert len(re.findall(r"w\d+", " ".join(token.content for token in tokens))) == 30_000
 
 
 def test_a_numbered_list_counts_on_across_pieces(renderer):

@@ -13,9 +13,8 @@ from markdown_it.token import Token
 from sourcebook_indexer.formats.document import Document, Section
 from sourcebook_indexer.formats.readers import sections_as_markdown
 from sourcebook_service.web.render.markdown import Env, blocks, blocks_html
-from sourcebook_service.web.render.model import Layout, Piece, edition_of, is_entry, visible
+from sourcebook_service.web.render.model import PIECE_CHARACTERS, Layout, Piece, edition_of, is_entry, visible
 
-PIECE_CHARACTERS = 32_000
 TOKEN_CHARACTERS = 8
 """What a token costs beyond its text, so that a table of short cells counts as long."""
 
@@ -73,13 +72,13 @@ def _heading(section: Section, level: int) -> Token:
 
 
 def _size(token: Token) -> int:
-    return len(token.content) + TOKEN_CHARACTERS
+    return int(token.meta.get("size", len(token.content))) + TOKEN_CHARACTERS
 
 
 def _shortened(token: Token) -> Iterator[Token]:
     """A listing or a paragraph that is longer than a piece becomes several."""
     text, start = token.content, 0
-    while token.type != "markup" and len(text) - start > PIECE_CHARACTERS:
+    while token.type not in ("markup", "unparsed") and len(text) - start > PIECE_CHARACTERS:
         limit = start + PIECE_CHARACTERS
         end = text.rfind("\n", start, limit) + 1 or text.rfind(" ", start, limit) + 1 or limit
         yield token.copy(content=text[start:end])

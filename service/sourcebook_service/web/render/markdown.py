@@ -3,19 +3,28 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from itertools import islice, takewhile
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block import StateBlock, table
 from markdown_it.token import Token
 
 from sourcebook_service.web.render.highlight import Highlighter
-from sourcebook_service.web.render.model import LINK_MARK, visible
+from sourcebook_service.web.render.model import LINK_MARK, PIECE_CHARACTERS, visible
 
 Env = dict[str, Any]
 
+HUGE_CHARACTERS = 500_000
+CELL_CHARACTERS = 24
+"""What a cell of a table costs beyond its text."""
+
 _EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]\s*(?:\*\*([^*\n]+)\*\*$)?")
+_ITEM = re.compile(r"(?:[-+*]|\d+[.)]) ")
+_NEEDS_PARSING = re.compile(r"\s*(?:```|~~~|> ?\[!|\[[^\]]+\]:)")
+"""A listing may hold what looks like a block's start, and alerts and link definitions are found early."""
 _LANGUAGE = re.compile(r"[\w+#-]*")
 _TITLE = re.compile(r'\btitle="([^"]+)"|\s\[([^\]]+)\]')
 
@@ -77,7 +86,48 @@ class _Parser(MarkdownIt):
         return f"https:{url}" if url.startswith("//") else url
 
 
+def _long_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Leaves it as several shorter ones, to be parsed when shown. All its cells' tokens would not fit."""
+    if not table(state, start, end, True):
+        return False
+    lines = (state.src[state.bMarks[at] + state.tShift[at] : state.eMarks[at]] for at in range(start, end))
+    head, rule, *rows = *islice(lines, 2), *takewhile(lambda line: "|" in line, lines)
+    parts, size = [[head, rule]], 0
+    for row in rows:
+        if size > PIECE_CHARACTERS:
+            parts, size = [*parts, [head, rule]], 0
+        parts[-1].append(row)
+        size += len(row) + CELL_CHARACTERS * rule.count("|")
+    if len(parts) == 1:
+        return False
+    for part in parts:
+        token = state.push("unparsed", "", 0)
+        token.content, token.meta["size"] = "\n".join(part), PIECE_CHARACTERS + 1
+    state.line = start + 2 + len(rows)
+    return True
+
+
+def _run_of_blocks(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Leaves a huge section's paragraphs and list items to be parsed when their piece is shown."""
+    if state.level or len(state.src) < HUGE_CHARACTERS:
+        return False
+    cut = start
+    for at in range(start, end):
+        line = state.src[state.bMarks[at] : state.eMarks[at]]
+        if at > start and line[:1].strip() and (state.isEmpty(at - 1) or _ITEM.match(line)):
+            cut = at
+        if _NEEDS_PARSING.match(line) or state.eMarks[at] - state.bMarks[start] > PIECE_CHARACTERS:
+            break
+    if cut == start:
+        return False
+    state.push("unparsed", "", 0).content = state.getLines(start, cut, 0, True)
+    state.line = cut
+    return True
+
+
 _BLOCKS = _Parser().disable(["inline", "linkify", "text_join"])
+_BLOCKS.block.ruler.before("table", "long_table", _long_table)
+_BLOCKS.block.ruler.before("table", "run_of_blocks", _run_of_blocks)
 _INLINES = _Parser()
 
 
@@ -98,8 +148,11 @@ def _plain(markdown: str) -> str:
 
 
 def blocks_html(tokens: list[Token], env: Env) -> str:
+    parsers = {"inline": _INLINES.parseInline, "unparsed": _INLINES.parse}
     parsed = [
-        _INLINES.parseInline(token.content, env)[0] if token.type == "inline" else token for token in tokens
+        each
+        for token in tokens
+        for each in (parsers[token.type](token.content, env) if token.type in parsers else [token])
     ]
     return str(_INLINES.renderer.render(parsed, _INLINES.options, {"highlighter": Highlighter()}))
 

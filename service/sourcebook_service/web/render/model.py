@@ -10,6 +10,7 @@ from sourcebook_indexer.formats.document import Section
 LINK_MARK = "\0"
 """Stands on each side of a link's target, for the server to resolve. No rendered text holds it."""
 
+PIECE_CHARACTERS = 32_000
 PIECE_LINES = 500
 LINE_CHARACTERS = 2000
 """A browser takes long to lay out a line of minified code."""
