@@ -8,6 +8,7 @@ from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.formats.blocks import Link
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS
+from sourcebook_service.tools.answering import split_address
 from sourcebook_service.tools.code.source import source_of
 from sourcebook_service.web.reading import reading_of
 from sourcebook_service.web.site import Visit
@@ -42,9 +43,12 @@ def title_of(visit: Visit, links: dict[str, Link], target: str) -> str:
 def from_answer(visit: Visit, target: str) -> str | None:
     """A model cites ids and paths as the tools gave them, whichever project they are in."""
     name, _, fragment = map(unquote, target.partition("#"))
-    name, _, line = name.partition(":") if re.search(r"^[^:]+:\d+$", name) else (name, "", "")
-    fragment = f"L{line}" if line else fragment
-    for bundle in visit.context.projects.searched(visit.project):
+    if lines := re.fullmatch(r"(.+):(\d+(?:-\d+)?)", name):
+        name, fragment = lines[1], f"L{lines[2]}"
+    projects = visit.context.projects
+    label, inner = split_address(name, projects)
+    label, name = (label, inner) if label and projects.knows(label) else (visit.project, name)
+    for bundle in projects.searched(label):
         if not _LINES.fullmatch(fragment) and (id := bundle.docs.identify(name)):
             return visit.urls_of(bundle.label).document(id, fragment)
         if address := _file(visit, bundle, name, fragment):

@@ -1,12 +1,13 @@
 """Runs a view: off the event loop, on one set of bundles, with a mistake shown as a page or a refusal."""
 
+import re
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import TypeVar
 
 import msgspec
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.bundle import Bundle
@@ -28,11 +29,14 @@ SPELLINGS = {
     "code__grep": "Grep",
     "code__ls": "the file tree",
     "code__read": "Source",
+    "code__references": "References",
+    "code__search": "the search of the source",
     "code__symbols": "Definitions",
     "docs__get_doc": "Docs",
     "docs__list_docs": "the list of documents",
     "docs__search_docs": "Search",
 }
+SUGGESTIONS = re.compile(r"(.*) Did you mean one of: (.*?)\?($|\s.*)", re.DOTALL)
 
 
 class NoProjectChosen(SourcebookError):
@@ -52,11 +56,9 @@ class Site:
             try:
                 return view(visit)
             except NoProjectChosen:
-                here = visit.request.scope["path"].removeprefix(visit.request.scope.get("root_path", ""))
-                return visit.page("choose", view=here.removeprefix("/help").lstrip("/"))
+                return _chooser(visit)
             except SourcebookError as error:
-                heading = "Not found" if isinstance(error, NotFound) else "This cannot be shown"
-                return visit.page("problem", responses.status_of(error), heading=heading, error=error)
+                return _problem(visit, error)
 
         return self.data(view_or_problem)
 
@@ -68,6 +70,30 @@ class Site:
             return response
 
         return refusing(endpoint)
+
+
+def _chooser(visit: "Visit") -> Response:
+    holders = [bundle for bundle in visit.context.projects.bundles if visit.is_in(bundle)]
+    if not holders:
+        return _problem(visit, NotFound("no project has this page."))
+    if len(holders) == 1:
+        return RedirectResponse(visit.address_in(holders[0]))
+    return visit.page("choose", holders=holders)
+
+
+def _problem(visit: "Visit", error: SourcebookError) -> Response:
+    """Suggestions are of what the address names: documents, paths or tools."""
+    kind, is_missing = visit.view.partition("/")[0], isinstance(error, NotFound)
+    parts = SUGGESTIONS.fullmatch(str(error)) if is_missing and visit.request.path_params else None
+    return visit.page(
+        "problem",
+        responses.status_of(error),
+        heading="Not found" if is_missing else "This cannot be shown",
+        error=parts[1] + parts[3] if parts else error,
+        suggestions={each: visit.urls.help(f"{kind}/{each}") for each in parts[2].split(", ")}
+        if parts
+        else {},
+    )
 
 
 def refusing(endpoint: Endpoint) -> Endpoint:
@@ -134,6 +160,25 @@ class Visit:
     def urls_of(self, label: str) -> Urls:
         return Urls.under(self.request).of(label if self.context.projects.several else "")
 
+    @cached_property
+    def view(self) -> str:
+        """The address after `/help/`."""
+        path: str = self.request.scope["path"].removeprefix(self.request.scope.get("root_path", ""))
+        return path.removeprefix("/help").lstrip("/")
+
+    def is_in(self, bundle: Bundle) -> bool:
+        """Whether a bundle has the document, the file or the folder that the address names."""
+        named = self.request.path_params
+        if id := named.get("id", "").strip("/"):
+            return bool(bundle.docs.identify(id)) or any(
+                each.id.startswith(f"{id}/") for each in bundle.docs.entries
+            )
+        path = named.get("path", "").strip("/")
+        return not path or bool(bundle.snapshot.without(self.context.private_files).ranges(path))
+
+    def address_in(self, bundle: Bundle) -> str:
+        return self.urls_of(bundle.label).help(self.view, **self.request.query_params)
+
     def arguments(self, declared: type[A], /, **given: object) -> A:
         present = {name: value for name, value in given.items() if value != ""}
         return read_arguments(declared, {"project": self.project} | present)
@@ -153,6 +198,7 @@ class Visit:
             "projects": self.context.projects,
             "has_help": not self.settings.helpagent.disable,
             "has_keys": bool(self.settings.api_keys),
+            "visit": self,
             "asked": self.request.query_params,
         }
         return responses.html(template, status, **frame | values)

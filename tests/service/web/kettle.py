@@ -76,6 +76,9 @@ FILES = {
     "config.example.yaml": "# How long to steep.\nsteep: 3\n",
     "src/kettle.py": "from heat.element import heat_water\n\n\ndef boil():\n    return heat_water(100)\n",
     "src/heat/element.py": '"""Heating."""\n\n\ndef heat_water(degrees):\n    return degrees\n',
+    "src/heat/grill.py": "".join(f"class Grill{n}:\n    def warm(self): ...\n" for n in range(12))
+    + "def heat_water(degrees): ...\ndef use(grill):\n    grill.warm()\n",
+    "src/app/[slug].tsx": "export const slug = 1;\n",
     "src/long.py": "".join(f"LEAF_{number} = {number}\n" for number in range(1, 3001)),
     f"src/{ODD_NAME}.py": f'POISON = "</code></pre>{SCRIPT}"\n',
 }

@@ -1,6 +1,7 @@
 """Ask over HTTP, against a scripted endpoint and the ways in which real ones differ."""
 
 import json
+import re
 import socket
 from urllib.parse import quote
 
@@ -47,6 +48,19 @@ def test_the_model_gets_the_key_the_tools_and_what_an_agent_would_get(site, mode
     assert events[-1]["sources"] == [
         {"label": "src/kettle.py:4", "address": "/help/source/src/kettle.py#L4-L5"}
     ]
+
+
+def test_a_search_of_the_source_and_references_are_cited(site, model):
+    searches = ("code__search", {"query": "boil"}), ("code__references", {"name": "heat_water"})
+    model.script(calls(*searches), says("[a](src/kettle.py:4-5) [b](teapot@1.0/src/kettle.py#L5)"))
+    *_, rendered, done = ask(site.http)
+    assert re.findall(r'href="/help/source/(.*?)"', rendered["html"]) == [
+        "src/kettle.py#L4-5",
+        "src/kettle.py#L5",
+    ]
+    lines = [source["address"].removeprefix("/help/source/src/kettle.py") for source in done["sources"]]
+    assert re.fullmatch(r"#L\d-L5", lines[0])
+    assert "#L5" in lines
 
 
 def test_an_answer_can_cite_an_oddly_named_file(site, model):

@@ -40,6 +40,17 @@ def sign_in(page, key):
     page.keyboard.press("Enter")
 
 
+def scroll(page, pixels):
+    """With the wheel, as a reader does, until it has come to rest."""
+    before = page.evaluate("scrollY")
+    page.mouse.move(640, 400)
+    page.mouse.wheel(0, pixels)
+    page.wait_for_function("(before) => scrollY !== before", arg=before)
+    while before != (before := page.evaluate("scrollY")):
+        page.wait_for_timeout(250)
+    return before
+
+
 def chosen_lines(page):
     """The line numbers that the band of chosen lines really covers."""
     band = page.locator(".chosen").bounding_box()
@@ -90,6 +101,16 @@ def test_a_long_document_opens_at_a_late_section_and_then_loads_whole(page):
     page.locator(".outline").get_by_role("link", name="Part 20").click()
     expect(page.locator("h2#part-20")).to_be_in_viewport()
 
+    for _ in range(4):
+        scroll(page, 600)
+    marked = page.locator(".outline [aria-current]")
+    expect(marked).to_have_text("Part 21")
+    top = page.locator("h2#part-21").bounding_box()["y"]
+    page.reload()
+    expect(page.locator(".document h2")).to_have_count(60)
+    expect(marked).to_have_text("Part 21")
+    assert page.locator("h2#part-21").bounding_box()["y"] == pytest.approx(top, abs=2)
+
 
 def test_grep_leads_to_a_line_and_lines_can_be_chosen(page):
     page.goto("/help/source")
@@ -111,9 +132,43 @@ def test_the_tree_opens_a_file_and_a_name_leads_to_its_definition(page):
     page.locator(".sidebar").get_by_role("link", name="kettle.py").click()
     expect(page.locator(".outline a")).to_have_text(["boil"])
     page.locator(".name", has_text="heat_water").last.click()
-    expect(page.get_by_role("link", name="def heat_water(degrees)")).to_be_focused()
+    expect(page.locator(".peek").get_by_role("link", name="def heat_water(degrees)")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("/help/source/src/heat/element.py#L4$"))
+
+    page.get_by_label("Go to line").fill("4")
+    for key in "Enter", "ArrowRight", "ArrowDown", "Enter":
+        page.keyboard.press(key)
+    expect(page.locator(".peek")).to_contain_text("Local to heat_water")
+    expect(page.locator(".peek a")).to_have_count(1)
+    for key in "Escape", "ArrowUp", "ArrowLeft", "Enter":
+        page.keyboard.press(key)
+    page.get_by_role("link", name="References").click()
+    expect(page.locator(".matches").first).to_contain_text("return heat_water(100)")
+
+
+def test_a_line_can_be_gone_to_again_and_back_returns_to_where_you_were(page):
+    page.goto("/help/source/src/long.py#L20")
+    reading = scroll(page, 600)
+    page.locator(".outline").get_by_role("link", name="LEAF_20", exact=True).click()
+    expect(page.locator(".chosen")).to_be_in_viewport()
+    page.locator(".outline").get_by_role("link", name="LEAF_900", exact=True).click()
+    expect(page).to_have_url(re.compile("#L900$"))
+    page.evaluate("history.go(-2)")
+    expect(page).to_have_url(re.compile("#L20$"))
+    page.wait_for_function("(reading) => Math.abs(scrollY - reading) < 2", arg=reading)
+
+
+def test_a_list_of_definitions_stays_open_at_its_end(page):
+    page.set_viewport_size({"width": 1000, "height": 500})
+    page.goto("/help/source/src/heat/grill.py")
+    page.locator(".name", has_text="warm").last.click()
+    expect(page.locator(".peek li")).to_have_count(12)
+    page.locator(".peek").hover()
+    for pixels in 900, 900, -900, -900, -900:
+        page.mouse.wheel(0, pixels)
+        page.wait_for_timeout(100)
+    expect(page.locator(".peek")).to_be_visible()
 
 
 def test_the_console_shows_an_agents_reply_and_a_curl_command_that_gives_it(page, site):
@@ -309,6 +364,26 @@ def test_signing_in_and_out_under_a_prefix_and_choosing_a_project(page, mounted)
     expect(page.get_by_label("API key")).to_be_visible()
 
 
+def test_choosing_a_project_or_a_version_keeps_the_place(page, mounted):
+    page.goto(f"{mounted}/help/docs/guides/descaling#vinegar")
+    sign_in(page, KEY)
+    expect(page.locator(".card .badge")).to_have_text(["1.0", "0.9"])
+    page.locator(".card a").first.click()
+    expect(page.get_by_role("heading", name="Vinegar")).to_be_in_viewport()
+    page.get_by_label("Version 1.0").click()
+    page.get_by_role("link", name="0.9").click()
+    expect(page).to_have_url(re.compile(r"/descaling\?project=teapot(@|%40)0.9#vinegar$"))
+    page.goto(f"{mounted}/help/source/src/kettle.py#L4-L5")
+    expect(page).to_have_url(re.compile(r"\?project=teapot@1.0#L4-L5$"))
+    expect(page.locator(".versions a").last).to_have_text("0.9 lacks this page")
+
+    page.goto(f"{mounted}/help/search?q=limescale&project=teapot")
+    expect(page.get_by_label("Project", exact=True)).to_contain_text("All projects, newest versions")
+    page.get_by_label("Project", exact=True).select_option("teapot@0.9")
+    expect(page.get_by_label("Version 0.9")).to_be_visible()
+    expect(page.get_by_role("link", name="Docs", exact=True)).to_have_attribute("href", re.compile("0.9$"))
+
+
 def test_signing_out_leaves_nothing_for_back_for_another_tab_or_for_the_next_key(page, mounted, model):
     model.script(says("Between us."), says("Hello."))
     page.goto(f"{mounted}/help/source/src/kettle.py?project=teapot")
@@ -347,3 +422,29 @@ def test_a_phone_gets_drawers_and_no_sideways_scroll_and_the_theme_is_kept(page)
     page.locator(".sidebar").get_by_role("link", name="Brewing").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Brewing")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_on_a_phone_nothing_is_covered_out_of_sight_or_hit_by_mistake(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto("/help/docs/reference/brewing")
+    code, copy = (page.locator(f".listing {part}").bounding_box() for part in ("code", ".copy"))
+    assert copy["y"] + copy["height"] <= code["y"]
+    behind = page.get_by_role("link", name="Ask", exact=True).bounding_box()
+    page.get_by_role("button", name="Documents").click()
+    page.mouse.click(380, behind["y"] + 10)
+    expect(page.locator(".sidebar")).to_be_hidden()
+    search(page, "limescale")
+    page.get_by_role("link", name="Open as a page").click()
+    page.go_back()
+    expect(page).to_have_url(re.compile("/brewing$"))
+    page.goto('/help/tools/code__grep?arguments={"pattern":"boil"}')
+    expect(page.locator(".reply")).to_be_in_viewport()
+
+
+def test_two_taps_choose_a_range(browser, site):
+    with browser.new_context(base_url=site.url, has_touch=True) as context:
+        page = context.new_page()
+        page.goto("/help/source/src/kettle.py")
+        for line, chosen in (4, "#L4"), (2, "#L2-L4"), (5, "#L5"):
+            page.locator(".numbers a").nth(line - 1).tap()
+            expect(page).to_have_url(re.compile(f"{chosen}$"))

@@ -29,6 +29,7 @@ def embedded(bundle, folder, config):
 
 def test_every_address_on_every_page_answers_and_stays_under_the_prefix(site):
     waiting, seen = ["/team/", "/team/help/grep?pattern=heat", "/team/help/symbols?name=boil"], set()
+    waiting += ["/team/help/references?name=heat_water", "/team/help/code?query=boil"]
     while waiting:
         if (address := waiting.pop()) in seen:
             continue
@@ -113,6 +114,11 @@ def test_a_link_from_another_site_only_fills_in_the_console(site, origin, runs):
         ("/help/grep?pattern=(", 200, "Escape punctuation"),
         ("/help/find?pattern=elem", 200, "src/heat/element.py"),
         ("/help/find?pattern=heat/elem", 200, "src/heat/element.py"),
+        ("/help/find?pattern=zzzz", 200, 'No file\'s path is like "zzzz"'),
+        ("/help/code?query=zzzz&also=boil", 200, "src/kettle.py — boil"),
+        ("/help/references?name=heat_water", 200, "return heat_water(100)  in boil"),
+        ("/help/docs/formats/", 200, "Saucers"),
+        ("/help/search?q=zzzzqqq&also=limescale", 200, "Descaling"),
         ("/help/search?q=zzzzqqq", 200, "No document matches"),
         ("/help/search?q=limescael+", 200, "Searched for limescale instead of limescael"),
         ("/help/search?q=heat_water", 200, "src/heat/element.py:4"),
@@ -121,6 +127,31 @@ def test_a_link_from_another_site_only_fills_in_the_console(site, origin, runs):
 )
 def test_what_an_address_shows(site, path, status, text):
     assert text in soup(site.http, path, status).main.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "first"),
+    [
+        ("KETTLE", "src/kettle.py"),
+        ("src/heat", "src/heat/element.py"),
+        ("./src/long.py", "src/long.py"),
+        ("src\\heat\\grill", "src/heat/grill.py"),
+        ("[slug].tsx", "src/app/[slug].tsx"),
+        ("docs long", "docs/long.md"),
+        ("dscl", "docs/guides/descaling.md"),
+        ("*.rst", "docs/reference/brewing.rst"),
+    ],
+)
+def test_the_finder_takes_any_part_of_a_path(site, typed, first):
+    assert soup(site.http, "/help/find", params={"pattern": typed}).select_one(".entries a").text == first
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("docs/guides/descale", "docs/guides/descaling"), ("source/src/ketle.py", "source/src/kettle.py")],
+)
+def test_a_suggestion_is_a_link(site, typed, meant):
+    assert soup(site.http, f"/help/{typed}", 404).select_one("main a")["href"] == f"/help/{meant}"
 
 
 def test_a_folder_is_in_the_order_of_its_front_pages_links_or_else_of_its_names(make_bundle):
@@ -267,8 +298,9 @@ def test_snippets_name_a_variable_and_never_the_key(locked):
     assert "Set SOURCEBOOK_API_KEY" in soup(locked, "/help/tools/sys__now", headers=headers).main.text
 
 
-VIEWS = "docs docs/long source raw/src/long.py search grep symbols find tools tools/code__grep ask signin"
-DATA = "search contents document files colours outline symbols"
+VIEWS = "docs docs/long source raw/src/long.py search code grep symbols references find"
+VIEWS += " tools tools/code__grep ask signin"
+DATA = "search contents document files colours outline origin"
 ROUTES = [
     "/",
     "/help",
@@ -276,6 +308,7 @@ ROUTES = [
     *(f"/help/api/{view}" for view in DATA.split()),
 ]
 NAMES = "q project category folder id path piece offset pattern glob name context start arguments next self"
+NAMES += " query also file line column"
 PLAUSIBLE = [
     "",
     "long",

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from sourcebook_service.tools.answering import split_address
 from sourcebook_service.tools.code.browse import FileLines
 from sourcebook_service.tools.code.grep import Matches
+from sourcebook_service.tools.code.references import Uses
+from sourcebook_service.tools.code.search import CodeSearchResult
 from sourcebook_service.tools.code.symbols import Symbols
 from sourcebook_service.tools.docs.get import DocumentText
 from sourcebook_service.tools.docs.search import SearchResult
@@ -41,11 +43,11 @@ class Sources:
                 for hit in hits:
                     id = hit.id.removeprefix(f"{hit.project}/")
                     yield Source(hit.title, self._urls_of(hit.project).document(id, hit.anchor))
-            case Matches(lines=places) | Symbols(definitions=places):
-                for place in places:
-                    is_labelled = result.preface or not result.project
-                    label, path = split_address(place.path) if is_labelled else ("", place.path)
-                    yield Source(
-                        f"{path}:{place.line}",
-                        self._urls_of(label or result.project).source(path, place.line),
-                    )
+            case Matches(lines=places) | Symbols(definitions=places) | Uses(references=places):
+                yield from (self._lines(result, place.path, place.line) for place in places)
+            case CodeSearchResult(hits=found):
+                yield from (self._lines(result, hit.path, hit.first_line, hit.last_line) for hit in found)
+
+    def _lines(self, result: Result, written: str, first: int, last: int = 0) -> Source:
+        label, path = split_address(written) if result.preface or not result.project else ("", written)
+        return Source(f"{path}:{first}", self._urls_of(label or result.project).source(path, first, last))

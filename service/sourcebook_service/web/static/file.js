@@ -14,23 +14,39 @@ function chosenLines() {
   return from ? [within(from), within(to)].sort((a, b) => a - b) : null;
 }
 
-function markLines({ scroll }) {
+/** An entry of the history is scrolled to once. After that, Back and Reload return to where it was left. */
+function markLines() {
   const lines = chosenLines();
   band.hidden = !lines;
   if (!lines) return;
   band.style.setProperty("--first", lines[0]);
   band.style.setProperty("--count", lines[1] - lines[0] + 1);
-  if (scroll) band.scrollIntoView({ inline: "start" });
+  if (!history.state) band.scrollIntoView({ inline: "start" });
+  history.replaceState("shown", "");
 }
 
-function onNumberClick(event) {
-  const link = event.target.closest(".numbers a");
-  if (!link || event.ctrlKey || event.metaKey) return;
+/** Unlike a plain link, it also works when the address has those lines already. */
+function goTo(hash) {
+  history.pushState(null, "", hash);
+  markLines();
+  file.focus({ preventScroll: true });
+}
+
+function chooseLine(line, withShift) {
+  const [from, to] = chosenLines() ?? [];
+  // A finger has no Shift key, so its second tap ends a range.
+  const extend = withShift || (from === to && matchMedia("(pointer: coarse)").matches);
+  const [first, last] = [line, (extend && from) || line].sort((a, b) => a - b);
+  history.replaceState("shown", "", first === last ? `#L${first}` : `#L${first}-L${last}`);
+  markLines();
+}
+
+function onClick(event) {
+  const link = event.target.closest("a[href*='#L']:not([data-keeps-place])");
+  if (link?.pathname !== location.pathname || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  const line = Number(link.textContent);
-  const [first, last] = [line, (event.shiftKey && chosenLines()?.[0]) || line].sort((a, b) => a - b);
-  history.replaceState(null, "", first === last ? `#L${first}` : `#L${first}-L${last}`);
-  markLines({ scroll: false });
+  if (link.closest(".numbers")) chooseLine(Number(link.textContent), event.shiftKey);
+  else goTo(link.hash);
 }
 
 async function dress(piece) {
@@ -57,14 +73,13 @@ const nearby = new IntersectionObserver(
 
 file.style.setProperty("--digits", String(lineCount).length);
 file.style.setProperty("--piece-lines", pieceLines);
-markLines({ scroll: performance.getEntriesByType("navigation")[0]?.type !== "back_forward" });
+markLines();
 pieces.forEach((piece) => nearby.observe(piece));
-file.addEventListener("click", onNumberClick);
-addEventListener("hashchange", () => markLines({ scroll: true }));
+document.addEventListener("click", onClick);
+addEventListener("hashchange", markLines);
 document.querySelector(".go-to-line").addEventListener("submit", (event) => {
   event.preventDefault();
-  location.hash = `L${event.target.elements.line.value}`;
-  markLines({ scroll: true });
+  goTo(`#L${event.target.elements.line.value}`);
 });
 
 const outline = document.querySelector(".outline ul");

@@ -1,7 +1,7 @@
 // What every page has: side panels whose branches load when opened, and listings that can be copied.
 
 import { announce, element, failure, revealIn, setHtml } from "./dom.js";
-import { fetchHtml } from "./server.js";
+import { fetchHtml, withParameters } from "./server.js";
 
 async function loadBranch({ target: branch }) {
   if (!branch.open || !branch.dataset.src) return;
@@ -35,6 +35,13 @@ function addCopyButtons(parent) {
   }
 }
 
+/** The server sees neither the fragment nor what a script has since put in the address. */
+function keepPlace() {
+  for (const link of document.querySelectorAll("[data-keeps-place]")) {
+    link.href = withParameters(location.href, [["project", new URL(link.href).searchParams.get("project")]]);
+  }
+}
+
 for (const panel of document.querySelectorAll(".sidebar, .outline")) {
   const revealCurrent = () => {
     const current = panel.querySelector("[aria-current]");
@@ -43,12 +50,18 @@ for (const panel of document.querySelectorAll(".sidebar, .outline")) {
   revealCurrent();
   panel.addEventListener("toggle", revealCurrent);
   panel.addEventListener("click", ({ target }) => {
-    if (target.closest("a") && panel.matches(":popover-open")) panel.hidePopover();
+    // The panel's own box reaches over the page, so that a tap beside it goes no further.
+    if ((target === panel || target.closest("a")) && panel.matches(":popover-open")) panel.hidePopover();
   });
 }
 document.addEventListener("toggle", loadBranch, { capture: true });
 document.addEventListener("filled", ({ target }) => addCopyButtons(target));
 addCopyButtons(document);
+keepPlace();
+
+const versions = document.querySelector(".versions");
+versions?.addEventListener("click", keepPlace);
+document.addEventListener("click", ({ target }) => versions?.contains(target) || versions?.removeAttribute("open"));
 
 if (document.querySelector(".sign-out")) {
   new BroadcastChannel("sourcebook-signed-out").onmessage = () => location.reload();

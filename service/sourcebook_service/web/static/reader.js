@@ -8,7 +8,8 @@ const READING_LINE = 140;
 
 const article = document.querySelector(".document");
 const outline = document.querySelector(".outline");
-const waiting = () => [...article.querySelectorAll(".piece[data-src]")];
+const pieces = [...article.querySelectorAll(".piece")];
+const waiting = () => pieces.filter((piece) => piece.dataset.src);
 
 function fragmentOf(link) {
   try {
@@ -20,17 +21,34 @@ function fragmentOf(link) {
 
 const elementAt = (link) => document.getElementById(fragmentOf(link));
 
-// Pieces change height as they arrive, so the address's section is held in place until the reader moves.
-let holding = performance.getEntriesByType("navigation")[0]?.type !== "back_forward";
-for (const type of ["wheel", "touchmove", "keydown", "pointerdown"]) {
-  addEventListener(type, () => (holding = false), { passive: true });
-}
+// Pieces change height as they arrive, so the browser cannot find a place again. The history keeps it as a
+// piece and a distance into it. That, or else the address's section, is held until the reader moves.
+let holding = true;
+let saving = 0;
 
-function holdTarget() {
+function holdPlace() {
   const target = elementAt(location);
   article.querySelector(".target")?.classList.remove("target");
   target?.classList.add("target");
-  if (holding) target?.scrollIntoView();
+  const piece = pieces[history.state?.piece];
+  if (holding && piece) {
+    piece.style.contentVisibility = "visible";
+    scrollBy(0, piece.getBoundingClientRect().top - history.state.top);
+  } else if (holding) {
+    target?.scrollIntoView();
+  }
+  markSection();
+}
+
+function savePlace() {
+  if (holding) return;
+  const piece = nearest(pieces);
+  history.replaceState({ piece: pieces.indexOf(piece), top: piece.getBoundingClientRect().top }, "");
+}
+
+function nearest(among) {
+  const distances = among.map(distance);
+  return among[distances.indexOf(Math.min(...distances))];
 }
 
 function distance(piece) {
@@ -41,20 +59,19 @@ function distance(piece) {
 /** The nearest first, and then all, so that the browser's own Find covers the whole document. */
 async function fetchPieces() {
   for (let rest; (rest = waiting()).length; ) {
-    const distances = rest.map(distance);
-    const piece = rest[distances.indexOf(Math.min(...distances))];
+    const piece = nearest(rest);
     try {
       setHtml(piece, await fetchHtml(piece.dataset.src));
     } catch (error) {
       piece.replaceChildren(failure(error));
     }
     delete piece.dataset.src;
-    holdTarget();
+    holdPlace();
   }
 }
 
 function markSection() {
-  const links = [...outline.querySelectorAll("a")];
+  const links = [...(outline?.querySelectorAll("a") ?? [])];
   // A binary search, since measuring a heading lays out its piece.
   let [low, high] = [0, links.length];
   while (low < high) {
@@ -64,7 +81,7 @@ function markSection() {
   }
   const current = links[low - 1];
   if (current?.ariaCurrent) return;
-  outline.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  outline?.querySelector("[aria-current]")?.removeAttribute("aria-current");
   if (!current) return;
   current.ariaCurrent = "location";
   revealIn(outline, current);
@@ -75,16 +92,25 @@ function isAbove(heading) {
   return piece && (distance(piece) ? piece : heading).getBoundingClientRect().top < READING_LINE;
 }
 
-for (const piece of waiting()) {
-  piece.style.setProperty("--height", `${piece.dataset.characters * PIXELS_A_CHARACTER}px`);
-}
-addEventListener("hashchange", () => {
-  holding = true;
-  holdTarget();
-});
-if (outline) addEventListener("scroll", markSection, { passive: true });
+addEventListener("scroll", markSection, { passive: true });
 if (waiting().length) {
-  new ResizeObserver(holdTarget).observe(article);
-  holdTarget();
+  for (const piece of waiting()) {
+    piece.style.setProperty("--height", `${piece.dataset.characters * PIXELS_A_CHARACTER}px`);
+  }
+  for (const type of ["wheel", "touchmove", "keydown", "pointerdown"]) {
+    addEventListener(type, () => (holding = false), { passive: true });
+  }
+  addEventListener("scroll", () => {
+    clearTimeout(saving);
+    saving = setTimeout(savePlace, 150);
+  });
+  addEventListener("click", savePlace);
+  addEventListener("hashchange", () => {
+    holding = true;
+    holdPlace();
+  });
+  history.scrollRestoration = "manual";
+  new ResizeObserver(holdPlace).observe(article);
+  holdPlace();
   fetchPieces();
 }

@@ -93,7 +93,11 @@ function onPageKey(event) {
   }
 }
 
-form.addEventListener("input", update);
+form.addEventListener("input", ({ target }) => {
+  // The whole page, from its header to its tabs, belongs to one project.
+  if (!dialog && target.name === "project") location.assign(addressOf(form.action));
+  else update();
+});
 input.addEventListener("keydown", onInputKey);
 document.addEventListener("keydown", onPageKey);
 document.addEventListener("click", (event) => {

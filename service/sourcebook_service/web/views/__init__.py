@@ -7,12 +7,22 @@ from sourcebook_indexer.base.errors import NotFound
 from sourcebook_service.service import Service
 from sourcebook_service.web import assets
 from sourcebook_service.web.site import Site, Visit
-from sourcebook_service.web.views import ask, code_search, console, home, reader, search, sign_in, source
+from sourcebook_service.web.views import (
+    ask,
+    code_search,
+    console,
+    home,
+    peek,
+    reader,
+    search,
+    sign_in,
+    source,
+)
 
 
 def all_routes(service: Service) -> list[BaseRoute]:
     site = Site(service)
-    parts = search, home, reader, source, code_search, console, ask, sign_in
+    parts = search, home, reader, source, peek, code_search, console, ask, sign_in
     return [
         *(route for part in parts for route in part.routes(site)),
         # No key is asked for here, so nothing under it may reach a page.

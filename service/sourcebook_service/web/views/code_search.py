@@ -1,78 +1,91 @@
-"""The three searches of the source: grep, definitions and file names."""
+"""The searches of the source: in plain words, by pattern, for definitions, for references and for files."""
 
-import posixpath
 import re
-from contextlib import suppress
+import sys
 
+from msgspec.structs import replace
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sourcebook_indexer.base.errors import NotFound, SourcebookError
-from sourcebook_indexer.symbols.names import Definition
-from sourcebook_service.tools.code.browse import FIND
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
+from sourcebook_service.tools.code.browse import FIND, FindArguments, Listing
 from sourcebook_service.tools.code.grep import GREP
-from sourcebook_service.tools.code.symbols import SYMBOLS, Symbols
-from sourcebook_service.tools.tool import A, R, Tool
+from sourcebook_service.tools.code.references import REFERENCES
+from sourcebook_service.tools.code.search import SEARCH_CODE
+from sourcebook_service.tools.code.source import source_of
+from sourcebook_service.tools.code.symbols import SYMBOLS
+from sourcebook_service.tools.paging import page_entries
+from sourcebook_service.tools.tool import A, Context, R, Tool
+from sourcebook_service.web.finder import best_first
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.views.source import file_nodes
 
-NEARBY = 5
+HITS = 12
 GREP_OPTIONS = ("pattern", "path", "glob", "ignore_case", "literal", "context", "offset", "start")
 
 
 def routes(site: Site) -> list[Route]:
     return [
+        Route("/help/code", site.page(code)),
         Route("/help/grep", site.page(grep)),
         Route("/help/symbols", site.page(symbols)),
+        Route("/help/references", site.page(references)),
         Route("/help/find", site.page(find)),
-        Route("/help/api/symbols", site.data(peek)),
     ]
 
 
+def code(visit: Visit) -> Response:
+    uncut = replace(
+        SEARCH_CODE, run=lambda _, asked: SEARCH_CODE.run(visit.uncut, replace(asked, max_results=HITS))
+    )
+    return visit.page("code", **_search(visit, "code", uncut, "query", "also", "path", "glob"))
+
+
 def grep(visit: Visit) -> Response:
-    found = _search(visit, "grep", GREP, _asked(visit, *GREP_OPTIONS))
-    return visit.page("grep", tree=file_nodes(visit, ""), **found)
+    return visit.page("grep", **_search(visit, "grep", GREP, *GREP_OPTIONS))
 
 
 def symbols(visit: Visit) -> Response:
-    return visit.page("symbols", tree=file_nodes(visit, ""), **_definitions(visit))
+    return visit.page("symbols", **_search(visit, "symbols", SYMBOLS, "name", "offset"))
 
 
-def peek(visit: Visit) -> Response:
-    """A name that is clicked most likely means what its own file defines, or else its own folder."""
-    found, file = _definitions(visit), visit.get("file")
-    definitions: list[Definition] = []
-    for path in filter(None, (file, posixpath.dirname(file))):
-        with suppress(SourcebookError):
-            definitions += visit.use(SYMBOLS, name=visit.get("name"), path=path, limit=NEARBY).definitions
-    if isinstance(result := found["result"], Symbols):
-        result.definitions = list(dict.fromkeys(definitions + result.definitions))
-    return visit.page("parts/definitions", **found)
+def references(visit: Visit) -> Response:
+    def spans_in(text: str) -> list[tuple[int, int]]:
+        last = re.findall(r"\w+", visit.get("name"))[-1:]
+        return [word.span() for word in re.finditer(r"\w+", text) if word[0] in last]
 
-
-def _definitions(visit: Visit) -> dict[str, object]:
-    # A use seldom spells out the qualifiers.
-    word = ["", *re.findall(r"\w+", visit.get("name"))][-1]
-    uses = rf"\b{word}\b" if word.isascii() else word
-    return _search(visit, "symbols", SYMBOLS, _asked(visit, "name", "offset")) | {"uses": uses}
+    found = _search(visit, "references", REFERENCES, "name", "path", "offset")
+    return visit.page("references", spans_in=spans_in, **found)
 
 
 def find(visit: Visit) -> Response:
-    asked = _asked(visit, "pattern", "offset")
-    # People type a part of a name, where the tool takes a whole one.
-    if (pattern := asked["pattern"].strip()) and not any(wildcard in pattern for wildcard in "*?[{"):
-        asked["pattern"] = f"**/*{pattern}*"
-    return visit.page("find", tree=file_nodes(visit, ""), **_search(visit, "find", FIND, asked))
+    return visit.page("find", **_search(visit, "find", replace(FIND, run=_find_files), "pattern", "offset"))
 
 
-def _asked(visit: Visit, *names: str) -> dict[str, str]:
-    return {name: visit.get(name) for name in names}
+def _find_files(context: Context, arguments: FindArguments) -> Listing:
+    """Brackets are a part of many a file's name, so a glob is tried second."""
+    _, snapshot = source_of(context, arguments.project)
+    if not (paths := best_first(snapshot.paths(), arguments.pattern)):
+        if any(wildcard in arguments.pattern for wildcard in "*?[{"):
+            return FIND.run(context, arguments)
+        raise NotFound(f"no file's path is like {quoted(arguments.pattern)}.")
+    page, notice = page_entries(
+        paths, "paths", offset=arguments.offset, limit=arguments.limit, room=sys.maxsize, size=len
+    )
+    return Listing(page, notice=notice)
 
 
-def _search(visit: Visit, view: str, tool: Tool[A, R], asked: dict[str, str]) -> dict[str, object]:
-    """The first of `asked` is what to look for. A failure is shown under the form, which can mend it."""
-    found: dict[str, object] = {"result": None, "error": None, "is_mistake": False, "more": ""}
-    if not next(iter(asked.values())):
+def _search(visit: Visit, view: str, tool: Tool[A, R], *names: str) -> dict[str, object]:
+    """The first of `names` is what to look for. A failure is shown under the form, which can mend it."""
+    asked = {name: visit.get(name) for name in names}
+    found: dict[str, object] = {
+        "tree": file_nodes(visit, ""),
+        "result": None,
+        "error": None,
+        "is_mistake": False,
+        "more": "",
+    }
+    if not asked[names[0]]:
         return found
     try:
         result = visit.use(tool, **asked)

@@ -61,6 +61,8 @@ def read(visit: Visit) -> Response:
     wanted, bundle = visit.get("id").rstrip("/"), visit.bundle
     if not wanted:
         return RedirectResponse(visit.urls.help())
+    if not bundle.docs.identify(wanted) and (address := _folder_address(visit, wanted)):
+        return RedirectResponse(address)
     if bundle.docs.identify(wanted) != wanted:
         # The tool knows a document by its other names, and what to suggest when there is none.
         found = visit.use(GET_DOC, id=wanted, max_lines=1)
@@ -79,6 +81,18 @@ def read(visit: Visit) -> Response:
         following=contents.neighbour(wanted, 1),
         published=bundle.links.document(document.path, document.id, document.slug, "", 0),
     )
+
+
+def _folder_address(visit: Visit, folder: str) -> str:
+    """Its front page, or else the group that holds all its documents, or else the first of them."""
+    homes = reading_of(visit).contents.homes
+    inside = [id for id in homes if id.startswith(f"{folder}/")]
+    fronts = [id for id in inside if id[len(folder) :].lower() in ("/index", "/readme", "/_index")]
+    trails = zip(*(homes[id].trail for id in inside), strict=False)
+    shared = [groups[0] for groups in trails if len(set(groups)) == 1]
+    if shared and not fronts:
+        return visit.urls.help(folder=shared[-1].key)
+    return visit.urls.document((fronts or inside)[0]) if inside else ""
 
 
 def piece(visit: Visit) -> Response:

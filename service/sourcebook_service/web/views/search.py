@@ -38,7 +38,9 @@ def _found(visit: Visit) -> dict[str, object]:
     hits, corrections, message = [], {}, ""
     try:
         if query.strip():
-            arguments = visit.arguments(SearchArguments, query=query, category=category, max_results=HITS)
+            arguments = visit.arguments(
+                SearchArguments, query=query, also=visit.get("also"), category=category, max_results=HITS
+            )
             result = search_docs(visit.uncut, arguments, prefix=not query[-1].isspace())
             hits, corrections = result.hits, result.corrections
     except NotFound:
