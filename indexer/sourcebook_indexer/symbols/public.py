@@ -10,7 +10,7 @@ from sourcebook_indexer.languages.model import Symbol
 from sourcebook_indexer.symbols.conventions import PRIVATE_STEPS, is_public, library_files
 from sourcebook_indexer.symbols.names import Key, Located, steps
 from sourcebook_indexer.symbols.ranking import BUILT, file_rank, is_copy, may_be_copy
-from sourcebook_indexer.symbols.resolver import MAX_HOPS, TYPES, External, Resolver, Scope, Target
+from sourcebook_indexer.symbols.resolver import MAX_HOPS, TYPES, Resolver, Scope, Target
 from sourcebook_indexer.symbols.table import Module, SymbolTable
 
 MAX_HEIRS = 8
@@ -44,8 +44,6 @@ class PublicApi:
         """The files that may define a part of it, the source before its copies."""
         self.modules: list[Module] = []
         """Those that users import."""
-        self.externals: dict[PublicName, External] = {}
-        """What the project passes on from other packages."""
         self._names: dict[Key, list[PublicName]] = defaultdict(list)
         self._in_module: dict[tuple[Key, str], list[PublicName]] = {}
         self._heirs: dict[Key, list[Located]] = defaultdict(list)
@@ -138,16 +136,14 @@ class PublicApi:
 
     def _add(self, target: Target | None, name: PublicName) -> Module | Located | None:
         """Returns the target if it holds more names."""
-        if isinstance(target, External):
-            self.externals[name] = target
-        elif isinstance(target, Located):
+        if isinstance(target, Located):
             if PRIVATE_TAG.search(target.symbol.doc) or _declares_module(target.symbol):
                 return None
             self._add_name(target, name)
             self._reached[target.key] = target
             return target if target.symbol.kind == "module" else None
         # Where every module is an entry, as in Python, its own name says whether it is public.
-        elif isinstance(target, Module) and not target.is_entry:
+        if isinstance(target, Module) and not target.is_entry:
             self.modules.append(target)
             return target
         return None
