@@ -22,6 +22,7 @@ test: $(VENV)/.test
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
+	$(BIN)/sourcebook check
 	$(BIN)/pytest --numprocesses auto
 
 bench: $(VENV)/.bench

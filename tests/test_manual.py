@@ -1,11 +1,10 @@
-"""The manual names everything that a user can type, and its links lead somewhere."""
+"""The manual names everything that a user can type. `sourcebook check` sees to its links."""
 
 import json
 import re
 
 import pytest
 
-from sourcebook_indexer import open_bundle
 from sourcebook_indexer.project.settings import Settings
 from sourcebook_service.cli import COMMANDS, TOOL_COMMANDS, sourcebook
 from sourcebook_service.service import Service
@@ -52,13 +51,3 @@ def test_every_project_setting_is_documented():
 def test_the_readme_lists_every_page():
     readme = (REPOSITORY / "README.md").read_text()
     assert set(re.findall(r"\(corpus/([\w-]+\.md)", readme)) == set(PAGES)
-
-
-def test_every_link_between_pages_leads_somewhere(own_bundle):
-    docs = open_bundle(own_bundle).docs
-    for name, text in PAGES.items():
-        for page, anchor in re.findall(r"\]\(([\w-]+\.md)?(?:#([\w-]+))?\)", re.sub(r"`[^`\n]*`", "", text)):
-            sections = docs.document((page or name).removesuffix(".md")).sections
-            assert not anchor or anchor in [section.anchor for section in sections], (
-                f"{name}: {page}#{anchor}"
-            )

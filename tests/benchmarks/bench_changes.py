@@ -2,81 +2,104 @@
 
 A removal is found when it is reported as removed or moved under any of its names, and a definition counts
 once. A reported removal is false if the name still imports. `--judged` takes a folder of judged upgrades.
-The pairs below were measured once, after the work was done. They need uv's, npm's and cargo's registries.
+Without one, it measures the pairs below, on which nothing was tuned.
 """
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.benchmarks.harness import WORK, Row, Skipped, median_ms, program
-from tests.support import sourcebook
+from tests.support import Connection, serving, sourcebook
 
-PAIRS = [
-    ("python", "werkzeug", "2.2.3", "3.0.4"),
-    ("python", "jinja2", "2.11.3", "3.1.4"),
-    ("python", "urllib3", "1.26.18", "2.2.2"),
-    ("npm", "@tanstack/query-core", "4.36.1", "5.59.0"),
-    ("cargo", "base64", "0.13.1", "0.22.1"),
+PYTHON_PAIRS = [
+    ("werkzeug", "2.2.3", "3.0.4"),
+    ("jinja2", "2.11.3", "3.1.4"),
+    ("urllib3", "1.26.18", "2.2.2"),
 ]
+NPM_PAIR = "@tanstack/query-core", "4.36.1", "5.59.0"
+GO_PAIR = "jwt-4.5.0", "jwt-5.2.1"
+"""Corpora: those releases of github.com/golang-jwt/jwt."""
+MAJOR = re.compile(r"/v\d+\b")
 BESIDE = {("jinja2", "2.11.3"): ["markupsafe==2.0.1"]}
 VIEWS = Path(__file__).parent / "api_views"
 
 
 def run(corpora):
-    upgrades = [
-        json.loads(path.read_text()) for path in corpora.judged_files() if b'"old"' in path.read_bytes()
-    ]
-    for upgrade in upgrades:
-        yield from rows("python", upgrade["dist"], upgrade["old"], upgrade["new"], upgrade)
-    for pair in () if upgrades else PAIRS:
-        yield from rows(*pair)
+    files = (json.loads(path.read_text()) for path in corpora.judged_files())
+    judged = [each for each in files if "parameters_removed" in each]
+    for each in judged:
+        yield from python_rows(each["dist"], each["old"], each["new"], each)
+    if not judged:
+        for pair in PYTHON_PAIRS:
+            yield from python_rows(*pair)
+        yield from npm_rows(*NPM_PAIR)
+        yield from go_rows(*map(corpora.tree, GO_PAIR))
 
 
-def rows(ecosystem, name, old, new, truth=None):
-    title, view = (
-        f"{name} {old} to {new}",
-        {"python": python_view, "npm": npm_view, "cargo": cargo_view}[ecosystem],
-    )
-    bundles = [folder(name, version) / "bundle" for version in (old, new)]
-    for version, bundle in zip((old, new), bundles, strict=True):
-        sourcebook("index", f"{ecosystem}:{name}@{version}", "--out", bundle)
-
+def python_rows(name, old, new, truth=None):
     def present(names):
-        if ecosystem == "python":
-            return set(python(name, new, "--has", input=json.dumps(list(names))))
-        return set(names) & view(name, new).keys()
+        return set(python(name, new, "--has", input=json.dumps(list(names))))
 
-    truth = truth or judge(view(name, old), view(name, new), present)
-    changes = json.loads(sourcebook("changes", *bundles, "--json").stdout)["changes"]
-    if ecosystem == "npm":  # The view is of the main entry.
-        changes = [each for each in changes if each["name"].startswith(f"{name}.")]
-    ours = score(changes, truth, present)
-    if ecosystem != "python":
-        yield Row(f"Removals found, {title}", ours[0], "all", ours[1], "names", True)
-        yield Row(f"True removals, {title}", ours[3] - ours[2], "all reported", ours[3], "names", True)
-        return
+    title, bundles = f"{name} {old} to {new}", [bundle("python", name, each) for each in (old, new)]
+    truth = truth or judge(python(name, old, name), python(name, new, name), present)
+    ours = score(our_changes(*bundles), truth, present)
     theirs = score(list(griffe_changes(name, old, new)), truth, present)
-    yield Row(f"Removals found of {ours[1]}, {title}", ours[0], "griffe", theirs[0], "names", True)
-    work = f"True removals of our {ours[3]} and its {theirs[3]}, {title}"
-    yield Row(
-        work,
-        *(100 - 100 * ours[2] / max(ours[3], 1), "griffe", 100 - 100 * theirs[2] / max(theirs[3], 1)),
-        "%",
-        True,
-    )
+    yield Row(f"Removals found of {ours.wanted}, {title}", ours.found, "griffe", theirs.found, "names", True)
+    work = f"True removals among our {ours.reported} and its {theirs.reported}, {title}"
+    yield Row(work, ours.percent_true, "griffe", theirs.percent_true, "%", True)
     command = [sys.executable, "-m", "griffe", "check", name, "--against", old, "--base-ref", new]
     theirs_ms = median_ms(subprocess.run, command, cwd=repository(name, old, new), capture_output=True)
     yield Row(f"Cold command, {title}", median_ms(sourcebook, "changes", *bundles), "griffe check", theirs_ms)
+    with serving("--index", bundles[0], "--index", bundles[1]) as server:
+        ours_ms = median_ms(Connection(server.url).call, "code__changes")
+    yield Row(f"Tool call, {title}", ours_ms, "griffe check", theirs_ms)
+
+
+def npm_rows(name, old, new):
+    changes = our_changes(*(bundle("npm", name, each) for each in (old, new)))
+    of_main_entry = [each for each in changes if each["name"].startswith(f"{name}.")]
+    return compiler_rows(
+        f"{name} {old} to {new}", "tsc", of_main_entry, npm_view(name, old), npm_view(name, new)
+    )
+
+
+def go_rows(old, new):
+    """A package's move to the next major version's path is left aside."""
+    changes = [each | {"name": MAJOR.sub("", each["name"])} for each in our_changes(old, new)]
+    changes = [each for each in changes if MAJOR.sub("", each.get("moved_to", "")) != each["name"]]
+    return compiler_rows(f"{old.name} to {new.name}", "go/types", changes, go_view(old), go_view(new))
+
+
+def compiler_rows(title, compiler, changes, before, after):
+    def present(names):
+        return set(names) & after.keys()
+
+    ours = score(changes, judge(before, after, present), present)
+    yield Row(f"Removals found, {title}", ours.found, compiler, ours.wanted, "names", True)
+    yield Row(
+        f"True removals among our {ours.reported}, {title}", ours.percent_true, compiler, 100, "%", True
+    )
+
+
+def bundle(ecosystem, name, version):
+    sourcebook("index", f"{ecosystem}:{name}@{version}", "--out", out := folder(name, version) / "bundle")
+    return out
+
+
+def our_changes(old, new):
+    return json.loads(sourcebook("changes", old, new, "--json").stdout)["changes"]
 
 
 def judge(before, after, present):
     """In the form of a judged upgrade. What went with its class or module is not counted apart."""
     gone = before.keys() - present(before)
-    removed = [name for name in gone if before[name]["defined_at"] and owner(name) not in gone]
+    removed = [name for name in gone if before[name]["defined_at"] and name.rpartition(".")[0] not in gone]
     lost = {
         name: [each for each in entry.get("parameters", ()) if each not in after[name]["parameters"]]
         for name, entry in before.items()
@@ -86,13 +109,18 @@ def judge(before, after, present):
     return {"removed": removed, "parameters_removed": lost, "defined_at": places}
 
 
-def owner(name):
-    return name.replace("::", ".").rpartition(".")[0].replace(".", "::" if "::" in name else ".")
+class Score(NamedTuple):
+    found: int
+    wanted: int
+    percent_true: float
+    reported: int
 
 
 def score(changes, truth, present):
-    """How many removals were found, and of how many; how many reported ones are false, and of how many."""
-    place = truth["defined_at"].get
+
+    def place(name):
+        return truth["defined_at"].get(name, name)
+
     wanted = {(place(name), "") for name in truth["removed"]}
     wanted |= {(place(name), each) for name, lost in truth["parameters_removed"].items() for each in lost}
     gone = [each["name"] for each in changes if each["kind"] in ("removed", "moved")]
@@ -101,7 +129,7 @@ def score(changes, truth, present):
     missed, false = wanted - found, present(gone)
     if os.environ.get("SOURCEBOOK_BENCH_DETAILS"):
         print("missed:", sorted(missed), "\nfalse:", sorted(false), file=sys.stderr)
-    return len(wanted & found), len(wanted), len(false), len(gone)
+    return Score(len(wanted & found), len(wanted), 100 - 100 * len(false) / max(len(gone), 1), len(gone))
 
 
 def folder(name, version):
@@ -125,10 +153,6 @@ def python(name, version, argument, **options):
     return json.loads(output(sys.executable, "-S", VIEWS / "python_view.py", argument, env=env, **options))
 
 
-def python_view(name, version):
-    return python(name, version, name)
-
-
 def npm_view(name, version):
     if not ((here := folder(name, version)) / "node_modules").exists():
         wanted = f"{name}@{version}", "typescript@5.6"
@@ -136,42 +160,14 @@ def npm_view(name, version):
     return json.loads(output(program("node"), VIEWS / "typescript_view.cjs", name, cwd=here))
 
 
-def cargo_view(name, version):
-    """From rustdoc's JSON. A trait's methods are not counted for the types that implement it."""
-    here = folder(name, version)
-    manifest = '[package]\nname = "user"\nedition = "2021"\n[workspace]\n[lib]\npath = "lib.rs"\n'
-    (here / "Cargo.toml").write_text(f'{manifest}[dependencies]\n{name} = "={version}"\n')
-    (here / "lib.rs").touch()
-    command = (
-        program("cargo"),
-        "rustdoc",
-        "--quiet",
-        "-p",
-        name,
-        "-Zunstable-options",
-        "--output-format",
-        "json",
-    )
-    output(*command, cwd=here, env=os.environ | {"RUSTC_BOOTSTRAP": "1", "RUSTFLAGS": "-Awarnings"})
-    crate, found = json.loads((here / f"target/doc/{name}.json").read_text()), {}
-
-    def add(number, prefix, alias=None):
-        if not (item := crate["index"].get(str(number))):
-            return
-        ((kind, inner),) = item["inner"].items()
-        if kind == "use":
-            add(inner["id"], prefix, "" if inner["is_glob"] else inner["name"])
-            return
-        whole = "::".join(filter(None, (prefix, item["name"] if alias is None else alias)))
-        found.setdefault(whole, {"defined_at": str(number)})
-        if kind in ("module", "trait", "struct", "enum") or (kind == "impl" and not inner["trait"]):
-            fields = inner["kind"].get("plain", {}) if isinstance(inner.get("kind"), dict) else {}
-            for key in "items", "variants", "impls", "fields":
-                for each in (inner | fields).get(key, ()):
-                    add(each, whole)
-
-    add(crate["root"], "")
-    return found
+def go_view(tree):
+    go, viewer = program("go"), folder("go", "view") / "view"
+    output(go, "build", "-o", viewer, VIEWS / "go_view.go")
+    packages = output(
+        go, "list", "-f", '{{if ne .Name "main"}}{{.ImportPath}}{{end}}', "./...", cwd=tree
+    ).split()
+    found = json.loads(output(viewer, *packages, cwd=tree))
+    return {MAJOR.sub("", name): entry for name, entry in found.items()}
 
 
 def griffe_changes(name, old, new):

@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from importlib import import_module
-from typing import Literal, get_origin
+from typing import Literal
 
 import msgspec
 
 from sourcebook_indexer.compare.signatures import differences
-from sourcebook_indexer.compare.surface import Item, Surface
+from sourcebook_indexer.compare.surface import Item, Surface, is_handed_down, standard_class
 from sourcebook_indexer.symbols.names import steps
 
 Kind = Literal["removed", "moved", "changed", "deprecated", "added"]
@@ -17,11 +16,6 @@ Kind = Literal["removed", "moved", "changed", "deprecated", "added"]
 MAJOR_VERSION = re.compile(r"/v\d+(?=/|$)")
 """Go writes it into the path of every package."""
 CONTAINERS = ("module", "class", "type")
-STANDARD_BASES = re.compile(
-    r"abc|argparse|ast|asyncio|builtins|collections(\.abc)?|configparser|contextlib|datetime|decimal|enum|io"
-    r"|http\.(client|cookiejar|server)|json|logging|pathlib|queue|socket|ssl|string|threading|typing|unittest"
-)
-"""The modules of Python's library that are imported to see what their classes hand down."""
 
 
 class Change(msgspec.Struct, omit_defaults=True):
@@ -108,7 +102,7 @@ class _Comparison:
             outer, _, last = name.rpartition(".")
             # A Python package may stand in for a module by importing it.
             stand_in = (
-                self._member(self._new.items[new[language, outer]], last)
+                self._new.member(self._new.items[new[language, outer]], last)
                 if (language, outer) in new
                 else None
             )
@@ -134,22 +128,18 @@ class _Comparison:
             prefix, members = _best(old, self._names[pair]), self._old.members(old)
             for name, was in members.items():
                 whole = _join(prefix, name, self._old.items[was])
-                if (now := self._member(new, name)) is not None:
+                if (now := self._new.member(new, name)) is not None:
                     self._pair(was, now, whole)
-                elif not _is_handed_down(name, new):
+                elif not is_handed_down(name, new):
                     self._lose(was, whole, old, new)
             if old.kind in CONTAINERS:
                 # What a base has is reported there, and an override adds nothing.
                 inherited = {name for base in new.bases for name in self._new.items[base].members}
                 for name, now in new.members.items():
                     is_known = name in members or name in inherited or name in old.unlisted
-                    if not is_known and not _is_handed_down(name, old):
+                    if not is_known and not is_handed_down(name, old):
                         self._gained[now].append(_join(new.name, name, self._new.items[now]))
         self._pending = []
-
-    def _member(self, owner: Item, name: str) -> int | None:
-        found = (each.members.get(name, each.unlisted.get(name)) for each in self._new.lineage(owner))
-        return next((each for each in found if each is not None), None)
 
     def _lose(self, was: int, name: str, old: Item, new: Item) -> None:
         self._lost[was].append(name)
@@ -157,7 +147,7 @@ class _Comparison:
             self._movable.add(was)
         is_open = old.kind == "module" or self._old.items[was].overrides
         sources = [each for each in new.foreign_bases if is_open or each not in old.foreign_bases]
-        if sources := [each for each in sources if new.language != "python" or not _standard_class(each)]:
+        if sources := [each for each in sources if new.language != "python" or not standard_class(each)]:
             self._doubts[was] = sources[0]
 
     def _find_moves(self) -> dict[int, str]:
@@ -229,19 +219,3 @@ def _identity(item: Item) -> tuple[str, ...]:
     """What stays the same in a move. Many a module has a `logger`, so a value must be spelt alike too."""
     is_value = item.kind in ("constant", "variable")
     return item.language, item.kind, steps(item.name)[-1], item.forms[0].text if is_value else ""
-
-
-def _is_handed_down(name: str, owner: Item) -> bool:
-    if owner.language != "python" or owner.kind != "class":
-        return False
-    return any(
-        hasattr(base, name) for base in (object, *filter(None, map(_standard_class, owner.foreign_bases)))
-    )
-
-
-def _standard_class(name: str) -> object:
-    module, _, last = name.rpartition(".")
-    if not STANDARD_BASES.fullmatch(module := module or "builtins"):
-        return None
-    found = getattr(import_module(module), last, None)
-    return get_origin(found) or found

@@ -38,10 +38,14 @@ class Note(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, text=self.text and text)
 
 
+def is_migration_guide(document: "Document") -> bool:
+    return bool(MIGRATION_GUIDE.search(document.id) or MIGRATION_GUIDE.search(document.title))
+
+
 def notes_in(document: "Document", is_changelog: bool) -> Iterator[Note]:
     if document.kind != "page":
         return
-    if MIGRATION_GUIDE.search(document.id) or MIGRATION_GUIDE.search(document.title):
+    if is_migration_guide(document):
         versions = VERSION.findall(document.title) or VERSION.findall(document.id)
         yield Note(document.id, document.title, max(versions, key=numbers, default=""))
         return

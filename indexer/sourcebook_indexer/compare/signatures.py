@@ -11,6 +11,7 @@ PASSING_BY_NAME = ("python", "kotlin", "csharp", "php")
 CALLABLE = ("function", "method")
 MARKS = {"rest": "*", "keywords": "**"}
 MAX_TEXT_CHARACTERS = 300
+MAX_OVERLOADS = 50
 
 
 class Difference(NamedTuple):
@@ -30,27 +31,29 @@ class Difference(NamedTuple):
 def differences(old: Item, new: Item) -> list[Difference]:
     if {old.kind, new.kind} == {"method", "property"}:
         return [Difference(f"now a {new.kind}", True)]
+    if (new.kind == "lazy" and new.name) or (new.kind == "external" and old.kind in ("class", "function")):
+        return [Difference(f"now left to {new.name}")]
     is_typed = old.language not in ("python", "ruby") and old.kind in (*CALLABLE, "field")
     if (old.kind != new.kind and {old.kind, new.kind} != set(CALLABLE)) or not (
         is_typed or old.kind in CALLABLE
     ):
         return []
-    found: list[Difference] = []
-    for before in (form for form in old.forms if form not in new.forms):
-        after = max(new.forms, key=lambda form: _likeness(before, form))
+
+    def between(before: Form, after: Form) -> list[Difference]:
         changed = list(_parameters(_passed(before, old), _passed(after, new), old.language))
-        if is_typed and not changed and _types(before) != _types(after):
-            # TypeScript's types are structural, and are often respelt to no effect.
-            changed = [
-                Difference(f"now `{after.text[:MAX_TEXT_CHARACTERS]}`", old.language in ("go", "rust"))
-            ]
-        found += changed
+        if changed or not is_typed or _types(before) == _types(after):
+            return changed
+        # TypeScript's types are structural, and are often respelt to no effect.
+        return [Difference(f"now `{after.text[:MAX_TEXT_CHARACTERS]}`", old.language in ("go", "rust"))]
+
+    found: list[Difference] = []
+    for before in (form for form in old.forms[:MAX_OVERLOADS] if form not in new.forms):
+        # Its callers get the overload that suits them best.
+        choices = (between(before, after) for after in new.forms[:MAX_OVERLOADS])
+        found += min(choices, key=lambda each: (sum(one.breaks for one in each), len(each)))
+    respelt = [each for each in found if each.text.startswith("now `")]
+    found = [each for each in found if each not in respelt] + respelt[:1]
     return sorted(dict.fromkeys(found), key=lambda each: (not each.is_removal, not each.breaks))
-
-
-def _likeness(one: Form, other: Form) -> tuple[bool, int, int]:
-    shared = {each.name for each in one.parameters} & {each.name for each in other.parameters}
-    return _types(one) == _types(other), len(shared), -len(other.parameters)
 
 
 def _types(form: Form) -> list[str]:

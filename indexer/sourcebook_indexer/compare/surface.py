@@ -4,9 +4,11 @@ compare/api       A zlib stream of MessagePack: the `Surface`.
 compare/releases  The same of a list of `Note`s: each changelog's sections by release, and migration guides.
 """
 
+import re
 import zlib
 from collections.abc import Iterator
-from typing import TypeVar
+from importlib import import_module
+from typing import TypeVar, get_origin
 
 import msgspec
 
@@ -15,6 +17,12 @@ from sourcebook_indexer.languages.model import Parameter
 from sourcebook_indexer.store.parts import Parts
 
 API, RELEASES = "compare/api", "compare/releases"
+
+STANDARD_BASES = re.compile(
+    r"abc|argparse|ast|asyncio|builtins|collections(\.abc)?|configparser|contextlib|datetime|decimal|enum|io"
+    r"|http\.(client|cookiejar|server)|json|logging|pathlib|queue|socket|ssl|string|threading|typing|unittest"
+)
+"""The modules of Python's library that are imported to see what their classes hand down."""
 
 T = TypeVar("T")
 
@@ -59,9 +67,30 @@ class Surface(msgspec.Struct, array_like=True):
         """With those that it inherits."""
         return {name: each for base in list(self.lineage(owner))[::-1] for name, each in base.members.items()}
 
+    def member(self, owner: Item, name: str) -> int | None:
+        found = (each.members.get(name, each.unlisted.get(name)) for each in self.lineage(owner))
+        return next((each for each in found if each is not None), None)
+
     def lineage(self, owner: Item) -> Iterator[Item]:
         yield owner
         yield from (self.items[base] for base in owner.bases)
+
+
+def is_handed_down(name: str, owner: Item) -> bool:
+    """Whether a Python class has a member from the standard library."""
+    if owner.language != "python" or owner.kind != "class":
+        return False
+    return any(
+        hasattr(base, name) for base in (object, *filter(None, map(standard_class, owner.foreign_bases)))
+    )
+
+
+def standard_class(name: str) -> object:
+    module, _, last = name.rpartition(".")
+    if not STANDARD_BASES.fullmatch(module := module or "builtins"):
+        return None
+    found = getattr(import_module(module), last, None)
+    return get_origin(found) or found
 
 
 def read_part(parts: Parts, name: str, kind: type[T]) -> T:

@@ -25,14 +25,18 @@ from sourcebook_indexer.symbols.table import Module
 OVERLOADING = ("javascript", "java", "kotlin", "c", "csharp")
 RECORD_DECORATOR = re.compile(r"@[\w.]*\b(?:dataclass|define|frozen|attr\.s)\b(?!.*\binit=False)")
 TYPE_VARIABLE = re.compile(r"= *[\w.]*(?:TypeVar|ParamSpec)\(")
-QUOTED_NAME = re.compile(r"""["'](\w+)["']""")
+QUOTED_NAME = re.compile(r"""["':](\w+)["']""")
 
 
 def write_surface(generation: Path, api: PublicApi, documents: Sequence[Document]) -> None:
     notes = [note for document in documents for note in notes_in(document, is_history(document))]
     (generation / API).parent.mkdir()
-    for name, value in (API, _Writer(api).write()), (RELEASES, notes):
+    for name, value in (API, surface_of(api)), (RELEASES, notes):
         (generation / name).write_bytes(zlib.compress(msgspec.msgpack.encode(value), 1))
+
+
+def surface_of(api: PublicApi) -> Surface:
+    return _Writer(api).write()
 
 
 class _Writer:
@@ -131,16 +135,29 @@ class _Writer:
                     self._resolver.attribute(module, name) or External("", name)
                 )
         if isinstance(hook := self._resolver.bound(path, (), "__getattr__"), Located):
-            if hook.path != path or hook.symbol.kind != "function":
-                item.foreign_bases.append(f"{module.name}.__getattr__")
-            lazy = self._add(Item("", "lazy", "python", deprecated="eprecat" in self._source(hook)))
-            item.unlisted = dict.fromkeys(QUOTED_NAME.findall(self._text(path)), lazy) | item.unlisted
+            item.unlisted = self._served_by(hook, path) | item.unlisted
+
+    def _served_by(self, hook: Located, path: str) -> dict[str, int]:
+        """A module's `__getattr__` is taken to know the names that are quoted where it is written."""
+        factory = re.search(r"= *(\w+)\(", hook.symbol.signature) if hook.symbol.kind in VALUES else None
+        made_by = self._resolver.seen(path, (), (factory[1],)) if factory else None
+        served: dict[str, int] = {}
+        for source in filter(None, [made_by if isinstance(made_by, Located) else None, hook]):
+            is_own = source.path == path
+            lazy = Item("" if is_own else "__getattr__", "lazy", "python")
+            lazy.deprecated = is_own and "eprecat" in self._source(source)
+            served |= dict.fromkeys(
+                ["__getattr__", *QUOTED_NAME.findall(self._text(source.path))], self._add(lazy)
+            )
+        return served
 
     def _describe(self, found: Located, item: Item) -> None:
         symbol = found.symbol
         is_function = symbol.kind in ("function", "method", "macro")
         may_overload = is_function and item.language in OVERLOADING
-        overloads = (may_overload and self._overloads(found.path).get(found.key[1])) or [symbol]
+        overloads = (may_overload and self._overloads(found.path).get((found.key[1], symbol.visibility))) or [
+            symbol
+        ]
         item.forms = list(dict.fromkeys(Form(each.signature, each.parameters) for each in overloads))
         item.deprecated = all(each.deprecated for each in overloads)
         item.kind = "property" if "property" in symbol.modifiers else item.kind
@@ -153,7 +170,8 @@ class _Writer:
             # A trait's methods are the trait's API, and `derive` may write them as well.
             if "impl" in modifiers or member.symbol.visibility not in ("public", "protected"):
                 continue
-            if "local" not in modifiers and name not in item.unlisted:
+            is_hidden = "local" in modifiers or (item.language == "javascript" and name[:1] == "_")
+            if not is_hidden and name not in item.unlisted:
                 item.members.setdefault(name, self._number(member))
         lineage = list(self._resolver.lineage(found))
         item.bases += map(self._number, lineage[1:])
@@ -161,11 +179,11 @@ class _Writer:
         if item.language == "python" and symbol.kind == "class":
             self._describe_python_class(lineage, item)
 
-    def _read_overloads(self, path: str) -> dict[tuple[str, ...], list[Symbol]]:
-        by_name = defaultdict(list)
+    def _read_overloads(self, path: str) -> dict[Hashable, list[Symbol]]:
+        by_name: dict[Hashable, list[Symbol]] = defaultdict(list)
         for each in self._resolver.table.parsed(path).symbols:
-            if each.kind not in TYPES and each.visibility in ("public", "protected"):
-                by_name[*each.scope, each.name].append(each)
+            if each.kind not in TYPES:
+                by_name[(*each.scope, each.name), each.visibility].append(each)
         return by_name
 
     def _foreign_bases(self, found: Located) -> Iterator[str]:

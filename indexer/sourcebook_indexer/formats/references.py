@@ -24,7 +24,7 @@ Identify = Callable[[str], object]
 """The same value for every full name of one Python object, and None for any other name."""
 
 _INDEX_PAGES = ("index", "_index", "readme")
-_PYTHON_ROLES = word_set("attr class const data deco exc func meth mod obj type")
+PYTHON_ROLES = word_set("attr class const data deco exc func meth mod obj type")
 _OWN_DOMAINS = "py", "js", "c", "cpp", "label", "term", "option"
 # Where hosts usually put a manual, when its configuration does not say.
 _USUAL_BASE = re.compile(r"(?:/(?:docs?|documentation|en|latest|stable)(?=/))*+")
@@ -209,13 +209,13 @@ class LinkResolver:
             *command, flag = re.split("[= ]", name)[:1] if name[:1] == "-" else name.split() or [""]
             for program in ([owner, *command], command):
                 yield f"option:{'-'.join(' '.join(program).split())} {flag}"
-        if role in _PYTHON_ROLES or role in ("any", "autoref") or domain == "js":
+        if role in PYTHON_ROLES or role in ("any", "autoref") or domain == "js":
             yield from self._python_candidates(domain or "py", role, module, owner, name)
         elif domain in ("c", "cpp"):
             yield from (f"{domain}:{scope}{name.lstrip('.')}" for scope in (f"{owner}.", ""))
         if role == "autoref":
             yield f"label:{words}"
-        elif role not in _PYTHON_ROLES and role not in ("ref", "numref", "keyword", "term", "option"):
+        elif role not in PYTHON_ROLES and role not in ("ref", "numref", "keyword", "term", "option"):
             yield f"{role}:{name}"
             # A project may shorten the role of its own kind of object, as in `:sig:` for `.. signal::`.
             abbreviation = re.compile("[^:]*?".join(map(re.escape, role[:12])) + "[^:]*:")

@@ -110,8 +110,12 @@ class Resolver:
         submodule: Target | None = self._submodule(owner, name)
 
         def best() -> Target | None:
-            bound = filter(None, (self.bound(path, (), name) for path in self._files_with(owner, name)))
-            found = next(bound, submodule) or self._of_whole_value(owner, name)
+            paths = self._files_with(owner, name)
+            bound = filter(None, (self.bound(path, (), name) for path in paths))
+            # What the declarations say comes before what the code binds.
+            is_unbound = paths[0].endswith(".d.ts") and not self.bound(paths[0], (), name)
+            declared = self._of_whole_value(paths[:1], name) if is_unbound else None
+            found = declared or next(bound, submodule) or self._of_whole_value(owner.paths, name)
             if isinstance(found, Located) and found.symbol.kind == "module":
                 return submodule or found
             if (
@@ -269,11 +273,9 @@ class Resolver:
         holders = set(self.table.paths_of(self.table.entries(name)))
         return [path for path in module.paths if path in holders] or module.paths[:1]
 
-    def _of_whole_value(self, module: Module, name: str) -> Target | None:
+    def _of_whole_value(self, paths: Sequence[str], name: str) -> Target | None:
         """After `export = React`, the module's names are the namespace's."""
-        path = next(
-            (path for path in module.paths[:FEW_FILES] if ((), "default") in self.file(path).imports), ""
-        )
+        path = next((path for path in paths[:FEW_FILES] if ((), "default") in self.file(path).imports), "")
         return self.descend(self.bound(path, (), "default"), [name]) if path else None
 
     def _submodule(self, module: Module, name: str) -> Module | None:

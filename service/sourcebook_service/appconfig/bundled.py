@@ -12,7 +12,11 @@ _parsed: WeakKeyDictionary[Bundle, Schema | None] = WeakKeyDictionary()
 def schema_of(bundle: Bundle) -> Schema | None:
     if bundle not in _parsed:
         text = bundle.config_schema
-        with blaming(f"the configuration schema of {bundle.label}"):
-            root = parse(text.encode(), ".json" if text.lstrip()[:1] in "{/" else ".yaml") if text else None
-        _parsed[bundle] = Schema(root) if isinstance(root, dict) else None
+        _parsed[bundle] = read_schema(text, bundle.label) if text else None
     return _parsed[bundle]
+
+
+def read_schema(text: str, owner: str) -> Schema | None:
+    with blaming(f"the configuration schema of {owner}"):
+        root = parse(text.encode(), ".json" if text.lstrip()[:1] in "{/" else ".yaml")
+    return Schema(root) if isinstance(root, dict) else None

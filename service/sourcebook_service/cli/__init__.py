@@ -19,6 +19,7 @@ WRITTEN_COMMANDS = {
     "connect": "connect",
     "grep": "grep",
     "changes": "changes",
+    "check": "check",
     "list": "library",
     "info": "library",
     "remove": "library",

@@ -26,7 +26,7 @@ def entry(value, defined_at):
     if not inspect.isfunction(function := getattr(value, "__func__", value)):
         return {"defined_at": defined_at}
     parameters = inspect.signature(function).parameters.values()
-    named = (each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY))
+    named = (each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
     return {"defined_at": defined_at, "parameters": [each for each in named if each not in ("self", "cls")]}
 
 
