@@ -79,13 +79,19 @@ SITES = {
 }
 
 
+def read_manual(tree):
+    """The project, its snapshot and its pages in order, without the cost of an index."""
+    project = describe_folder(tree, tests=False)
+    write_snapshot(generation := WORK / f"manual-{tree.name}", project.files, read_file, silent)
+    snapshot = Snapshot(open_unsealed(generation))
+    pages = gather_documents(snapshot, recipe_of(project), None)
+    return project, snapshot, sorted(pages, key=lambda page: page.position)
+
+
 def run(corpora):
     for name in corpora.present(*SITES):
         tree, (navigation, include) = corpora.tree(name), SITES[name]
-        project = describe_folder(tree, tests=False)
-        write_snapshot(generation := WORK / f"manual-{name}", project.files, read_file, silent)
-        snapshot = Snapshot(open_unsealed(generation))
-        pages = sorted(gather_documents(snapshot, recipe_of(project), None), key=lambda page: page.position)
+        _, snapshot, pages = read_manual(tree)
 
         written = sum(len(re.findall(include, snapshot.text(page.path))) for page in pages)
         left = [

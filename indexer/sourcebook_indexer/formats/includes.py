@@ -4,6 +4,7 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import accumulate
 
 from sourcebook_indexer.formats.blocks import Code, Heading
@@ -69,7 +70,7 @@ class Expander:
             return rows
         starts = list(accumulate((len(row.text) + 1 for row in rows), initial=0))
         splices, done = [], 0
-        in_code: set[int] | None = None
+        in_code = cache(lambda: code_rows(markup, text))
         for directive in directives:
             first, last = (bisect_right(starts, at) - 1 for at in (directive.start, directive.end))
             before = rows[first].text[: directive.start - starts[first]]
@@ -79,9 +80,8 @@ class Expander:
             try:
                 included = self._included(directive, rows[first], markup)
             except Unexpandable as fault:
-                in_code = code_rows(markup, text) if in_code is None else in_code
                 # Elsewhere it may be an example of the syntax.
-                if self._is_own(directive) or (is_alone and first not in in_code):
+                if self._is_own(directive) or (is_alone and first not in in_code()):
                     host, (reason, target) = rows[first], fault.args
                     where = (host.path, host.line) if host.path else (self._page, host.page_line)
                     self.unexpanded.append(Unexpanded(*where, target, reason))
