@@ -33,7 +33,7 @@ HEADINGS = [
 AWKWARD = "# Awkward\n\n" + "".join(f"## {heading}\n\nText.\n\n" for heading in HEADINGS)
 _PICTURE = re.compile(r"!\[[^\]]*\]\([^)]*\)|<img [^>]*>")
 # What needs the project's own components, data or packages.
-_NEEDS_MORE = re.compile(r"^import .* from .(?!@theme/|/docs/_)|<script|\.\. auto|^<<< ", re.M)
+_NEEDS_MORE = re.compile(r"^import .* from .(?:@site|!!)|^<script setup|\.\. auto|^<<< ", re.M)
 
 
 def _pages(corpora, name, folder, into="docs/", only=""):

@@ -14,6 +14,10 @@ class Style(NamedTuple):
     """How the site numbers a repeated heading."""
 
 
+# The letters of living languages that docutils spells out, since they decompose to none of ASCII's.
+_DOCUTILS_LETTERS = str.maketrans(dict(zip("øđħıłŧßæœ", [*"odhilt", "sz", "ae", "oe"], strict=True)))
+
+
 def _ascii(text: str) -> str:
     return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
 
@@ -39,7 +43,11 @@ def vitepress_slug(heading: str) -> str:
 
 
 def docutils_slug(heading: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", _ascii(heading.lower())).lstrip("-0123456789").rstrip("-")
+    return (
+        re.sub(r"[^a-z0-9]+", "-", _ascii(heading.lower().translate(_DOCUTILS_LETTERS)))
+        .lstrip("-0123456789")
+        .rstrip("-")
+    )
 
 
 def jupyter_slug(heading: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from sourcebook_indexer.formats.anchors import docutils_slug
 from sourcebook_indexer.formats.blocks import Table
 from sourcebook_indexer.formats.document import Document, Markup, origins_of
 from sourcebook_indexer.formats.excerpts import Row
@@ -46,8 +47,13 @@ def read_page(path: str, text: str, site: Site, read: Read, budget: int) -> Docu
     if markup == "plain" or not (has_marks or has_variables or may_include(text.encode())):
         return read_document(path, text, site.generator, site.variables)
     expander = Expander(path, site, read, budget)
-    rows = _without_marks(_filled(expander.expand(own_rows(text), markup), markup, site), markup)
+    written = expander.expand(own_rows(text), markup)
+    rows = _without_marks(_filled(written, markup, site), markup)
     document = read_document(path, _text(rows), site.generator, site.variables)
+    for section in document.sections if markup == "rst" else ():
+        # docutils makes the anchor before it fills substitutions in.
+        if section.heading and (title := written[section.row].text) != rows[section.row].text:
+            section.anchor = docutils_slug(title) or section.anchor
     document.unexpanded = expander.unexpanded
     if document.text != text:
         document.lines = [row.page_line for row in rows]

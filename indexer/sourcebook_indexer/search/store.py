@@ -107,7 +107,7 @@ class Store:
         self._decode = msgspec.msgpack.Decoder(StoredSection).decode
 
     def section(self, number: int) -> StoredSection:
-        section = self._decode(self._sections.read(self._offsets[number], self._offsets[number + 1]))
+        section = self._record(number)
         if section.extent:
             text, cuts = str(self._parts[TEXT].read(*section.extent), "utf-8"), section.cuts
             is_whole = len(cuts) == 2
@@ -116,17 +116,26 @@ class Store:
             )
         return section
 
+    def _record(self, number: int) -> StoredSection:
+        return self._decode(self._sections.read(self._offsets[number], self._offsets[number + 1]))
+
     def document(self, page: int) -> Document:
         """Its text and outline."""
         entry = self.entries[page]
-        stored = list(map(self.section, range(self.starts[page], self.starts[page + 1])))
+        stored = list(map(self._record, range(self.starts[page], self.starts[page + 1])))
+        if extents := [section.extent for section in stored if section.extent]:
+            text = str(self._parts[TEXT].read(extents[0][0], extents[-1][1]), "utf-8")
+        else:
+            text = "\n".join(passage for section in stored for passage in section.passages)
         return Document(
             **{name: getattr(entry, name) for name in _SHARED_FIELDS},
             tags=list(entry.tags),
-            text="\n".join(passage for section in stored for passage in section.passages),
-            lines=[line for section in stored if section.passages for line in section.lines],
+            text=text,
+            lines=[
+                line for section in stored if section.passages or section.extent for line in section.lines
+            ],
             origins=list(dict.fromkeys(origin for section in stored for origin in section.origins)),
-            sections=msgspec.convert(stored, list[Section], from_attributes=True),
+            sections=list(map(_outline, stored)),
         )
 
     def parsed(self, page: int) -> Document:
@@ -134,3 +143,14 @@ class Store:
         (offsets,) = read_columns(self._parts[PARSED_OFFSETS], 1)
         packed = self._parts[PARSED].read(offsets[page], offsets[page + 1])
         return msgspec.msgpack.decode(zlib.decompress(packed), type=Document)
+
+
+def _outline(stored: StoredSection) -> Section:
+    return Section(
+        heading=stored.heading,
+        anchor=stored.anchor,
+        level=stored.level,
+        row=stored.row,
+        defines=stored.defines,
+        aliases=stored.aliases,
+    )

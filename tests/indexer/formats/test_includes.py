@@ -241,3 +241,9 @@ def test_any_mixture_keeps_true_lines(text, extension):
 )
 def test_repeated_openers_take_linear_time(unit):
     assert "w1" in page(f'{unit * (100_000 // len(unit))}\n\n--8<-- "n.txt"\n\nw1').text
+
+
+@pytest.mark.parametrize(("variables", "title"), [({"release": "1.2"}, "Maße 1.2 docs"), ({}, "Maße docs")])
+def test_sphinx_makes_an_anchor_before_it_fills_variables(variables, title):
+    document = page("Maße |release| docs\n====", "a.rst", Site(variables=variables))
+    assert (document.title, document.sections[0].anchor) == (title, "masze-release-docs")

@@ -138,7 +138,10 @@ class Scanner:
 
     def _add_heading(self, row: int, style: str) -> None:
         level = self._levels.setdefault(style, len(self._levels) + 1)
-        self.blocks.append(Heading(row, level, self.lines.texts[row]))
+        text = self.lines.texts[row]
+        # docutils makes the anchor before it fills substitutions in, and so from their names.
+        anchor = docutils_slug(self.inline.plain(text.replace("|", ""))) if text.count("|") > 1 else ""
+        self.blocks.append(Heading(row, level, text, anchor))
 
     def _definition(self, row: int, end: int) -> int:
         stop = self.lines.block_end(row + 1, end, self.lines.indents[row])
