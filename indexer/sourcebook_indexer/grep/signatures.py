@@ -2,8 +2,8 @@
 
 A chunk's signature has a bit for each feature in `features.py`, set if the chunk has that feature.
 
-    code/signatures  A row for each feature, with a bit for each chunk, lowest bit first, padded to 64 bits.
-                     A search reads only the rows of its own features.
+    code/signatures  A row for each feature, with a bit for each chunk, lowest bit first, padded to 64 bits,
+                     or to 8 if it is shorter. A search reads only the rows of its own features.
 """
 
 from weakref import WeakKeyDictionary
@@ -19,14 +19,15 @@ from sourcebook_indexer.store.parts import Parts
 
 SIGNATURES = "code/signatures"
 
-Bits = NDArray[np.uint64]
+Bits = NDArray[np.uint8 | np.uint64]
 
 
 class Signatures:
     def __init__(self, parts: Parts) -> None:
         self.starts, self.lines_before = read_columns(parts[CHUNKS], 2)
         self._part = parts[SIGNATURES]
-        self._rows = np.frombuffer(self._part.unverified, np.uint64).reshape(FEATURES, -1)
+        word = "u1" if self._part.size < FEATURES * 8 else "u8"
+        self._rows: Bits = np.frombuffer(self._part.unverified, word).reshape(FEATURES, -1)
 
     def candidates(self, requirement: Requirement) -> Bits:
         every, one_of_each = required_features(requirement.chains)

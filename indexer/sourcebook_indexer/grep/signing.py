@@ -28,10 +28,13 @@ def write_signatures(generation: Path, progress: Progress) -> None:
 
     for done, _ in enumerate(map_on_cores(sign, range(len(groups)), lambda index: BATCH_BYTES), 1):
         progress("Indexing source", done, len(groups))
+    # Padding would be most of a small package's bundle.
+    row_bytes = len(groups) * 8 if len(groups) > 1 else (len(starts) + 6) // 8
     with (generation / SIGNATURES).open("wb") as file:
         # A band is gathered before it is turned, so that turning it stays in the cache.
         for first in range(0, FEATURES, 64):
-            file.write(columns[:, first : first + 64].copy().T.copy().ravel().data)
+            rows = columns[:, first : first + 64].copy().T.copy().view(np.uint8)
+            file.write(rows[:, :row_bytes].tobytes())
 
 
 def _sign(path: Path, starts: list[int]) -> NDArray[np.uint64]:
