@@ -8,6 +8,7 @@ from functools import cache, partial
 from msgspec.structs import replace
 
 from sourcebook_indexer.apidocs.api import add_api_reference
+from sourcebook_indexer.apidocs.module_document import CATEGORY
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.builder.navigation import Navigation
 from sourcebook_indexer.builder.pages import read_pages
@@ -50,6 +51,13 @@ def gather_documents(
         guessed = guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
         site = replace(site, generator=guessed)
     pages = read_pages(snapshot, site, previous, progress)
+    own = set(paths)
+    protocols = [
+        replace(page, id=page.path, title=page.path, kind="api", category=CATEGORY)
+        for page in pages
+        if page.path not in own
+    ]
+    pages = [page for page in pages if page.path in own]
     site = site if recipe.site.generator else replace(site, root=recipe.docs_root)
     for page in pages:
         page.id = strip_extension(page.path).removeprefix(recipe.docs_root)
@@ -65,10 +73,10 @@ def gather_documents(
         for path in snapshot.paths(Role.EXAMPLE_CONFIG)
         for document in read_example_config(path, snapshot.text(path))
     ]
-    _separate_ids(pages, settings)
+    _separate_ids(pages, settings + protocols)
     documents = add_api_reference(pages + settings, table, site.generator) if table else pages + settings
     excluded = set(recipe.without_reference)
-    documents = [document for document in documents if document.path not in excluded]
+    documents = [document for document in documents + protocols if document.path not in excluded]
     navigation.arrange(documents)
     documents = _with_cards(sorted(documents, key=lambda document: document.position), site)
     keep_addresses(documents, recipe.kept_pages)

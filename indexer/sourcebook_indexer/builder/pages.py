@@ -21,7 +21,9 @@ LISTED_FAULTS = 10
 
 
 def read_pages(snapshot: Snapshot, site: Site, previous: Parts | None, progress: Progress) -> list[Document]:
-    paths, reader = snapshot.paths(Role.DOCUMENT), _Reader(snapshot, site)
+    """A `.proto` file is source, and its own reference too."""
+    protocols = [path for path in snapshot.paths(Role.SOURCE) if path.endswith(".proto")]
+    paths, reader = [*snapshot.paths(Role.DOCUMENT), *protocols], _Reader(snapshot, site)
     pages = {}
     if previous and PARSED in previous:
         store = Store(previous)

@@ -14,7 +14,7 @@ from xxhash import xxh3_128_hexdigest
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.bundle import Bundle, open_as_stored
-from sourcebook_indexer.project.model import Project, Role
+from sourcebook_indexer.project.model import Omission, Project, Reason, Role
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.namesakes import library_name
 from sourcebook_indexer.sources.openers import is_archive, open_source
@@ -151,7 +151,10 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
             counts=counts,
             docs_root=project.docs_root,
             semantic=model is not None,
-            notes=project.notes + notes + ([] if with_code else [UNFINISHED]),
+            notes=project.notes
+            + _lost_documents(project, omissions)
+            + notes
+            + ([] if with_code else [UNFINISHED]),
             builder=builder,
             inputs=inputs if with_code else "",
         )
@@ -171,6 +174,13 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
             share_parts(first, second, taken)
             bundle = index_and_publish(second, bundle, with_code=True)
     return Built(bundle, unchanged=False)
+
+
+def _lost_documents(project: Project, omissions: list[Omission]) -> list[str]:
+    """Names the first few files that were taken for documents until they were read."""
+    documents = {file.path for file in project.files if file.role == Role.DOCUMENT}
+    lost = [left for left in omissions if left.path in documents and left.reason != Reason.PDF_FIGURE]
+    return [f"{left.path} cannot be a document: {left.reason}." for left in lost[:5]]
 
 
 def _reusable(folder: Path, builder: str) -> Bundle | None:

@@ -12,7 +12,8 @@ import msgspec
 
 from sourcebook_indexer.formats.blocks import Block, Declarations, Link, Metadata, Stub
 
-Markup = Literal["markdown", "mdx", "rst", "asciidoc", "yaml", "plain"]
+Markup = Literal["markdown", "mdx", "rst", "asciidoc", "yaml", "plain", "other"]
+"""`other` is a markup that is only skimmed, such as Org. Its blocks hold Markdown."""
 DocumentKind = Literal["page", "config", "api"]
 
 

@@ -4,6 +4,8 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.formats.recognition import recognise
+
 if TYPE_CHECKING:
     from sourcebook_indexer.formats.blocks import Inline, Page
     from sourcebook_indexer.formats.document import Document, Markup, Splice
@@ -12,6 +14,9 @@ _MARKUPS: "dict[str, Markup]" = {
     ".rst.txt": "rst",
     ".md": "markdown",
     ".markdown": "markdown",
+    ".rmd": "markdown",
+    ".qmd": "markdown",
+    ".mdoc": "markdown",
     ".mdx": "mdx",
     ".rst": "rst",
     ".rest": "rst",
@@ -20,6 +25,19 @@ _MARKUPS: "dict[str, Markup]" = {
 }
 HTML_EXTENSIONS = ".html", ".htm"
 DOCUMENT_EXTENSIONS = (*_MARKUPS, ".txt", *HTML_EXTENSIONS, ".ipynb")
+_ALSO_STRIPPED = ".pdf", ".org", ".pod", ".rd", ".rdoc", ".tex", ".texi", ".texinfo", ".txi"
+"""An id keeps `.1` and `.yaml`, which are part of a name."""
+_UNMISTAKABLE = {".proto": "protobuf", **dict.fromkeys(HTML_EXTENSIONS, "html")}
+# Each with the markup that a reader gets. Markdown is written from the blocks; the others are the file.
+_SCANNERS: "dict[str, tuple[str, Markup]]" = {
+    "html": ("html.reader:scan_html", "markdown"),
+    "man": ("man.scanner:scan_man", "markdown"),
+    "openapi": ("openapi:scan_openapi", "markdown"),
+    "rd": ("rd:scan_rd", "markdown"),
+    "pdf": ("pdf:scan_pdf", "plain"),
+    "protobuf": ("protobuf:scan_protobuf", "other"),
+    **{name: (f"prose:{name.upper()}.scan", "other") for name in ("org", "pod", "rdoc", "tex", "texinfo")},
+}
 
 MAX_SCANNED_ROWS = 200_000
 
@@ -58,7 +76,7 @@ def read_document(
     try:
         document = _read(path, text, _extension(path), site, variables or {})
     except ValueError:
-        # Python refuses a number of thousands of digits, as in `&#111…;`, wherever a parser meets it.
+        # Broken YAML; or a number of thousands of digits, as in `&#111…;`, which Python refuses anywhere.
         document = _read_as(path, text, "plain", site)
     folder, name = posixpath.split(strip_extension(path))
     file_title = posixpath.basename(folder) if folder and name in ("index", "_index") else name
@@ -68,21 +86,30 @@ def read_document(
 
 
 def _read(path: str, text: str, extension: str, site: str, variables: dict[str, str]) -> "Document":
-    if extension in HTML_EXTENSIONS:
-        from sourcebook_indexer.formats.anchors import GITHUB
-        from sourcebook_indexer.formats.html.reader import convert_html
-        from sourcebook_indexer.formats.markdown.inline import MarkdownInline
-        from sourcebook_indexer.formats.outline import outline
-
-        page, markdown, lines = convert_html(text, MarkdownInline())
-        document = outline(path, markdown, "markdown", page, GITHUB)
-    elif extension == ".ipynb":
-        from sourcebook_indexer.formats.notebook import convert_notebook
-
-        markdown, lines = convert_notebook(text)
-        document = _read_as(path, markdown, "markdown", "jupyter")
-    else:
+    if found := recognise(path, lambda _: text) or _UNMISTAKABLE.get(posixpath.splitext(path)[1].lower()):
+        return _read_format(path, text, found)
+    if extension != ".ipynb":
         return _read_as(path, text, _MARKUPS.get(extension) or markup_of_text(text, site), site, variables)
+    from sourcebook_indexer.formats.notebook import convert_notebook
+
+    markdown, lines = convert_notebook(text)
+    document = _read_as(path, markdown, "markdown", "jupyter")
+    document.lines = lines
+    return document
+
+
+def _read_format(path: str, text: str, name: str) -> "Document":
+    """For the formats that have no includes and no site's anchors."""
+    from pkgutil import resolve_name
+
+    from sourcebook_indexer.formats.anchors import GITHUB
+    from sourcebook_indexer.formats.outline import outline
+    from sourcebook_indexer.formats.rendition import convert
+
+    scanner, markup = _SCANNERS[name]
+    page = resolve_name(f"sourcebook_indexer.formats.{scanner}")(text)
+    shown, lines = convert(page, text) if markup == "markdown" else (text, [])
+    document = outline(path, shown, markup, page, GITHUB)
     document.lines = lines
     return document
 
@@ -184,4 +211,6 @@ def _scan(markup: "Markup", text: str, variables: dict[str, str] | None) -> "Pag
 
 def _extension(path: str) -> str:
     name = path.rpartition("/")[2].lower()
-    return next((each for each in DOCUMENT_EXTENSIONS if name.endswith(each) and name != each), "")
+    return next(
+        (each for each in DOCUMENT_EXTENSIONS + _ALSO_STRIPPED if name.endswith(each) and name != each), ""
+    )

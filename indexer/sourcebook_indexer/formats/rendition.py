@@ -1,6 +1,7 @@
 """Writes blocks as CommonMark with GitHub's tables and alerts."""
 
 import re
+from itertools import accumulate
 
 from sourcebook_indexer.formats.blocks import (
     ADMONITIONS,
@@ -15,6 +16,7 @@ from sourcebook_indexer.formats.blocks import (
     Item,
     Leaf,
     Ornament,
+    Page,
     Paragraph,
     Quote,
     Scope,
@@ -135,6 +137,24 @@ class Rendition:
         self._joins_next = False
         markers.clear()
         return start
+
+
+def convert(page: Page, text: str) -> tuple[str, list[int]]:
+    """Markdown for a file that is not fit to read, and each row's line. Blocks then count in those rows."""
+    rendition = Rendition(page.inline)
+    for block in page.blocks:
+        row = rendition.add(block)
+        if not isinstance(block, Close):
+            block.row = row
+        if isinstance(block, Table):
+            block.rows = []
+    return "\n".join(rendition.lines), _lines(rendition.source_rows or [0], text.count("\n"))
+
+
+def _lines(source_rows: list[int], last_row: int) -> list[int]:
+    """Rows within a block are estimates, so none may be later than the exact start of the next."""
+    backwards = accumulate((min(row, last_row) for row in reversed(source_rows)), min)
+    return [row + 1 for row in backwards][::-1]
 
 
 def _source_rows(block: Leaf | Quote, count: int) -> list[int]:

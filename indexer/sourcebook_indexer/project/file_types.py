@@ -28,7 +28,7 @@ _SOURCE_EXTENSIONS = """
     c h cc cpp cxx c++ hh hpp hxx h++ inl ipp tcc inc cppm ixx cu cuh m mm s asm ld lds dts dtsi dtso asn1
     py pyi pyw pyx pxd pxi go rs zig nim d v odin cr mojo java kt kts scala sc sbt groovy gradle clj cljs cljc
     cs fs fsi fsx vb swift dart js jsx mjs cjs ts tsx mts cts vue svelte astro coffee elm res purs
-    rb rake php phtml pl pm raku lua luau tcl r rmd qmd jl hs lhs ml mli ex exs erl hrl gleam lean agda idr
+    rb rake php phtml pl pm raku lua luau tcl r jl hs lhs ml mli ex exs erl hrl gleam lean agda idr
     lisp cl el scm rkt f for f77 f90 f95 f03 pas pp ada adb ads cob cbl sol move hx gd vala
     sh bash zsh fish ksh csh nu ps1 psm1 bat cmd awk sed vim nix cocci
     sql psql prisma graphql gql proto thrift capnp fbs idl wit smithy y yy l ll g4 peg pest lark

@@ -22,7 +22,23 @@ With `html-index`, a README is its folder's `index.html`.
 """
 
 # Forges show these rendered, and without line anchors, unless asked for their source.
-_RENDERED = (".md", ".markdown", ".mdx", ".rst", ".rest", ".adoc", ".asciidoc", ".ipynb")
+_RENDERED = (
+    ".md",
+    ".markdown",
+    ".mdx",
+    ".rst",
+    ".rest",
+    ".adoc",
+    ".asciidoc",
+    ".ipynb",
+    ".org",
+    ".pod",
+    ".rdoc",
+)
+# A site generator makes no page of these.
+_NOT_A_PAGE = re.compile(
+    r"(?i)\.(?:pdf|ya?ml|json|proto|rd|pod|rdoc|tex|texi|texinfo|txi|man|in|[1-9][a-z]*)$"
+)
 # Docusaurus drops the number in `02-brewing`, unless it starts a date or a version.
 _ORDERING_PREFIX = r"(?<![^/])(?!\d+[-_.]\d)\d+ *[-_.]+ *(?=[^-_. /])"
 # It also takes `tea/tea` for the folder's own page.
@@ -49,7 +65,8 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
         if not self.files_url or path in self.unpublished:
             return ""
         url = self.files_url + quote(path)
-        if not first_line or not self.compared or path in self.modified:
+        # A PDF's lines are those of its text, which the forge does not have.
+        if not first_line or not self.compared or path in self.modified or path.lower().endswith(".pdf"):
             return url
         if self.forge == "bitbucket":
             return f"{url}#lines-{first_line}" + (f":{last_line}" if last_line > first_line else "")
@@ -72,6 +89,8 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
         return f"{url}#{quote(anchor)}" if anchor else url
 
     def _is_published(self, file: str, slug: str) -> bool:
+        if _NOT_A_PAGE.search(file):
+            return False
         if self.site_style == "antora":
             return "/pages/" in file and "/_" not in file
         return (

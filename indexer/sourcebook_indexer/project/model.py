@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from sourcebook_indexer.project.links import Links
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
-MAX_NOTEBOOK_BYTES = 128 * 1024 * 1024
-"""With its outputs, which are dropped before the other limit applies."""
+MAX_ILLUSTRATED_BYTES = 128 * 1024 * 1024
+"""A notebook with its outputs, or a PDF. The other limit applies to the text that is kept."""
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 """What no name may hold: control characters, line separators, and stand-ins for bytes that are not UTF-8."""
 
 
 def size_limit(path: str) -> int:
-    return MAX_NOTEBOOK_BYTES if path.lower().endswith(".ipynb") else MAX_FILE_BYTES
+    return MAX_ILLUSTRATED_BYTES if path.lower().endswith((".ipynb", ".pdf")) else MAX_FILE_BYTES
 
 
 class Role(IntEnum):
@@ -62,6 +62,11 @@ class Reason:
     ROBOTS = "forbidden by robots.txt"
     REDIRECTED = "redirected out of the site"
     NO_TEXT = "page without text"
+    PDF_FIGURE = "PDF of a figure"
+    PDF_NO_TEXT = "PDF without text"
+    PDF_ENCRYPTED = "encrypted PDF"
+    PDF_DAMAGED = "damaged PDF"
+    PDF_STOPPED = "PDF that crashed its reader or took too long"
 
 
 _INCLUDE = "name it under code.include in sourcebook.yaml"
@@ -73,6 +78,8 @@ REMEDIES = {
     Reason.SPARSE: "run `git sparse-checkout disable`",
     Reason.LFS: "run `git lfs pull` in a clone",
     Reason.TOO_LARGE: "split it",
+    Reason.PDF_NO_TEXT: "give it text with OCR",
+    Reason.PDF_ENCRYPTED: "save it without a password",
     Reason.UNREADABLE: "mend its permissions",
     Reason.UNTRACKED_KEY: "`git add` it if it holds no secret",
     Reason.DATA: _INCLUDE,

@@ -2,7 +2,9 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sourcebook_indexer.project.model import (
     MAX_FILE_BYTES,
@@ -12,6 +14,11 @@ from sourcebook_indexer.project.model import (
     Reason,
     size_limit,
 )
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.base.isolation import Pool
+
+PDF_SECONDS, PDF_BYTES = 60, 2 << 30
 
 # A file may have been swapped for a link or a pipe since it was listed.
 _PLAIN_FILES_ONLY = os.O_NOFOLLOW | os.O_NONBLOCK
@@ -33,6 +40,9 @@ def read_file(file: ProjectFile) -> bytes | Doubtful | Omission:
         return Omission(file.path, Reason.TOO_LARGE)
     if data.startswith(_LFS_POINTER):
         return Omission(file.path, Reason.LFS)
+    if file.path.lower().endswith(".pdf"):
+        pages = _pdf_text(file.path, data)
+        return pages if isinstance(pages, Omission) else mask_secrets(pages)
     encoding, text = decode_with_encoding(data)
     if _is_binary(text):
         return Omission(file.path, Reason.BINARY)
@@ -44,6 +54,32 @@ def read_file(file: ProjectFile) -> bytes | Doubtful | Omission:
     if "\ufffd" in text and "\ufffd".encode(encoding) not in data:
         return Doubtful(stored, f"some bytes are not {encoding.upper()}, and were lost")
     return stored
+
+
+def _pdf_text(path: str, data: bytes) -> bytes | Omission:
+    from sourcebook_indexer.base.isolation import JobStopped
+
+    try:
+        job = "sourcebook_indexer.formats.pdf:extract"
+        pdf = _pdf_readers().run(job, data, MAX_FILE_BYTES, seconds=PDF_SECONDS)
+    except (JobStopped, ChildProcessError):
+        return Omission(path, Reason.PDF_STOPPED)
+    text: bytes = pdf.text.encode()
+    faults = {
+        Reason.PDF_ENCRYPTED: pdf.is_encrypted,
+        Reason.PDF_DAMAGED: pdf.is_damaged,
+        Reason.PDF_FIGURE: pdf.is_figure,
+        Reason.PDF_NO_TEXT: not text,
+        Reason.TOO_LARGE: len(text) > MAX_FILE_BYTES,
+    }
+    return next((Omission(path, reason) for reason, applies in faults.items() if applies), text)
+
+
+@cache
+def _pdf_readers() -> "Pool":
+    from sourcebook_indexer.base.isolation import Pool
+
+    return Pool(long_job_seconds=1, max_bytes=PDF_BYTES)
 
 
 def _is_binary(text: str) -> bool:

@@ -2,16 +2,18 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.formats.recognition import format_by_name, recognise
 from sourcebook_indexer.project import file_types
 from sourcebook_indexer.project.conventions import FolderTraits, is_housekeeping, is_test_file
 from sourcebook_indexer.project.file_types import FileType, type_of
 from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.project.patterns import Patterns
-from sourcebook_indexer.project.reading import inside, peek
+from sourcebook_indexer.project.reading import inside, peek, peek_text
 from sourcebook_indexer.project.settings import Settings
 
 MAX_PATTERNS = 2000
@@ -19,6 +21,10 @@ MAX_PATTERNS = 2000
 _CONFIG_FOLDERS = ("config/", "configs/", "conf/", "etc/", "examples/", "example/", "schema/", "schemas/")
 _REASONS = {FileType.DATA: Reason.DATA, FileType.MINIFIED: Reason.GENERATED, FileType.BINARY: Reason.BINARY}
 _MAY_BE_PROSE = (FileType.DOCUMENT, FileType.TEXT, FileType.HTML, FileType.BARE, FileType.OTHER)
+_FIGURES = re.compile(
+    r"(?i)(?<![^/])_?(?:fig(?:ure)?s?(?:-\w+)?|images?|imgs?|graphics|logos?|icons?|plots?|diagrams?|\w+\.imageset)/"
+)
+_ORIGINALS = (".md", ".rst", ".adoc", ".txt", ".pod", ".org", ".texi", ".Rmd", ".qmd")
 
 
 class Selection:
@@ -45,7 +51,10 @@ class Selection:
         return any(f"{path.lstrip('/')}/".startswith(folder) for path in named)
 
     def excludes(self, path: str) -> bool:
-        is_document = type_of(path.rpartition("/")[2]) is FileType.DOCUMENT
+        name = path.rpartition("/")[2]
+        if format_by_name(name) and _covers(self._docs_exclude, path):
+            return True
+        is_document = type_of(name) is FileType.DOCUMENT
         return _covers(self._docs_exclude if is_document else self._code_exclude, path)
 
     def without_reference(self, files: list[ProjectFile]) -> list[str]:
@@ -66,6 +75,7 @@ class Selection:
             for key, path in named.items()
             if path and not any(file.path.startswith(path) for file in files)
         ]
+        notes += self._idle_includes(files, omissions)
         left_out = [left.path + "*" if left.path[-1] == "/" else left.path for left in omissions]
         left_out += self.without_reference(files)
         for key, patterns in (("docs.exclude", docs.exclude), ("code.exclude", code.exclude)):
@@ -75,6 +85,19 @@ class Selection:
                         f"{quoted(pattern)} in {key} matches no file. Paths start at the project's root."
                     )
         return notes
+
+    def _idle_includes(self, files: list[ProjectFile], omissions: list[Omission]) -> Iterator[str]:
+        """`docs/**` may cover pictures, but a pattern that brings in no document at all is a mistake."""
+        for pattern in (line for line in _expand(self._settings.docs.include) if line[:1] != "!"):
+            covers = Patterns([pattern.encode()]).cover
+            if any(file.role is not Role.SOURCE and covers(file.path) for file in files):
+                continue
+            causes = [(file.path, "source code") for file in files if covers(file.path)]
+            causes += [(left.path, left.reason) for left in omissions if covers(left.path)]
+            for path, cause in causes[:1]:
+                yield f"docs.include names {path}, which cannot be a document: {cause}."
+            if not causes:
+                yield f"{quoted(pattern)} in docs.include matches no file. Paths start at the project's root."
 
     def judge(self, path: str, name: str, location: str, traits: FolderTraits) -> Role | str:
         file_type = type_of(name)
@@ -97,8 +120,14 @@ class Selection:
         if verdict == Reason.KEY:
             # Only its name speaks against this text file, so spelling that name out lets it in.
             return Role.DOCUMENT if {name, path} & set(self._settings.docs.include) else verdict
-        if _covers(self._docs_include, path) and file_type in _MAY_BE_PROSE:
+        is_named = _covers(self._docs_include, path)
+        if is_named and (file_type in _MAY_BE_PROSE or name.endswith(".proto")):
             return Role.DOCUMENT
+        if format_by_name(name) and not file_types.is_env_file(name):
+            is_usual = not (traits.left_out or traits.templates or is_housekeeping(path, traits))
+            is_wanted = is_named or (is_usual and not _is_by_product(path, location))
+            if is_wanted and recognise(name, partial(peek_text, location)):
+                return Role.DOCUMENT
         if verdict is Role.DOCUMENT and not traits.left_out and is_housekeeping(path, traits):
             # Grep still finds it, unless its owner meant to drop it.
             return Reason.EXCLUDED if _covers(self._docs_exclude, path) else Role.SOURCE
@@ -115,7 +144,7 @@ class Selection:
 
 
 def _by_default(name: str, location: str, file_type: FileType, traits: FolderTraits) -> Role | str:
-    if file_type is FileType.SOURCE:
+    if file_type is FileType.SOURCE or (name == "README.Rmd" and os.path.isfile(f"{location[:-3]}md")):
         return Role.SOURCE
     if name.lower().endswith(".txt") and file_type is not FileType.DOCUMENT:
         return _judge_text(name, location, file_type, traits)
@@ -124,6 +153,16 @@ def _by_default(name: str, location: str, file_type: FileType, traits: FolderTra
     if file_type is FileType.MANIFEST or ("." not in name and peek(location, 2) == b"#!"):
         return Role.SOURCE
     return Role.DOCUMENT if file_type is FileType.DOCUMENT else _REASONS.get(file_type, Reason.OTHER)
+
+
+def _is_by_product(path: str, location: str) -> bool:
+    """A figure, or what was made from a document beside it, as `tea.1` is from `tea.1.md`."""
+    stem, extension = os.path.splitext(location)
+    if extension.lower() == ".pdf":
+        return bool(_FIGURES.search(path)) or any(
+            os.path.isfile(stem + each) for each in (*_ORIGINALS, ".tex")
+        )
+    return format_by_name(path) == "man" and any(os.path.isfile(location + each) for each in _ORIGINALS)
 
 
 def _judge_text(name: str, location: str, file_type: FileType, traits: FolderTraits) -> Role | str:
@@ -159,6 +198,11 @@ def _find(root: Path, folders: tuple[str, ...], usual_names: re.Pattern[str]) ->
 
 
 def _compile(patterns: list[str]) -> Patterns | None:
+    lines = [line.encode() for line in _expand(patterns)]
+    return Patterns(lines) if lines else None
+
+
+def _expand(patterns: list[str]) -> list[str]:
     """Gitignore's syntax, with `{a,b}` as in every other glob that Sourcebook takes."""
     lines, waiting = [], patterns[::-1]
     while waiting:
@@ -167,13 +211,13 @@ def _compile(patterns: list[str]) -> Patterns | None:
             before, after = pattern[: braces.start()], pattern[braces.end() :]
             waiting += [before + choice + after for choice in braces[1].split(",")]
         else:
-            lines.append(pattern.encode())
+            lines.append(pattern)
         if len(lines) > MAX_PATTERNS:
             raise SourcebookError(
                 f"sourcebook.yaml has over {MAX_PATTERNS} patterns in one list, at {quoted(pattern)}. "
                 "Use wider ones."
             )
-    return Patterns(lines) if lines else None
+    return lines
 
 
 def _covers(patterns: Patterns | None, path: str) -> bool:

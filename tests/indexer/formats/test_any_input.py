@@ -17,6 +17,18 @@ from sourcebook_indexer.formats.readers import MAX_SCANNED_ROWS, read_document, 
 
 LARGEST_FILE = 4 * 1024 * 1024
 EXTENSIONS = ["md", "mdx", "rst", "adoc", "html", "ipynb", "txt"]
+# What makes a file of these formats known as one.
+OPENINGS = {
+    "1": ".TH A 1\n",
+    "Rd": "\\name{a}\n\\details{",
+    "org": "* a\n",
+    "pod": "=pod\n\n",
+    "rdoc": "",
+    "tex": "\\section{a}\n",
+    "texi": "@node a\n",
+    "proto": "",
+    "pdf": "--- Page 1 ---\n",
+}
 FRAGMENTS = [
     *"[]()<>{}`*_\\|#=-+:!\"'&/.~^ \t\r\f\0\u2028é茶a1",
     *["\n", "\n\n", "\n   ", "\n    ", "# ", "> ", "- ", "1. ", "```", "---\n", "+++\n", "====\n", "----\n"],
@@ -65,6 +77,56 @@ FRAGMENTS = [
         "[source]\n",
     ],
 ]
+OTHER_FRAGMENTS = [
+    *"{}<>[]\\@%~=+*|\"' \t\n\0é",
+    *[
+        f"\n.{macro} "
+        for macro in ("SH", "TP", "IP", "BR", "nf", "RS", "TS", "TE", "ie", "el", "de", "ds", "OP", "MR")
+    ],
+    *[f"\n.{macro} " for macro in ("Dt", "Bl -enum", "It", "El", "Bd", "Dl", "Fo", "Sm", "UR", "UE", "SY")],
+    *[
+        "a",
+        "-a",
+        "n ",
+        "Fl ",
+        "Op ",
+        "Xr ",
+        "Nm ",
+        "Xo",
+        "Pf ",
+        ".\n",
+        "T{\n",
+        "T}",
+        r"\fB",
+        r"\c",
+        r"\[u",
+        r"\*(",
+    ],
+    *[
+        r"\item",
+        r"\item{a}{",
+        r"\code{",
+        r"\section{",
+        r"\itemize{",
+        r"\subsection{a}{",
+        r"\usage{",
+        "@code{",
+    ],
+    *[
+        "\n\n",
+        "\n=head1 ",
+        "\n=item ",
+        "C<",
+        "C<< ",
+        " >>",
+        "E<",
+        "\n@example\n",
+        "\n@item",
+        "\n#+begin_src",
+        "\n- ",
+    ],
+    *["\n: ", "\n= ", "\n// ", "\nmessage A {", "\npackage a", "\n--- Page 1 ---\n", "NAME"],
+]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
 
 
@@ -73,7 +135,7 @@ def read(extension, text):
         text = json.dumps({"cells": [{"cell_type": "markdown", "source": text.splitlines(True)}]}, indent=1)
     document = read_document(f"a.{extension}", text)
     check(document, text)
-    assert document.markup != "plain" or extension == "txt"
+    assert document.markup != "plain" or extension in ("txt", "pdf")
     return document
 
 
@@ -104,6 +166,37 @@ def words(document):
 @given(text=TEXTS)
 def test_any_text_is_read(extension, text):
     read(extension, text)
+
+
+@pytest.mark.parametrize("extension", OPENINGS)
+@settings(max_examples=100)
+@given(text=st.lists(st.sampled_from(OTHER_FRAGMENTS), max_size=40).map("".join))
+def test_any_text_is_read_in_the_other_formats(extension, text):
+    read(extension, OPENINGS[extension] + text + "}")
+
+
+API_KEYS = st.sampled_from(
+    re.findall(
+        r"\S+",
+        """paths /a get parameters name in schema $ref properties items allOf enum responses content description
+    components schemas definitions securityDefinitions scopes tags security servers required type""",
+    )
+)
+API_VALUES = st.recursive(
+    st.sampled_from([None, True, 1, "", "a", "# a\n\n- b", "#/paths/~1a", "#/definitions/a", "#/", "🍵"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(API_KEYS, inner, max_size=4),
+)
+
+
+@settings(max_examples=100)
+@given(part=API_VALUES, other=API_VALUES, indent=st.sampled_from([None, 1, "\t"]))
+def test_any_api_description_is_read(part, other, indent):
+    operation = {"parameters": [part], "requestBody": other, "responses": {"200": part}}
+    paths = {"/a": {"get": operation, "put": other}, "/b": part}
+    text = json.dumps(
+        {"swagger": "2.0", "info": {}, "definitions": {"a": part}, "paths": paths}, indent=indent
+    )
+    read("json", text)
 
 
 @pytest.mark.parametrize("extension", ["yaml", "toml", "json"])
@@ -192,6 +285,19 @@ PATHOLOGICAL = [
     *[("rst", repeated(unit, 100_000)) for unit in ("a\n===\n\n", ".. class:: a\n")],
     *[("adoc", repeated(unit, 200_000)) for unit in ("<<a ", "link:a[", "*a ", "== a title\n")],
     *[("html", repeated(unit, 100_000)) for unit in ("<a ", "<div>", '<a b="', "<h1>a</h1>")],
+    *[
+        (extension, OPENINGS[extension] + repeated(unit, 40_000) + ending)
+        for extension, units, ending in [
+            ("1", (r"\[", r"\h'", ".if n ", ".Op ", "a\\\n", ".Op Op "), "\n"),
+            ("Rd", ("{", r"\code{", "\\item{a}"), "}" * 40_000 + "\\note{w1}"),
+            ("org", (" =a", "[[a", "- a "), "\n"),
+            ("pod", ("C<", "L<a|", "C<< ", " "), "\n"),
+            ("rdoc", (" +a", "<tt>", "{a}["), "\n"),
+            ("tex", (r"\a[", r"\code{"), "\n"),
+            ("proto", ("// a\n", "message A {\n"), "\n"),
+        ]
+        for unit in units
+    ],
     ("rst", f".. _a: {'b ' * 50_000}_\n\n{'`a`_ ' * 20_000}"),
     ("rst", "".join(f"{' ' * depth}a\n\n" for depth in range(1500))),
 ]

@@ -18,6 +18,7 @@ from sourcebook_indexer.formats.blocks import (
     Stub,
 )
 from sourcebook_indexer.formats.commonmark import code_span
+from sourcebook_indexer.formats.markdown import tags
 from sourcebook_indexer.formats.markdown.state import RST_DIRECTIVE, State
 from sourcebook_indexer.formats.rst.directives import VERSION_NOTES
 
@@ -27,6 +28,8 @@ _EXPORT = re.compile(r"export (?:(?:const|let|var|default|function|async)\b|[{*]
 _ADMONITION = re.compile(r"""(?:!!!|\?\?\?\+?) ?([\w-]++)(?:[^"]*+"(.*)"|(.*))\s*$""")
 _TAB = re.compile(r"""===[+!]{0,2} ++["'](.*)["']\s*$""")
 _CONTAINER = re.compile(r"(:{3,}+|/{3,}+) *+(?:\{?([A-Za-z][\w.:-]*+)\}?(.*))?$")
+# Pandoc's and Quarto's `::: {.callout-note title="Hot"}`.
+_DIVISION = re.compile(r"(:{3,}+) *+\{(?=[.#]|[\w-]++=)(?:#\S++ )?(?:\.([a-z][\w-]*+))?(.*)\}")
 _FENCED_DIRECTIVE = re.compile(r"(`{3,}+)(?:\{([\w:-]++)\}(.*)|(mdx-code-block))? *+$")
 _DEFINITION = re.compile(r": {1,3}(?=\S)|:\t(?=\S)")
 _FOOTNOTE = re.compile(r"\[\^([^\s\]]++)\]: *+(?=\S)")
@@ -96,10 +99,12 @@ def _read_indented(state: State, line: int, end: int, margin: int) -> None:
 def fenced_container(state: State, line: int, end: int, silent: bool) -> bool:
     """The opening or closing line of `:::tip Title`, `/// note | Title` or MyST's fenced `{note}`."""
     text = state.text_of(line).rstrip()
+    if division := _DIVISION.fullmatch(text):
+        text = f"{division[1]}{division[2] or 'div'}[{tags.attribute(division[3], 'title')}]"
     marker = _CONTAINER.match(text) or _FENCED_DIRECTIVE.match(text)
     if not marker:
         return False
-    fence, name, title = marker[1], (marker[2] or "").lower(), marker[3] or ""
+    fence, name, title = marker[1], (marker[2] or "").lower().removeprefix("callout-"), marker[3] or ""
     is_object = f"{{{name}}}" in text and bool(_DESCRIBES_OBJECT.fullmatch(name))
     if text[0] == "`" and not (
         name in ADMONITIONS or _HOLDS_MARKDOWN.fullmatch(name) or is_object or marker[4]

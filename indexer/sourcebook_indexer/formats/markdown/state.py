@@ -28,7 +28,10 @@ from sourcebook_indexer.formats.markdown import tags
 from sourcebook_indexer.formats.rst.directives import scan_embedded
 from sourcebook_indexer.formats.rst.objects import Namespace
 
-_OWN_ANCHOR = re.compile(r"\\?\{(?:/\*|:)? *+(?:\.[\w-]++ ++)*+#([^\s{}\\*]++)[^{}]*+\}$|\[#([^\s\[\]]++)\]$")
+_OWN_ANCHOR = re.compile(
+    r"\\?\{(?:/\*|:|%|-)? *+(?:\.[\w-]++ ++)*+#([^\s{}\\*%]++)[^{}]*+\}$|\[#([^\s\[\]]++)\]$"
+    r"| \{(?:-|\.[\w-]++)\}$"
+)
 _INLINE_ANCHOR = re.compile(r"""<(?:a|span)\s(?:[^<>]*?\s)?(?:id|name)=["']([^"'<>]++)["']""")
 _ALERT = re.compile(r"\[!([A-Za-z]+)\][+-]?")
 _FENCE_TITLE = re.compile(r"""title=["']([^"']++)|\s\[([^\[\]]++)\]""")
@@ -158,7 +161,7 @@ class State(StateBlock):
             )
         own = _OWN_ANCHOR.search(text)
         self._blocks += [Label(row, anchor) for anchor in _INLINE_ANCHOR.findall(text)]
-        words, anchor = (text[: own.start()], own[1] or own[2]) if own else (text, "")
+        words, anchor = (text[: own.start()], own[1] or own[2] or "") if own else (text, "")
         self._blocks.append(Heading(row, self._heading_level, words, anchor))
         self._heading_level = 0
 

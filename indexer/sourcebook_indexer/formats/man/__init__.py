@@ -1,0 +1,1 @@
+"""Manual pages, written with the man or the mdoc macros."""
