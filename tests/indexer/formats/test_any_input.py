@@ -178,8 +178,9 @@ def test_any_text_is_read_in_the_other_formats(extension, text):
 API_KEYS = st.sampled_from(
     re.findall(
         r"\S+",
-        """paths /a get parameters name in schema $ref properties items allOf enum responses content description
-    components schemas definitions securityDefinitions scopes tags security servers required type""",
+        """paths /a get parameters name in schema $ref properties items allOf enum responses content
+    components schemas definitions securityDefinitions scopes tags security servers
+    description required type""",
     )
 )
 API_VALUES = st.recursive(

@@ -214,7 +214,8 @@ SKIMMED = {
     "a.pod": "=head1 NAME\n\nTea - brews\n\n=head1 Pots\n\n"
     "Call C<< pour >> B<now>.\n\n  * a < b\n\n=item *\n\nHot\n",
     "a.rdoc": "= Tea\n\n\n\n== Pots\nCall +pour+ now.\n\n  * a < b\n\n* Hot\n",
-    "a.tex": "\\title{Tea}\n\n\n\n\\section*{Pots}\\label{p}\nCall \\texttt{pour} % unseen\n\\emph{now}.\n"
+    "a.tex": "\\title{Tea}\n\n\n\n\\section*{Pots}\\label{p}\n"
+    "Call \\texttt{pour} % unseen\n\\emph{now}.\n"
     "\\begin{verbatim}\n* a < b\n\\end{verbatim}\n\\begin{itemize}\n\\item Hot\n",
     "a.texi": "@settitle Tea\n\n\n@node Pots\n@chapter Pots\nCall @code{pour} now.\n@example\n* a < b\n"
     "@end example\n@menu\n* Unseen::\n@end menu\n@item\nHot\n",
@@ -229,7 +230,8 @@ def test_skimmed_markups(name):
 
 
 def test_protobuf_keeps_a_comment_with_its_declaration():
-    text = "package tea;\n\n// Holds tea.\nmessage Pot {}\nservice Brewer {\n  /** Pours. */\n  rpc Pour(Pot);\n}"
+    text = "package tea;\n\n// Holds tea.\nmessage Pot {}\nservice Brewer {\n  /** Pours. */\n"
+    text += "  rpc Pour(Pot);\n}"
     page = read_document("tea.proto", text)
     assert outline(page) == [("Pot", "Pot", 3), ("Brewer", "Brewer", 5), ("Pour", "Pour", 6)]
     assert [section.prose for section in page.sections[1:]] == ["Holds tea.", "", "Pours."]
