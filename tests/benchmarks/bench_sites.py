@@ -124,7 +124,7 @@ def _compare(name, files, command, output):
         addresses.append((address, file is not None))
         ids = set(map(html.unescape, re.findall(r' (?:id|name)="([^"]*)"', file.read_text()))) if file else ()
         for section in page.sections:
-            link = project.links.document(page.path, page.id, page.slug, section.anchor, 0)
+            link = project.links.document(page.path, page.id, page.slug, section.anchor, 0, section.level)
             if anchor := unquote(link.partition("#")[2]):
                 anchors.append((f"{address}#{anchor} ({section.heading})", anchor in ids))
     yield _row(f"Addresses that exist, {name}", addresses)

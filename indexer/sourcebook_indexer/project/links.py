@@ -58,6 +58,8 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
     """Where the documents under `site_root` are published, with a trailing `/`."""
     site_root: str = ""
     site_style: SiteStyle = "plain"
+    anchored_level: int = 1
+    """The site gives no anchor to a heading of a lower level than this."""
     addresses: dict[str, str] = {}
     """Where each page of a crawled site is, by path."""
 
@@ -76,7 +78,7 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
             return f"{url}#L{first_line}"
         return f"{url}#L{first_line}-{'' if self.forge == 'gitlab' else 'L'}{last_line}"
 
-    def document(self, path: str, id: str, slug: str, anchor: str, line: int) -> str:
+    def document(self, path: str, id: str, slug: str, anchor: str, line: int, level: int = 2) -> str:
         """The published page if there is one, else the file on its forge."""
         if url := self.addresses.get(path):
             return f"{url}#{quote(anchor)}" if anchor else url
@@ -86,18 +88,15 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
         if not self.site_url or not is_page or not self._is_published(file, slug):
             return self.source(path, line)
         url = self.site_url + quote(self._address(file, slug))
-        return f"{url}#{quote(anchor)}" if anchor else url
+        return f"{url}#{quote(anchor)}" if anchor and level >= self.anchored_level else url
 
     def _is_published(self, file: str, slug: str) -> bool:
         if _NOT_A_PAGE.search(file):
             return False
         if self.site_style == "antora":
             return "/pages/" in file and "/_" not in file
-        return (
-            self.site_style not in ("docusaurus", "jekyll")
-            or "/_" not in f"/{file}"
-            or (self.site_style == "jekyll" and bool(slug))
-        )
+        is_hidden = self.site_style == "docusaurus" or (self.site_style == "jekyll" and not slug)
+        return not (is_hidden and "/_" in f"/{file}")
 
     def _address(self, file: str, slug: str) -> str:
         page, extension = posixpath.splitext(file.replace(".rst.txt", ".rst"))

@@ -41,6 +41,7 @@ class Hit(msgspec.Struct, gc=False):
     """If the snippet is far into its section: its `ROW`, or `ROW:COLUMN`, in the text, from 1."""
     included_from: str = ""
     """If the snippet holds included text: the `path:line` of its best row."""
+    level: int = 1
 
 
 def make_hit(store: Store, candidate: Candidate, query: Query, adjacency: float) -> Hit:
@@ -71,7 +72,9 @@ def make_hit(store: Store, candidate: Candidate, query: Query, adjacency: float)
             if pair in lowered:
                 score += candidate[0] * adjacency / (len(query.words) - 1)
     entry, line = store.entries[page], section.line(row)
-    return Hit(store, entry, number, section.anchor, section.heading, line, text, score, far, included)
+    return Hit(
+        store, entry, number, section.anchor, section.heading, line, text, score, far, included, section.level
+    )
 
 
 def _included_from(section: StoredSection, shown: Shown, needles: Needles) -> str:

@@ -59,6 +59,7 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
         elif not same_version(tag.version, settings.version):
             version = tag.version
     links = _source_links(settings, repository, prefix, files, tag.name if tag else "")
+    links = replace(links, anchored_level=2 if style == "docusaurus" else 1)
     if settings.docs.url:
         # It is the address of `docs.root`, unless the site publishes some other folder than one above that.
         site_root = selection.docs_root if selection.docs_root.startswith(site.root) else site.root

@@ -84,7 +84,9 @@ def get_doc(context: Context, arguments: GetArguments) -> DocumentText:
         anchor=anchor,
         title=short(document.title),
         path=document.path,
-        link=bundle.links.document(document.path, document.id, document.slug, anchor, first_line),
+        link=bundle.links.document(
+            document.path, document.id, document.slug, anchor, first_line, sections[0].level
+        ),
         first_line=first_line,
         last_line=last_line,
         text="",

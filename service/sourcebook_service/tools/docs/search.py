@@ -214,7 +214,7 @@ def _definitions(context: Context, bundles: list[Bundle], query: str) -> list[Pr
 
 def _search_hit(bundle: Bundle, hit: "Hit", runners_up: list["RunnerUp"]) -> SearchHit:
     entry = hit.entry
-    link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line)
+    link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line, hit.level)
     title, heading = short(entry.title), short(hit.heading)
     others = [
         OtherSection(bundle.label, entry.id, each.anchor, each.line, short(each.heading, COMMENT_CHARACTERS))

@@ -116,3 +116,13 @@ def test_editing_an_included_file_reads_only_its_page_again(tmp_path):
     assert "straight" in built.bundle.docs.document("use/install").text
     # The partial is no document, so nothing of it was kept.
     assert {total for stage, _, total in read if stage == "Reading documents"} == {2}
+
+
+def test_docusaurus_gives_a_title_no_anchor(make_bundle):
+    files = {
+        "docusaurus.config.js": "export default {url: 'https://t.example'}",
+        "docs/a.md": "# Urn\n## Lid",
+    }
+    http = TestClient(create_app(make_bundle(files)))
+    assert "https://t.example/docs/a\n" in call(http, "get_doc", id="a#urn")
+    assert "https://t.example/docs/a#lid" in call(http, "search_docs", query="lid")
