@@ -22,7 +22,14 @@ from tests.benchmarks.search_peers import ChunkedBm25s, reweighted
 from tests.relevance import read_queries
 
 READ_BYTES = 4000
-ABLATIONS = {}
+ABLATIONS = {
+    "further definitions": {"api_runner_up": float("inf")},
+    "synonyms": {"synonym": 0},
+    "a definition's name": {"api_name": 0},
+    "its owner": {"api_owner": 0},
+    "comments above code": {"api_comment": 0.5},
+    "discounting everyday words": {"everyday": 1},
+}
 
 
 def built(corpora, key, package):

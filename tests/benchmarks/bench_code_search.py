@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cached_property
 from math import log2
 from pathlib import Path
 from statistics import mean
@@ -30,6 +31,16 @@ SEMBLE = "semble==0.7.0"
 ABLATIONS = {
     "the file's own score": {"page": 0},
     "the names of definitions": {"name": 0},
+    "owners and paths": {"owner": 0, "path": 0},
+    "a file's whole name": {"whole_file_name": 0},
+    "its folders": {"whole_folder": 0},
+    "its further chunks": {"further_chunks": 0},
+    "a name's definition": {"exact": 0, "definition": 0},
+    "sinking tests and examples": {"sideline": 1, "inline_test": 1},
+    "preferring bodies": {"body": 0},
+    "neighbours": {"neighbours": 0},
+    "joining": {"joining": float("inf")},
+    "synonyms": {"synonym": 0},
 }
 
 
@@ -61,10 +72,13 @@ class Repository:
         write_code_index(folder, self.bundle.symbols, silent, weights)
         return self.ours(CodeIndex(SymbolTable(Snapshot(open_unsealed(folder))), weights))
 
+    @cached_property
     def bm25s(self):
         snapshot = self.bundle.snapshot
-        peer = ChunkedBm25s({path: snapshot.text(path) for path in snapshot.names[: snapshot.source_files]})
-        return self.judged(peer.best_of_each_file(query["query"], 10) for query in self.queries)
+        return ChunkedBm25s({path: snapshot.text(path) for path in snapshot.names[: snapshot.source_files]})
+
+    def theirs(self, search):
+        return self.judged(search(query["query"], 10) for query in self.queries)
 
 
 def ndcg(query, hits):
@@ -122,7 +136,8 @@ def _rows(folder, repositories, ablate):
         yield Row(work, percentile(times, share), "semble, keywords", percentile(their_times, share))
 
     peers = {
-        "bm25s over chunks": [each.bm25s() for each in repositories],
+        "bm25s, each file's best chunk": [each.theirs(each.bm25s.best_of_each_file) for each in repositories],
+        "bm25s, the best chunks": [each.theirs(each.bm25s.best_chunks) for each in repositories],
         "semble, keywords": [r.judged(each["hits"]) for r, each in zip(repositories, theirs, strict=True)],
     }
     for signal, change in ABLATIONS.items() if ablate else ():

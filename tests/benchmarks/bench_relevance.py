@@ -1,25 +1,19 @@
 """Ranking quality beside other engines, on every corpus that has a `queries.jsonl`; and the ablation."""
 
-import shutil
 from importlib.util import find_spec
 
 from msgspec.structs import replace
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.base.progress import silent
-from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.project.model import Role
-from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.search.weights import DOCS_WEIGHTS
-from sourcebook_indexer.search.writer import write_docs
-from sourcebook_indexer.sources.openers import open_source
-from sourcebook_indexer.store.parts import open_unsealed
 from tests.benchmarks.harness import WORK, Row, Skipped
-from tests.benchmarks.search_peers import Bm25s, StockWhoosh, Tantivy
+from tests.benchmarks.search_peers import Bm25s, StockWhoosh, Tantivy, reweighted
 from tests.relevance import judge, pooled, read_queries
 
 PEERS = {"bm25s": Bm25s, "tantivy": Tantivy, "stock Whoosh": StockWhoosh}
 CONVERTED = ".html", ".htm", ".ipynb"
+WRONG_GUESSES = 1, 7, 31
 ABLATIONS = {
     "the page's own score": {"page": 0},
     "headings and titles": {"heading": 1, "title": 0, "page_label": 0},
@@ -28,6 +22,7 @@ ABLATIONS = {
     "synonyms": {"synonym": 0},
     "incoming links": {"incoming_links": 0},
     "history sinking": {"history": 1},
+    "discounting everyday words": {"everyday": 1},
     "typo correction": {"typos": False},
     "identifiers above their pieces": {"piece": 1, "exact": 1},
     "definitions": {"definition": 0},
@@ -41,9 +36,6 @@ class Corpus:
         self.name = name
         self.queries = read_queries(corpora.tree(name) / "queries.jsonl")
         self.bundle = open_bundle(corpora.bundle(name))
-        snapshot = self.bundle.snapshot
-        with open_source(str(corpora.tree(name))) as project:
-            self.documents = gather_documents(snapshot, project, self.bundle.symbols)
 
     def judged(self, search):
         return [
@@ -56,16 +48,23 @@ class Corpus:
     def theirs(self, engine):
         """A peer gets each file whole, which serves it better than sections do, and no HTML or JSON."""
         paths = self.bundle.snapshot.paths(Role.DOCUMENT)
-        converted = {each.path: each.text for each in self.documents if each.path.endswith(CONVERTED)}
+        docs = self.bundle.docs
+        converted = {
+            each.path: docs.document(each.id).text for each in docs.entries if each.path.endswith(CONVERTED)
+        }
         texts = [converted.get(path) or self.bundle.snapshot.text(path) for path in paths]
         peer = engine(texts, WORK / "peer")
         return self.judged(lambda query: [paths[number] for number in peer.search(query, 10)])
 
-    def weighted(self, weights):
-        folder = WORK / "ablation"
-        shutil.rmtree(folder, ignore_errors=True)
-        write_docs(folder, self.documents, model=None, previous=None, progress=silent, weights=weights)
-        return self.ours(DocsIndex(open_unsealed(folder), weights))
+    def with_guesses(self, index, shift=0):
+        """Each query has its own `also`, or with a `shift` that of a later query."""
+        later = self.queries[shift:] + self.queries[:shift]
+        guesses = {
+            query["query"]: other.get("also", "") for query, other in zip(self.queries, later, strict=True)
+        }
+        return self.judged(
+            lambda query: [hit.entry.path for hit in index.search(query, 10, also=guesses[query])]
+        )
 
 
 def run(corpora):
@@ -82,13 +81,21 @@ def run(corpora):
     }
     for peer, theirs in peers.items():
         yield from _rows("", ours, peer, theirs, each_corpus=peer == "bm25s")
+    guessing = {c.name: c.with_guesses(c.bundle.docs) for c in judged}
+    misled = {
+        c.name: [each for shift in WRONG_GUESSES for each in c.with_guesses(c.bundle.docs, shift)]
+        for c in judged
+    }
+    yield from _rows(" with `also`", guessing, "ourselves without it", ours)
+    yield from _rows(" with another query's `also`", misled, "ourselves without it", ours)
+    for signal, change in ABLATIONS.items() if corpora.ablate else ():
+        weights = replace(DOCS_WEIGHTS, **change)
+        without = {corpus.name: corpus.ours(reweighted(corpus.bundle, weights)) for corpus in judged}
+        yield from _rows("", ours, f"ourselves without {signal}", without)
+        yield _left_out(ours, signal, without)
     if find_spec("onnxruntime"):
         semantic = {c.name: c.ours(open_bundle(corpora.bundle(c.name, "--semantic")).docs) for c in judged}
         yield from _rows(" with --semantic", semantic, "bm25s", peers["bm25s"], each_corpus=True)
-    for signal, change in ABLATIONS.items():
-        without = {corpus.name: corpus.weighted(replace(DOCS_WEIGHTS, **change)) for corpus in judged}
-        yield from _rows("", ours, f"ourselves without {signal}", without)
-        yield _left_out(ours, signal, without)
 
 
 def _rows(label, ours, peer, theirs, each_corpus=False):

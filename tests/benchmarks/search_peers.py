@@ -61,6 +61,9 @@ class ChunkedBm25s:
     def _ranked(self, query, limit):
         return [self._chunks[number] for number in self._engine.search(_with_pieces(query), limit)]
 
+    def best_chunks(self, query, limit):
+        return [chunk[:3] for chunk in self._ranked(query, limit)]
+
     def best_of_each_file(self, query, limit):
         best = {}
         for path, first, last, _ in self._ranked(query, 50 * limit):
