@@ -49,7 +49,8 @@ def _listed(fields: Mapping[str, Field], with_project: bool) -> list[str]:
 
 def _property(field: Field) -> dict[str, Any]:
     schema: dict[str, Any] = {"type": JSON_TYPES[field.kind], "description": field.meta.description}
-    return schema | ({"default": field.default} if field.default else {})
+    # Offsets and columns start at 1, which goes without saying.
+    return schema | ({"default": field.default} if field.default and field.default != 1 else {})
 
 
 def read_arguments(declared: type[A], given: Mapping[str, object], *, with_project: bool = True) -> A:

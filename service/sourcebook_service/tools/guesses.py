@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 Also = Annotated[
     str,
     msgspec.Meta(
-        description="Always fill in: 3-8 words that the project itself may use, such as the feature's usual "
-        "name, likely option or function names, and synonyms"
+        description="Always fill in: 3-8 words the project may use, such as the feature's usual name, "
+        "likely option names and synonyms"
     ),
 ]
 

@@ -118,8 +118,7 @@ def _render(result: CodeSearchResult) -> str:
 
 SEARCH_CODE = Tool(
     name="code__search",
-    description="Find where something is implemented when you do not know its name. Ranked; each hit is a "
-    "file's best definition, with its lines for code__read.",
+    description="Find where something is implemented when you lack its name. Then use code__read.",
     arguments=CodeSearchArguments,
     run=search_code,
     render=_render,
