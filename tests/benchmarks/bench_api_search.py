@@ -25,8 +25,7 @@ READ_BYTES = 4000
 ABLATIONS = {
     "further definitions": {"api_runner_up": float("inf")},
     "synonyms": {"synonym": 0},
-    "a definition's name": {"api_name": 0},
-    "its owner": {"api_owner": 0},
+    "the names of definitions and their owners": {"api_name": 0, "api_owner": 0},
     "comments above code": {"api_comment": 0.5},
     "discounting everyday words": {"everyday": 1},
 }

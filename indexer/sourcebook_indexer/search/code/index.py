@@ -2,8 +2,8 @@
 
 code/search-files   Two columns, with a row for each source file and one for the end: its first chunk,
                     and its prior as a percentage.
-code/search-chunks  Four columns, with a row for each chunk and one for the end: its first line, where it
-                    starts in the snapshot's text and in the names, and the lines of its function's body.
+code/search-chunks  Five columns, with a row for each chunk and one for the end: its first and last line,
+                    where it starts in the snapshot's text and in the names, and its function's length.
 code/search-names   The qualified name of the definition that opens each chunk, if one does.
 """
 
@@ -36,7 +36,7 @@ from sourcebook_indexer.symbols.table import StillBuilding, SymbolTable
 
 FILES, CHUNKS, NAMES = "code/search-files", "code/search-chunks", "code/search-names"
 MOST_NAMES, MOST_DEFINITIONS = 4, 3
-SHOWN_LINES, LONGEST_LINE = 4, 160
+SHOWN_LINES, LONGEST_LINE, MOST_MATCHES = 4, 160, 6
 RUNNERS_UP, STRONG_CHUNKS = 2, 6
 HIT_BYTES = 4000
 LEADING_FILES = 20
@@ -81,8 +81,10 @@ class CodeIndex(Index):
         starts, priors = read_columns(self._parts[FILES], 2)
         super().__init__(self._parts, "code", starts, weights)
         self._priors = np.array(priors[:-1], np.float32) / np.float32(100)
-        self._lines, self._offsets, self._names, bodies = read_columns(self._parts[CHUNKS], 4)
-        self._bodies = np.asarray(bodies)
+        self._lines, self._last_lines, self._offsets, self._names, bodies = read_columns(
+            self._parts[CHUNKS], 5
+        )
+        self._chunk_priors = (1 + np.array(bodies, np.float32)) ** np.float32(weights.body)
 
     def has(self, word: Word, snapshot: Snapshot) -> bool:
         """Whether each of the word's pieces is in some file that the view of the snapshot shows."""
@@ -147,13 +149,19 @@ class CodeIndex(Index):
         asked = {piece for word in query.words if not word.is_stop for piece in word.pieces}
         asked |= {stem(first.lower + second.lower) for first, second in pairwise(query.words)}
         starts, by_folder = _beginnings(asked), top * weights.whole_folder / len(query.words) ** 0.5
+        gains = []
         for page in pages:
             name, folders = _path_terms(self._table.snapshot.names[page])
-            further = np.sort(ranking.sections[self.starts[page] : self.starts[page + 1]])[-3:-1]
-            gain = weights.further_chunks * sum(further.tolist()) + by_folder * len(folders & asked)
-            if name and all(term in starts or not asked.isdisjoint(own) for term, own in name):
-                gain += top * weights.whole_file_name
-            ranking.pages[page] += gain
+            scores = ranking.sections[self.starts[page] : self.starts[page + 1]].copy()
+            scores.sort()
+            gain = weights.further_chunks * sum(scores[-3:-1].tolist()) + by_folder * len(folders & asked)
+            for term, beginnings in name:
+                if term not in starts and asked.isdisjoint(beginnings):
+                    break
+            else:
+                gain += top * weights.whole_file_name * bool(name)
+            gains.append(gain)
+        ranking.pages[pages] += gains
 
     def _definitions(self, typed: str) -> Iterator[tuple[int, int]]:
         """The best few files that define a name, each with the chunk that does."""
@@ -168,36 +176,38 @@ class CodeIndex(Index):
         """Words gather in comments and declarations, so a chunk that does some work is preferred."""
         score, ranking, page, _ = candidate
         weights, first, stop = self.weights, self.starts[page], self.starts[page + 1]
-        own = ranking.sections[first:stop] * (1 + self._bodies[first:stop]) ** weights.body
-        scores = np.convolve(own, [weights.neighbours, 1, weights.neighbours])[1:-1] * (own > 0)
-        best, *others = (first + np.argsort(-scores, kind="stable")[:STRONG_CHUNKS]).tolist()
-        chunk, text = self.chunk(best)
-        lines = _telling_lines(chunk, text, ranking.needles)
-
-        def joins(number: int, start: int, end: int) -> bool:
-            is_near = first <= number < stop and self._offsets[end + 1] - self._offsets[start] <= HIT_BYTES
-            return is_near and own.item(number - first) > weights.joining * own.item(best - first)
-
-        start = end = best
-        while joins(end + 1, start, end + 1):
+        array = ranking.sections[first:stop] * self._chunk_priors[first:stop]
+        # The zero at the end stands beside the last chunk, and at index -1 beside the first.
+        own = [*array.tolist(), 0.0]
+        strong = [
+            (own[at] + weights.neighbours * (own[at - 1] + own[at + 1]), -at)
+            for at in array.argsort()[-STRONG_CHUNKS:].tolist()
+            if own[at]
+        ]
+        strong.sort(reverse=True)
+        top, best = strong[0] if strong else (0, 0)
+        best = start = end = -best
+        least, offsets = weights.joining * own[best], self._offsets[first : stop + 1]
+        while own[end + 1] > least and offsets[end + 2] - offsets[start] <= HIT_BYTES:
             end += 1
-        while joins(start - 1, start - 1, end):
+        while own[start - 1] > least and offsets[end + 1] - offsets[start - 1] <= HIT_BYTES:
             start -= 1
-        if start < end:
-            chunk = Chunk(self.chunk(start)[0].first_line, self.chunk(end)[0].last_line, chunk.name)
-        least = weights.runner_up * scores.item(best - first)
-        others = [each for each in others if not start <= each <= end and scores.item(each - first) > least]
-        runners_up = [self.chunk(each)[0] for each in others[:RUNNERS_UP]]
-        return CodeHit(self._table.snapshot.names[page], chunk, lines, runners_up, score)
+        chunk = self.chunk(first + best)
+        lines = _telling_lines(chunk, self.text(first + best), ranking.needles)
+        others = [
+            first - at for worth, at in strong if worth > weights.runner_up * top and not start <= -at <= end
+        ]
+        whole = Chunk(self._lines[first + start], self._last_lines[first + end], chunk.name)
+        return CodeHit(
+            self._table.snapshot.names[page], whole, lines, list(map(self.chunk, others[:RUNNERS_UP])), score
+        )
 
-    def chunk(self, number: int) -> tuple[Chunk, str]:
-        """With its text. Blank lines at its ends are left out."""
-        whole = str(self._parts[TEXT].read(*self._offsets[number : number + 2]), "utf-8", "replace")
-        text = whole.lstrip()
-        first_line = self._lines[number] + whole.count("\n", 0, len(whole) - len(text))
-        name = str(self._parts[NAMES].read(*self._names[number : number + 2]), "utf-8", "replace")
-        text = text.rstrip()
-        return Chunk(first_line, first_line + text.count("\n"), name), text
+    def chunk(self, number: int) -> Chunk:
+        name = self._parts[NAMES].read(self._names[number], self._names[number + 1])
+        return Chunk(self._lines[number], self._last_lines[number], str(name, "utf-8", "replace"))
+
+    def text(self, chunk: int) -> str:
+        return str(self._parts[TEXT].read(self._offsets[chunk], self._offsets[chunk + 1]), "utf-8", "replace")
 
 
 @lru_cache(4096)
@@ -219,19 +229,27 @@ def _beginnings(terms: Iterable[str]) -> set[str]:
 
 def _telling_lines(chunk: Chunk, text: str, needles: Needles) -> list[tuple[int, str]]:
     """The line that defines the chunk's name, and those that show the most of the query."""
-    lowered = text.lower()
-    rows = lowered.split("\n")
-    worths = [0.0] * len(rows)
+    lowered, rows = text.lower(), text.split("\n")
+    worths: dict[int, float] = {}
     for needle, worth in needles:
-        if needle in lowered:
-            for number, row in enumerate(rows):
-                if needle in row:
-                    worths[number] += worth
-    chosen = sorted(range(len(rows)), key=worths.__getitem__, reverse=True)[: SHOWN_LINES - 1]
-    rows, own = text.split("\n"), chunk.name.rpartition(".")[2]
-    defining = (n for n, row in enumerate(rows) if own in row and not _COMMENT.match(row))
-    numbers = sorted({next(defining, 0), *(number for number in chosen if worths[number])})
-    return [
-        (chunk.first_line + number, excerpt(rows[number].strip(), needles, LONGEST_LINE))
-        for number in numbers
-    ]
+        row, counted = 0, -1
+        for before in lowered.split(needle, MOST_MATCHES)[:-1]:
+            if (row := row + before.count("\n")) != counted:
+                worths[row], counted = worths.get(row, 0) + worth, row
+    own, defining = chunk.name.rpartition(".")[2], 0
+    for number, line in enumerate(rows):
+        if own in line and not _COMMENT.match(line):
+            defining = number
+            break
+    shown = []
+    for number in sorted(
+        {defining, *sorted(worths, key=worths.__getitem__, reverse=True)[: SHOWN_LINES - 1]}
+    ):
+        line = rows[number].strip()
+        shown.append(
+            (
+                chunk.first_line + number,
+                excerpt(line, needles, LONGEST_LINE) if len(line) > LONGEST_LINE else line,
+            )
+        )
+    return shown

@@ -40,17 +40,17 @@ def write_code_index(
 ) -> None:
     snapshot = table.snapshot
     paths = snapshot.names[: snapshot.source_files]
-    chunks, names = [np.empty((0, 4), np.intp)], bytearray()
+    chunks, names = [np.empty((0, 5), np.intp)], bytearray()
     sizes = np.diff(snapshot.starts).tolist()
     for page, (rows, text) in enumerate(
         map_on_cores(partial(_cut, table), range(len(paths)), sizes.__getitem__)
     ):
-        rows += [0, snapshot.starts[page], len(names), 0]
+        rows += [0, 0, snapshot.starts[page], len(names), 0]
         chunks.append(rows)
         names += text
         progress("Cutting the source", page + 1, len(paths))
     starts = np.cumsum(list(map(len, chunks)))
-    columns = np.concatenate([*chunks, np.array([[0, snapshot.starts[len(paths)], len(names), 0]])]).T
+    columns = np.concatenate([*chunks, np.array([[0, 0, snapshot.starts[len(paths)], len(names), 0]])]).T
     del chunks
     priors = [round(100 * _prior(path, weights)) for path in paths]
     np.array([starts, [*priors, 0]], "<i8").tofile(generation / FILES)
@@ -80,12 +80,18 @@ def _cut(table: SymbolTable, page: int) -> tuple[NDArray[np.intp], bytes]:
     """The rows of a file's chunks, with offsets from its own start, and their names."""
     text = _text(table.snapshot, page)
     line_starts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
-    rows, names = [], bytearray()
     symbols = [] if _is_table(text) else table.parsed(table.snapshot.names[page]).symbols
-    for line, name, body in _windows(_openings(symbols), len(line_starts)):
-        rows.append((line, line_starts[line - 1], len(names), min(body, LONGEST)))
-        names += name[:LONGEST_NAME].encode(errors="replace")
-    return np.array(rows), bytes(names)
+    lines, names, bodies = zip(*_windows(_openings(symbols), len(line_starts)), strict=True)
+    encoded = [name[:LONGEST_NAME].encode(errors="replace") for name in names]
+    # Blank lines at a chunk's ends are not worth naming. They are one line end, or on Windows two bytes.
+    sizes, first_bytes = np.diff(line_starts), np.frombuffer(text, np.uint8)[line_starts[:-1]]
+    is_filled = (sizes > 2) | (first_bytes > ord(" "))
+    filled = np.concatenate([[0], np.flatnonzero(is_filled) + 1, [len(line_starts)]])
+    places = np.searchsorted(filled, [*lines, len(line_starts)])
+    firsts, lasts = filled[places[:-1]], filled[places[1:] - 1]
+    name_starts = np.cumsum([0, *map(len, encoded[:-1])])
+    columns = firsts, lasts, line_starts[firsts - 1], name_starts, np.minimum(bodies, LONGEST)
+    return np.array(columns).T, b"".join(encoded)
 
 
 def _openings(symbols: Sequence[Symbol]) -> list[Opening]:
@@ -139,9 +145,9 @@ class _Corpus:
         weights: CodeWeights,
     ) -> None:
         self._snapshot, self.starts, self._names, self._weights = snapshot, starts, names, weights
-        self._offsets, self._name_offsets = chunks[1:3]
+        self._offsets, self._name_offsets = chunks[2:4]
         lengths = np.diff(self._offsets)
-        self.page_lengths = np.diff(self._offsets[starts]).astype(np.float64)
+        self.page_lengths = np.diff(snapshot.starts[: len(starts)]).astype(np.float64)
         self._scales = length_scales(lengths, lengths, weights.section_length)
         self._page_scales = length_scales(self.page_lengths, self.page_lengths, weights.page_length)
 
@@ -158,7 +164,7 @@ class _Corpus:
         page_scale = self._page_scales.item(page)
         yield first, _words(folder.encode()) + file_name, 0, weights.path
         text = text.translate(_SEPARATORS)
-        offsets = pairwise((self._offsets[first : stop + 1] - self._offsets[first]).tolist())
+        offsets = pairwise((self._offsets[first : stop + 1] - self._snapshot.starts[page]).tolist())
         name_offsets = pairwise(self._name_offsets[first : stop + 1].tolist())
         for number, (start, end), name in zip(range(first, stop), offsets, name_offsets, strict=True):
             owner, _, own = (qualified := self._names[slice(*name)]).rpartition(b".")

@@ -8,7 +8,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -111,16 +111,23 @@ class _Spool:
 
 def _with_synonyms(slices: Iterator[SortedPostings], weights: Weights) -> Iterator[SortedPostings]:
     """Adds for each common word a term that scores where its synonyms do."""
-    best: dict[str, NDArray[np.intp]] = {}
+    best: dict[str, list[int]] = {}
     for postings in slices:
         yield postings
+        ranked = postings.weights.astype(np.intp) << 32 | postings.units
         for term, (start, end) in zip(postings.terms, pairwise(postings.starts.tolist()), strict=True):
             if term in synonyms():
-                ranked = postings.weights[start:end].astype(np.intp) << 32 | postings.units[start:end]
-                best[term] = np.sort(ranked)[-SYNONYM_POSTINGS:].copy()
-    for term, others in sorted(synonyms().items()) if weights.synonym else ():
-        if found := [best[other] for other in others if other in best]:
-            ranked = np.sort(np.concatenate(found))[::-1][:SYNONYM_POSTINGS]
-            units, firsts = np.unique(ranked & 0xFFFFFFFF, return_index=True)
-            scores = np.ceil((ranked[firsts] >> 32) * weights.synonym).astype(np.ushort)
-            yield SortedPostings([SYNONYM + term], np.array([0, len(units)]), units, scores)
+                best[term] = np.sort(ranked[start:end])[-SYNONYM_POSTINGS:].tolist()
+    found = {
+        SYNONYM + term: sorted(chain.from_iterable(best.get(each, ()) for each in others))[-SYNONYM_POSTINGS:]
+        for term, others in sorted(synonyms().items())
+        if weights.synonym and not others.isdisjoint(best)
+    }
+    if found:
+        ranked = np.fromiter(chain.from_iterable(found.values()), np.intp)[::-1]
+        places = np.arange(len(found)).repeat(list(map(len, found.values())))[::-1]
+        # Of several synonyms in one unit, the first is the best.
+        keys, firsts = np.unique(places << 32 | ranked & 0xFFFFFFFF, return_index=True)
+        starts = np.searchsorted(keys >> 32, np.arange(len(found) + 1))
+        scores = np.ceil((ranked[firsts] >> 32) * weights.synonym).astype(np.ushort)
+        yield SortedPostings(list(found), starts, keys & 0xFFFFFFFF, scores)

@@ -99,7 +99,7 @@ def test_a_hit_takes_in_strong_neighbours_and_names_strong_definitions_further_o
         ({"query": "brimming water", "glob": "!*.go"}, "1. tea/kettle.py:"),
         ({"query": "Kettle"}, "1. tea/kettle.py:4-5 — Kettle"),
         ({"query": "Kettle.fill"}, "1. tea/kettle.py:7-10 — Kettle.fill"),
-        ({"query": "VALVE_3999_SHIFT"}, "1. chip.h:3941-4000\n   3941: "),
+        ({"query": "VALVE_3999_SHIFT"}, "1. chip.h:3941-4000\n   3941: #define VALVE_3940"),
         ({"query": "wattage"}, "1. tea/kettle.py:12-16"),
         ({"query": "timer bell"}, "1. tea/timers.py:"),
         ({"query": "samovar"}, "1. urn.lua:115-171\n"),
@@ -203,7 +203,8 @@ def test_the_chunks_of_a_file_are_its_lines_in_order(make_bundle, files):
     code = open_bundle(make_bundle(texts)).code
     for text, (first, stop) in zip(texts.values(), pairwise(code.starts), strict=True):
         lines, seen = text.split("\n"), []
-        for chunk, shown in map(code.chunk, range(first, stop)):
+        for number in range(first, stop):
+            chunk, shown = code.chunk(number), code.text(number).strip()
             assert not shown or shown == "\n".join(lines[chunk.first_line - 1 : chunk.last_line]).strip()
             seen += shown.split()
         assert seen == text.split()
