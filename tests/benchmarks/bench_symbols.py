@@ -2,9 +2,11 @@
 
 import random
 import re
+import shutil
 import statistics
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from sourcebook_indexer import build, open_bundle
@@ -30,9 +32,9 @@ COMMON_NAMES = {
 
 def run(corpora):
     for corpus in corpora.present("go", "linux"):
-        bundle = corpora.bundle(corpus)
+        bundle = WORK / corpus
+        yield from builds(corpus, corpora.tree(corpus), bundle)
         yield from look_ups(corpus, bundle, exported(bundle))
-        yield from builds(corpus, exported(bundle))
         if corpus == "go":
             yield sweep(open_bundle(bundle).symbols)
 
@@ -74,9 +76,11 @@ def ripgrep(tree, name):
     first_lines([program("rg"), "--no-ignore", "--line-buffered", "-nwF", name, tree], PAGE)
 
 
-def builds(corpus, tree):
-    """Memory is that of all processes together, sampled ten times a second."""
-    (our_s, our_mb), (their_s, their_mb) = (measured(work, tree) for work in (build_bundle, ctags))
+def builds(corpus, tree, bundle):
+    """ctags gets just the bundle's files. Memory is that of all processes, sampled ten times a second."""
+    shutil.rmtree(bundle, ignore_errors=True)
+    our_s, our_mb = measured(partial(build, out=bundle), tree)
+    their_s, their_mb = measured(ctags, exported(bundle))
     yield Row(f"Whole build, {corpus}", our_s, "ctags -R", their_s, "s")
     yield Row(f"Whole build, {corpus}, peak memory", our_mb, "ctags -R", their_mb, "MB")
 
@@ -85,11 +89,6 @@ def measured(work, tree):
     sizes = []
     ms = elapsed_ms(in_fresh_process, work, tree, lambda process: sizes.append(resident_bytes(process)))
     return ms / 1000, max(sizes) / 1e6
-
-
-def build_bundle(tree):
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        build(tree, folder)
 
 
 def ctags(tree):
