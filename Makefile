@@ -9,7 +9,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 # onnxruntime has no build for Python 3.15, where the semantic tests are skipped.
 EXTRA = $(shell $(BIN)/python -c 'import sys; print("[semantic]" * (sys.version_info < (3, 15)))')
 
-.PHONY: index serve test bench conformance soak lock clean
+.PHONY: index serve test bench conformance soak firefox llama lock clean
 
 index: $(VENV)/.run
 	$(BIN)/sourcebook index "$(SRC)" --out build
@@ -34,9 +34,17 @@ conformance: $(VENV)/.test
 soak: $(VENV)/.test
 	$(BIN)/pytest tests/soak --long --capture=no
 
+# Playwright 1.66 sends a command that Firefox ESR 153 lacks.
+firefox: $(VENV)/.test
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(VENV)/firefox playwright==1.62.0
+	TEST_BROWSER=firefox PYTHONPATH=$(VENV)/firefox $(BIN)/pytest tests/service/web/test_browser.py
+
+llama: $(VENV)/.test $(VENV)/llama/model.gguf
+	LLAMA=$(VENV)/llama $(BIN)/pytest tests/llama --capture=no
+
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --all-extras \
-		--group test --group bench --no-header --no-annotate --output-file requirements.lock
+		--group test --group bench --group llama --no-header --no-annotate --output-file requirements.lock
 
 clean:
 	rm -rf build .venv
@@ -57,3 +65,8 @@ $(VENV)/.test: $(VENV)/.run
 $(VENV)/.bench: $(VENV)/.test
 	$(INSTALL) --group bench
 	@touch $@
+
+$(VENV)/llama/model.gguf: | $(VENV)/.test
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge llama.cpp
+	$(INSTALL) --group llama
+	$(BIN)/python -m tests.llama.gguf_model $@

@@ -9,14 +9,13 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools import TOOLS
 from sourcebook_service.tools.toolbox import Toolbox
 from sourcebook_service.web.ask.budget import Budget, Exchange, Step
 from sourcebook_service.web.ask.conversation import INSTRUCTIONS
 from tests.service.web.kettle import FILES
 from tests.support import REPOSITORY, eventually, serving, write_tree
-
-pytestmark = pytest.mark.skipif("LLAMA" not in os.environ, reason="run by `make llama`")
 
 CONTEXT = 4096
 LONG_TALK = [
@@ -75,8 +74,8 @@ def test_a_context_that_is_smaller_than_stated_is_named(ask):
 )
 def test_the_fullest_request_leaves_room_for_an_answer(llama, path):
     """By the server's own count, with the template's examples on top."""
-    toolbox = Toolbox([tool.load() for tool in TOOLS.values()], projects=None)
-    tools = [listing.definition for listing in toolbox._listings[True]]
+    toolbox = Toolbox([tool.load() for tool in TOOLS.values()], lambda: Projects([]))
+    tools = [listing.definition for listing in toolbox.builtin_listings()]
     budget = Budget(CONTEXT, INSTRUCTIONS, tools)
     call = {"id": "a", "type": "function", "function": {"name": "code__read", "arguments": '{"path": "a"}'}}
     reply = {"role": "tool", "tool_call_id": "a", "content": (REPOSITORY / path).read_text() * 4}

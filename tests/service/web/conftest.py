@@ -42,8 +42,8 @@ def page(browser, site):
     """A fresh tab. The test fails if a script throws, the policy is broken, or another host is called."""
     context = browser.new_context(base_url=site.url)
     page, faults = context.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: faults.append(dialog))
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message))
     page.on("request", lambda request: "//127.0.0.1:" not in request.url and faults.append(request))
     yield page
