@@ -30,7 +30,7 @@ _ALSO_STRIPPED = ".pdf", ".org", ".pod", ".rd", ".rdoc", ".tex", ".texi", ".texi
 _UNMISTAKABLE = {".proto": "protobuf", **dict.fromkeys(HTML_EXTENSIONS, "html")}
 # Each with the markup that a reader gets. Markdown is written from the blocks; the others are the file.
 _SCANNERS: "dict[str, tuple[str, Markup]]" = {
-    "html": ("html.reader:scan_html", "markdown"),
+    "html": ("web_page:scan_html", "markdown"),
     "man": ("man.scanner:scan_man", "markdown"),
     "openapi": ("openapi:scan_openapi", "markdown"),
     "rd": ("rd:scan_rd", "markdown"),

@@ -1,4 +1,4 @@
-"""Reads a page's article and its title."""
+"""Reads an HTML page's article and its title. It stands above `html` and `markdown`, since it needs both."""
 
 from sourcebook_indexer.formats.blocks import Heading, Page
 from sourcebook_indexer.formats.html.article import article, metadata
