@@ -25,7 +25,7 @@ LABEL = re.compile(rf"(?:[(,{{]|^)\s*{MARK}(?::(?![:=])|=(?![=>]))")
 # How a line declares a variable. `@` stands for its name.
 _LIST = r"(?:(?:mut |[*&.]*)[\w$]+\s*,\s*)*(?:mut |[*&.]*)"
 _ANYWHERE = rf"\b(?:let|var|const|val|for|catch|lambda)\b[\s(\[{{]*{_LIST}@"
-_ASSIGNED = rf"^[\s(\[]*{_LIST}\$?@(?:\s*,\s*[*$\w]+)*[)\]]?(?::[^=]+)?\s*=(?![=~>])|\bas \$?@|@ :="
+_ASSIGNED = rf"^[\s(\[]*{_LIST}\$?@(?:\s*,\s*[*$\w]+)*[)\]]?(?::[^=]+)? =(?![=~>])|\bas \$?@|@ :="
 _TYPED = r"(?<![\w.])(?!(?:return|else|case|throw|goto|await)\b)\w+(?:[>\]]*[*&?]* | [*&]+)@\s*[=;,:)\[]"
 _BETWEEN_BARS = rf"(?:[(=,{{]|\bmove|\bdo)\s*\|{_LIST}@"
 _BEFORE_ARROW = r"(?:[(,]\s*|= )@(?:\s*,\s*[\w$]+)*\)?\s*"
@@ -61,11 +61,8 @@ def origin_at(lookup: Lookup, path: str, line: int, column: int, word: str) -> O
     """Of the word's uses on the line, the one that starts nearest to `column` counts."""
     file = CodeFile(lookup.resolver, path)
     language = LANGUAGES.get(lookup.resolver.file(path).head.language)
-    uses = (
-        list(takewhile(lambda use: use.line <= line, uses_in(language, file.text, [word])))
-        if language
-        else []
-    )
+    everywhere = uses_in(language, file.text, [word]) if language else iter(())
+    uses = list(takewhile(lambda use: use.line <= line, everywhere))
     here = [use for use in uses if use.line == line]
     if not (language and here):
         return Origin(None, list(islice(lookup.definitions(Name((), word)), NAMESAKES_TRIED)))
@@ -91,11 +88,8 @@ def _namesakes(lookup: Lookup, path: str, use: Use) -> list[Located]:
         return lacks_owner, found.path != path, dirname(found.path) != dirname(path)
 
     def is_in_reach(found: Located) -> bool:
-        file = lookup.resolver.file
-        is_shared = "local" not in found.symbol.modifiers
-        return found.path == path or (
-            is_shared and file(found.path).head.language == file(path).head.language
-        )
+        is_alike = lookup.resolver.file(found.path).head.language == lookup.resolver.file(path).head.language
+        return found.path == path or (is_alike and "local" not in found.symbol.modifiers)
 
     found = islice(lookup.definitions(Name((), use.name[-1])), NAMESAKES_TRIED)
     return sorted(filter(is_in_reach, found), key=distance)
@@ -103,22 +97,18 @@ def _namesakes(lookup: Lookup, path: str, use: Use) -> list[Located]:
 
 def _local(file: CodeFile, around: list[Symbol], uses: list[Use], language: str) -> Local | None:
     """The last of `uses` is the one asked about."""
-    word, declares = (
-        uses[-1].name[-1],
-        re.compile("|".join([_ANYWHERE, *DECLARATIONS.get(language, ())]).replace("@", MARK)),
-    )
+    word = uses[-1].name[-1]
+    declares = re.compile("|".join([_ANYWHERE, *DECLARATIONS.get(language, ())]).replace("@", MARK))
     for function in (each for each in reversed(around) if each.kind in FUNCTIONS):
         inside = [use for use in uses if len(use.name) == 1 and use.line >= function.line]
         found = [use for use in inside if declares.search(_marked(file, use, word))]
-        is_receiver = word in SELF or function.signature.startswith(f"func ({word} ")
-        if not found and (is_receiver or any(each.name.lstrip("$*") == word for each in function.parameters)):
+        if not found and word in (*SELF, *(each.name.lstrip("$*") for each in function.parameters)):
             found = inside[:1]
         if found:
             # A block may declare a name again, where an assignment only changes it.
             use = found[0 if language in ("php", "python", "ruby") else -1]
-            return Local(
-                use.line, _marked(file, use, word).replace(MARK, word).strip(), function.qualified_name
-            )
+            text = _marked(file, use, word).replace(MARK, word).strip()
+            return Local(use.line, text, function.qualified_name)
     return None
 
 

@@ -46,10 +46,12 @@ def brew(water) -> «Pot»: ⇒ heat.py:1
     for leaf in water:
         print(«leaf») ⇒ line 5
     print(«len»(water)) ⇒ any of
-    Pot(cup=1)
+    Pot(
+        cup=1,
+    )
     «cup»() ⇒ heat.py:5
     size, cup2 = 1, 2
-    return «size» ⇒ line 10
+    return «size» ⇒ line 12
 """,
     "pour.js": """\
 export function cup() {}
