@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook_indexer.base.secrets import mask_secrets
+from tests.benchmarks.planted_secrets import planted_secrets
 from tests.support import serving, sourcebook, write_tree
 
 
@@ -78,6 +79,10 @@ def test_a_token_is_masked_and_its_surroundings_stay(token):
         ('EMAIL_PASSWORD = "{}"', "qzkv wxjm bplt hgfd"),
         ('password = "{}"', "Winter2031!"),
         ("DB_PASSWORD={}", "Harbour#Lights77"),
+        ("ansible_become_pass: {}  # on every host", "walnut-lisbon-autumn"),
+        ('passphrase = "{}"', "granite walnut harbour lisbon"),
+        ("JWT_SECRET={}", "autumn8239"),
+        ("ADMIN_PASSWORD={}", "Admin@2031"),
         ('LICENSE_KEY = "{}"', "X7K2P-9QW4R-M3ZT8-B6VN1"),
         ('secret = "{0}"\nnote = "rotate {0} soon"', noise(24)),
     ],
@@ -159,6 +164,18 @@ def test_a_key_that_is_cut_short_or_has_escaped_slashes_is_masked():
         'token_pattern = "[A-Za-z0-9._~+/-]+=*"',
         f'public_key = "{noise(44)}"',
         f'login(token=token, request_id="{noise(32)}")',
+        'autocomplete: "username" | "new-password" | "one-time-code" | "organization"',
+        '"password": "must have eight characters"',
+        'password_file = "db2-password.txt"',
+        'conn = connect("db-prod-01", "app_user2", password, "shop")',
+        'cipher = Cipher.getInstance("AES/CBC/PKCS5Padding")',
+        "--- PASS: TestOutputWithSubtest/sub_test2 (0.00s)",
+        "func check(pass *analysis.Pass, g *cfg.CFG) {",
+        '{token.INT, "0xcafef00d", "0xcafef00d"},',
+        "https://user:password@host.example:8000/path?query#fragment",
+        "https://play.example/?edition=2021&gist=" + noise(32, "0123456789abcdef"),
+        "golang.org/x/oauth2 " + noise(40, "0123456789abcdef"),
+        f'ciphertext := decode("{noise(64)}")',
         "Fix the token parser, broken since " + noise(40, "0123456789abcdef"),
         "Authorization: Basic " + base64.b64encode(b"user:password").decode(),
     ],
@@ -172,8 +189,41 @@ def test_masking_keeps_every_line(text):
     assert masked(text).count("\n") == text.count("\n")
 
 
+def places(name):
+    """Ways to write a secret, with `§` for it."""
+    return Path(__file__).with_name(name).read_text(encoding="utf-8").split("\n----\n")
+
+
+@pytest.mark.parametrize("password", ["Granite6553", "Juniper#684", "Harbour27!", noise(20)])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_password_that_a_person_chose_is_masked_in_any_syntax(password, line_end):
+    texts = [f"{place.strip()}\n".replace("\n", line_end) for place in places("password_places.txt")]
+    assert [masked(text.replace("§", password)) for text in texts] == [
+        text.replace("§", "[REDACTED]") for text in texts
+    ]
+
+
+def test_secrets_in_a_minified_line_are_masked():
+    code = "function a(b){return b.key+1};" * 200
+    line = f'{code}c={{apiKey:"§"}};{code}d={{password:"¶"}};{code}e("{TOKENS[0]}");{code}'
+    expected = re.sub(f"§|¶|{TOKENS[0]}", "[REDACTED]", line)
+    assert masked(line.replace("§", noise(32)).replace("¶", "Granite6553")) == expected
+
+
+def test_grep_shows_none_of_the_planted_secrets(tmp_path):
+    planted = planted_secrets(0)
+    # A bundle leaves out some files for their names, which would hide a leak from this test.
+    files = {f"pot{number}.c": text for number, (_, text, _) in enumerate(planted)}
+    sourcebook("index", write_tree(tmp_path / "teapot", files), "--out", tmp_path / "bundle")
+    shown = "".join(
+        sourcebook("grep", ".", "--glob", glob, "--limit", 200, "--index", tmp_path / "bundle").stdout
+        for glob in ("pot*[0-2].c", "pot*[3-5].c", "pot*[6-9].c")
+    )
+    assert all(name in shown for name in files)
+    assert [secret for _, _, secret in planted if secret.splitlines()[0][-12:] in shown] == []
+
+
 def test_a_random_literal_under_a_secret_name_is_not_served_in_any_syntax(tmp_path):
-    places = Path(__file__).with_name("places.txt").read_text(encoding="utf-8").split("\n----\n")
     letters = string.ascii_letters + string.digits
     spellings = [
         (letters, 20),
@@ -183,7 +233,7 @@ def test_a_random_literal_under_a_secret_name_is_not_served_in_any_syntax(tmp_pa
     ]
     chance = random.Random(0)
     files, expected = {"README.md": "# Teapot\n"}, []
-    for number, place in enumerate(places):
+    for number, place in enumerate(places("places.txt")):
         secrets = ("".join(chance.choices(alphabet, k=length)) for alphabet, length in spellings)
         files[f"pot{number:03}.c"] = "".join(
             f"{place.strip().replace('§', secret)}\n\n" for secret in secrets

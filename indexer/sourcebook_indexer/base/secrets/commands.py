@@ -36,17 +36,20 @@ _PASSWORD_FLAGS = {
 _BY_POSITION = [
     re.compile(pattern)
     for pattern in (
-        r"""\b(?:echo|printf) (?:-n |["']%s["'] )?["']?([^|\n]{1,200}?)["']? ?"""
+        r"""\b(?:echo|printf) (?:-n |["']%s["'] )?["']?(?:\w+:(?=.{1,200}chpasswd))?([^|\n]{1,200}?)["']? ?"""
         r"\|[^|\n]{0,200}(?:-stdin|chpasswd|sudo -S)",
         r"\bhtpasswd -(?=\w*b)(?:\w*n\w* |\w+ \S++ )\S++ (\S+)",
         r"\b(?:mc alias set(?: \S++){3}|rabbitmqctl (?:add_user|change_password) \S++) (\S+)",
+        r"""\b(?:net user|wpa_passphrase) \S++ ["']?([^\s"']+)""",
+        r"\bsqlplus(?: -\w+)* \w++/(\S+)@",
         r"\b(?:vault login|ngrok (?:config add-)?authtoken) ([^\s-]\S*)",
         r"(?<!\S)(?:-U ?|--user=)[\w.\\/@]{1,100}+%(\S+)",
     )
 ]
 CUE = (
     r"\b(?:mysql|mariadb|mongo|sshpass|7z|login -|sqlcmd|mosquitto_|ipmitool|zip -|openssl |ldap|curl "
-    r"|htpasswd|smbclient|mc alias|rabbitmqctl|vault login|chpasswd|sudo -S)|-cli |-stdin|authtoken"
+    r"|htpasswd|smbclient|mc alias|rabbitmqctl|vault login|chpasswd|sudo -S|net user|sqlplus|wpa_pass)"
+    r"|-cli |-stdin|authtoken"
 )
 """What RE2 looks for, to pick the lines of a file that may hold such a command."""
 

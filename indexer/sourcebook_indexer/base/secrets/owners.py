@@ -1,189 +1,206 @@
-"""Finds the secret-looking name that a literal goes by.
+"""Weighs what the text around a literal says of it.
 
-No syntax is parsed. Whatever the language, the name stands shortly before the literal, or opens its block.
+No syntax is parsed. In any language a literal goes by the label before it, the call that it is passed to,
+its column's heading, the line that opens its block, or a remark beside it.
 """
 
 import re
+from enum import IntEnum
 from itertools import pairwise
-from typing import NamedTuple
 
 from sourcebook_indexer.base.secrets import names
 from sourcebook_indexer.base.secrets.values import is_random
 
-TELLING = (
-    r"pass|pwd|pw[^a-z]|secret|token|key|cred|auth|bearer|cookie|psk|jwt|salt|pepper|otp|hmac|[^a-z]sign|login|connect"
-    r"|crypt|cipher|private|licen[cs]e|[^a-z]pat[^a-z]|pdo|fernet|access.?code"
-)
-"""In lower case, part of every name that can count. A text without it needs no closer look."""
-STRONG = (
-    r"(?i:pass(?:w|ph|\b)|pwd|secret|token|credential|bearer|psk\b|pepper|_p(?:at|w)\b"
-    r"|(?:api|access|account|private|signing|encryption|master|licen[cs]e|hmac|jwt|app|auth).?key)"
-)
-"""Names that mean little else, unlike `key`."""
 
-_NAME = re.compile(r"([A-Za-z_][\w.-]*+)(?:[\"'\]]*+[ \t]*+(,|=>|:?=|:(?![a-z:])))?", re.ASCII)
-_NAME_AFTER = re.compile(
-    r"""["'`]*[\s;,)]*(?:#|//|/\*|--|[=!]==?|->|key=|name=|for\w+:|\.equals\()([^,;]*)"""
+class Evidence(IntEnum):
+    NONE = 0
+    HINT = 1  # a secret is spoken of nearby, or the name is as vague as `key`
+    SECRET = 2  # it stands where one does, as after `api_key =`
+    PASSWORD = 3  # it stands where one that a person chose does
+
+
+# Patterns for text in lower case.
+_PASSWORD = r"pass(?:w(?:or)?[dt]|phrase|code)?|pwd|(?:\b|_|db|root)pw|psk|secure_?string|community"
+_LOGS_IN = r"log.?[io]n|sign.?in|connect|auth(?:ent|\b|\d)|cred(?:ential|s\b)|(?:add|create)_?user|wifi|pdo\b"
+_SERVICE = r"smtp|imap|ftp|ldap|mysql|sequelize|keystore|bcrypt|\b(?:admin|root)[\"'`]|\badmin[ :]"
+_STRONG = (
+    rf"(?:{_PASSWORD})(?:\b|_)|pass(?:w|ph)|secret|token|cred(?:ential|s)|bearer|pepper|(?:\b|_)pat\b"
+    r"|(?:api|access|account|private|signing|encryption|master|licen[cs]e|hmac|jwt|app|auth).?key"
 )
-_TWO_WORDS = re.compile(r"(?i)(?<=\w) (?=keys?\b)")
-_SHORT_COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)(?:\s*+\S++){1,7}\s*$")
-_OPENS = re.compile(r"""[=:(\[{|>+\\"'-]\s*$""")
-_LONGEST_LINE = 200
-_LINKING = names.any_of("""
-    value values default defaultvalue val data string str return new const final text
-    cdata session sessionid b r q
-""")
+_SIGNS = r"(?:\b|_)sign(?:edstring|with)?\(|(?:\b|_|create)hmac\w*[.(]|jwt\.\w+\(|fernet\(|keyspec\("
+_TAKES_A_KEY = (
+    r"(?:crypt|cipher(?:iv)?|client|api|sdk|\.init(?:ialize)?)(?:\.new|::new)?(?:\(| :?=)|licen[cs]e"
+)
+TELLING = f"{_STRONG}|{_LOGS_IN}|{_SERVICE}|{_SIGNS}|{_TAKES_A_KEY}|key|auth(?:[^o]|oriz|$)|cookie|salt|otp"
+"""Part of every name that counts. A text without it needs no closer look."""
+
+_CHOSEN_BY_PEOPLE = (
+    rf"(?:{_PASSWORD}|credentials|secret_key|(?:jwt|session|app|cookie|signing|shared|hook|token)_secret)"
+    r"(?:_prod\w*|_dev|_plain\w*)?$"
+)
+_LINKING = names.any_of(
+    "value values default val data string str text bytes byte from return new cdata session token bearer"
+)
+"""Words that pass a name on to the literal, as in `token = String::from(…)` or `value: …`."""
 _PUBLIC = names.any_of("""
     id ids uuid guid sha md commit rev revision ref digest checksum sum hash fingerprint thumbprint etag
     integrity nonce iv image tag version public pub publishable user username serial href src class
 """)
-# Calls that take a secret by its position, and names that settings do not use for one.
-_CALLS = re.compile(
-    r"(?i).*(?:login|connect(?:ion)?|authenticate|pdo|fernet|hmac\w*|(?:\b|_)sign|(?:en|de)crypt|cipher(?:iv)?|licen[cs]e"
-    r"|private|credentials?provider|(?:auth|access|jwt|bearer|otp)_?(?:code|string|value|b64|seed))(?:\.new)?$"
+_NAME = re.compile(r"""([A-Za-z_][\w.-]*+(?: (?i:keys?)\b)?)(["'\]]*+\s*+(?:=>|:?=|:(?![a-z:])))?""")
+_ASSIGNS = re.compile(r"(?:.*(?:[=:]|=>|\|\||\?\?|\b(?:or|is|to|was)\b|unwrap_or\w*))?\W*")
+_OTHER_SENSE = re.compile(
+    r"""
+    [Pp]ass_?(?![\w.-]|["'\]]*(?:\s*=|[:>])) | PASS: | pwd`   # a verb, a test's verdict, a command
+    | [Kk]ey (?: \ +$ | .*["']\w.*["'].*["'] )             # "the key 5D2B…", `key="Theme" value="…"`
+    | (?i:key|cookie), | [\w.]+,.*[^"']$                      # only the argument before
+    | (?i:(?!.*(?:sess|auth|sid|secret|key|token|pass)) [\w-]*cookie)  # a cookie that signs nobody in
+    """,
+    re.VERBOSE,
 )
+_STATEMENT_ENDS = re.compile(r"""/\w|\(.*\)[,;]|.*\),\s*+[^"'`]|\s+(?://|#)|.*[`)a-z]\. |.*::\s*=$""")
+_LINE_GOES_ON = re.compile(r"""(?:[=:(\[+\\]|\w>|: [|>]-?|["']{3}|[=:] *`|<<\S+)\s*$""")
+_REMARK_AFTER = re.compile(r"""["'`][\s;,)]*(?:#|//|/\*|--|[=!]==?|key=|name=|for\w+:|\.equals\()([^,;]*)""")
+_REMARK_ABOVE = re.compile(r"\s*(?:#|//|/?\*|--)(?:\s*+\S++){1,7}\s*$")
 
 
-class Above(NamedTuple):
-    """The lines that may name a literal further down."""
-
-    previous: str
-    opener: str
-    """The nearest one that is indented less, or a table's heading."""
-
-
-def lines_above(line: str, text: str) -> Above:
-    """`text` is what comes before `line`."""
-    lines = text.split("\n")
-    previous = next(filter(_says_something, reversed(lines)), "")
-    if line.lstrip().startswith("|"):
-        openers = (
-            heading for rule, heading in pairwise(reversed(lines)) if "-" in rule and not rule.strip(" :|-")
-        )
-    elif depth := _depth(line):
-        indent = line[:depth]
-        openers = (
-            earlier
-            for earlier in reversed(lines)
-            if not earlier.startswith(indent) and _depth(earlier) < depth and _says_something(earlier)
-        )
-    else:
-        return Above(previous[-_LONGEST_LINE:], "")
-    return Above(previous[-_LONGEST_LINE:], next(openers, "")[-_LONGEST_LINE:])
-
-
-def _says_something(line: str) -> bool:
-    return bool(line.strip(" \t`~{")) and not line.startswith("```")
-
-
-class Owner(NamedTuple):
-    name: str
-    is_near: bool = False
-    """Nothing but syntax stands between the name and the literal."""
-    is_in_sentence: bool = False
-
-    @property
-    def is_strong(self) -> bool:
-        return _is_strong(self.name)
-
-
-def owner_of(value: str, before: str, after: str, above: Above) -> Owner | None:
-    """`before` and `after` are the rest of the value's line."""
-    before = _TWO_WORDS.sub("_", before)
+def evidence_for(value: str, before: str, after: str, earlier: str) -> Evidence:
+    """`before` and `after` are the rest of the value's line, and `earlier` is the text over it."""
+    lines = reversed(earlier.split("\n"))
+    above = [line[-200:] for line in lines if line.strip(" \t\r`~{") and not line.startswith("```")]
     if before.lstrip().startswith("|"):
-        heading = "".join(above.opener.split("|")[before.count("|") :][:1])
-        if name := _name_in(heading, value):
-            return Owner(name, is_near=True)
-        above = Above("", "")
-    label = -1
-    for found in reversed([*_NAME.finditer(before)]):
+        label = _of_label(f"{_column_heading(before, above)}=", value) or _of_label(before, value)
+    else:
+        label = _of_label(before, value)
+    if label is None:
+        label = _of_line_above(before, above, value)
+    # In a list of words, the one before is no label.
+    if re.search(r"""["']\s*[,|]\s*["']$""", before) and re.match(r"""["']\s*[,|]\s*["']""", after):
+        label = min(label, Evidence.SECRET)
+    own_label = re.search(r"""([A-Za-z][\w.-]*)["'\s]*(?:=>|:?=|:)\W*$""", before[-60:])
+    if own_label and _last_word(own_label[1]) in _PUBLIC:
+        return label
+    is_hinted = _is_api_parameter(value, before) or _is_remarked_on(value, after, above)
+    hint = Evidence.HINT if is_hinted else Evidence.NONE
+    return max(label, hint, _of_position(before, after, above), _of_block(value, _opener(before, above)))
+
+
+def _of_name(name: str, value: str) -> Evidence:
+    spelling = "_".join(names.words_of(name))
+    if re.search(r"^public|sig(?:nature)?$", spelling) or not re.search(TELLING, spelling):
+        return Evidence.NONE
+    is_noise = name.isalnum() and is_random(name, 0.3)
+    if is_noise or not (names.is_secret(name, value) or spelling.endswith("secure_string")):
+        return Evidence.NONE
+    if re.search(_CHOSEN_BY_PEOPLE, spelling):
+        return Evidence.PASSWORD
+    return Evidence.SECRET if re.search(_STRONG, spelling) else Evidence.HINT
+
+
+def _of_label(text: str, value: str) -> Evidence | None:
+    """Reads back from the end of `text` to a secret's name. None if the text labels nothing at all."""
+    other_label = None
+    for found in reversed([*_NAME.finditer(text)]):
         name, sign = found.groups()
-        gap = before[found.end(1) :]
-        if label >= 0 and re.search("[,;]", before[found.end(1) : label]):
-            return None
-        if _counts(found, value):
-            return _across(name, gap)
-        if names.words_of(name)[-1] in _PUBLIC and sign != "," and (sign or not re.search("[a-z] ", gap)):
-            return None
-        if sign not in (None, ",") and name.lower() not in _LINKING:
-            label = max(label, found.start())
-    if (following := _NAME_AFTER.match(after)) and _is_strong(name := _name_in(following[1], value)):
-        return Owner(name)
-    return _owner_above(value, before, above, has_label=label >= 0)
+        if other_label and re.search("[,;]", text[found.end(1) : other_label.start()]):
+            break
+        if text.startswith(",", found.end(1)):
+            name = name.rpartition(".")[2]
+        is_folder = not sign and re.search(r"\w/$", text[: found.start()])
+        if not is_folder and (evidence := _of_name(name, value)):
+            return min(evidence, _most_across(name, text[found.end(1) :]))
+        if sign and not _is_linking(name):
+            other_label = other_label or found
+            if _last_word(name) in _PUBLIC:
+                break
+    return Evidence.NONE if other_label else None
 
 
-def _across(name: str, gap: str) -> Owner | None:
-    words = [word for word in re.findall(r"[a-z]\w*", gap.lower()) if word not in _LINKING]
-    # `key="Theme" value="…"` names the theme.
-    if name.lower() == "key" and re.search(r"""["']\w.*["'].*["']""", gap):
-        return None
-    has_ended = re.match(r"""\(.*\)[,;]|.*\),\s*+[^"'`]|\s+(?://|#)""", gap)
-    # "The key 5D2B…" is a key's id.
-    is_id = name == "key" and re.fullmatch(" +", gap)
-    if has_ended or is_id:
-        return None
-    is_in_sentence = (
-        bool(words) and " " in gap and words[-1] != "is" and not re.search(r"""[=:|>,"'][\s*`]*$""", gap)
-    )
-    return Owner(name, words in ([], ["is"]), is_in_sentence)
+def _most_across(name: str, gap: str) -> Evidence:
+    """The most that a name says of a literal, with `gap` between them."""
+    if _OTHER_SENSE.match(name + gap) or _STATEMENT_ENDS.match(gap):
+        return Evidence.NONE
+    syntax = re.sub(r"[A-Za-z_][\w.]*", lambda word: "" if _is_linking(word[0]) else word[0], gap)
+    if _ASSIGNS.fullmatch(syntax):
+        return Evidence.PASSWORD
+    # A sentence about a token may well name a commit, but seldom in quotes.
+    return Evidence.HINT if gap.endswith(('"', "'", "`")) else Evidence.NONE
 
 
-def _owner_above(value: str, before: str, above: Above, *, has_label: bool) -> Owner | None:
-    previous, opener = above
-    if has_label:
-        if _SHORT_COMMENT.match(previous) and _is_strong(name := _name_in(previous, value)):
-            return Owner(name)
-        name = _name_in(opener, value)
-        return Owner(name) if names.holds_secrets(name) and _is_plural_or_strong(name) else None
-    if any(
-        word.lower() not in _LINKING for word in re.findall(r"""(?<![\w"'])([A-Za-z][\w/.-]*)\s""", before)
-    ):
-        return None
-    # What follows a prompt is output, and what follows these headers is public.
-    if re.search(">>>|BEGIN.*(?:CERTIFICATE|PUBLIC|SIGNATURE)", previous):
-        return None
-    is_finished = previous.rstrip().endswith((";", ")", "}")) or re.search(r"""["'],\s*(?://|#)""", previous)
-    for line in (opener,) if is_finished else (previous, opener):
-        name = _name_in(line, value)
-        ends_tellingly = re.search(TELLING, f" {names.words_of(name)[-1]} ") and not names.is_vague(name)
-        if _is_strong(name) or (ends_tellingly and _OPENS.search(line) and "(" not in before):
-            is_in_sentence = len(line.split()) > 5 and not _OPENS.search(line)
-            is_near = bool(before.strip() or re.search(r"[:=|>-]\s*$", line)) and not is_in_sentence
-            return Owner(name, is_near, is_in_sentence)
-    return None
+def _of_line_above(before: str, above: list[str], value: str) -> Evidence:
+    """A literal with no label of its own continues the line over it, or the one that opens its block."""
+    words = re.findall(r"[A-Za-z][\w:.]*", before)
+    if not all(map(_is_linking, words)):
+        return Evidence.NONE
+    for line in (*above[:1], _opener(before, above)):
+        goes_on = _LINE_GOES_ON.search(line) or (words and not line.rstrip().endswith((";", ")", "}")))
+        if goes_on and (evidence := _of_label(re.sub(r"\(\)|<<\S+", "", line) + "=", value)):
+            return evidence
+    return Evidence.NONE
 
 
-def _depth(line: str) -> int:
-    return len(line) - len(line.lstrip(" \t-"))
+def _of_position(before: str, after: str, above: list[str]) -> Evidence:
+    """For a literal that is passed by its position, or that follows an account's name."""
+    if re.search(r"""(?i)\b(?:admin|root)["'`*]*(?:, *["']| / [`*]*|:)$""", before):
+        return Evidence.SECRET
+    text = "\n".join([*reversed(above[:8]), before]).lower()
+    if not re.search(r"""[(\[,]\s*[a-z@]?["'`]$""", text[-100:]):
+        return Evidence.NONE
+    depth = position = 0
+    for mark in reversed([*re.finditer(r"[()\[\]{},]", text)]):
+        position += mark[0] == "," and depth == 0
+        depth += (mark[0] in ")]}") - (mark[0] in "([{")
+        if depth < 0:
+            head = text[: mark.end()].rpartition("\n")[2][-80:]
+            return _of_call(head, position, is_last="," not in after.partition(")")[0])
+    return Evidence.NONE
 
 
-def _is_strong(name: str) -> bool:
-    return bool(re.search(STRONG, name))
+def _of_call(head: str, position: int, *, is_last: bool) -> Evidence:
+    """As in `login(user, password)` and `connect(host, user, password)`."""
+    callee = re.search(rf"({_LOGS_IN}|password|mysqli|sequelize)(?:ion|icat\w+|s|::new|\.new)?[ =]*\($", head)
+    if callee and (position == 2 or (position == 1 and is_last and callee[1] != "connect")):
+        return Evidence.PASSWORD
+    if re.search(f"{_LOGS_IN}|{_SERVICE}|{_SIGNS}|passw", head):
+        return Evidence.SECRET
+    return Evidence.HINT if re.search(_TAKES_A_KEY, head) else Evidence.NONE
 
 
-def _is_plural_or_strong(name: str) -> bool:
-    return _is_strong(name) or (name.lower().endswith("keys") and not names.is_vague(name))
+def _of_block(value: str, opener: str) -> Evidence:
+    """All the entries of a block such as `tokens:` are secrets, whatever their own labels."""
+    name = re.search(r"""([\w.-]++)["' ]*[:=][\s{]*$""", opener[-60:])
+    is_secret = name and names.holds_secrets(name[1]) and _of_name(name[1], value) >= Evidence.SECRET
+    return Evidence.SECRET if is_secret else Evidence.NONE
 
 
-def _name_in(text: str, value: str) -> str:
-    candidates = _NAME.finditer(_TWO_WORDS.sub("_", text))
-    return max((found[1] for found in candidates if _counts(found, value)), key=_is_strong, default="")
+def _is_api_parameter(value: str, before: str) -> bool:
+    """A page's address is full of ids, but what is long and random in an API's is a key or a signature."""
+    address = re.search(r"\S*\?(?:\S*[&;])?([\w.-]+)=$", before.lower())
+    is_api = address and re.search(r"\bapi|apis?\.|/v\d|hook|(?:sig|signature|code|appid)=$", address[0])
+    return bool(is_api) and len(value) >= 20
 
 
-def _counts(found: re.Match[str], value: str) -> bool:
-    name, sign = found.groups()
-    if not re.search(TELLING, f" {name.lower()} ") or name.lower().endswith(("signature", "sig")):
-        return False
-    if "cookie" in name.lower() and not re.search("(?i)sess|auth|key|secret|token|pass", found.string):
-        return False
-    left, right = found.string[: found.start()][-1:], found.string[found.end(1) :][:1]
-    is_in_path = "/" in (left, right) and not sign and not found.string.startswith("//", found.start() - 2)
-    # In `verify(key, "…")` and `{token.FLOAT, "…"}` the literal is only the next argument.
-    is_argument = right == "," and not (name.isupper() or _is_strong(name.rpartition(".")[2]))
-    is_harmless = (
-        name.lower() == "pass" and right == " " and not sign and left != "-"
-    ) or name.lower().startswith("public")
-    if is_in_path or is_argument or is_harmless or (is_random(name, 0.3) and not re.search(r"[_.-]", name)):
-        return False
-    takes_one = bool(_CALLS.match(name)) and (right == "(" or sign in ("=", ":", "=>", ":="))
-    return takes_one or names.is_secret(name, value)
+def _is_remarked_on(value: str, after: str, above: list[str]) -> bool:
+    """Whether a comment or a comparison names a secret."""
+    remarks = [*_REMARK_AFTER.findall(after)[:1], *filter(_REMARK_ABOVE.match, above[:1])]
+    found = [name for remark in remarks for name, _ in _NAME.findall(remark)]
+    return any(_of_name(name, value) >= Evidence.SECRET for name in found)
+
+
+def _last_word(name: str) -> str:
+    return names.words_of(name)[-1]
+
+
+def _is_linking(name: str) -> bool:
+    """A letter is a string's prefix."""
+    return len(name) == 1 or _last_word(name) in _LINKING
+
+
+def _opener(before: str, above: list[str]) -> str:
+    """The nearest line that is indented less."""
+    depth = len(before) - len(before.lstrip(" \t-"))
+    return next((line for line in above if line[:depth].strip(" \t-")), "")
+
+
+def _column_heading(before: str, above: list[str]) -> str:
+    headings = (line for rule, line in pairwise(above) if "-" in rule and not rule.strip(" :|-\r"))
+    return "".join(next(headings, "").split("|")[before.count("|") :][:1])

@@ -39,7 +39,11 @@ _VARIABLE = re.compile(
 )
 _STOCK_PASSWORD = re.compile(
     r"(?i)(?:my|your|some|super|test|db|user(?:name)?|admin|root|new|old|p[a@4][s$5]{2}(?:w[o0]r?d)?|pwd"
-    r"|s[e3]cr[e3]t|hunter|token|key|foo|bar|abc|qwerty|strong|secure|[\W\d_])++"
+    r"|s[e3]cr[e3]t|hunter|token|key|foo|bar|abc|qwerty|strong|secure|[\W_]|123\d*|\d\d?(?!\d))++"
+)
+_PASSPHRASE = re.compile(r"[A-Za-z]{3,12}([-. ])[A-Za-z]{3,12}(?:\1[A-Za-z]{3,12})+|(?:[A-Z][a-z]{3,11}){3,}")
+_SENTENCE = re.compile(
+    r"(?i)pass|secret|correct.?horse|\b(?:the|and|for|not|are|was|has|can|must|with|this|that|from|here|goes)\b"
 )
 
 
@@ -65,7 +69,7 @@ def is_random(value: str, share: float = 0.22, least: int = 3) -> bool:
 
 def is_password(value: str) -> bool:
     """Random, or made up by a person who was asked for digits or symbols."""
-    if len(value) < 8 or is_placeholder(value):
+    if len(value) < 8 or len(set(value)) < 5 or is_placeholder(value):
         return False
     value = re.sub("%(?:2[0-9A-F]|3[A-F]|40|5[B-E])", "_", value[:_JUDGED_CHARACTERS])
     if _STOCK_PASSWORD.fullmatch(value):
@@ -78,6 +82,11 @@ def is_password(value: str) -> bool:
     )
     is_made_up = (digit and (lower or upper)) or (symbol and lower and upper)
     return (is_made_up and ":" not in value) or is_random(value, 0.15)
+
+
+def is_passphrase(value: str) -> bool:
+    """Several words that make no sentence."""
+    return bool(_PASSPHRASE.fullmatch(value)) and not _SENTENCE.search(value) and not is_placeholder(value)
 
 
 def replaced(text: str, spans: list[Span]) -> str:
