@@ -29,6 +29,7 @@ from sourcebook_indexer.formats.markdown.scanner import scan_markdown
 
 MAX_DEPTH = 64
 MAX_SCHEMA_DEPTH = 6
+MAX_TITLE_CHARACTERS = 100
 MAX_GROWTH = 8
 """References and aliases repeat text. The page may be this many times as long as its file."""
 
@@ -170,9 +171,12 @@ class _Scanner:
         for method, operation in item.fields.items():
             if method in _METHODS:
                 route, name = f"{method.upper()} {path}", operation.at("operationId").text
-                title = ": ".join(filter(None, [code_span(route), escape(operation.at("summary").text)]))
+                summary = operation.at("summary").text
+                is_title = 0 < len(summary) <= MAX_TITLE_CHARACTERS
+                title = code_span(route) + f": {summary}" * is_title
                 anchor = "-".join(re.findall(r"\w+", name or route.lower()))
                 self._head(operation.row if item is node else node.row, 3, title, anchor, route, name)
+                self._prose("" if is_title else summary)
                 self._operation(operation, item)
 
     def _operation(self, operation: _Node, item: _Node) -> None:

@@ -19,7 +19,7 @@ def shown(document):
 MAN = r""".\" A comment
 .de XX
 unseen
-..
+.  .
 .ie n .ds Aq \(aq
 .el \{\
 .ds Aq unseen

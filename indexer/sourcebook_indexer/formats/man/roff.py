@@ -67,7 +67,8 @@ class Roff:
             if not request:
                 yield Line(row, "", line)
             elif request[1] in ("de", "de1", "am", "ig"):
-                next((each for _, each in rows if each.startswith("..")), None)
+                ends = ".", *request[2].split()[request[1] != "ig" :]
+                next((each for _, each in rows if each[:1] == "." and each[1:].strip() in ends), None)
             elif request[1] == "ds":
                 name, _, value = request[2].partition(" ")
                 self._strings[name] = self.plain(value.lstrip().removeprefix('"'))[:MAX_STRING_CHARACTERS]
