@@ -1,6 +1,7 @@
 """Finds the article in a page, and the navigation within it."""
 
 import re
+from functools import lru_cache
 
 from sourcebook_indexer.formats.blocks import Metadata
 from sourcebook_indexer.formats.front_matter import metadata_from
@@ -61,10 +62,16 @@ def is_navigation(element: Element) -> bool:
         return element.text().strip() in ("#", "¶", "§", "🔗", "\u200b") or "headerlink" in element.classes
     if element.name not in ("div", "aside", "ul", "table", "span", "a", "td", "p"):
         return False
-    # A section's id comes from its heading, which may well be "Navigation".
-    names = element.classes if "section" in element.classes else [*element.classes, attributes.get("id", "")]
+    is_named = _names_navigation(attributes.get("class", ""), attributes.get("id", ""))
     # A wrapper may be named for the sidebar that it makes room for.
-    return any(map(_NAVIGATION.fullmatch, names)) and not {"h1", "p"} <= _names_within(element)
+    return is_named and not {"h1", "p"} <= _names_within(element)
+
+
+@lru_cache(1024)
+def _names_navigation(classes: str, id: str) -> bool:
+    names = classes.lower().split()
+    # A section's id comes from its heading, which may well be "Navigation".
+    return any(map(_NAVIGATION.fullmatch, names if "section" in names else [*names, id]))
 
 
 def _names_within(element: Element) -> set[str]:

@@ -1,11 +1,13 @@
 """Parses HTML into a shallow tree whose elements and texts know their rows.
 
 Beautiful Soup's tree has no rows for text and nests `<li>` in `<li>`; lxml's counts lines only up to 65,535.
+The standard library's tokenizer takes longer than all the rest of reading a page.
 """
 
 import html
+import re
 from collections.abc import Collection, Iterator
-from html.parser import HTMLParser
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -18,7 +20,14 @@ BLOCKS = HEADINGS | word_set(
     footer form header hr html li main nav ol p pre section summary table tbody td tfoot th thead tr ul"""
 )
 
-_NOT_TEXT = ("script", "style", "textarea")
+# Whatever is left unfinished runs to the end, so that nothing is scanned twice.
+_MARKUP = re.compile(
+    r"<(?:(?i:(script|style|textarea)(?=[\s>])(?![^<>]*+(?<=/)>).*?(?:</\1[^>]*+>?|\Z))"
+    r"""|(/?)([A-Za-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)(>?)"""
+    r"|!--.*?(?:--!?>|\Z)|[!?/][^>]*+>?)",
+    re.S,
+)
+_ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 _VOID = word_set("area base br col embed hr img input link meta source track wbr")
 # A start tag ends an open element of the first set, unless one of the second stands between them.
 _IMPLIED_ENDS: dict[str, tuple[Collection[str], Collection[str]]] = {
@@ -63,55 +72,50 @@ class Element(Struct, gc=False):
 
 
 def parse_html(source: str, row: int = 0) -> Element:
-    parser = _TreeBuilder(row)
-    parser.feed(source)
-    # What is left is unfinished, and `close` takes quadratic time over that in some Python releases.
-    if not parser.rawdata.startswith("<!--"):
-        parser.handle_data(html.unescape(parser.rawdata))
-    return parser.path[0]
+    path = [root := Element(row, "", {}, [])]  # the open elements
+    position = 0
+    for markup in _MARKUP.finditer(source):
+        start, end = markup.span()
+        if start > position:
+            path[-1].children.append(Text(row, html.unescape(text := source[position:start])))
+            row += text.count("\n")
+        position, (closed, name, attributes, is_finished) = end, markup.group(2, 3, 4, 5)
+        if name and not is_finished:
+            position = start
+        elif closed:
+            name = name.lower()
+            _end(path, HEADINGS if name in HEADINGS else (name,), ())
+        elif name:
+            _start(path, Element(row, name.lower(), _attributes(attributes), []), attributes)
+        row += source.count("\n", start, position)
+    if rest := source[position:]:
+        path[-1].children.append(Text(row, html.unescape(rest)))
+    return root
 
 
-class _TreeBuilder(HTMLParser):
-    def __init__(self, first_row: int) -> None:
-        super().__init__()
-        self._first_row = first_row
-        self.path = [Element(first_row, "", {}, [])]
-        """The open elements, from the root down."""
+@lru_cache(4096)
+def _attributes(written: str) -> dict[str, str]:
+    """A page repeats a few of these thousands of times."""
+    pairs = _ATTRIBUTE.findall(written)
+    return {name.lower(): html.unescape("".join(spellings)) for name, *spellings in pairs}
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        element = self._add(tag, attrs)
-        if tag in _NOT_TEXT or (tag not in _VOID and len(self.path) < MAX_DEPTH):
-            self.path.append(element)
 
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._add(tag, attrs)
+def _start(path: list[Element], element: Element, attributes: str) -> None:
+    name = element.name
+    if name in BLOCKS:
+        _end(path, ("p",), BLOCKS)
+    if name in _IMPLIED_ENDS:
+        _end(path, *_IMPLIED_ENDS[name])
+    path[-1].children.append(element)
+    is_empty = name in _VOID or attributes[-2:] in ("/", " /", '"/', "'/", "\n/")
+    if not is_empty and len(path) < MAX_DEPTH:
+        path.append(element)
 
-    def handle_endtag(self, tag: str) -> None:
-        self._end(HEADINGS if tag in HEADINGS else (tag,), ())
 
-    def handle_data(self, data: str) -> None:
-        if self.path[-1].name not in _NOT_TEXT:
-            self.path[-1].children.append(Text(self._row(), data))
-
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        """To a browser `<![word` opens a comment; the inherited method raises for most words."""
-        return self.parse_bogus_comment(i)
-
-    def _row(self) -> int:
-        return self._first_row + self.getpos()[0] - 1
-
-    def _add(self, name: str, attributes: list[tuple[str, str | None]]) -> Element:
-        if name in BLOCKS:
-            self._end(("p",), BLOCKS)
-        if name in _IMPLIED_ENDS:
-            self._end(*_IMPLIED_ENDS[name])
-        element = Element(self._row(), name, {key: value or "" for key, value in attributes}, [])
-        self.path[-1].children.append(element)
-        return element
-
-    def _end(self, names: Collection[str], barriers: Collection[str]) -> None:
-        for depth in range(len(self.path) - 1, 0, -1):
-            if self.path[depth].name in names:
-                del self.path[depth:]
-            if depth >= len(self.path) or self.path[depth].name in barriers:
-                return
+def _end(path: list[Element], names: Collection[str], barriers: Collection[str]) -> None:
+    for depth in range(len(path) - 1, 0, -1):
+        if path[depth].name in names:
+            del path[depth:]
+            return
+        if path[depth].name in barriers:
+            return
