@@ -64,6 +64,9 @@ class _Node(NamedTuple):
     def at(self, key: str) -> "_Node":
         return self.fields.get(key) or _Node(self.row)
 
+    def has(self, flag: str) -> bool:
+        return self.at(flag).text.lower() in ("true", "yes")
+
     @property
     def fields(self) -> "dict[str, _Node]":
         return self.value if isinstance(self.value, dict) else {}
@@ -131,7 +134,7 @@ class _Scanner:
 
     def scan(self) -> list[Block]:
         info = self._root.at("info")
-        self._add(Heading(0, 1, escape(info.at("title").text)))
+        self._add(Heading(0, 1, escape(info.at("title").text or "API")))
         self._prose(info.at("description").text or info.at("summary").text)
         self._overview()
         components = self._root.at("components")
@@ -180,7 +183,7 @@ class _Scanner:
                 self._operation(operation, item)
 
     def _operation(self, operation: _Node, item: _Node) -> None:
-        if operation.at("deprecated").text == "true":
+        if operation.has("deprecated"):
             self._add(Caption(self._row, "Deprecated."))
         self._prose(operation.at("description").text or item.at("description").text)
         self._listed("Operation", [operation.at("operationId").text])
@@ -194,10 +197,10 @@ class _Scanner:
         }
         self._caption("Parameters", parameters)
         for (name, place), parameter in parameters.items():
-            notes = [place, "required" * (parameter.at("required").text == "true")]
+            notes = [place, "required" * parameter.has("required")]
             self._field(name, parameter.fields.get("schema", parameter), notes, parameter)
         body = self._followed(operation.at("requestBody"))
-        self._caption("Request body" + " (required)" * (body.at("required").text == "true"), body.fields)
+        self._caption("Request body" + " (required)" * body.has("required"), body.fields)
         self._prose(body.at("description").text)
         self._content(body)
         self._caption("Responses", operation.at("responses").fields)
@@ -243,9 +246,7 @@ class _Scanner:
             self._properties(part, depth + 1)
 
     def _field(self, name: str, schema: _Node, notes: list[str], described: _Node, depth: int = 0) -> None:
-        flags = [
-            word for key, word in _FLAGS.items() if "true" in (schema.at(key).text, described.at(key).text)
-        ]
+        flags = [word for key, word in _FLAGS.items() if schema.has(key) or described.has(key)]
         facts = ", ".join(filter(None, [*map(escape, notes), *self._facts(schema), *flags]))
         description = described.at("description").text or schema.at("description").text
         self._item(name, facts, description, is_open=True)

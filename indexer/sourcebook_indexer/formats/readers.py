@@ -75,9 +75,10 @@ def read_document(
         return on_first_line(read_document(path, text.replace("\r", "\n"), site))
     try:
         document = _read(path, text, _extension(path), site, variables or {})
-    except ValueError:
+    except ValueError as error:
         # Broken YAML; or a number of thousands of digits, as in `&#111…;`, which Python refuses anywhere.
         document = _read_as(path, text, "plain", site)
+        document.summary = " ".join(f"Read as plain text: {error}".split())[:200]
     folder, name = posixpath.split(strip_extension(path))
     file_title = posixpath.basename(folder) if folder and name in ("index", "_index") else name
     document.metadata.heading = document.metadata.heading or file_title

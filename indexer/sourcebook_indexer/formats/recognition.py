@@ -53,6 +53,9 @@ def _describes_an_api(text: str) -> bool:
         return all(re.search(sign, text, re.M) for sign in signs)
     try:
         description = msgspec.json.decode(text, type=_Description)
-    except (ValueError, RecursionError):
+    except (msgspec.ValidationError, RecursionError):
         return False
+    except ValueError:
+        # A stray comma should not hide it.
+        return re.match(r'\s*+\{\s*+"(?:openapi|swagger)" *+: *+"[23]\.', text) is not None
     return str(description.openapi or description.swagger).startswith(("2.", "3."))

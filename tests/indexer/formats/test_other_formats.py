@@ -123,7 +123,7 @@ paths:
         200:
           description: The pot
           content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Pot"}}}}
-    delete: {deprecated: true}
+    delete: {deprecated: True}
 """
 
 
@@ -138,7 +138,7 @@ def test_an_api_description_has_a_section_for_each_operation_and_schema():
         ("DELETE /pots/{id}", "delete-pots-id", 22),
     ]
     assert page.sections[4].defines[:2] == ["GET /pots/{id}", "getPot"]
-    assert "Version: `1.10`" in page.text
+    assert "Version: `1.10`" in page.text and "Deprecated" in shown(page)["delete-pots-id"]
     assert "- `size` (required, string, one of `small` `on`): 🍵 cups" in shown(page)["schema-pot"]
     assert "- `id` (path, required, integer): Which pot" in shown(page)["getPot"]
     assert "`application/json` (array of [Pot](#schema-pot))" in shown(page)["getPot"]
@@ -146,7 +146,7 @@ def test_an_api_description_has_a_section_for_each_operation_and_schema():
 
 @pytest.mark.parametrize("indent", [0, "\t"])
 def test_json_reads_as_yaml_does(indent):
-    text = json.dumps(yaml.load(API, yaml.BaseLoader), indent=indent)
+    text = json.dumps(yaml.load(API, yaml.BaseLoader), indent=indent)[:-2] + ",}"
     assert read_document("openapi.json", text).text == read_document("openapi.yaml", API).text
 
 
@@ -170,6 +170,7 @@ ALIASES = "".join(
 def test_a_description_that_cannot_be_read_is_searchable_as_text(rest):
     page = read_document("api.yaml", f"swagger: '2.0'\ninfo: {{title: Teapots}}\n{rest}")
     assert page.markup == "plain" and "Teapots" in page.sections[0].prose
+    assert page.summary.startswith("Read as plain text: ")
 
 
 RD = r"""% Generated
