@@ -2,6 +2,7 @@
 
 Each fault spoils something that a page already has, found by patterns that share nothing with the product.
 It is found when a report names its very line. The repositories are corpora with the names below.
+What else is reported is written to `planted/other-reports.txt`, to be looked up.
 """
 
 import json
@@ -40,15 +41,19 @@ def run(corpora):
         shutil.copytree(corpora.tree(tree.name), tree, symlinks=True, ignore=shutil.ignore_patterns(".git"))
     faults = plant(trees, random.Random(int(os.environ.get("SOURCEBOOK_BENCH_SEED", SEED))))
     reported = {
-        (tree / problem["path"], problem["line"])
+        (tree / problem["path"], problem["line"]): problem["message"]
         for tree in trees
         for problem in json.loads(sourcebook("check", tree, "--json", status=None).stdout)["problems"]
     }
-    for path, line in sorted(faults.keys() - reported):
+    for path, line in sorted(faults.keys() - reported.keys()):
         print(f"missed {path}:{line}: {path.read_text().splitlines()[line - 1].strip()}", file=sys.stderr)
+    own = (
+        f"{path}:{line}: {text}\n" for (path, line), text in reported.items() if (path, line) not in faults
+    )
+    (WORK / "planted/other-reports.txt").write_text("".join(own))
     for kind in (*PATTERNS, ""):
         if planted := [place for place in faults if kind in ("", faults[place])]:
-            found = len(reported.intersection(planted))
+            found = len(reported.keys() & planted)
             yield Row(f"Faults found: {kind or 'all'}", found, "planted", len(planted), "faults", True)
 
 
@@ -58,9 +63,10 @@ def plant(trees, chance):
     for tree in trees:
         for kind, place in places_in(tree):
             places[kind][tree].append(place)
-    faults, kinds = {}, [kind for kind in PATTERNS if places[kind]]
-    while len(faults) < FAULTS:
-        kind = kinds[len(faults) % len(kinds)]
+    faults = {}
+    for kind in list(PATTERNS) * FAULTS:
+        if len(faults) == FAULTS or not places[kind]:
+            continue
         path, line, start, end = chance.choice(chance.choice(list(places[kind].values())))
         if (path, line) not in faults:
             rows = path.read_text().split("\n")

@@ -25,6 +25,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 # What a tool's message should call the things that a person sees here.
 SPELLINGS = {
+    "code__changes": "Changes, in the menu of versions,",
     "code__find": "the file finder",
     "code__grep": "Grep",
     "code__ls": "the file tree",

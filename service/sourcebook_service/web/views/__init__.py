@@ -9,6 +9,7 @@ from sourcebook_service.web import assets
 from sourcebook_service.web.site import Site, Visit
 from sourcebook_service.web.views import (
     ask,
+    changes,
     code_search,
     console,
     home,
@@ -22,7 +23,7 @@ from sourcebook_service.web.views import (
 
 def all_routes(service: Service) -> list[BaseRoute]:
     site = Site(service)
-    parts = search, home, reader, source, peek, code_search, console, ask, sign_in
+    parts = search, home, reader, source, peek, code_search, changes, console, ask, sign_in
     return [
         *(route for part in parts for route in part.routes(site)),
         # No key is asked for here, so nothing under it may reach a page.

@@ -189,6 +189,15 @@ def test_a_look_up_names_the_version_that_has_it(server):
     assert "It is defined in" not in server.call("code__symbols", name="never")
 
 
+def test_the_help_page_shows_them(server):
+    assert "/help/changes?project=tea@2.0" in server.http.get("/help?project=tea@1.0").text
+    page = server.http.get("/help/changes?project=tea@2.0&since=1.0").text
+    assert "<code>tea.Pot.__init__</code></a> -proxies -app +proxy" in page
+    assert "/help/docs/upgrading" in page
+    assert "&lt;b&gt;" in server.http.get("/help/changes?name=<b>").text
+    assert "tea@1.0 is the oldest" in server.http.get("/help/changes?project=tea@1.0").text.lower()
+
+
 def test_the_tool_is_listed_only_with_two_versions(versions):
     def listed(*bundles):
         return [each.definition for each in Service(bundles).toolbox.listings(on_mcp=True)]
