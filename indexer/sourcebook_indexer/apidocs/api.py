@@ -13,7 +13,6 @@ from sourcebook_indexer.symbols.names import Key
 from sourcebook_indexer.symbols.public import PublicApi
 from sourcebook_indexer.symbols.ranking import OUTPUT_FOLDER, may_be_copy
 from sourcebook_indexer.symbols.resolver import SourceFile
-from sourcebook_indexer.symbols.table import SymbolTable
 
 ID_PREFIX = "reference/api/"
 TRIMMINGS = re.compile(r"^@types/[^/]+/|(?:/index|/mod)?(?:\.d)?\.\w+$")
@@ -22,9 +21,8 @@ BYTES_PER_ENTRY = 300
 _unpack = msgspec.msgpack.Decoder(Document | None).decode
 
 
-def add_api_reference(documents: list[Document], table: SymbolTable, site: str = "") -> list[Document]:
+def add_api_reference(documents: list[Document], api: PublicApi, site: str = "") -> list[Document]:
     """The documents with their stubs filled, then one for each file that defines something public."""
-    api = PublicApi(table)
     shown: set[Key] = set()
     documents = [fill_stubs(document, api.resolver, shown, site) for document in documents]
     entries: dict[str, list[Entry]] = defaultdict(list)

@@ -44,13 +44,14 @@ def index_snapshot(
     parts = open_unsealed(generation)
     snapshot = Snapshot(parts)
     recipe = read_recipe(parts)
-    table = None
+    api = None
     if with_code:
         table = write_symbols(generation, recipe.name, previous, progress, recipe.origin)
         write_code_index(generation, table, progress)
-    documents = gather_documents(snapshot, recipe, table, previous, progress)
-    if table:
-        write_surface(generation, PublicApi(table), documents)
+        api = PublicApi(table)
+    documents = gather_documents(snapshot, recipe, api, previous, progress)
+    if api:
+        write_surface(generation, api, documents)
     write_docs(
         generation,
         documents,

@@ -25,8 +25,8 @@ from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
 from sourcebook_indexer.symbols.names import Key, Located
+from sourcebook_indexer.symbols.public import PublicApi
 from sourcebook_indexer.symbols.resolver import Resolver
-from sourcebook_indexer.symbols.table import SymbolTable
 
 _UNDERSCORED = re.compile(r"(?<![^/])_(?!index\.)")
 _NAMED_AS_PARTIAL = re.compile(
@@ -41,11 +41,11 @@ BANNER_PAGES = 3
 def gather_documents(
     snapshot: Snapshot,
     recipe: Recipe,
-    table: SymbolTable | None,
+    api: PublicApi | None,
     previous: Parts | None = None,
     progress: Progress = silent,
 ) -> list[Document]:
-    """Without a symbol table, there is no API reference and stubs stay as written."""
+    """Without the API, there is no API reference and stubs stay as written."""
     site, paths = recipe.site, snapshot.paths(Role.DOCUMENT)
     if not site.generator:
         guessed = guess_site(snapshot.text(path) for path in paths if path.endswith(".md"))
@@ -74,14 +74,14 @@ def gather_documents(
         for document in read_example_config(path, snapshot.text(path))
     ]
     _separate_ids(pages, settings + protocols)
-    documents = add_api_reference(pages + settings, table, site.generator) if table else pages + settings
+    documents = add_api_reference(pages + settings, api, site.generator) if api else pages + settings
     excluded = set(recipe.without_reference)
     documents = [document for document in documents + protocols if document.path not in excluded]
     navigation.arrange(documents)
     documents = _with_cards(sorted(documents, key=lambda document: document.position), site)
     keep_addresses(documents, recipe.kept_pages)
     documents.sort(key=lambda document: document.id)
-    resolve_links(documents, site, cache(partial(_identify, Resolver(table))) if table else None)
+    resolve_links(documents, site, cache(partial(_identify, api.resolver)) if api else None)
     return documents
 
 

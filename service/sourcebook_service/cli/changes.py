@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -48,6 +47,8 @@ def _bundle(wanted: str, indexes: Sequence[str], cleanup: ExitStack) -> Bundle:
         is_local = os.path.exists(wanted)
         if isinstance(error, DamagedBundle) or holds_bundle(Path(wanted)) or not (is_local or ":" in wanted):
             raise
+    import tempfile
+
     from sourcebook_indexer.builder.stages import build
 
     # Two checkouts may claim one name and version, so only what was fetched is kept in the library.

@@ -49,8 +49,9 @@ def _check(project: Project, scratch: Path) -> tuple[int, list[Problem]]:
         raise SourcebookError(f"nothing to check in {project.root}. Name a folder with documents.")
     take_snapshot(scratch, project, silent)
     table = write_symbols(scratch, project.name, None, silent, project.origin)
-    documents = gather_documents(table.snapshot, recipe_of(project), table)
+    api = PublicApi(table)
+    documents = gather_documents(table.snapshot, recipe_of(project), api)
     pages = current_pages(documents)
-    destinations, citations = Destinations(project, documents), Citations(surface_of(PublicApi(table)), table)
+    destinations, citations = Destinations(project, documents), Citations(surface_of(api), table)
     problems = {problem for page in pages for problem in page_problems(page, destinations, citations)}
     return len(pages), sorted(problems.union(unknown_settings(table.snapshot, pages)))
