@@ -31,9 +31,9 @@ HEADINGS = [
     *("Usage", "Usage", "Usage 1", "Hot 🔥 tea", "`Vec<T>` -- a list", "a  b - c", "v1.2.3 (2020-01-02)"),
 ]
 AWKWARD = "# Awkward\n\n" + "".join(f"## {heading}\n\nText.\n\n" for heading in HEADINGS)
-_PICTURE = re.compile(r"!\[[^\]]*\]\([^)]*\)|<img [^>]*>")
+_PICTURE = re.compile(r"!\[[^\]]*\]\([^)]*\)|<(?:img|source|use) [^>]*>")
 # What needs the project's own components, data or packages.
-_NEEDS_MORE = re.compile(r"^import .* from .(?:@site|!!)|^<script setup|\.\. auto|^<<< ", re.M)
+_NEEDS_MORE = re.compile(r"^import .* from .(?:@site|!!)|^<script setup|\.\. auto|^ *<<< ", re.M)
 
 
 def _pages(corpora, name, folder, into="docs/", only=""):
