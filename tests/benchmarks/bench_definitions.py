@@ -10,8 +10,7 @@ import sys
 from pathlib import Path
 
 from sourcebook_indexer.base.text import decode
-from sourcebook_indexer.languages.extraction import parse
-from sourcebook_indexer.languages.registry import language_of
+from sourcebook_indexer.languages.registry import language_of, parse
 from tests.benchmarks.harness import Row, program
 
 ROOTS = {

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
 from sourcebook_indexer.apidocs.docstrings import Passage, Row, markdown_rows, passages, plain, summary
+from sourcebook_indexer.base.errors import listed
 from sourcebook_indexer.formats.anchors import GITHUB, Anchors
 from sourcebook_indexer.formats.blocks import Block, Code, Heading, Paragraph
 from sourcebook_indexer.formats.document import Document, Section
@@ -216,5 +217,4 @@ def _declaration(parameter: Parameter) -> str:
 
 def _listing(names: list[PublicName]) -> str:
     words = list(dict.fromkeys(name.inner[0] for name in names if name.inner))
-    more = f" and {len(words) - NAMES_IN_SUMMARY} more" if len(words) > NAMES_IN_SUMMARY else ""
-    return f"Defines {', '.join(words[:NAMES_IN_SUMMARY])}{more}." if words else ""
+    return f"Defines {listed(words, NAMES_IN_SUMMARY)}." if words else ""

@@ -37,3 +37,9 @@ def did_you_mean(wanted: str, choices: Iterable[str]) -> str:
     near = [choice for choice, _, _ in ranked if typed and typed in choice.lower()][:3]
     near += [choice for choice, score, _ in ranked[:3] if score >= 60 and choice not in near]
     return f" Did you mean one of: {', '.join(near[:3])}?" if near else ""
+
+
+def listed(names: Iterable[str], most: int) -> str:
+    """The first few, and how many more there are."""
+    every = list(names)
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")

@@ -6,8 +6,8 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from sourcebook_indexer.base.errors import SourcebookError
@@ -34,13 +34,7 @@ def map_on_cores(
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (work, items))
     try:
-        pending: deque[Future[list[Any]]] = deque()
-        for batch in batches:
-            pending.append(pool.submit(_run, batch))
-            if len(pending) > 4 * workers:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+        yield from in_order(pool, _run, batches, workers)
     except BrokenExecutor:
         raise SourcebookError(
             "a worker process was killed, most likely for want of memory. Free some and run the build again, "
@@ -48,6 +42,19 @@ def map_on_cores(
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(
+    pool: Executor, work: Callable[[Item], list[Outcome]], batches: Iterable[Item], workers: int
+) -> Iterator[Outcome]:
+    """Each batch's outcomes. Only a few batches run ahead of the reader, so that memory stays small."""
+    pending: deque[Future[list[Outcome]]] = deque()
+    for batch in batches:
+        pending.append(pool.submit(work, batch))
+        if len(pending) > 4 * workers:
+            yield from pending.popleft().result()
+    while pending:
+        yield from pending.popleft().result()
 
 
 def _batches(sizes: list[int]) -> list[range]:

@@ -12,7 +12,7 @@ from sourcebook_indexer.formats.include_syntax import may_include
 from sourcebook_indexer.formats.includes import page_budget
 from sourcebook_indexer.formats.pages import may_have_markup, read_page
 from sourcebook_indexer.formats.site import Site
-from sourcebook_indexer.project.model import UNPRINTABLE, Role
+from sourcebook_indexer.project.model import Role, printable
 from sourcebook_indexer.search.store import PARSED, Store
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
@@ -73,7 +73,7 @@ class _Reader:
 def include_notes(documents: list[Document]) -> list[str]:
     """For whoever runs the build."""
     faults = list(dict.fromkeys(fault for document in documents for fault in document.unexpanded))
-    notes = [UNPRINTABLE.sub("\ufffd", f"Not included at {fault}."[:500]) for fault in faults[:LISTED_FAULTS]]
+    notes = [printable(f"Not included at {fault}."[:500]) for fault in faults[:LISTED_FAULTS]]
     return notes + [f"Nor were {len(faults) - LISTED_FAULTS:,} more includes."] * (
         len(faults) > LISTED_FAULTS
     )

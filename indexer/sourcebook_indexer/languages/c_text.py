@@ -9,7 +9,7 @@ import re
 
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.model import Import, Parameter, ParsedFile, Symbol, Visibility
-from sourcebook_indexer.languages.walker import MAX_VALUE_BYTES, blanked
+from sourcebook_indexer.languages.syntax import MAX_VALUE_BYTES, blanked
 
 # From a brace that opens a function or a table, over indented lines, to a brace in the margin.
 BODY = re.compile(

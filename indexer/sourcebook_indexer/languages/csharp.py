@@ -9,7 +9,8 @@ from sourcebook_indexer.languages.c_text import without_conditions
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, TRIPLE_QUOTED, Language
 from sourcebook_indexer.languages.model import Kind, Parameter
 from sourcebook_indexer.languages.parameters import type_first
-from sourcebook_indexer.languages.walker import Place, Walker, child_of_type, named
+from sourcebook_indexer.languages.syntax import child_of_type
+from sourcebook_indexer.languages.walker import Place, Walker, named
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -16,7 +16,8 @@ from sourcebook_indexer.languages.language import (
     folders_above,
 )
 from sourcebook_indexer.languages.model import Kind, Parameter, Symbol, Visibility
-from sourcebook_indexer.languages.walker import Place, Walker, child_of_type, named
+from sourcebook_indexer.languages.syntax import child_of_type
+from sourcebook_indexer.languages.walker import Place, Walker, named
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, TRIPLE_QUOTED, Language
 from sourcebook_indexer.languages.model import Kind
-from sourcebook_indexer.languages.walker import Place, Walker, blanked, child_of_type
+from sourcebook_indexer.languages.syntax import blanked, child_of_type
+from sourcebook_indexer.languages.walker import Place, Walker
 
 if TYPE_CHECKING:
     from tree_sitter import Node

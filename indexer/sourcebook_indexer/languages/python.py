@@ -19,7 +19,8 @@ from sourcebook_indexer.languages.language import (
 )
 from sourcebook_indexer.languages.model import Kind, Parameter, ParsedFile, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import name_first
-from sourcebook_indexer.languages.walker import Place, Walker, blanked, child_of_type
+from sourcebook_indexer.languages.syntax import blanked, child_of_type
+from sourcebook_indexer.languages.walker import Place, Walker
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -9,6 +9,7 @@ from sourcebook_indexer.languages.java import JAVA
 from sourcebook_indexer.languages.javascript import JAVASCRIPT
 from sourcebook_indexer.languages.kotlin import KOTLIN
 from sourcebook_indexer.languages.language import Language
+from sourcebook_indexer.languages.model import ParsedFile
 from sourcebook_indexer.languages.php import PHP
 from sourcebook_indexer.languages.python import PYTHON
 from sourcebook_indexer.languages.ruby import RUBY
@@ -30,3 +31,12 @@ def language_of(path: str, head: bytes = b"") -> Language | None:
         return _BY_EXTENSION[extension]
     script = _INTERPRETER.match(head)
     return _BY_INTERPRETER.get(script[1].decode()) if script else None
+
+
+def parse(path: str, source: bytes) -> ParsedFile:
+    """In this process, which tree-sitter may hang or crash."""
+    if not (language := language_of(path, source)):
+        return ParsedFile()
+    file = language.walker(path, source).read()
+    file.language = language.name
+    return file

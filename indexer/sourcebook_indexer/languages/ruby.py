@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, cast
 from sourcebook_indexer.languages.language import FileModules, Language
 from sourcebook_indexer.languages.model import Kind, Parameter, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import name_first
-from sourcebook_indexer.languages.walker import Place, Walker, child_of_type
+from sourcebook_indexer.languages.syntax import child_of_type
+from sourcebook_indexer.languages.walker import Place, Walker
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, Language, Modules, folders_above
 from sourcebook_indexer.languages.model import Import, Symbol, Visibility
-from sourcebook_indexer.languages.walker import Place, Walker, blanked, child_of_type, named
+from sourcebook_indexer.languages.syntax import blanked, child_of_type
+from sourcebook_indexer.languages.walker import Place, Walker, named
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -1,38 +1,30 @@
 """Walks a syntax tree for its definitions, entering only the nodes that can hold one.
 
 A language's walker has a method `on_TYPE` for each type of node that it reads. tree-sitter can hang or crash,
-so a walker runs only under `parsing`.
+so a walker runs only in a child process.
 """
 
 from __future__ import annotations
 
-import importlib
 import re
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
 
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.model import Import, Kind, Parameter, ParsedFile, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import name_first
+from sourcebook_indexer.languages.syntax import MAX_VALUE_BYTES, SourceText, parser_for
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node
 
-MAX_VALUE_BYTES = 240
-MAX_BYTES_BEFORE_NAME = 400
 ANNOTATIONS = {
     *("decorator", "attribute_item", "attribute_list", "annotation", "marker_annotation"),
     *("template_parameter_list", "annotated_expression"),
 }
-COMMENT_MARK = re.compile(rb"#|/[/*]")
-NESTING = re.compile(rb"""[(\[{<"'#/]""")
-CLOSED_UP = [("( ", "("), ("[ ", "["), (" )", ")"), (" ]", "]"), (",)", ")"), (",]", "]"), (", }", " }")]
-TYPE_ARGUMENTS_SPACE = re.compile(r"(?<=\w<) |,? (?=>\()|,(?= >)")
 ACCESS = re.compile(r"\b(?:public|protected|internal|private)\b")
 DEPRECATING_ANNOTATION = re.compile(rb"(?:[@\[.\\]|, ?)(?:[Dd]eprecated|Obsolete)\b")
 FILE_COMMENT = re.compile(rb"[@\\](?:file|fileoverview|module|packageDocumentation)\b")
-DOTTED_NAME = re.compile(r"[\w$]+(?:(?:\.|::|\\)[\w$]+)*")
 
 
 class Place(NamedTuple):
@@ -55,9 +47,9 @@ class Place(NamedTuple):
 Rule = Callable[[Any, "Node", Place], None]
 
 
-class Walker:
+class Walker(SourceText):
     grammar = ""
-    """`NAME` for the package `tree_sitter_NAME`, or `NAME:DIALECT`."""
+    """As `parser_for` takes it."""
     containers = ""
     """The types of node that define nothing, and whose children may."""
     comment_marker = b"//"
@@ -72,15 +64,15 @@ class Walker:
         cls.rules |= {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
 
     def __init__(self, path: str, source: bytes) -> None:
+        super().__init__(source)
         self.path = path
-        self.source = source
         self.lines = source.split(b"\n")
         self.file = ParsedFile()
         self._pending: list[tuple[Rule, Node, Place]] = []
         self._first_annotation: dict[int, Node] = {}
 
     def read(self) -> ParsedFile:
-        self.start(_parser(self.grammar).parse(self.masked()).root_node)
+        self.start(parser_for(self.grammar).parse(self.masked()).root_node)
         pending = self._pending
         pending.reverse()
         while pending:
@@ -155,7 +147,7 @@ class Walker:
             (first_row if first_row == last_row else name.start_point[0]) + 1,
             first_row + 1,
             last_row + (end_column > 0),
-            self._signature(node, start, name, body, parameters is not None),
+            self.signature(node, start, name, body, parameters is not None),
             place.scope,
             place.depth,
             modifiers=place.modifiers,
@@ -204,64 +196,6 @@ class Walker:
     def parameters(self, node: Node) -> tuple[Parameter, ...]:
         return tuple(map(name_first, self.items(node)))
 
-    def items(self, node: Node) -> list[str]:
-        """What the commas part in a bracketed list."""
-        start, end = node.start_byte, node.end_byte
-        if self.source.startswith(b"(", start):
-            start, end = start + 1, end - 1
-        if NESTING.search(self.source, start, end):
-            commas = [child.start_byte for child in node.children if child.type == ","]
-            spans = zip([start, *(comma + 1 for comma in commas)], [*commas, end], strict=True)
-            items = [self.one_line(node, *span) for span in spans]
-        else:
-            items = " ".join(self.source[start:end].decode(errors="replace").split()).split(",")
-        return [stripped for item in items if (stripped := item.strip())]
-
-    def dotted_names(self, nodes: Iterable[Node]) -> tuple[str, ...]:
-        """The name with which each node starts, such as a base without its type arguments."""
-        found = (DOTTED_NAME.search(self.text(node)) for node in nodes if not node.type.endswith("comment"))
-        return tuple(re.sub(r"::|\\", ".", name[0]) for name in found if name)
-
-    def text(self, node: Node | None) -> str:
-        return self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
-
-    def one_line(self, node: Node, start: int, end: int) -> str:
-        """A span of the node's text without comments, as if written on one line."""
-        text = self.source[start:end].decode(errors="ignore")
-        if "/" in text or "#" in text:
-            text = self._without_comments(node, start, end)
-        if "\n" not in text:
-            return " ".join(text.split())
-        text = " ".join(text.replace("\\\n", " ").split())
-        for broken, whole in CLOSED_UP:
-            text = text.replace(broken, whole)
-        return TYPE_ARGUMENTS_SPACE.sub("", text) if "< " in text else text
-
-    def _without_comments(self, node: Node, start: int, end: int) -> str:
-        pieces = []
-        for mark in COMMENT_MARK.finditer(self.source, start, end):
-            found = node.descendant_for_byte_range(mark.start(), mark.start() + 1)
-            found = found.parent if found and not found.is_named else found
-            if found and found.type.endswith("comment") and found.start_byte == mark.start():
-                pieces.append(self.source[start : found.start_byte])
-                start = found.end_byte
-        return b" ".join([*pieces, self.source[start:end]]).decode(errors="ignore")
-
-    def _signature(self, node: Node, start: int, name: Node, body: Node | None, is_callable: bool) -> str:
-        head, end, cut = "", node.end_byte, ""
-        if name.start_byte - start > MAX_BYTES_BEFORE_NAME:
-            start = name.start_byte  # The other names of a long list would crowd this one out.
-        if body and body.end_byte <= name.start_byte:
-            head, start = self.one_line(node, node.start_byte, body.start_byte) + " {…} ", body.end_byte
-        elif body:
-            end = body.start_byte
-        if not is_callable and end - name.end_byte > MAX_VALUE_BYTES * (4 if body else 1):
-            limit = name.end_byte + MAX_VALUE_BYTES
-            line_end = self.source.find(b"\n", name.end_byte, limit)
-            end, cut = limit if line_end < 0 else line_end, "…"
-        text = head + self.one_line(node, start, end)
-        return text + cut if cut else text.rstrip(" ;,:=\\")
-
 
 def named(kind: Kind, *, has_members: bool = False, declaration: bool = False) -> Rule:
     """The rule for a node with the usual fields: `name`, and perhaps `parameters` and `body`."""
@@ -285,21 +219,3 @@ def _past_annotations(node: Node) -> int:
             if part.type not in ANNOTATIONS and not part.type.endswith("comment"):
                 return part.start_byte
     return node.start_byte
-
-
-def blanked(text: bytes) -> bytes:
-    """Spaces, with the line ends where they were."""
-    return re.sub(rb"[^\n]", b" ", text)
-
-
-def child_of_type(node: Node | None, *types: str) -> Node | None:
-    return next((child for child in node.children if child.type in types), None) if node else None
-
-
-@cache
-def _parser(grammar: str) -> Parser:
-    from tree_sitter import Language, Parser
-
-    package, _, dialect = grammar.partition(":")
-    module = importlib.import_module(f"tree_sitter_{package}")
-    return Parser(Language(getattr(module, f"language_{dialect}" if dialect else "language")()))

@@ -10,6 +10,7 @@ from sourcebook_indexer.base.progress import each_stage
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.opening import open_bundle
 from sourcebook_indexer.library.projects import Projects
+from sourcebook_indexer.project.reading import file_stamp
 from sourcebook_indexer.store.home import bundle_folders, folders_named, library_home
 from sourcebook_indexer.store.manifest import MANIFEST, holds_bundle, read_manifest
 from sourcebook_indexer.store.naming import newest_first
@@ -89,7 +90,7 @@ class Loader:
                 self._report(f"{kept} bundle: {error}")
 
     def _load(self, folder: Path) -> None:
-        stamp = _stamp(folder)
+        stamp = file_stamp(folder / MANIFEST)
         known = self._open.get(folder)
         if (
             known
@@ -131,14 +132,6 @@ def _newest(project: str) -> list[Path]:
     except SourcebookError:
         # Which is the newest is unknown; opening them all names the damaged one.
         return folders
-
-
-def _stamp(folder: Path) -> object:
-    try:
-        status = os.stat(folder / MANIFEST)
-    except OSError:
-        return None
-    return status.st_ino, status.st_ctime_ns, status.st_size
 
 
 def _refuse_twins(bundles: list[Bundle]) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 
-from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, listed, quoted
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.store.naming import newest_first, plain_name
 from sourcebook_indexer.symbols.reexports import read_reexports
@@ -154,5 +154,4 @@ class Projects:
 
     def _choices(self) -> str:
         labels = [*(bundle.label for bundle in self.bundles), *self.unready()]
-        more = len(labels) - LISTED_CHOICES
-        return ", ".join(labels[:LISTED_CHOICES]) + (f" and {more} more" if more > 0 else "")
+        return listed(labels, LISTED_CHOICES)

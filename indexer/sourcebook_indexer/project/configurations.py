@@ -3,8 +3,9 @@
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, Any
+
+from sourcebook_indexer.languages.syntax import parser_for
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -122,14 +123,6 @@ def _python(text: str) -> dict[str, Any]:
 _PARSERS: dict[str, Callable[[str], Any]] = {".toml": _toml, ".json": _json, ".py": _python}
 
 
-@cache
-def _script_parser() -> Any:
-    import tree_sitter_typescript
-    from tree_sitter import Language, Parser
-
-    return Parser(Language(tree_sitter_typescript.language_typescript()))
-
-
 def _text(node: "Node | None") -> str:
     return (node.text or b"").decode() if node else ""
 
@@ -148,7 +141,7 @@ class _Script:
         self._modules: dict[str, _Script] = {}
         text = read(path)[:MAX_CHARACTERS]
         self._spend(len(text) // 20)
-        self._declare(_script_parser().parse(text.encode()).root_node)
+        self._declare(parser_for("typescript:typescript").parse(text.encode()).root_node)
 
     def _spend(self, values: int) -> None:
         if any(next(self._budget, None) is None for _ in range(values)):

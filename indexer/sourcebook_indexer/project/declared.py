@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from sourcebook_indexer.project.reading import inside, peek_text
+from sourcebook_indexer.project.tables import metadata, value_at
 from sourcebook_indexer.store.naming import plain_name
 
 # Each manifest's ecosystem, and the tables that may hold its `name` and `version`.
@@ -73,33 +72,9 @@ def folder_identity(root: Path) -> tuple[str, str]:
             # An sdist's folder spells `tea-pot` as `tea_pot`.
             return _search(_NAME, root / "PKG-INFO") or release[1], release[2]
     if root.name == "package":  # as npm packs every project
-        name = value_at(_table_or_nothing(root / "package.json"), "name")
+        name = value_at(metadata(root / "package.json"), "name")
         return name if isinstance(name, str) and re.fullmatch(r"[\w@/.-]+", name) else root.name, ""
     return root.name, ""
-
-
-def read_table(file: Path) -> Any:
-    """A TOML or JSON file's contents. Raises ValueError if it is malformed."""
-    if not (text := peek_text(file)):
-        return {}
-    if file.suffix == ".json":
-        return msgspec.json.decode(text)
-    import tomllib
-
-    return tomllib.loads(text)
-
-
-def value_at(table: Any, dotted: str) -> Any:
-    for key in dotted.split("."):
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
-
-
-def _table_or_nothing(file: Path) -> Any:
-    try:
-        return read_table(file)
-    except (ValueError, RecursionError):
-        return {}
 
 
 def _packages(folder: Path, name: str) -> list[Package]:
@@ -136,7 +111,7 @@ def _read_manifests(folder: Path) -> Iterator[Package]:
         written = _search(r"""\.version *= *["'](\d[^"']*)""", gemspec)
         yield Package(gemspec.stem, written or _assigned_version(folder, modules), "gem")
     for file, (ecosystem, *tables) in _TABLES.items():
-        if table := _table_or_nothing(folder / file):
+        if table := metadata(folder / file):
             name, version = (_text(table, [each + key for each in tables]) for key in ("name", "version"))
             if file == "pyproject.toml":
                 version = version or _assigned_version(folder, _version_modules(table, name))

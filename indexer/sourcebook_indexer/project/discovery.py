@@ -13,7 +13,15 @@ from sourcebook_indexer.project.conventions import FolderTraits, judge_folder, r
 from sourcebook_indexer.project.file_types import may_hold_credentials
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
-from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role, size_limit
+from sourcebook_indexer.project.model import (
+    UNPRINTABLE,
+    Omission,
+    ProjectFile,
+    Reason,
+    Role,
+    printable,
+    size_limit,
+)
 from sourcebook_indexer.project.reading import inside
 from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.store.manifest import bundle_entries
@@ -100,7 +108,7 @@ class _Walk:
                 continue
             try:
                 if UNPRINTABLE.search(name):
-                    path, reason = UNPRINTABLE.sub("\ufffd", path), Reason.BAD_NAME
+                    path, reason = printable(path), Reason.BAD_NAME
                 elif name in of_a_bundle:
                     reason = Reason.BUNDLE
                 elif folder.ignores.leave_out(spelt):
@@ -111,7 +119,7 @@ class _Walk:
                 reason = Reason.UNREADABLE
             if reason and not self._is_output(entry.path, reason):
                 target = inside(self._root, entry.path) if reason == Reason.LINK_INSIDE else None
-                self.omissions.append(Omission(path, reason, UNPRINTABLE.sub("\ufffd", target or "")))
+                self.omissions.append(Omission(path, reason, printable(target or "")))
 
     def _is_output(self, location: str, reason: str) -> bool:
         return location == self._out or (reason == Reason.BUNDLE and os.path.dirname(location) == self._out)

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from sourcebook_indexer.formats.site import NavItem
 from sourcebook_indexer.project.links import SiteStyle
+from sourcebook_indexer.project.tables import value_at
 
 Data = dict[str, Any]
 Load = Callable[[str], Data]
@@ -33,14 +34,8 @@ class Conventions(Struct, frozen=True):
     permalinks: dict[str, str] = {}
 
 
-def _at(data: Any, *keys: str) -> Any:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
 def _text(data: Any, *keys: str) -> str:
-    value = _at(data, *keys)
+    value = value_at(data, ".".join(keys))
     return value if isinstance(value, str) else ""
 
 
@@ -52,7 +47,7 @@ def _anywhere(data: Any, key: str) -> Any:
     """The shallowest value of this key. Options stand at any depth in lists of plugins."""
     level = [data]
     while level:
-        if found := next(filter(None, (_at(each, key) for each in level)), None):
+        if found := next(filter(None, (value_at(each, key) for each in level)), None):
             return found
         inner = (
             each.values() if isinstance(each, dict) else each
@@ -164,7 +159,7 @@ def _sphinx(data: Data, load: Load) -> Conventions:
 
 
 def _mdbook(data: Data, load: Load) -> Conventions:
-    html = _at(data, "output", "html")
+    html = value_at(data, "output.html")
     url, host = _text(html, "site-url"), _text(html, "cname")
     return Conventions(
         pages=_text(data, "book", "src") or "src",
@@ -194,14 +189,14 @@ def _docusaurus(data: Data, load: Load) -> Conventions:
 
 
 def _vitepress(data: Data, load: Load) -> Conventions:
-    own = _at(data, "locales", "root")
+    own = value_at(data, "locales.root")
     host, base = _text(data, "sitemap", "hostname").rstrip("/"), _text(data, "base").rstrip("/")
     return Conventions(
         pages=_text(data, "srcDir"),
         style="html",
         url=_joined(host.removesuffix(base), base),
         language=_text(own, "lang") or _text(data, "lang"),
-        navigation=_sidebars(_at(own, "themeConfig", "sidebar") or _at(data, "themeConfig", "sidebar")),
+        navigation=_sidebars(value_at(own, "themeConfig.sidebar") or value_at(data, "themeConfig.sidebar")),
     )
 
 
@@ -266,7 +261,9 @@ def _antora(data: Data, load: Load) -> Conventions:
     # With `true` or a map, the version comes from the branch.
     is_known = isinstance(data.get("version", ""), str) and version != "true"
     steps = name * (name != "ROOT"), version * (version not in ("~", "null", "master"))
-    attributes = _flat(_at(playbook, "asciidoc", "attributes")) | _flat(_at(data, "asciidoc", "attributes"))
+    attributes = _flat(value_at(playbook, "asciidoc.attributes")) | _flat(
+        value_at(data, "asciidoc.attributes")
+    )
     return Conventions(
         pages="modules",
         style="antora",

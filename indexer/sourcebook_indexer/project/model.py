@@ -19,6 +19,10 @@ UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 """What no name may hold: control characters, line separators, and stand-ins for bytes that are not UTF-8."""
 
 
+def printable(name: str) -> str:
+    return UNPRINTABLE.sub("\ufffd", name)
+
+
 def size_limit(path: str) -> int:
     return MAX_ILLUSTRATED_BYTES if path.lower().endswith((".ipynb", ".pdf")) else MAX_FILE_BYTES
 

@@ -126,6 +126,15 @@ def peek_text(location: str | Path, size: int = MAX_FILE_BYTES) -> str:
     return decode(data)
 
 
+def file_stamp(path: Path) -> object:
+    """Differs once the file is written, replaced or removed."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
 def _read(location: str | Path, size: int) -> bytes:
     with open(
         location, "rb", 0, opener=lambda path, flags: os.open(path, flags | _PLAIN_FILES_ONLY)

@@ -11,7 +11,7 @@ from sourcebook_indexer.formats.recognition import format_by_name, recognise
 from sourcebook_indexer.project import file_types
 from sourcebook_indexer.project.conventions import FolderTraits, is_housekeeping, is_test_file
 from sourcebook_indexer.project.file_types import FileType, type_of
-from sourcebook_indexer.project.model import UNPRINTABLE, Omission, ProjectFile, Reason, Role
+from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role, printable
 from sourcebook_indexer.project.patterns import Patterns
 from sourcebook_indexer.project.reading import inside, peek, peek_text
 from sourcebook_indexer.project.settings import Settings
@@ -186,7 +186,7 @@ def _judge_text(name: str, location: str, file_type: FileType, traits: FolderTra
 def _docs_root(root: Path, settings: Settings) -> str:
     usual = (inside(root, name) for name in ("docs", "doc") if os.path.isdir(root / name))
     folder = settings.docs.root or next(filter(None, usual), ".")
-    return "" if folder == "." else UNPRINTABLE.sub("\ufffd", f"{folder}/")
+    return "" if folder == "." else printable(f"{folder}/")
 
 
 def _find(root: Path, folders: tuple[str, ...], usual_names: re.Pattern[str]) -> str:

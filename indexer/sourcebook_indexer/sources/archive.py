@@ -16,7 +16,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, NamedTuple
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
-from sourcebook_indexer.project.model import UNPRINTABLE, Omission, Reason
+from sourcebook_indexer.project.model import Omission, Reason, printable
 from sourcebook_indexer.store.manifest import MANIFEST, bundle_entries
 
 MAX_BYTES = 2 * 1024**3
@@ -44,7 +44,7 @@ def unpack(file: Path, folder: Path) -> tuple[Path, list[Omission]]:
                 (target := folder / entry.path).parent.mkdir(parents=True, exist_ok=True)
                 with stream, target.open("wb") as written:
                     shutil.copyfileobj(stream, written)
-    skipped = [UNPRINTABLE.sub("\ufffd", entry.path.removeprefix(top)) for entry in entries if not entry.open]
+    skipped = [printable(entry.path.removeprefix(top)) for entry in entries if not entry.open]
     (folder / top).mkdir(parents=True, exist_ok=True)
     return folder / top, [Omission(path, Reason.SPECIAL) for path in skipped]
 
@@ -107,7 +107,7 @@ def _checked(file: Path, entries: Iterator[_Entry]) -> Iterator[_Entry]:
         # Windows' rules find `..`, a root or a drive behind either kind of slash.
         path = PureWindowsPath(entry.path)
         if path.anchor or ".." in path.parts or (os.name == "nt" and ":" in entry.path):
-            shown = quoted(UNPRINTABLE.sub("\ufffd", entry.path))
+            shown = quoted(printable(entry.path))
             raise SourcebookError(
                 f"{file} has an entry that leads out of its folder, {shown}. Nothing was unpacked."
             )

@@ -6,17 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sourcebook_indexer.project.declared import value_at
 from sourcebook_indexer.project.model import Project
-from sourcebook_indexer.sources.ecosystem import (
-    Ecosystem,
-    Everything,
-    Package,
-    describe_release,
-    mapping,
-    metadata,
-    subfolders,
-)
+from sourcebook_indexer.project.tables import mapping, metadata, value_at
+from sourcebook_indexer.sources.ecosystem import Ecosystem, Everything, Package, describe_release, subfolders
 from sourcebook_indexer.sources.request import Request
 
 MANIFEST = "Cargo.toml"

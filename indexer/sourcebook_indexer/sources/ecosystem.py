@@ -10,14 +10,16 @@ from typing import Any, ClassVar
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
-from sourcebook_indexer.project.declared import read_table
 from sourcebook_indexer.project.discovery import discover
 from sourcebook_indexer.project.ignore import Ignores
 from sourcebook_indexer.project.links import Links
 from sourcebook_indexer.project.model import Project
+from sourcebook_indexer.project.reading import file_stamp
 from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.project.settings import Settings
+from sourcebook_indexer.project.tables import read_table
 from sourcebook_indexer.sources.request import Request
+from sourcebook_indexer.store.naming import is_version
 
 
 class Package(msgspec.Struct, frozen=True, order=True):
@@ -88,7 +90,7 @@ class Ecosystem(ABC):
     def find(self, name: str, version: str = "") -> Package | None:
         wanted = self.normalize(name)
         named = (package for package in self.packages if self.normalize(package.name) == wanted)
-        return next((package for package in named if is_version(package, version)), None)
+        return next((package for package in named if is_version(package.version, version)), None)
 
     def fetch(self, name: str, version: str, request: Request) -> Package:
         """A version that the project has not installed."""
@@ -104,12 +106,12 @@ class Ecosystem(ABC):
     def watch(self, path: Path) -> Path:
         """To be called before `path` is read or looked for, so that `changed` covers it."""
         if path not in self._stamps:
-            self._stamps[path] = _stamp(path)
+            self._stamps[path] = file_stamp(path)
         return path
 
     def changed(self) -> bool:
         """Whether an install, an upgrade or an edited manifest has outdated any answer so far."""
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.copy().items())
+        return any(file_stamp(path) != stamp for path, stamp in self._stamps.copy().items())
 
     def upwards(self, name: str) -> Iterator[Path]:
         """Each entry of this name in the folder and above it, the nearest first."""
@@ -182,23 +184,6 @@ def describe_release(package: Package, root: Path, only: Container[str], request
     )
 
 
-def is_version(package: Package, version: str) -> bool:
-    return not version or version.removeprefix("v") == package.version.removeprefix("v")
-
-
-def metadata(file: Path) -> dict[str, Any]:
-    """An installed package's TOML or JSON manifest. A broken one is empty, and costs only its package."""
-    try:
-        table = read_table(file)
-    except (ValueError, RecursionError):
-        return {}
-    return mapping(table)
-
-
-def mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def subfolders(folder: Path) -> list[Path]:
     try:
         with os.scandir(folder) as entries:
@@ -211,11 +196,3 @@ def unreadable(file: Path, error: Exception) -> SourcebookError:
     # Later lines quote the file, and a URL there may hold a token.
     cause = str(error).partition("\n")[0]
     return SourcebookError(f"cannot read the dependencies in {file}: {cause}.")
-
-
-def _stamp(path: Path) -> object:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size

@@ -12,7 +12,7 @@ from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
 from sourcebook_indexer.project.includes import Inclusions
 from sourcebook_indexer.project.links import Links
-from sourcebook_indexer.project.model import UNPRINTABLE, Omission, Project, ProjectFile, Reason
+from sourcebook_indexer.project.model import Omission, Project, ProjectFile, Reason, printable
 from sourcebook_indexer.project.remotes import Ref, parse_remote, without_credentials
 from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.project.settings import Settings, read_settings
@@ -47,9 +47,7 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
     version = settings.version or folder_version or package.version
     tag, edited = None, False
     if repository:
-        omissions += [
-            Omission(UNPRINTABLE.sub("\ufffd", path), Reason.SPARSE) for path in repository.sparse(prefix)
-        ]
+        omissions += [Omission(printable(path), Reason.SPARSE) for path in repository.sparse(prefix)]
         tag = _release_tag(repository, prefix, package, [name, usual_name, package.name, prefix[:-1]])
         edited = any(file.untracked for file in files) or any(
             path.startswith(prefix) for path in repository.edited or ()

@@ -12,6 +12,7 @@ from sourcebook_indexer.sources.ecosystem import Ecosystem, Package
 from sourcebook_indexer.sources.go import Go
 from sourcebook_indexer.sources.npm import Npm
 from sourcebook_indexer.sources.python.distributions import Python
+from sourcebook_indexer.store.naming import split_version
 
 ECOSYSTEMS: dict[str, type[Ecosystem]] = {kind.name: kind for kind in (Python, Npm, Go, Cargo)}
 
@@ -90,9 +91,3 @@ def project_around(folder: Path) -> Path | None:
         if os.path.lexists(candidate / ".git"):
             break
     return None
-
-
-def split_version(text: str) -> tuple[str, str]:
-    """A scoped name starts with an `@` of its own."""
-    name, _, version = text[1:].partition("@")
-    return text[:1] + name, version

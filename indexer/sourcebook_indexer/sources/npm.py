@@ -10,22 +10,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.project.declared import value_at
 from sourcebook_indexer.project.model import Project, Role
 from sourcebook_indexer.project.reading import peek_text
+from sourcebook_indexer.project.tables import mapping, metadata, value_at
 from sourcebook_indexer.sources.ecosystem import (
     Ecosystem,
     Everything,
     Package,
     describe_release,
-    is_version,
-    mapping,
-    metadata,
     subfolders,
     unreadable,
 )
 from sourcebook_indexer.sources.request import Request
-from sourcebook_indexer.store.naming import unreleased
+from sourcebook_indexer.store.naming import is_version, unreleased
 
 MODULES = "node_modules"
 
@@ -92,7 +89,7 @@ class Npm(Ecosystem):
 
     def find(self, name: str, version: str = "") -> Package | None:
         nearest = self._resolve(name, self.folder)
-        return nearest if nearest and is_version(nearest, version) else super().find(name, version)
+        return nearest if nearest and is_version(nearest.version, version) else super().find(name, version)
 
     def provider(self, imported: str, importer: Package | None = None) -> Package | None:
         if not (found := _NAME.match(re.sub("^node:.*", "node", imported))):

@@ -12,11 +12,11 @@ from sourcebook_indexer.project.model import Project, Role
 from sourcebook_indexer.sources.cargo import read_crate
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.folder import describe_folder
-from sourcebook_indexer.sources.installed import ECOSYSTEMS, Installed, split_version
+from sourcebook_indexer.sources.installed import ECOSYSTEMS, Installed
 from sourcebook_indexer.sources.npm import read_package
 from sourcebook_indexer.sources.python.distributions import distributions_in
 from sourcebook_indexer.sources.request import Request
-from sourcebook_indexer.store.naming import DEV, unreleased
+from sourcebook_indexer.store.naming import DEV, split_version, unreleased
 
 NO_GUIDES = "It ships no guides. --guides adds its repository's."
 

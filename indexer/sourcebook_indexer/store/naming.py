@@ -25,12 +25,21 @@ def unreleased(version: str) -> str:
     return f"{version.removesuffix(f'+{DEV}')}+{DEV}" if version else DEV
 
 
+def split_version(text: str) -> tuple[str, str]:
+    """A scoped name starts with an `@` of its own."""
+    name, _, version = text[1:].partition("@")
+    return text[:1] + name, version
+
+
 def is_named(name: str, version: str, wanted: str) -> bool:
     """Forgives what package indexes and git tags vary: case, `-` for `_`, and a version's leading `v`."""
-    # A scoped name starts with an `@` of its own.
-    rest, _, wanted_version = wanted[1:].partition("@")
-    same_version = not wanted_version or wanted_version.removeprefix("v") == version.removeprefix("v")
-    return same_version and plain_name(wanted[:1] + rest) == plain_name(name)
+    wanted_name, wanted_version = split_version(wanted)
+    return is_version(version, wanted_version) and plain_name(wanted_name) == plain_name(name)
+
+
+def is_version(version: str, wanted: str) -> bool:
+    """Any will do if none is wanted."""
+    return not wanted or wanted.removeprefix("v") == version.removeprefix("v")
 
 
 def plain_name(name: str) -> str:

@@ -31,7 +31,7 @@ def owner_hash(name: str) -> int:
 
 
 def parse_and_pack(files: list[tuple[str, bytes]]) -> list[Packed | None]:
-    from sourcebook_indexer.languages.extraction import parse
+    from sourcebook_indexer.languages.registry import parse
 
     packed: list[Packed | None] = []
     for path, source in files:

@@ -4,9 +4,9 @@ import logging
 import os
 import zlib
 from array import array
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,15 +15,14 @@ from xxhash import xxh3_64_intdigest
 
 from sourcebook_indexer.base.errors import quoted
 from sourcebook_indexer.base.isolation import JobStopped, Pool
-from sourcebook_indexer.base.parallel import BATCH_BYTES, MAX_WORKERS
+from sourcebook_indexer.base.parallel import BATCH_BYTES, MAX_WORKERS, in_order
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.languages.registry import language_of
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 from sourcebook_indexer.store.columns import write_columns
 from sourcebook_indexer.store.parts import Parts, open_unsealed
-from sourcebook_indexer.symbols.linking import link_modules
+from sourcebook_indexer.symbols.linking import link_modules, write_reexports
 from sourcebook_indexer.symbols.packing import Packed
-from sourcebook_indexer.symbols.reexports import write_reexports
 from sourcebook_indexer.symbols.table import ENTRY, FILES, MODULES, NAMES, OFFSETS, PAGES, SymbolTable
 
 HEAD_BYTES = 256
@@ -91,14 +90,8 @@ class _Reusable:
 def _packed_files(snapshot: Snapshot, reusable: _Reusable) -> Iterator[tuple[str, int, Packed | None]]:
     """Each source file in order, with its digest. A thread for each core waits on a parsing process."""
     workers = min(os.cpu_count() or 1, MAX_WORKERS)
-    pending: deque[Future[list[tuple[str, int, Packed | None]]]] = deque()
     with ThreadPoolExecutor(workers) as threads:
-        for batch in _batches(snapshot):
-            pending.append(threads.submit(_pack_batch, batch, reusable))
-            if len(pending) > 4 * workers:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+        yield from in_order(threads, partial(_pack_batch, reusable=reusable), _batches(snapshot), workers)
 
 
 def _batches(snapshot: Snapshot) -> Iterator[Batch]:

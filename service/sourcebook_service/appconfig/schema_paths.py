@@ -2,7 +2,7 @@
 
 import re
 
-from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, listed, quoted
 from sourcebook_service.appconfig.schema import ANY_NAME, Key
 
 LISTED_SIBLINGS = 150
@@ -57,10 +57,9 @@ def _unknown(key: Key, parent: str, name: str) -> NotFound:
         )
     if not names:
         return NotFound(f"no key {quoted(name)} {place}, where the schema lists no keys. Shorten the path.")
-    more = f" and {len(names) - LISTED_SIBLINGS} more" if len(names) > LISTED_SIBLINGS else ""
     return NotFound(
         f"no key {quoted(name)} {place}.{did_you_mean(name, names)} "
-        f"The keys there are: {', '.join(names[:LISTED_SIBLINGS])}{more}."
+        f"The keys there are: {listed(names, LISTED_SIBLINGS)}."
     )
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from sourcebook_indexer import __version__
-from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, listed, quoted
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.mcp import resources
 from sourcebook_service.mcp.cursors import first_key, page
@@ -160,8 +160,7 @@ def _for_revision(block: Json, version: str) -> Json:
 
 def _instructions(projects: Projects) -> str:
     labels = [bundle.label for bundle in projects.bundles]
-    more = len(labels) - NAMED_PROJECTS
-    named = ", ".join(labels[:NAMED_PROJECTS]) + (f" and {more} more" if more > 0 else "")
+    named = listed(labels, NAMED_PROJECTS)
     choosing = " Set `project` to choose one; docs__list_projects lists them." if projects.several else ""
     if projects.is_live:
         named = "this project's dependencies, at the versions installed"

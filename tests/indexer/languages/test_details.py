@@ -2,7 +2,7 @@
 
 import pytest
 
-from sourcebook_indexer.languages.extraction import parse
+from sourcebook_indexer.languages.registry import parse
 
 
 def x_in(extension, source):

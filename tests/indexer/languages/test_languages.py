@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sourcebook_indexer.languages.extraction import parse
-from sourcebook_indexer.languages.registry import LANGUAGES, language_of
+from sourcebook_indexer.languages.registry import LANGUAGES, language_of, parse
 from sourcebook_indexer.project.file_types import FileType, type_of
 
 SAMPLES = {

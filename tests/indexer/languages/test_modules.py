@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from sourcebook_indexer.languages.extraction import parse
 from sourcebook_indexer.languages.language import Tree
-from sourcebook_indexer.languages.registry import language_of
+from sourcebook_indexer.languages.registry import language_of, parse
 
 TREE = {
     "py/src/tea/__init__.py": "",

@@ -12,9 +12,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.project.declared import value_at
 from sourcebook_indexer.project.reading import peek_text
-from sourcebook_indexer.sources.ecosystem import Ecosystem, mapping, metadata, unreadable
+from sourcebook_indexer.project.tables import mapping, metadata, value_at
+from sourcebook_indexer.sources.ecosystem import Ecosystem, unreadable
 from sourcebook_indexer.sources.python.environment import CONDA_FILES, Environment
 
 # An entry as pip-compile and uv write it.

@@ -11,14 +11,14 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
-from sourcebook_indexer.project.declared import value_at
 from sourcebook_indexer.project.model import Project, ProjectFile, Role
 from sourcebook_indexer.project.reading import peek_text
+from sourcebook_indexer.project.tables import metadata, value_at
 from sourcebook_indexer.project.tags import same_version
-from sourcebook_indexer.sources.ecosystem import Ecosystem, Package, describe_release, metadata
+from sourcebook_indexer.sources.ecosystem import Ecosystem, Package, describe_release
 from sourcebook_indexer.sources.python.environment import CONDA_FILES, Environment, find_environment
 from sourcebook_indexer.sources.request import Request
-from sourcebook_indexer.store.naming import unreleased
+from sourcebook_indexer.store.naming import plain_name, unreleased
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
@@ -62,7 +62,7 @@ class Python(Ecosystem):
         return iter(found.values())
 
     def normalize(self, name: str) -> str:
-        return _canonical(name)
+        return plain_name(name)
 
     def provider(self, imported: str, importer: Package | None = None) -> Package | None:
         """By the longest module that matches, since distributions share namespaces such as `azure`."""
@@ -96,7 +96,7 @@ class Python(Ecosystem):
 
     def not_installed(self, name: str) -> SourcebookError:
         # People often know a distribution by the name they import.
-        if (owner := self.provider(name)) and owner.name != _canonical(name):
+        if (owner := self.provider(name)) and owner.name != plain_name(name):
             return SourcebookError(
                 f"{quoted(name)} is not installed {self.where}. That module belongs to {owner.source}."
             )
@@ -136,7 +136,7 @@ def distributions_in(folder: Path) -> Iterator[Package]:
             source = metadata(info / "direct_url.json")
             if _is_unpublished(source, version, info):
                 version = unreleased(version)
-            yield Package(Python.name, _canonical(name), version, info, _editable_folder(source))
+            yield Package(Python.name, plain_name(name), version, info, _editable_folder(source))
 
 
 def _is_unpublished(source: dict[str, Any], version: str, info: Path) -> bool:
@@ -146,10 +146,6 @@ def _is_unpublished(source: dict[str, Any], version: str, info: Path) -> bool:
     # Conda's packages name the folder that they were built in.
     is_built_here = "dir_info" in source and peek_text(info / "INSTALLER").strip() != "conda"
     return is_built_here and not value_at(source, "dir_info.editable")
-
-
-def _canonical(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def _editable_folder(source: dict[str, Any]) -> Path | None:

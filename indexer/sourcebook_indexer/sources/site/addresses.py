@@ -7,7 +7,7 @@ from functools import lru_cache
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
-from sourcebook_indexer.project.model import UNPRINTABLE
+from sourcebook_indexer.project.model import printable
 from sourcebook_indexer.project.remotes import without_credentials
 
 MARKDOWN = (".md", ".mdx", ".markdown")
@@ -66,7 +66,7 @@ class Scope:
 
     def path(self, url: str, *, markdown: bool) -> str:
         """Folders stay as they are on the site, so that a page's relative links lead to other pages."""
-        path = UNPRINTABLE.sub("\ufffd", self._within(url))
+        path = printable(self._within(url))
         if not path or path.endswith("/"):
             path += "index"
         if markdown:

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import httpx2
 
-from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError, listed
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.formats.site import Site
 from sourcebook_indexer.project.links import Links
@@ -177,10 +177,7 @@ class _Crawl:
     def notes(self) -> list[str]:
         notes = []
         if stale := self._stale():
-            more = f" and {len(stale) - LISTED} more" if len(stale) > LISTED else ""
-            notes.append(
-                f"These pages failed, and keep their earlier text: {', '.join(stale[:LISTED])}{more}."
-            )
+            notes.append(f"These pages failed, and keep their earlier text: {listed(stale, LISTED)}.")
         if self._bound:
             notes.append(
                 f"The crawl stopped at its limit of {self._bound}. Give a longer path, for less of it."

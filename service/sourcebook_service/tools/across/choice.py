@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError, listed
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.search.english import EVERYDAY_WORDS, STOP_WORDS
 from sourcebook_indexer.symbols.reexports import EVERYTHING
@@ -99,7 +99,7 @@ def unready_remarks(context: Context, but: list[Bundle]) -> list[str]:
     labels = [label for label in context.projects.unready() if label not in [each.label for each in but]]
     chosen_with = context.projects.chosen_with
     return [
-        f"Not ready, so not searched: {listed(labels)}. Name one with {chosen_with} to wait for it."
+        f"Not ready, so not searched: {some_labels(labels)}. Name one with {chosen_with} to wait for it."
     ] * bool(labels)
 
 
@@ -118,7 +118,5 @@ def labelled(value: Any, label: str) -> Any:
     return replace(value, **changes)
 
 
-def listed(labels: Iterable[str]) -> str:
-    every = list(labels)
-    more = len(every) - NAMED_PROJECTS
-    return ", ".join(every[:NAMED_PROJECTS]) + (f" and {more} more" if more > 0 else "")
+def some_labels(labels: Iterable[str]) -> str:
+    return listed(labels, NAMED_PROJECTS)

@@ -18,9 +18,9 @@ from sourcebook_service.tools.across.choice import (
     blend,
     is_reexported,
     labelled,
-    listed,
     named_projects,
     reexport_remark,
+    some_labels,
     unready_remarks,
 )
 from sourcebook_service.tools.answering import holds
@@ -207,7 +207,7 @@ class _Call(Generic[A, R]):
         cut = [answer for answer in shown if answer.result.notice] + answers[len(shown) :]
         if len(cut) == 1 and len(shown) == len(answers):
             return shown[0], hits, self._continuing_in(cut[0])
-        labels = listed(each.bundle.label for each in cut)
+        labels = some_labels(each.bundle.label for each in cut)
         more = f"More in {labels}. Set {self._projects.chosen_with} to see all of one"
         return shown[0], hits, Notice(more) if cut else None
 
@@ -242,7 +242,7 @@ class _Call(Generic[A, R]):
         empty = [(bundle, error) for bundle, error in errors if isinstance(error, NotFound)]
         bundle, error = max(empty or errors, key=lambda each: _nearness(self._subject, each[1]))
         if empty:
-            others = listed(each.label for each, _ in empty if each is not bundle)
+            others = some_labels(each.label for each, _ in empty if each is not bundle)
             remarks = [
                 f"That is {bundle.label}'s answer."
                 + (f" There is none in {others} either." if others else ""),
