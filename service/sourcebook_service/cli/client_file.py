@@ -18,7 +18,7 @@ CONNECTION_KEYS = {"type", "command", "args", "url", "httpUrl", "headers", "oaut
 """Those of an earlier entry that go. The user's own, such as `env` or a time limit, stay."""
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/|\ufeff", re.DOTALL)
+_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[]}}])")
 _KEY = re.compile(rf"[\s,]*({_STRING})\s*:\s*")
 
@@ -27,7 +27,8 @@ def add_settings(file: Path, settings: Settings) -> None:
     file = Path(os.path.realpath(file))
     try:
         text = file.read_bytes().decode() if file.exists() else ""
-        text = (_with_toml if file.suffix == ".toml" else _with_json)(text, settings)
+        mark = "\ufeff" * text.startswith("\ufeff")
+        text = mark + (_with_toml if file.suffix == ".toml" else _with_json)(text[len(mark) :], settings)
     except (ValueError, TypeError, AttributeError, RecursionError, TOMLKitError) as error:
         raise SourcebookError(
             f"cannot add to {file}: {error}. Mend it, or leave --write out and paste the settings."
@@ -49,14 +50,15 @@ def _updated(earlier: Mapping[str, Any], entry: Settings) -> Settings:
 
 
 def _with_toml(text: str, settings: Settings) -> str:
-    document = tomlkit.parse(text.removeprefix("\ufeff"))
+    document = tomlkit.parse(text)
     for section, servers in settings.items():
         table = document.setdefault(section, tomlkit.table(is_super_table=True))
         entry = table.setdefault(NAME, {})
         for key in CONNECTION_KEYS & entry.keys() - servers[NAME].keys():
             del entry[key]
         entry.update(servers[NAME])
-    return tomlkit.dumps(document)
+    written = tomlkit.dumps(document)
+    return re.sub(r"\r?\n", "\r\n", written) if "\r\n" in text else written
 
 
 def _with_json(text: str, settings: Settings) -> str:
@@ -102,7 +104,10 @@ def _with_member(text: str, path: list[str], value: object) -> str:
     indent = found[1] if (found := re.search(r'\n([ \t]+)"', plain)) else "  "
     written = json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", line_end + indent * depth)
     if depth == len(path) or not plain[start + 1 : end - 1].strip() or plain[start] != "{":
-        comments = text[start + 1 : end - 1].rstrip() if depth < len(path) and plain[start] == "{" else ""
+        # Those inside an earlier entry move to the top of the new one.
+        inside = (found[0] for found in _COMMENT.finditer(text, start, end) if not found[1])
+        comments = (line_end + indent * (depth + 1)).join(inside)
+        comments = comments and f" {comments}"
         return text[:start] + written[0] + comments + written[1:] + text[end:]
     # As the first member, it needs no comma after a neighbour, whose line may end in a comment.
     return text[: start + 1] + written[1:-1].rstrip() + "," + text[start + 1 :]

@@ -123,6 +123,10 @@ ENTRY = '"sourcebook": {\n      "url": "u"\n    }'
             '{\n  "s": {\n    ENTRY,\n    "b": [1,], // "sourcebook": 1\n  }\n}',
         ),
         ('{\n  "s": {\n    "sourcebook": {"command": "old"}\n  }\n}', '{\n  "s": {\n    ENTRY\n  }\n}'),
+        (
+            '{\n  "s": {\n    "sourcebook": {\n"url": "//old" // mine\n}\n  }\n}',
+            '{\n  "s": {\n    "sourcebook": { // mine\n      "url": "u"\n    }\n  }\n}',
+        ),
         ('{\n  "s": null\n}', '{\n  "s": {\n    ENTRY\n  }\n}'),
     ],
 )
@@ -147,14 +151,19 @@ def test_writing_again_changes_the_connection_and_keeps_the_user_s_additions(tmp
     assert (tomllib.loads if client == "codex" else json.loads)(file.read_text()) == second
 
 
-def test_writing_keeps_a_link_its_target_s_mode_and_toml_s_comments(tmp_path):
-    mine = '# mine\nmodel = "o"\n\n[mcp_servers.other] # too\ncommand = "x"\n'
+@pytest.mark.parametrize(("mark", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_writing_keeps_a_link_its_target_s_mode_and_toml_s_comments(tmp_path, mark, line_end):
+    mine = mark + '# mine\nmodel = "o"\n\n[mcp_servers.other] # too\ncommand = "x"\n'.replace("\n", line_end)
     target = write_tree(tmp_path, {"real.toml": mine}) / "real.toml"
     target.chmod(0o600)
     (tmp_path / "config.toml").symlink_to(target)
     add_settings(tmp_path / "config.toml", CLIENTS["codex"].settings(Target(url=URL)))
-    assert target.read_text().startswith(mine)
-    assert (server_of("codex", target.read_text()), target.stat().st_mode & 0o777) == ({"url": URL}, 0o600)
+    text = target.read_bytes().decode()
+    assert text.startswith(mine) and text.count(line_end) == text.count("\n")
+    assert (server_of("codex", text.removeprefix(mark)), target.stat().st_mode & 0o777) == (
+        {"url": URL},
+        0o600,
+    )
 
 
 @pytest.mark.parametrize(
