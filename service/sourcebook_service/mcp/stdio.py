@@ -21,6 +21,7 @@ WORKERS = MAX_CALLS
 """Further requests wait their turn, so a long file of them is never refused as too many."""
 UPSTREAM_GRACE_SECONDS = 3
 """A client that starts this server lists its tools at once, and many never ask again."""
+STOP_SECONDS = 1
 
 
 async def serve_stdio(service: Service) -> None:
@@ -51,9 +52,8 @@ class Connection:
         workers = [asyncio.create_task(self._work()) for _ in range(WORKERS)]
         try:
             async with asyncio.timeout(None) as deadline:
-                if self._gateway:
-                    # Dying of the signal would leave the gateway's children behind.
-                    self._loop.add_signal_handler(signal.SIGTERM, self._stop, deadline)
+                # Dying of the signal would leave calls unanswered, and the gateway's children behind.
+                self._loop.add_signal_handler(signal.SIGTERM, self._stop, deadline)
                 await asyncio.gather(*workers)
         finally:
             if self._gateway:
@@ -64,7 +64,9 @@ class Connection:
     def _stop(self, deadline: asyncio.Timeout) -> None:
         # The signal may come when serving has already ended.
         with suppress(RuntimeError):
-            deadline.reschedule(0)
+            deadline.reschedule(self._loop.time() + STOP_SECONDS)
+            self._service.toolbox.stop_calls()
+            self._lines.put_nowait(None)
 
     def _read(self) -> None:
         # The loop may have stopped by the time a line arrives.

@@ -66,6 +66,17 @@ def test_a_cancelled_call_is_never_answered_and_holds_nothing_up(teapot):
     assert [answer["id"] for answer in answers(done.stdout)] == [2, 3]
 
 
+def test_sigterm_answers_the_calls_under_way(teapot):
+    slow = message("tools/call", 1, name="config__get_config", arguments={"query": "def f: f; f"})
+    command = [SOURCEBOOK, "serve", "--stdio", "--index", teapot]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        print(lines(slow, message("ping", 2)), file=server.stdin, flush=True)
+        assert json.loads(server.stdout.readline())["id"] == 2
+        server.terminate()
+        assert "the server is stopping" in server.stdout.readline()
+        assert server.wait(30) == 0
+
+
 def test_a_client_that_stops_reading_ends_it_quietly(teapot):
     reading, writing = os.pipe()
     os.close(reading)
