@@ -32,7 +32,7 @@ def node_package(name, version, files, inside=""):
 def kettle(version):
     source = "from stove.rings import Burner as Burner\n\n\n"
     source += f'def boil():\n    raise OSError("ran dry in {version}")\n'
-    return distribution("kettle", version, {"kettle/__init__.py": source})
+    return distribution("kettle", version, {"kettle/__init__.py": source, "kettle/py.typed": ""})
 
 
 RINGS = '''class Burner:
@@ -56,6 +56,7 @@ FILES = {
         {
             "index.d.ts": 'export * from "clay";\nexport declare function boil(): void;\n',
             "README.md": "# Cups\n",
+            "glazes.yaml": "blue: 1\n",
         },
     ),
     **node_package("clay", "0.1.0", {"index.d.ts": ""}),
@@ -182,3 +183,21 @@ def test_in_a_terminal_a_bare_name_is_the_installed_version(project, tmp_path):
     assert done.stdout.startswith("stove@2.0/stove/rings.py:1: ") and "re-exported from" in done.stderr
     assert "ran dry in 9" in sourcebook("grep", "ran dry", "-p", "kettle@9", **inside).stdout
     assert "ran dry in 9" in sourcebook("grep", "ran dry", "-p", "kettle", **inside | {"cwd": newer}).stdout
+
+
+def test_an_empty_answer_gives_no_advice_that_a_release_cannot_take(server):
+    reply = server.call("code__grep", pattern="absent text", project="@tea/cups")
+    assert '"glazes.yaml" (data or configuration)' in reply
+    assert "left out" not in server.call("code__grep", pattern="absent text", project="kettle")
+
+
+def test_a_vendored_go_module_is_read_again_for_each_project(tmp_path):
+    for name in "cup", "pot":
+        files = {
+            "go.mod": f"module {name}\nrequire tea.example/tea v1.0.0\n",
+            "vendor/modules.txt": "# tea.example/tea v1.0.0\n",
+            f"vendor/tea.example/tea/{name}/a.go": f"package {name}\n",
+        }
+        project = write_tree(tmp_path / name, files)
+        done = sourcebook("find", "*.go", "-p", "tea.example/tea", cwd=project, env=environment(project))
+        assert done.stdout == f"{name}/a.go\n"

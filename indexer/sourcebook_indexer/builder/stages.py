@@ -5,7 +5,8 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
@@ -16,11 +17,11 @@ from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.bundle import Bundle, open_as_stored
 from sourcebook_indexer.project.model import Omission, Project, Reason, Role
 from sourcebook_indexer.sources.ecosystem import Package
-from sourcebook_indexer.sources.namesakes import library_name
+from sourcebook_indexer.sources.namesakes import had_tests, library_name
 from sourcebook_indexer.sources.openers import is_archive, open_source
 from sourcebook_indexer.sources.request import Earlier
 from sourcebook_indexer.store.home import check_origin, library_folder, library_home
-from sourcebook_indexer.store.manifest import Manifest, holds_bundle
+from sourcebook_indexer.store.manifest import Manifest, holds_bundle, read_manifest
 from sourcebook_indexer.store.parts import open_unsealed
 from sourcebook_indexer.store.publish import (
     locked,
@@ -43,6 +44,11 @@ class Built(msgspec.Struct, frozen=True):
     unchanged: bool
 
 
+class _Model(msgspec.Struct, frozen=True):
+    source: str | None
+    digest: str
+
+
 def build(
     source: StrPath | Package,
     out: StrPath | None = None,
@@ -59,6 +65,7 @@ def build(
 ) -> Built:
     """Indexes what `sourcebook index` takes, or an installed `Package`, into `out`, or else into the library.
 
+    A `Package` keeps the guides, tests and embeddings that its bundle has.
     Raises `SourcebookError`, and leaves the previous bundle whole, when it cannot.
     """
     if semantic and model is None:
@@ -76,6 +83,8 @@ def build(
                 raise SourcebookError(f"{source} holds a bundle, which is added as it is. Give only --out.")
             with _writing(target or library_home()):
                 return Built(*add_bundle(archive, target, progress))
+
+    tests = tests or (isinstance(source, Package) and had_tests(source))
 
     def earlier(found_name: str, found_version: str, origin: str) -> Earlier:
         from sourcebook_indexer.builder.earlier import fetched_earlier
@@ -109,7 +118,8 @@ def build(
                 from sourcebook_indexer.builder.earlier import keeping_guides
 
                 project = cleanup.enter_context(keeping_guides(folder, project))
-            return _update(folder, project, model, progress)
+            kept = _kept_model(folder) if is_dependency and model is None else None
+            return _update(folder, project, kept or _model(model), tests, progress)
 
 
 @contextmanager
@@ -123,8 +133,8 @@ def _writing(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _update(folder: Path, project: Project, model: str | None, progress: Progress) -> Built:
-    builder, inputs = _builder_digest(), _inputs_digest(project, model)
+def _update(folder: Path, project: Project, model: _Model, tests: bool, progress: Progress) -> Built:
+    builder, inputs = _builder_digest(), f"{_project_digest(project)}-{model.digest}"
     previous = _reusable(folder, builder)
     if previous and previous.manifest.inputs == inputs:
         remove_stale_generations(folder)
@@ -135,7 +145,7 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
 
     def index_and_publish(generation: Path, earlier: Bundle | None, *, with_code: bool) -> Bundle:
         reusable = earlier.parts if earlier else None
-        counts, notes = index_snapshot(generation, model, reusable, progress, with_code=with_code)
+        counts, notes = index_snapshot(generation, model.source, reusable, progress, with_code=with_code)
         if not counts.documents and not counts.source_files:
             raise _nothing_to_index(project.root, Counter(omission.reason for omission in omissions))
         progress("Publishing", 0, 1)
@@ -150,11 +160,13 @@ def _update(folder: Path, project: Project, model: str | None, progress: Progres
             built_at=time.time(),
             counts=counts,
             docs_root=project.docs_root,
-            semantic=model is not None,
-            notes=project.notes
-            + _lost_documents(project, omissions)
+            semantic=model.source is not None,
+            tests=tests,
+            # The note on a package's guides is looked for in the last place.
+            notes=_lost_documents(project, omissions)
             + notes
-            + ([] if with_code else [UNFINISHED]),
+            + [UNFINISHED] * (not with_code)
+            + project.notes,
             builder=builder,
             inputs=inputs if with_code else "",
         )
@@ -200,14 +212,29 @@ def _builder_digest() -> str:
     return xxh3_128_hexdigest(b"".join([sys.version.encode(), *(path.read_bytes() for path in code)]))
 
 
-def _inputs_digest(project: Project, model: str | None) -> str:
+def _project_digest(project: Project) -> str:
     files = [
         (file.path, file.role, file.size, project.fingerprint or file.changed_ns) for file in project.files
     ]
-    model_files = sorted(Path(model).rglob("*")) if model else []
-    model_times = [path.stat().st_ctime_ns for path in model_files if path.is_file()]
     described = msgspec.structs.replace(project, files=[], root=Path())
-    return xxh3_128_hexdigest(msgspec.msgpack.encode([described, files, model, model_times], enc_hook=str))
+    return xxh3_128_hexdigest(msgspec.msgpack.encode([described, files], enc_hook=str))
+
+
+def _model(source: str | None) -> _Model:
+    files = sorted(Path(source).rglob("*")) if source else []
+    times = [path.stat().st_ctime_ns for path in files if path.is_file()]
+    return _Model(source, xxh3_128_hexdigest(msgspec.msgpack.encode([source, times])))
+
+
+def _kept_model(folder: Path) -> _Model | None:
+    """A bundle carries its model, so none is fetched."""
+    with suppress(SourcebookError):
+        manifest = read_manifest(folder)
+        carried = folder / manifest.generation / "semantic"
+        if manifest.semantic and carried.is_dir() and find_spec("onnxruntime"):
+            open_as_stored(folder).verify()
+            return _Model(str(carried), manifest.inputs.partition("-")[2])
+    return None
 
 
 def _outwait_clock_tick(project: Project) -> None:

@@ -68,7 +68,7 @@ class Dependencies:
                 self._builds = {
                     package: build
                     for package, build in self._builds.items()
-                    if package in present and not _failure(build)
+                    if package in present and (not build.done() or _finished_folder(package))
                 }
             packages, problems = self.installed.direct()
             for name in problems.keys() - self.problems.keys():
@@ -186,14 +186,19 @@ def build_package(package: Package, is_urgent: bool) -> Path | str:
 
 
 def _finished_folder(package: Package) -> Path | None:
-    """A release never changes, but the `@types` package that is read with it may."""
+    """A release never changes, but the `@types` package that is read with it may.
+
+    Go's `vendor` holds only what one project imports, so a bundle of it is compared with the disk each time.
+    """
     from sourcebook_indexer.sources.namesakes import release_folder
 
     with suppress(SourcebookError):
         if folder := release_folder(package):
             bundle = open_as_stored(folder)
-            has_types = not package.types or f"{package.types.label}," in " ".join(bundle.manifest.notes)
-            return folder if has_types and bundle.has_symbols else None
+            notes = " ".join(bundle.manifest.notes)
+            has_types = not package.types or f"{package.types.label}," in notes
+            is_partial = package.ecosystem == "go" and f"{os.sep}vendor{os.sep}" in notes
+            return folder if has_types and bundle.has_symbols and not is_partial else None
     return None
 
 

@@ -36,6 +36,15 @@ def release_folder(package: Package) -> Path | None:
     return None
 
 
+def had_tests(package: Package) -> bool:
+    """Whether the library has it with its tests. A working folder's version is not known beforehand."""
+    return any(
+        each.tests
+        and (each.origin != package.source if package.checkout else each.version == package.version)
+        for each in _manifests(package.name) + _manifests(package.source)
+    )
+
+
 def _manifests(name: str) -> list[Manifest]:
     found = []
     for file in library_home().glob(f"{library_folder(name, '').name}*/{MANIFEST}"):

@@ -41,11 +41,13 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     counts: Counts
     docs_root: str
     semantic: bool
+    tests: bool = False
+    """Whether it was built with `--tests`."""
     notes: list[str]
     builder: str
     """A digest of the code that wrote the bundle; what other code parsed is not reused."""
     inputs: str
-    """A digest of everything the build read; a build with the same one is skipped."""
+    """Digests of what the build read, as `project-model`; a build with the same ones is skipped."""
     generation: str = ""
     parts: dict[str, int] = {}
     """Each file of the generation and its size, in the order of their checksums."""

@@ -11,6 +11,7 @@ from sourcebook_indexer.search.docs_index import is_long_work, search
 from sourcebook_indexer.search.embedding import Model, model_files
 from sourcebook_indexer.search.entries import Filters
 from sourcebook_indexer.search.writer import DEFAULT_MODEL
+from sourcebook_indexer.sources.ecosystem import Package
 from tests.support import write_tree
 
 FILES = {
@@ -80,3 +81,14 @@ def test_a_folder_that_is_no_model(make_bundle, tmp_path, files, message):
     pytest.importorskip("onnxruntime")
     with pytest.raises(SourcebookError, match=message):
         make_bundle(FILES, model=str(write_tree(tmp_path, files)))
+
+
+def test_a_dependency_keeps_its_embeddings_and_tests_when_rebuilt(tmp_path, model, monkeypatch):
+    monkeypatch.setenv("SOURCEBOOK_HOME", str(tmp_path / "library"))
+    folder = write_tree(tmp_path / "tea", {"README.md": "# Tea\n\nHot.", "tests/tea.test.js": "brew()"})
+    package = Package("npm", "tea", "1.0.0", folder)
+    build(package, model=str(model), tests=True)
+    assert build(package).unchanged
+    write_tree(folder, {"tea.js": "brew()"})
+    bundle = build(package).bundle
+    assert bundle.manifest.semantic and {"tea.js", "tests/tea.test.js"} < set(bundle.snapshot.paths())

@@ -12,7 +12,7 @@ from sourcebook_service.tools.tool import Context
 
 NAMED_REASONS = 3
 
-_OF_TOOLS = re.compile(r"(?:^|/)(?:\.[^/]*|__pycache__)/?$")
+_OF_TOOLS = re.compile(r"(?:^|/)(?:\.[^/]*|__pycache__|py\.typed|[^/]+\.dist-info)/?$")
 
 
 def left_out(
@@ -23,7 +23,7 @@ def left_out(
     `code` is for an answer that only source code can hold.
     """
     examples: list[str] = []
-    for reason, remedy in REMEDIES.items():
+    for reason in REMEDIES:
         if code and reason in (Reason.DATA, Reason.OTHER):
             continue
         paths = _selected(bundle.omitted_paths.get(reason, []), folder, globs)
@@ -31,7 +31,8 @@ def left_out(
         if path := next((path for path in likely if not _is_private(context, path)), None):
             # A file that the globs match says more than a folder that might hold one.
             place = 0 if globs and path[-1] != "/" else len(examples)
-            examples.insert(place, f"{quoted(path)} ({reason}; {remedy})")
+            why = "; ".join(filter(None, (reason, _remedy(bundle, reason))))
+            examples.insert(place, f"{quoted(path)} ({why})")
     advice = (
         f" It may be in files that were left out, such as {', '.join(examples[:NAMED_REASONS])}."
         " `sourcebook info --all` lists them."
@@ -42,10 +43,16 @@ def left_out(
 def why_left_out(bundle: Bundle, path: str) -> str:
     for omission in bundle.omissions():
         if omission.path == path or (omission.path.endswith("/") and f"{path}/".startswith(omission.path)):
-            remedy = REMEDIES.get(omission.reason)
+            remedy = _remedy(bundle, omission.reason)
             advice = f" To add it, {remedy} and index again." if remedy else ""
             return f"{quoted(omission.path)} was left out of the bundle: {omission.reason}.{advice}"
     return ""
+
+
+def _remedy(bundle: Bundle, reason: str) -> str:
+    """A package's release is indexed as it was published, and its `sourcebook.yaml` is not read."""
+    is_release = bundle.manifest.origin.startswith(f"{bundle.manifest.ecosystem}:")
+    return "" if is_release and reason != Reason.TEST else REMEDIES.get(reason, "")
 
 
 def _selected(paths: list[str], folder: str, globs: Sequence[str]) -> Iterator[str]:
