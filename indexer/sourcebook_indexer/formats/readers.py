@@ -25,8 +25,8 @@ _MARKUPS: "dict[str, Markup]" = {
 }
 HTML_EXTENSIONS = ".html", ".htm"
 DOCUMENT_EXTENSIONS = (*_MARKUPS, ".txt", *HTML_EXTENSIONS, ".ipynb")
-_ALSO_STRIPPED = ".pdf", ".org", ".pod", ".rd", ".rdoc", ".tex", ".texi", ".texinfo", ".txi"
-"""An id keeps `.1` and `.yaml`, which are part of a name."""
+_ALSO_STRIPPED = ".org", ".pod", ".rd", ".rdoc", ".tex", ".texi", ".texinfo", ".txi"
+"""An id keeps `.1`, `.yaml` and `.pdf`, since `tea.pdf` is not the page `tea`."""
 _UNMISTAKABLE = {".proto": "protobuf", **dict.fromkeys(HTML_EXTENSIONS, "html")}
 # Each with the markup that a reader gets. Markdown is written from the blocks; the others are the file.
 _SCANNERS: "dict[str, tuple[str, Markup]]" = {

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.formats.blocks import Link
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS
+from sourcebook_indexer.project.model import Role
 from sourcebook_service.tools.answering import split_address
 from sourcebook_service.tools.code.source import source_of
 from sourcebook_service.web.reading import reading_of
@@ -27,7 +27,7 @@ def from_document(visit: Visit, path: str, links: dict[str, Link], target: str) 
     file = posixpath.join(posixpath.dirname(path), unquote(name))
     # A module's API reference has the module's path, but a link to that path means the code.
     source = _file(visit, visit.bundle, file, fragment) if name else None
-    if source and (_LINES.fullmatch(fragment) or not name.lower().endswith(tuple(DOCUMENT_EXTENSIONS))):
+    if source and (_LINES.fullmatch(fragment) or not _is_page(visit, file)):
         return source
     if link := links.get(unquote(target)):
         return visit.urls.document(link.id, link.anchor or "")
@@ -61,6 +61,10 @@ def _file(visit: Visit, bundle: Bundle, path: str, fragment: str) -> str | None:
     if path not in source_of(visit.context, bundle.label)[1]:
         return None
     return visit.urls_of(bundle.label).source(path) + (f"#{quote(fragment)}" if fragment else "")
+
+
+def _is_page(visit: Visit, path: str) -> bool:
+    return visit.bundle.snapshot.role(posixpath.normpath(path).lstrip("/")) is Role.DOCUMENT
 
 
 def _folder(visit: Visit, path: str) -> str | None:

@@ -30,7 +30,7 @@ DOCUMENTS = {
     "man/tea.1": MAN,
     "man/pour.Rd": "\\name{pour}\\title{Pour}",
     "vignettes/brew.Rmd": "# Brew",
-    "README.md": "# Tea",
+    "README.md": "# Tea\n\n[a](docs/manual.pdf#page=3) [b](man/tea.1#name) [c](README.pdf)",
     "man/cup.1.md": "# Cup",
     "figures/named.pdf": pdf("This one is named."),
 }
@@ -87,8 +87,13 @@ def test_protobuf_is_both_source_and_reference(bundle):
 def test_a_pdf_is_held_as_masked_text_by_page(bundle):
     text = bundle.snapshot.text("docs/manual.pdf")
     assert text == "--- Page 1 ---\nBrewing tea\n\n--- Page 3 ---\nSign in with [REDACTED]\n"
-    document = bundle.docs.document("manual")
+    document = bundle.docs.document("manual.pdf")
     assert (document.title, [s.anchor for s in document.sections]) == ("Brewing tea", ["page=1", "page=3"])
+
+
+def test_links_lead_to_them_and_to_no_namesake(bundle):
+    links = [(link.id, link.anchor) for link in bundle.docs.parsed("README").links]
+    assert links == [("manual.pdf", "page=3"), ("man/tea.1", "name"), ("", None)]
 
 
 def test_the_build_names_what_cannot_be_a_document(bundle):
