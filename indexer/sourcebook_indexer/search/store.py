@@ -7,21 +7,16 @@
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import accumulate, pairwise
-from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
-from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.formats.document import Document, Origin, Section
 from sourcebook_indexer.search.entries import CatalogEntry
-from sourcebook_indexer.search.snippets import Shown, brief, make_passages
-from sourcebook_indexer.snapshot.files import TEXT, Snapshot
-from sourcebook_indexer.store.columns import read_columns, write_columns
-from sourcebook_indexer.store.parts import Parts, open_unsealed
+from sourcebook_indexer.search.snippets import Shown
+from sourcebook_indexer.snapshot.files import TEXT
+from sourcebook_indexer.store.columns import read_columns
+from sourcebook_indexer.store.parts import Parts
 
 ENTRIES = "docs/entries.json"
 SECTIONS, OFFSETS = "docs/sections.msgpack", "docs/offsets"
@@ -53,46 +48,6 @@ class StoredSection(msgspec.Struct, gc=False, array_like=True):
 
     def line(self, row: int) -> int:
         return self.lines[min(row - self.first_row, len(self.lines) - 1)] if self.lines else row + 1
-
-
-def write_store(generation: Path, entries: Sequence[CatalogEntry], documents: Sequence[Document]) -> None:
-    parts = open_unsealed(generation)
-    encode = partial(_encode, Snapshot(parts) if TEXT in parts else None)
-    encoded = list(map_on_cores(encode, documents, lambda document: len(document.text)))
-    (generation / ENTRIES).parent.mkdir(parents=True, exist_ok=True)
-    (generation / ENTRIES).write_bytes(msgspec.json.encode(entries))
-    for name, offsets, records in (
-        (SECTIONS, OFFSETS, [section for sections, _ in encoded for section in sections]),
-        (PARSED, PARSED_OFFSETS, [parsed for _, parsed in encoded]),
-    ):
-        (generation / name).write_bytes(b"".join(records))
-        write_columns(generation / offsets, [(end,) for end in accumulate(map(len, records), initial=0)])
-
-
-def _encode(snapshot: Snapshot | None, document: Document) -> tuple[list[bytes], bytes]:
-    sections = list(_stored_sections(document))
-    number = snapshot.number(document.path) if snapshot else None
-    if snapshot and number is not None and snapshot.data(document.path) == document.text.encode():
-        start = snapshot.starts[number]
-        for section in sections:
-            if section.passages:
-                section.extent = start, start + len("\n".join(section.passages).encode())
-                section.cuts = list(accumulate((len(each) + 1 for each in section.passages), initial=0))
-                section.passages, start = [], section.extent[1] + 1
-    parsed = zlib.compress(msgspec.msgpack.encode(replace(document, text="")), 3)
-    return list(map(msgspec.msgpack.encode, sections)), parsed
-
-
-def _stored_sections(document: Document) -> Iterator[StoredSection]:
-    rows = document.text.split("\n")
-    bounds = [0, *(section.row for section in document.sections[1:]), len(rows)]
-    for section, start, end in zip(document.sections, bounds, bounds[1:], strict=False):
-        passages = make_passages(rows[start:end], start, section.blocks)
-        names = section.heading, section.anchor, section.level, section.row, section.defines, section.aliases
-        lines = document.lines[start : max(end, start + 1)]
-        origins = [origin for origin in document.origins if origin.row < end and origin.end > start]
-        opening = brief(section) if document.kind == "api" and section.defines and section.level > 1 else None
-        yield StoredSection(*names, start, *passages, lines, opening, origins)
 
 
 class Store:

@@ -26,7 +26,7 @@ from sourcebook_indexer.search.index.counting import Field, length_scales
 from sourcebook_indexer.search.index.writer import write_index
 from sourcebook_indexer.search.priors import incoming_links, is_book_index, is_history, originals
 from sourcebook_indexer.search.semantic import write_semantic
-from sourcebook_indexer.search.store import write_store
+from sourcebook_indexer.search.store_writer import write_store
 from sourcebook_indexer.search.weights import DOCS_WEIGHTS, DocsWeights
 from sourcebook_indexer.store.parts import Parts
 

@@ -16,6 +16,7 @@ Five parts hold them. Every number is a little-endian 64-bit integer.
 import copy
 import heapq
 import os
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -23,7 +24,6 @@ from itertools import groupby
 from pathlib import Path, PurePath
 
 import msgspec
-import numpy as np
 
 from sourcebook_indexer.base.errors import NotFound, quoted
 from sourcebook_indexer.project.model import Role
@@ -41,9 +41,9 @@ class Snapshot:
     def __init__(self, parts: Parts) -> None:
         self.parts = parts
         starts, self._sizes, self._roles = read_columns(parts[FILES], 3)
-        self.starts = np.append(starts, parts[TEXT].size).data
+        self.starts = memoryview(array("q", starts.tobytes()) + array("q", [parts[TEXT].size]))
         """Where each file starts in the text, and then where the last one ends."""
-        self.source_files = int(np.count_nonzero(np.asarray(self._roles) == Role.SOURCE))
+        self.source_files = bisect_right(self._roles, Role.SOURCE)
         self.hidden: frozenset[int] = frozenset()
         self._views: dict[tuple[Path, ...], Snapshot | None] = {}
 
@@ -55,7 +55,11 @@ class Snapshot:
     @cached_property
     def name_starts(self) -> memoryview:
         """As `starts`, for the paths."""
-        return _line_starts(self.parts[PATHS].read())
+        import numpy as np  # it takes longer to import than a file takes to read
+
+        return np.append(
+            0, np.flatnonzero(np.frombuffer(self.parts[PATHS].read(), np.uint8) == ord("\n")) + 1
+        ).data
 
     def doubts(self) -> dict[str, str]:
         return msgspec.json.decode(self.parts[DOUBTS].read(), type=dict[str, str])
@@ -91,14 +95,13 @@ class Snapshot:
             )
 
     def paths(self, role: Role | None = None) -> list[str]:
-        names = self.names
-        numbers = (
-            range(len(names)) if role is None else np.flatnonzero(np.asarray(self._roles) == role).tolist()
-        )
-        return [names[number] for number in numbers if number not in self.hidden]
+        files = enumerate(zip(self.names, self._roles, strict=True))
+        return [path for number, (path, own) in files if role in (None, own) and number not in self.hidden]
 
     def flag_endings(self, endings: Iterable[str]) -> bytes:
         """A byte for each file, hidden or not: 1 if its path has one of the endings."""
+        import numpy as np
+
         text = np.frombuffer(self.parts[PATHS].read(), np.uint8)
         line_ends = np.asarray(self.name_starts)[1:] - 1
         flags = np.zeros(len(line_ends), bool)
@@ -116,11 +119,6 @@ class Snapshot:
 
     def text(self, path: str) -> str:
         return str(self.data(path), "utf-8", "replace")
-
-    def line_starts(self, path: str) -> memoryview:
-        """Where each line starts in the file's data, and then where another would."""
-        number = self._existing(path)
-        return _line_starts(self.parts[TEXT].read(self.starts[number], self.starts[number + 1]))
 
     def size(self, path: str) -> int:
         return self._sizes[self._existing(path)]
@@ -167,10 +165,6 @@ class Snapshot:
         if (number := self.number(path)) is None:
             raise NotFound(f"no file {quoted(path)} in the snapshot.")
         return number
-
-
-def _line_starts(lines: memoryview) -> memoryview:
-    return np.append(0, np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1).data
 
 
 def _tails(files: Iterable[Path]) -> Iterator[str]:

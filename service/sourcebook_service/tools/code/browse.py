@@ -1,5 +1,6 @@
 """`code__read`, `code__find` and `code__ls`."""
 
+import io
 import posixpath
 import re
 import sys
@@ -54,14 +55,16 @@ def read(context: Context, arguments: ReadArguments) -> FileLines:
         offset = arguments.offset if arguments.offset > 1 else int(place[2])
         arguments = replace(arguments, path=place[1], offset=offset)
     path = existing_file(context, bundle, snapshot, arguments.path)
-    data, starts = snapshot.data(path), snapshot.line_starts(path)
-    total = len(starts) - 1
+    data = snapshot.data(path).tobytes()
+    total = data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
     if arguments.offset > max(total, 1):
         raise SourcebookError(f"offset {arguments.offset} is past the end: {path} has {total} lines.")
     lines, notice = page_lines(
         (
-            Line(number, str(data[starts[number - 1] : starts[number] - 1], "utf-8", "replace"))
-            for number in range(arguments.offset, total + 1)
+            Line(number, line.removesuffix(b"\n").decode(errors="replace"))
+            for number, line in enumerate(
+                islice(io.BytesIO(data), arguments.offset - 1, None), arguments.offset
+            )
         ),
         last_line=total,
         column=arguments.column,
