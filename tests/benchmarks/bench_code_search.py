@@ -28,6 +28,7 @@ from tests.benchmarks.search_peers import ChunkedBm25s
 from tests.relevance import read_queries
 
 SEMBLE = "semble==0.7.0"
+AT_BUILD_TIME = {"page", "name", "owner", "sideline", "synonym"}
 ABLATIONS = {
     "the file's own score": {"page": 0},
     "the names of definitions": {"name": 0},
@@ -61,16 +62,15 @@ class Repository:
         found = (index.search(query["query"], 10).hits for query in self.queries)
         return self.judged([(hit.path, *hit.chunk[:2]) for hit in hits] for hits in found)
 
-    def weighted(self, weights):
-        folder = WORK / "ablation"
-        shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(
-            self.out / self.bundle.manifest.generation,
-            folder,
-            ignore=shutil.ignore_patterns("whoosh", "search-*"),
-        )
-        write_code_index(folder, self.bundle.symbols, silent, weights)
-        return self.ours(CodeIndex(SymbolTable(Snapshot(open_unsealed(folder))), weights))
+    def weighted(self, change):
+        weights, table = replace(CODE_WEIGHTS, **change), self.bundle.symbols
+        if change.keys() & AT_BUILD_TIME:
+            folder = WORK / "ablation"
+            shutil.rmtree(folder, ignore_errors=True)
+            (folder / "code").mkdir(parents=True)
+            write_code_index(folder, table, silent, weights)
+            table = SymbolTable(Snapshot({**self.bundle.parts, **open_unsealed(folder)}))
+        return self.ours(CodeIndex(table, weights))
 
     @cached_property
     def bm25s(self):
@@ -141,8 +141,7 @@ def _rows(folder, repositories, ablate):
         "semble, keywords": [r.judged(each["hits"]) for r, each in zip(repositories, theirs, strict=True)],
     }
     for signal, change in ABLATIONS.items() if ablate else ():
-        weights = replace(CODE_WEIGHTS, **change)
-        peers[f"ourselves without {signal}"] = [each.weighted(weights) for each in repositories]
+        peers[f"ourselves without {signal}"] = [each.weighted(change) for each in repositories]
     ours = _mean(each.ours(each.bundle.code) for each in repositories)
     for peer, scores in peers.items():
         yield Row(f"nDCG@10, {label}", ours, peer, _mean(scores), "", higher_is_better=True)
