@@ -39,7 +39,6 @@ ABLATIONS = {
     "a name's definition": {"exact": 0, "definition": 0},
     "sinking tests and examples": {"sideline": 1, "inline_test": 1},
     "preferring bodies": {"body": 0},
-    "neighbours": {"neighbours": 0},
     "joining": {"joining": float("inf")},
     "synonyms": {"synonym": 0},
 }

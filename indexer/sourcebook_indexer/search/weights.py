@@ -92,7 +92,7 @@ class CodeWeights(Weights, frozen=True, kw_only=True):
     sideline: float = 0.5
     """The prior of tests, examples, tools and vendored code."""
     built: float = 0.7
-    body: float = 0.17
+    body: float = 0.25
     """Within a file, a chunk's score is multiplied by this power of its function's lines."""
 
     # Applied to each query. The best file's score counts 1.
@@ -106,8 +106,6 @@ class CodeWeights(Weights, frozen=True, kw_only=True):
     """What a name's definition gains, when the query is that name or has it."""
     exact_chunk: float = 5
     """Within its file, multiplies that gain for a query that is the name."""
-    neighbours: float = 0.15
-    """Within a file, a chunk gains this share of the scores of those beside it."""
     joining: float = 0.7
     """A hit takes in the chunks beside its best one that have this share of its score."""
 

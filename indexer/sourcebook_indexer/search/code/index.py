@@ -179,14 +179,8 @@ class CodeIndex(Index):
         array = ranking.sections[first:stop] * self._chunk_priors[first:stop]
         # The zero at the end stands beside the last chunk, and at index -1 beside the first.
         own = [*array.tolist(), 0.0]
-        strong = [
-            (own[at] + weights.neighbours * (own[at - 1] + own[at + 1]), -at)
-            for at in array.argsort()[-STRONG_CHUNKS:].tolist()
-            if own[at]
-        ]
-        strong.sort(reverse=True)
-        top, best = strong[0] if strong else (0, 0)
-        best = start = end = -best
+        best, *others = array.argsort()[: -STRONG_CHUNKS - 1 : -1].tolist()
+        start = end = best
         least, offsets = weights.joining * own[best], self._offsets[first : stop + 1]
         while own[end + 1] > least and offsets[end + 2] - offsets[start] <= HIT_BYTES:
             end += 1
@@ -195,7 +189,7 @@ class CodeIndex(Index):
         chunk = self.chunk(first + best)
         lines = _telling_lines(chunk, self.text(first + best), ranking.needles)
         others = [
-            first - at for worth, at in strong if worth > weights.runner_up * top and not start <= -at <= end
+            first + at for at in others if own[at] > weights.runner_up * own[best] and not start <= at <= end
         ]
         whole = Chunk(self._lines[first + start], self._last_lines[first + end], chunk.name)
         return CodeHit(
