@@ -176,6 +176,10 @@ def test_a_key_that_is_cut_short_or_has_escaped_slashes_is_masked():
         "https://play.example/?edition=2021&gist=" + noise(32, "0123456789abcdef"),
         "golang.org/x/oauth2 " + noise(40, "0123456789abcdef"),
         f'ciphertext := decode("{noise(64)}")',
+        "withXsrfToken: validators.spelling('withXSRFToken')",
+        "const mysql = require('mysql2/promise')",
+        'r"^(?P<scheme>.*?)://(?P<public_key>.*?):(?P<secret_key>.*?)@(?P<host>.*?)"',
+        "equal(path, ['auth', 'password'], 'censor receives correct path')",
         "Fix the token parser, broken since " + noise(40, "0123456789abcdef"),
         "Authorization: Basic " + base64.b64encode(b"user:password").decode(),
     ],
@@ -207,7 +211,7 @@ def test_secrets_in_a_minified_line_are_masked():
     code = "function a(b){return b.key+1};" * 200
     line = f'{code}c={{apiKey:"§"}};{code}d={{password:"¶"}};{code}e("{TOKENS[0]}");{code}'
     expected = re.sub(f"§|¶|{TOKENS[0]}", "[REDACTED]", line)
-    assert masked(line.replace("§", noise(32)).replace("¶", "Granite6553")) == expected
+    assert masked(line.replace("§", noise(1200)).replace("¶", "Granite6553")) == expected
 
 
 def test_grep_shows_none_of_the_planted_secrets(tmp_path):

@@ -44,7 +44,8 @@ _NAMES = f"(?i:{owners.TELLING})", _PARAMETER
 
 # These words are rare in code, so each line that has one gets a second look.
 _RARE_WORD = (
-    r"passw|passph|passcode|pass[^a-z.,_]|_pass_|pwd|[_b$ ]pw\W|psk\W|secret|credential|creds|secure.?string"
+    r"passw|passph|passcode|pass *[^\w\s.,]|[a-z_-]pass[ _]|pwd|[_bd$ \n]pw\W|psk\W"
+    r"|secret|credential|creds|secure.?string"
     r"|community|login|logon|log in |sign.?in\W|admin\W|wifi|(?:smtp|ftp|ldap|keystore)[\w.]*\("
     r"|(?:connect(?:ion)?|auth(?:ent\w*)?|(?:add|create).?user|pdo|sequelize|mysqli)[ =]*\("
     r"|(?:hmac\w*|fernet|\.sign)\("
@@ -53,10 +54,10 @@ _COMMON_WORD = r"key|token|auth|bearer|cookie|salt|pepper|otp|pat\W"
 _SUSPECT = _Cue(
     *_SHAPES,
     f"(?i:{_RARE_WORD})",
-    rf"(?i:{_COMMON_WORD})[^\n]*?(?:{_RANDOM}|{_QUOTE}[\w+/-]*{_ODD}|[^\W_]{{2}}[!@#$%^&*][^\W_])",
+    rf"(?i:{_COMMON_WORD})[^\n]*?(?:{_RANDOM}|{_QUOTE}[\w+/-]*{_ODD}|\w[!@#$%^&*]+[^\W_])",
     # The rest may be named from another line.
     rf"{_QUOTE}(?:{_RANDOM}[\w+/-]|\w+[!@#$^&]\w*{_ODD})|{_DECORATED}|{_PARAMETER}",
-    rf"(?:\n *|[-:=|] |>)(?:{_RANDOM}[\w+/=-]*|[A-Z][a-z]\w*\d\d)(?:\r?\n| +\||</)",
+    rf"(?:\n *|[-:=|] |[=>])(?:{_RANDOM}[\w+/=-]*|[A-Z][a-z]\w*\d\d)(?:\r?\n| +\||</)",
     rf"\n *(?:<value>|value:|default +=|{_QUOTE}[\w.-]*[a-z]\d+{_QUOTE}\)?;?\r?\n)",
 )
 # The second look: a passphrase, or eight characters that are neither code nor a plain word.
@@ -65,7 +66,7 @@ _LITERAL = re.compile(
     ["'] [a-z]+\ [a-z]+\ [a-z]+\ [a-z ]+ ["']
     | (?: ["'`] | (?:^|[\s=:>])
       (?! [&*(]*[a-z]\w*(?:[(\[]|->|\.[a-z]+\b) | 0x\w{1,16}\b | [A-Z\d]+_[A-Z_]+\b ) )
-      (?=[^\s"'`]{8}) [^\s"'`]*? (?: \d | \w[!@#$%^&*] | -\w+- | [A-Za-z]{12} | [a-z][A-Z][A-Z] )
+      (?=[^\s"'`]{8}) [^\s"'`]*? (?: \d | \w[!@#$%^&*] | -\w+- | [A-Za-z]{12} | [a-z][A-Z]\w*[A-Z] )
     """,
     re.VERBOSE,
 )
@@ -111,8 +112,9 @@ def suspects(data: bytes) -> Iterator[Suspect]:
 
 def _pieces(data: bytes, start: int, end: int) -> Iterator[Suspect]:
     while cue := _IN_A_LONG_LINE.end(data, start, end):
-        last = _end_of(_REST_OF_WORD, data, min(cue + _BYTES_AROUND, end))
-        yield _suspect(data, max(cue - 2 * _BYTES_AROUND, start), last, "")
+        word = max(data.rfind(mark, start, cue - 1) for mark in b" \"'`")
+        last = min(_end_of(_REST_OF_WORD, data, min(cue + _BYTES_AROUND, end)) + 1, end)
+        yield _suspect(data, max(word - _BYTES_AROUND, start), last, "")
         start = max(cue, last - _BYTES_AROUND // 2)
 
 

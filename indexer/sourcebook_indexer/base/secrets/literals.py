@@ -24,14 +24,14 @@ _NEXT_PARAMETER = re.compile(r"[&;#<)]")
 _IS_UNLIKE_A_WORD = re.compile(r"[\d!@#$%^&* ]|[a-z][A-Z]\w*[A-Z]|[A-Z]{2}[a-z]|[^\W_]{16}|-\w+-")
 _NO_SECRET = re.compile(
     r"""
-    .*:// | (?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?(?:/|$) | arn: | \#[a-z][\w.-]+$   # an address or an anchor
+    .*:// | (?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?(?:/|$) | [au]rn: | \#[a-z][\w.-]+$   # an address or an anchor
     | [\w.+-]+@[\w.-]+\.[a-z]{2,}$                                    # an e-mail address
-    | \.{1,2}/ | ~?/[a-z]{3,}/ | [\w./%-]+\.[a-z]{2,4}$               # a path
+    | \.{1,2}/ | ~?/[a-z]{3,}/ | [\w./%-]+\.[a-z]{2,4}$ | [a-z-]+\d?/[a-z/-]+$  # a path
     | (?:[\w./:-]+@)?(?:sha\d+|h1)[:-]                                # an image or a digest
     | .*(?: (?:a-[fz]|A-[FZ]|0-9).*\] | \(\?: | %\d*\.\d*f | =%\w$ )  # a pattern or a format
     | .*(?:PKCS|SHA-?\d{3}|\b(?i:aes)[-/])                            # an algorithm
     | [A-Za-z]\w{0,15}(?:\.[A-Za-z_]{2,30})+[!?]?$                    # a qualified name
-    | (?=.*(?i:key|token|secret|passw)) (?:[A-Z_]+|[a-z_]+|\w*[a-z](?:Key|Token))$   # a secret's name
+    | (?=.*(?i:key|token|secret|passw)) (?:[A-Z_]+|[a-z_]+|[a-z]\w*(?:Key|Token))$   # a secret's name
     """,
     re.VERBOSE,
 )
@@ -47,9 +47,9 @@ _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _TOKEN = re.compile(r"[\w+/=.~:%-]+")
 # How people meet a rule for passwords, and programmers do not name things: `Plum#tree7`, `Plumtree2031`.
 _DECORATED = re.compile(
-    r"(?=.*\w[!@#$%^&*])(?=.*[a-z]{3})(?=.*[A-Z\d])|(?:[A-Z][a-z]{2,}[-_.]?)+\d{2,}\W?$|[a-z]{5,}\d{3,4}$"
+    r"(?=.*\S[!@#$%^&*])(?=.*[a-z])(?=.*[A-Z\d])|(?:[A-Z][a-z]{2,}[-_.]?)+\d{2,}\W?$|[a-z]{5,}\d{3,4}$"
 )
-_FORMAT = re.compile(r".*(?:%[sdvq]|[\\(\[{|<])")
+_FORMAT = re.compile(r".*(?:%[sdvq]\b|%\w%\w|[\\\[{|<])|[\w.$]*\([\w.]*\)?$")
 _NAMES_A_SECRET = re.compile(r"(?i)[\w.:/-]*(?:pass|pwd|secret|token|cred|key)[a-z_.:/-]*\d?[a-z_.:/-]*")
 
 
@@ -109,7 +109,7 @@ def _is_secret(line: str, start: int, end: int, above: str) -> bool:
     if (not is_quoted and _is_code(value, before, after)) or _NO_SECRET.match(value) or after[:3] == "...":
         return False
     is_word = not is_password(value)
-    if is_word and not (is_passphrase(value) or (is_quoted and value.isalpha() and is_random(value, 0.1, 2))):
+    if is_word and not (is_passphrase(value) or ((is_quoted or "-" in value) and is_random(value, 0.1, 2))):
         return False
     evidence = evidence_for(value, before, after, above)
     if evidence == Evidence.PASSWORD and not (_NAMES_A_SECRET.fullmatch(value) or _FORMAT.match(value)):
@@ -119,8 +119,9 @@ def _is_secret(line: str, start: int, end: int, above: str) -> bool:
     if evidence == Evidence.HINT:
         is_literal = _TOKEN.fullmatch(value) or (is_quoted and not re.search(r"[\\,<]", value))
         return len(value) >= 12 and bool(is_literal) and is_random(value)
-    is_decorated = bool(_DECORATED.match(value)) and not _FORMAT.match(value)
-    return is_decorated or (is_random(value, 0.15, least=2) if value.isalnum() else is_random(value))
+    if _DECORATED.match(value) and not _FORMAT.match(value):
+        return True
+    return is_random(value, 0.15, least=2) if value.isalnum() else is_random(value)
 
 
 def _is_code(value: str, before: str, after: str) -> bool:
@@ -132,6 +133,6 @@ def _is_code(value: str, before: str, after: str) -> bool:
         is_setting = _DECORATED.match(value) or (re.search(r"[a-z_]\d\d+$", value) and before[-2:] != "= ")
         is_variable = ends_expression or ("_" in value and not is_setting)
         return is_variable and not (len(value) >= 16 and is_random(value, 0.25))
-    if _EXPRESSION.match(value):
+    if _EXPRESSION.match(value) and not re.search("[@#^]", value[1:]):
         return not is_random(value, 0.3) or bool(re.fullmatch(r"[&*]?\w*[.:][\w.:&]+|0x\w+", value))
     return ends_expression and not _TOKEN.fullmatch(value)

@@ -52,6 +52,13 @@ _HARMLESS_AFTER = {
         blob socket websocket verifier publishable
     """),
 )
+_LINKING = any_of("""
+    value values default val data string str text bytes byte from return new cdata session token bearer
+""")
+_PUBLIC = any_of("""
+    id ids uuid guid sha md commit rev revision ref digest checksum sum hash fingerprint thumbprint etag
+    integrity nonce iv image tag version public pub publishable user username serial href src class
+""")
 _SWITCHES = any_of("no enable disable allow skip ask show hide")
 _NO_SECRET = any_of("true false none null")
 _AUTH_MODES = any_of(
@@ -120,6 +127,16 @@ def is_secret(name: str, value: str) -> bool:
     if re.fullmatch(r"-?\d{1,5}(?:\.\d+)?", value):
         return {"token", "tokens"}.isdisjoint(words)
     return "pass" in name.lower() or not _FILE_DURATION_OR_SHORTCUT.fullmatch(value)
+
+
+def is_public(name: str) -> bool:
+    """Whether a value of this name looks random and is no secret."""
+    return words_of(name)[-1] in _PUBLIC
+
+
+def is_linking(name: str) -> bool:
+    """Whether it only passes a name on to a literal, as in `token = String::from(b"…")` or `value: …`."""
+    return len(name) == 1 or words_of(name)[-1] in _LINKING
 
 
 def is_vague(name: str) -> bool:

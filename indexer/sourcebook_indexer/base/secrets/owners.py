@@ -20,32 +20,24 @@ class Evidence(IntEnum):
 
 
 # Patterns for text in lower case.
-_PASSWORD = r"pass(?:w(?:or)?[dt]|phrase|code)?|pwd|(?:\b|_|db|root)pw|psk|secure_?string|community"
+_PASSWORD = r"pass(?:w(?:or)?[dt]|phrase|code)?|pwd|(?:\b|_|db|root|bind)pw|psk|secure_?string|community"
 _LOGS_IN = r"log.?[io]n|sign.?in|connect|auth(?:ent|\b|\d)|cred(?:ential|s\b)|(?:add|create)_?user|wifi|pdo\b"
-_SERVICE = r"smtp|imap|ftp|ldap|mysql|sequelize|keystore|bcrypt|\b(?:admin|root)[\"'`]|\badmin[ :]"
+_SERVICE = r"smtp|imap|ftp|ldap|ssh|mysql|sequelize|keystore|bcrypt|\.bind\(|_pw_|\.p(?:fx|12)\b|\badmin\W"
 _STRONG = (
     rf"(?:{_PASSWORD})(?:\b|_)|pass(?:w|ph)|secret|token|cred(?:ential|s)|bearer|pepper|(?:\b|_)pat\b"
     r"|(?:api|access|account|private|signing|encryption|master|licen[cs]e|hmac|jwt|app|auth).?key"
 )
-_SIGNS = r"(?:\b|_)sign(?:edstring|with)?\(|(?:\b|_|create)hmac\w*[.(]|jwt\.\w+\(|fernet\(|keyspec\("
-_TAKES_A_KEY = (
-    r"(?:crypt|cipher(?:iv)?|client|api|sdk|\.init(?:ialize)?)(?:\.new|::new)?(?:\(| :?=)|licen[cs]e"
-)
-TELLING = f"{_STRONG}|{_LOGS_IN}|{_SERVICE}|{_SIGNS}|{_TAKES_A_KEY}|key|auth(?:[^o]|oriz|$)|cookie|salt|otp"
+_SIGNS = r"(?:(?:\b|_|create)(?:sign|hmac\w*)(?:\.\w+)?|jwt\W+\w+|signedstring|cookiestore|fernet)\("
+_KEYED = r"crypt|keyspec|signwith|cookieparser|cipher(?:iv)?|client|api|sdk|\.init(?:ialize)?"
+_TAKES_A_KEY = rf"(?:{_KEYED})(?:\.new|::new)?(?:\(| :?=)|licen[cs]e"
+_VAGUE = r"key|auth(?:[^o]|oriz|$)|cookie|salt|otp|appid"
+TELLING = "|".join([_STRONG, _VAGUE, _LOGS_IN, _SERVICE, _SIGNS, _TAKES_A_KEY])
 """Part of every name that counts. A text without it needs no closer look."""
 
 _CHOSEN_BY_PEOPLE = (
     rf"(?:{_PASSWORD}|credentials|secret_key|(?:jwt|session|app|cookie|signing|shared|hook|token)_secret)"
     r"(?:_prod\w*|_dev|_plain\w*)?$"
 )
-_LINKING = names.any_of(
-    "value values default val data string str text bytes byte from return new cdata session token bearer"
-)
-"""Words that pass a name on to the literal, as in `token = String::from(…)` or `value: …`."""
-_PUBLIC = names.any_of("""
-    id ids uuid guid sha md commit rev revision ref digest checksum sum hash fingerprint thumbprint etag
-    integrity nonce iv image tag version public pub publishable user username serial href src class
-""")
 _NAME = re.compile(r"""([A-Za-z_][\w.-]*+(?: (?i:keys?)\b)?)(["'\]]*+\s*+(?:=>|:?=|:(?![a-z:])))?""")
 _ASSIGNS = re.compile(r"(?:.*(?:[=:]|=>|\|\||\?\?|\b(?:or|is|to|was)\b|unwrap_or\w*))?\W*")
 _OTHER_SENSE = re.compile(
@@ -57,7 +49,7 @@ _OTHER_SENSE = re.compile(
     """,
     re.VERBOSE,
 )
-_STATEMENT_ENDS = re.compile(r"""/\w|\(.*\)[,;]|.*\),\s*+[^"'`]|\s+(?://|#)|.*[`)a-z]\. |.*::\s*=$""")
+_STATEMENT_ENDS = re.compile(r"""/\w|["']\],|\(.*\)[,;]|.*\),\s*+[^"'`]|\s+(?://|#)|.*[`)a-z]\. |.*::\s*=$""")
 _LINE_GOES_ON = re.compile(r"""(?:[=:(\[+\\]|\w>|: [|>]-?|["']{3}|[=:] *`|<<\S+)\s*$""")
 _REMARK_AFTER = re.compile(r"""["'`][\s;,)]*(?:#|//|/\*|--|[=!]==?|key=|name=|for\w+:|\.equals\()([^,;]*)""")
 _REMARK_ABOVE = re.compile(r"\s*(?:#|//|/?\*|--)(?:\s*+\S++){1,7}\s*$")
@@ -77,7 +69,7 @@ def evidence_for(value: str, before: str, after: str, earlier: str) -> Evidence:
     if re.search(r"""["']\s*[,|]\s*["']$""", before) and re.match(r"""["']\s*[,|]\s*["']""", after):
         label = min(label, Evidence.SECRET)
     own_label = re.search(r"""([A-Za-z][\w.-]*)["'\s]*(?:=>|:?=|:)\W*$""", before[-60:])
-    if own_label and _last_word(own_label[1]) in _PUBLIC:
+    if own_label and names.is_public(own_label[1]):
         return label
     is_hinted = _is_api_parameter(value, before) or _is_remarked_on(value, after, above)
     hint = Evidence.HINT if is_hinted else Evidence.NONE
@@ -89,7 +81,9 @@ def _of_name(name: str, value: str) -> Evidence:
     if re.search(r"^public|sig(?:nature)?$", spelling) or not re.search(TELLING, spelling):
         return Evidence.NONE
     is_noise = name.isalnum() and is_random(name, 0.3)
-    if is_noise or not (names.is_secret(name, value) or spelling.endswith("secure_string")):
+    if is_noise or not (
+        names.is_secret(name, value) or re.search("(?:secure_string|license|^appid)$", spelling)
+    ):
         return Evidence.NONE
     if re.search(_CHOSEN_BY_PEOPLE, spelling):
         return Evidence.PASSWORD
@@ -108,9 +102,9 @@ def _of_label(text: str, value: str) -> Evidence | None:
         is_folder = not sign and re.search(r"\w/$", text[: found.start()])
         if not is_folder and (evidence := _of_name(name, value)):
             return min(evidence, _most_across(name, text[found.end(1) :]))
-        if sign and not _is_linking(name):
+        if sign and not names.is_linking(name):
             other_label = other_label or found
-            if _last_word(name) in _PUBLIC:
+            if names.is_public(name):
                 break
     return Evidence.NONE if other_label else None
 
@@ -119,7 +113,7 @@ def _most_across(name: str, gap: str) -> Evidence:
     """The most that a name says of a literal, with `gap` between them."""
     if _OTHER_SENSE.match(name + gap) or _STATEMENT_ENDS.match(gap):
         return Evidence.NONE
-    syntax = re.sub(r"[A-Za-z_][\w.]*", lambda word: "" if _is_linking(word[0]) else word[0], gap)
+    syntax = re.sub(r"[A-Za-z_][\w.]*", lambda word: "" if names.is_linking(word[0]) else word[0], gap)
     if _ASSIGNS.fullmatch(syntax):
         return Evidence.PASSWORD
     # A sentence about a token may well name a commit, but seldom in quotes.
@@ -129,7 +123,7 @@ def _most_across(name: str, gap: str) -> Evidence:
 def _of_line_above(before: str, above: list[str], value: str) -> Evidence:
     """A literal with no label of its own continues the line over it, or the one that opens its block."""
     words = re.findall(r"[A-Za-z][\w:.]*", before)
-    if not all(map(_is_linking, words)):
+    if not all(map(names.is_linking, words)):
         return Evidence.NONE
     for line in (*above[:1], _opener(before, above)):
         goes_on = _LINE_GOES_ON.search(line) or (words and not line.rstrip().endswith((";", ")", "}")))
@@ -140,7 +134,7 @@ def _of_line_above(before: str, above: list[str], value: str) -> Evidence:
 
 def _of_position(before: str, after: str, above: list[str]) -> Evidence:
     """For a literal that is passed by its position, or that follows an account's name."""
-    if re.search(r"""(?i)\b(?:admin|root)["'`*]*(?:, *["']| / [`*]*|:)$""", before):
+    if re.search(r"""(?i)\b(?:admin|root)["'`*]*(?:, *["']| / [`*]*|:)$|admin["']: ["']$""", before):
         return Evidence.SECRET
     text = "\n".join([*reversed(above[:8]), before]).lower()
     if not re.search(r"""[(\[,]\s*[a-z@]?["'`]$""", text[-100:]):
@@ -151,16 +145,16 @@ def _of_position(before: str, after: str, above: list[str]) -> Evidence:
         depth += (mark[0] in ")]}") - (mark[0] in "([{")
         if depth < 0:
             head = text[: mark.end()].rpartition("\n")[2][-80:]
-            return _of_call(head, position, is_last="," not in after.partition(")")[0])
+            return _of_call(head, text[mark.end() :], position, is_last="," not in after.partition(")")[0])
     return Evidence.NONE
 
 
-def _of_call(head: str, position: int, *, is_last: bool) -> Evidence:
+def _of_call(head: str, arguments: str, position: int, *, is_last: bool) -> Evidence:
     """As in `login(user, password)` and `connect(host, user, password)`."""
     callee = re.search(rf"({_LOGS_IN}|password|mysqli|sequelize)(?:ion|icat\w+|s|::new|\.new)?[ =]*\($", head)
-    if callee and (position == 2 or (position == 1 and is_last and callee[1] != "connect")):
+    if callee and (position == 2 or (is_last and position > (callee[1] == "connect"))):
         return Evidence.PASSWORD
-    if re.search(f"{_LOGS_IN}|{_SERVICE}|{_SIGNS}|passw", head):
+    if re.search(f"{_LOGS_IN}|{_SIGNS}|passw", head) or re.search(_SERVICE, head + arguments[-80:]):
         return Evidence.SECRET
     return Evidence.HINT if re.search(_TAKES_A_KEY, head) else Evidence.NONE
 
@@ -174,7 +168,7 @@ def _of_block(value: str, opener: str) -> Evidence:
 
 def _is_api_parameter(value: str, before: str) -> bool:
     """A page's address is full of ids, but what is long and random in an API's is a key or a signature."""
-    address = re.search(r"\S*\?(?:\S*[&;])?([\w.-]+)=$", before.lower())
+    address = re.search(r"(?<!\S)\S*[?&][\w.-]+=$", before.lower())
     is_api = address and re.search(r"\bapi|apis?\.|/v\d|hook|(?:sig|signature|code|appid)=$", address[0])
     return bool(is_api) and len(value) >= 20
 
@@ -184,15 +178,6 @@ def _is_remarked_on(value: str, after: str, above: list[str]) -> bool:
     remarks = [*_REMARK_AFTER.findall(after)[:1], *filter(_REMARK_ABOVE.match, above[:1])]
     found = [name for remark in remarks for name, _ in _NAME.findall(remark)]
     return any(_of_name(name, value) >= Evidence.SECRET for name in found)
-
-
-def _last_word(name: str) -> str:
-    return names.words_of(name)[-1]
-
-
-def _is_linking(name: str) -> bool:
-    """A letter is a string's prefix."""
-    return len(name) == 1 or _last_word(name) in _LINKING
 
 
 def _opener(before: str, above: list[str]) -> str:

@@ -31,7 +31,8 @@ _COUNTING = re.compile(r"(?i)0?1234(?:5(?:6(?:7(?:8(?:90?)?)?)?)?)?|abcdef(?:ghi
 # The last is the subject "1234567890", from the sample JSON Web Token that most guides copy.
 _PLACEHOLDER = re.compile(
     r"(?i:x{6}|example|placeholder|redacted|change[-_]?(?:me|this|it)|replace[-_]?(?:me|with)"
-    r"|(?<![a-z\d])(?:your|dummy|fake|sample)[-_])|\*{4}|\.{3}|eyJzdWIiOiIxMjM0NTY3ODkw"
+    r"|(?<![a-z\d])(?:your|dummy|fake|sample)[-_])|\*{4}|\.{3}|\(\?P?<|\\u[\dA-F]{4}|"
+    r"eyJzdWIiOiIxMjM0NTY3ODkw"
 )
 _VARIABLE = re.compile(
     r"\$(?:[A-Z][A-Z\d_]*|[a-z][a-z_]*\d?)$|%\w+%$|<[\w .:-]+>$"
@@ -43,7 +44,7 @@ _STOCK_PASSWORD = re.compile(
 )
 _PASSPHRASE = re.compile(r"[A-Za-z]{3,12}([-. ])[A-Za-z]{3,12}(?:\1[A-Za-z]{3,12})+|(?:[A-Z][a-z]{3,11}){3,}")
 _SENTENCE = re.compile(
-    r"(?i)pass|secret|correct.?horse|\b(?:the|and|for|not|are|was|has|can|must|with|this|that|from|here|goes)\b"
+    r"(?i)pass|secret|correct.?horse|\b(?:the|and|for|not|are|was|has|can|must|with|this|that|from|here|goes|should)\b"
 )
 
 
