@@ -65,4 +65,4 @@ file.addEventListener("click", ({ target }) => {
   if (target.matches(".name") && getSelection().isCollapsed) show(target);
 });
 peek.addEventListener("click", ({ target }) => target.closest("a") && peek.hidePopover());
-addEventListener("scroll", () => peek.hidePopover(), { passive: true });
+addEventListener("scroll", () => peek.matches(":hover") || peek.hidePopover(), { passive: true });

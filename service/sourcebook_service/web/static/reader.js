@@ -93,6 +93,7 @@ function isAbove(heading) {
 }
 
 addEventListener("scroll", markSection, { passive: true });
+markSection();
 if (waiting().length) {
   for (const piece of waiting()) {
     piece.style.setProperty("--height", `${piece.dataset.characters * PIXELS_A_CHARACTER}px`);
