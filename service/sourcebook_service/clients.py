@@ -23,20 +23,20 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     command: Sequence[str] = ()
 
 
-Settings = dict[str, Any]
+ClientSettings = dict[str, Any]
 
 
 class Client(msgspec.Struct, frozen=True):
     title: str
     place: str
     """A sentence on where the snippet goes."""
-    settings: Callable[[Target], Settings]
+    settings: Callable[[Target], ClientSettings]
     """What its file needs."""
     files: Sequence[str] = ()
     """Absolute, or from a project's folder. The first is made if none exists."""
 
 
-def _claude_code(target: Target) -> Settings:
+def _claude_code(target: Target) -> ClientSettings:
     return _named("mcpServers", _typed(target, f"${{{KEY_VARIABLE}}}"))
 
 
@@ -47,7 +47,7 @@ def _claude_code_command(target: Target) -> str:
     return f"claude mcp add --transport http {NAME} {shlex.quote(target.url)}{header}"
 
 
-def _claude_desktop(target: Target) -> Settings:
+def _claude_desktop(target: Target) -> ClientSettings:
     if not target.url:
         return _named("mcpServers", _launch(target.command))
     # Its file starts only local commands, and its own connectors call from the internet.
@@ -61,12 +61,12 @@ def _claude_desktop(target: Target) -> Settings:
     return _named("mcpServers", launch | {"env": {"AUTH_HEADER": f"Bearer {KEY_PLACEHOLDER}"}})
 
 
-def _cursor(target: Target) -> Settings:
+def _cursor(target: Target) -> ClientSettings:
     server = _server(target, f"${{env:{KEY_VARIABLE}}}")
     return _named("mcpServers", server if target.url else {"type": "stdio"} | server)
 
 
-def _vs_code(target: Target) -> Settings:
+def _vs_code(target: Target) -> ClientSettings:
     key = {
         "type": "promptString",
         "id": "sourcebook-key",
@@ -77,50 +77,50 @@ def _vs_code(target: Target) -> Settings:
     return servers | {"inputs": [key]} if target.needs_key else servers
 
 
-def _codex(target: Target) -> Settings:
+def _codex(target: Target) -> ClientSettings:
     server = {"url": target.url} if target.url else _launch(target.command)
     return _named(
         "mcp_servers", server | {"bearer_token_env_var": KEY_VARIABLE} if target.needs_key else server
     )
 
 
-def _gemini(target: Target) -> Settings:
+def _gemini(target: Target) -> ClientSettings:
     server = _server(target, f"${{{KEY_VARIABLE}}}")
     # Its `url` is the old SSE transport.
     return _named("mcpServers", {"httpUrl" if key == "url" else key: value for key, value in server.items()})
 
 
-def _zed(target: Target) -> Settings:
+def _zed(target: Target) -> ClientSettings:
     return _named("context_servers", _server(target, KEY_PLACEHOLDER))
 
 
-def _opencode(target: Target) -> Settings:
+def _opencode(target: Target) -> ClientSettings:
     """In the shape of its first version, which the second reads too."""
     if not target.url:
         return _named("mcp", {"type": "local", "command": list(target.command)})
     return _named("mcp", {"type": "remote", "oauth": False} | _server(target, f"{{env:{KEY_VARIABLE}}}"))
 
 
-def _omlx(target: Target) -> Settings:
+def _omlx(target: Target) -> ClientSettings:
     transport = "streamable-http" if target.url else "stdio"
     return _named("servers", {"transport": transport} | _server(target, KEY_PLACEHOLDER))
 
 
-def _launch(command: Sequence[str]) -> Settings:
+def _launch(command: Sequence[str]) -> ClientSettings:
     return {"command": command[0], "args": list(command[1:])}
 
 
-def _server(target: Target, key: str) -> Settings:
+def _server(target: Target, key: str) -> ClientSettings:
     if not target.url:
         return _launch(target.command)
     return {"url": target.url} | ({"headers": {"Authorization": f"Bearer {key}"}} if target.needs_key else {})
 
 
-def _typed(target: Target, key: str) -> Settings:
+def _typed(target: Target, key: str) -> ClientSettings:
     return {"type": "http" if target.url else "stdio"} | _server(target, key)
 
 
-def _named(section: str, server: Settings) -> Settings:
+def _named(section: str, server: ClientSettings) -> ClientSettings:
     return {section: {NAME: server}}
 
 

@@ -12,7 +12,7 @@ import pytest
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools import TOOLS
 from sourcebook_service.tools.toolbox import Toolbox
-from sourcebook_service.web.ask.budget import Budget, Exchange, Step
+from sourcebook_service.web.ask.budget import ContextBudget, Exchange, Step
 from sourcebook_service.web.ask.conversation import INSTRUCTIONS
 from tests.service.web.kettle import FILES
 from tests.support import REPOSITORY, eventually, serving, write_tree
@@ -76,7 +76,7 @@ def test_the_fullest_request_leaves_room_for_an_answer(llama, path):
     """By the server's own count, with the template's examples on top."""
     toolbox = Toolbox([tool.load() for tool in TOOLS.values()], lambda: Projects([]))
     tools = [listing.definition for listing in toolbox.builtin_listings()]
-    budget = Budget(CONTEXT, INSTRUCTIONS, tools)
+    budget = ContextBudget(CONTEXT, INSTRUCTIONS, tools)
     call = {"id": "a", "type": "function", "function": {"name": "code__read", "arguments": '{"path": "a"}'}}
     reply = {"role": "tool", "tool_call_id": "a", "content": (REPOSITORY / path).read_text() * 4}
     steps = [Step({"role": "assistant", "content": "", "tool_calls": [call]}, [reply])] * 3

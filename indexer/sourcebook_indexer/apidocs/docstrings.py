@@ -35,7 +35,7 @@ TAGGED_PARAMETER = re.compile(
 LISTED_PARAMETER = re.compile(r"\s*(?:[*-]\s+|@)?[*`\\]*(\w+)[*`]*(?: ?\(.*?\))?[*`]*(?: : .*|:|\s+[-–—] )")
 
 
-class Row(NamedTuple):
+class DocstringRow(NamedTuple):
     text: str
     line: int
     kind: str = "markup"
@@ -47,35 +47,38 @@ class Row(NamedTuple):
 class Passage(NamedTuple):
     """Rows of a comment that describe one parameter, or one topic, or else the thing itself."""
 
-    rows: list[Row]
+    rows: list[DocstringRow]
     parameter: str = ""
     description: str = ""
     """The parameter's, without the tag and the name."""
 
 
-def markdown_rows(doc: str, first_line: int) -> Iterator[Row]:
+def markdown_rows(doc: str, first_line: int) -> Iterator[DocstringRow]:
     """Headings become bold text, examples are fenced, and every fence is closed."""
     texts = doc.split("\n") if doc else []
     fence, example, line = "", "", 0
     for position, text in enumerate(texts):
         line, stripped = first_line + position, text.lstrip()
         if fence and example and _ends_example(example, text):
-            yield Row(fence, line, "fence")
+            yield DocstringRow(fence, line, "fence")
             fence = ""
         if fence:
             is_closing = not example and stripped.startswith(fence.lstrip())
-            yield Row(text, line, "fence" if is_closing else "code")
+            yield DocstringRow(text, line, "fence" if is_closing else "code")
             fence = "" if is_closing else fence
         elif opening := FENCE.match(text):
             fence, example = opening[0], ""
-            yield Row(text, line, "fence")
+            yield DocstringRow(text, line, "fence")
         elif example := _starts_example(texts, position):
             fence = text.removesuffix(stripped) * (example == ">>>") + "```"
-            yield from (Row(fence + "pycon" * (example == ">>>"), line, "fence"), Row(text, line, "code"))
+            yield from (
+                DocstringRow(fence + "pycon" * (example == ">>>"), line, "fence"),
+                DocstringRow(text, line, "code"),
+            )
         elif not UNDERLINE.fullmatch(text):
             yield _prose_row(text, "".join(texts[position + 1 : position + 2]), line)
     if fence:
-        yield Row(fence, line, "fence")
+        yield DocstringRow(fence, line, "fence")
 
 
 def _starts_example(texts: list[str], position: int) -> str:
@@ -94,15 +97,15 @@ def _ends_example(mark: str, text: str) -> bool:
     return text.startswith(("@", "```")) if mark == "@" else bool(text) and not text.startswith(mark)
 
 
-def _prose_row(text: str, below: str, line: int) -> Row:
+def _prose_row(text: str, below: str, line: int) -> DocstringRow:
     hashes = HASHES.match(text)
     marks = below[0] if UNDERLINE.fullmatch(below) else hashes[0] if hashes else ""
     if not marks or not (heading := text.lstrip("# ").strip()):
-        return Row(text, line, "prose")
-    return Row(f"**{heading}**", line, "prose", "" if USUAL_HEADING.fullmatch(heading) else marks)
+        return DocstringRow(text, line, "prose")
+    return DocstringRow(f"**{heading}**", line, "prose", "" if USUAL_HEADING.fullmatch(heading) else marks)
 
 
-def passages(rows: list[Row], names: Container[str]) -> Iterator[Passage]:
+def passages(rows: list[DocstringRow], names: Container[str]) -> Iterator[Passage]:
     """Cuts at each topic and parameter. One that no tag marks counts only if it is among the `names`."""
     start = position = 0
     while position < len(rows):
@@ -123,7 +126,7 @@ def passages(rows: list[Row], names: Container[str]) -> Iterator[Passage]:
     yield from [Passage(rows[start:])] * (start < len(rows))
 
 
-def _entry_end(rows: list[Row], head: int) -> int:
+def _entry_end(rows: list[DocstringRow], head: int) -> int:
     """It takes what is indented under it, and after a tag or a bullet also the rest of its paragraph."""
     end, is_marked = head + 1, TAG.match(rows[head].text)
     for position in range(end, len(rows)):

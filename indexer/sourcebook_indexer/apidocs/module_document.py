@@ -5,7 +5,14 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
-from sourcebook_indexer.apidocs.docstrings import Passage, Row, markdown_rows, passages, plain, summary
+from sourcebook_indexer.apidocs.docstrings import (
+    DocstringRow,
+    Passage,
+    markdown_rows,
+    passages,
+    plain,
+    summary,
+)
 from sourcebook_indexer.base.errors import listed
 from sourcebook_indexer.formats.anchors import GITHUB, Anchors
 from sourcebook_indexer.formats.blocks import Block, Code, Heading, Paragraph
@@ -35,7 +42,9 @@ def module_document(
     introduction = file.head.doc if is_imported and (path, ()) not in shown else ""
     writer = _Writer(api, shown, "typescript" if path.endswith(("ts", "tsx")) else file.head.language)
     # As in Sphinx, since a package may export a function under the name of its module.
-    opening = writer.add_section(title, f"module-{title}" if is_python else "module", 1, [Row("", 1)])
+    opening = writer.add_section(
+        title, f"module-{title}" if is_python else "module", 1, [DocstringRow("", 1)]
+    )
     opening.defines = [title] if is_imported and (is_python or introduction) else []
     opening.targets = [f"py:{title}"] if is_python else []
     writer.add_comment(opening, introduction, file.head.doc_line, {})
@@ -56,7 +65,7 @@ def module_document(
     )
 
 
-def signature_rows(resolver: Resolver, found: Located, language: str) -> list[Row]:
+def signature_rows(resolver: Resolver, found: Located, language: str) -> list[DocstringRow]:
     """A Python class comes with its constructor, unless that has a docstring and so a section of its own."""
     symbol = found.symbol
     texts = [f"@{word}" for word in symbol.modifiers if word in ("classmethod", "staticmethod", "property")]
@@ -64,8 +73,13 @@ def signature_rows(resolver: Resolver, found: Located, language: str) -> list[Ro
     if (constructor := resolver.members(found).get("__init__")) and not constructor.symbol.doc:
         texts[-1:] = f"{symbol.signature}:", f"    {constructor.symbol.signature}"
     line = min(symbol.line, symbol.doc_line or symbol.line)
-    code = [Row(text, line, "code") for text in texts]
-    return [Row("", line), Row(f"```{language}", line, "fence"), *code, Row("```", line, "fence")]
+    code = [DocstringRow(text, line, "code") for text in texts]
+    return [
+        DocstringRow("", line),
+        DocstringRow(f"```{language}", line, "fence"),
+        *code,
+        DocstringRow("```", line, "fence"),
+    ]
 
 
 class _Writer:
@@ -131,7 +145,7 @@ class _Writer:
         rows = list(markdown_rows(doc, line))
         ranks = list(dict.fromkeys(row.underline for row in rows if row.underline))
         topic, described = owner, []
-        self._add_rows([Row("", line)] if doc and owner.code else [])
+        self._add_rows([DocstringRow("", line)] if doc and owner.code else [])
         for passage in passages(rows, declarations):
             first, *rest = passage.rows
             if name := passage.parameter:
@@ -139,7 +153,9 @@ class _Writer:
                 described.append(name)
             elif first.underline and owner.prose:
                 heading, level = plain(first.text), owner.level + 1 + ranks.index(first.underline)
-                topic = self.add_section(heading, "", level, rest or [Row("", first.line)], first.line)
+                topic = self.add_section(
+                    heading, "", level, rest or [DocstringRow("", first.line)], first.line
+                )
             else:
                 self._add_rows(passage.rows, topic)
         return described
@@ -160,22 +176,24 @@ class _Writer:
         )
         self._add_rows(passage.rows)
 
-    def add_section(self, heading: str, anchor: str, level: int, rows: list[Row], line: int = 0) -> Section:
+    def add_section(
+        self, heading: str, anchor: str, level: int, rows: list[DocstringRow], line: int = 0
+    ) -> Section:
         """A name has its anchor. A topic's is made from its heading."""
         line, level, text = (
             line or rows[0].line,
             min(level, DEEPEST_HEADING),
             f"`{heading}`" if anchor else heading,
         )
-        self._add_rows([Row("", 0)] if self.texts and self.texts[-1] else [])
+        self._add_rows([DocstringRow("", 0)] if self.texts and self.texts[-1] else [])
         anchor = self._anchors.unique(anchor) if anchor else self._anchors.for_heading(heading, "")
         section = Section(heading=heading, anchor=anchor, level=level, row=len(self.texts))
         section.blocks = [Heading(section.row, level, text)]
         self.sections.append(section)
-        self._add_rows([Row(f"{'#' * level} {text}", line), *rows], section)
+        self._add_rows([DocstringRow(f"{'#' * level} {text}", line), *rows], section)
         return section
 
-    def _add_rows(self, rows: list[Row], searched_in: Section | None = None) -> None:
+    def _add_rows(self, rows: list[DocstringRow], searched_in: Section | None = None) -> None:
         if not rows:
             return
         self.sections[-1].blocks += _blocks(rows, len(self.texts))
@@ -190,7 +208,7 @@ class _Writer:
             section.code = f"{section.code}\n\n{code}".strip("\n")
 
 
-def _blocks(rows: list[Row], first: int) -> Iterator[Block]:
+def _blocks(rows: list[DocstringRow], first: int) -> Iterator[Block]:
     for kind, run in groupby(
         enumerate(rows), lambda pair: pair[1].kind * (pair[1].kind != "prose" or bool(pair[1].text.strip()))
     ):

@@ -32,12 +32,12 @@ _SCAFFOLDING = re.compile(
 )
 
 
-class Node(Struct):
+class NavNode(Struct):
     """A page, a group, or a page that heads a group."""
 
     title: str = ""
     page: Document | None = None
-    children: list["Node"] = []
+    children: list["NavNode"] = []
     name: str = ""
     """That of its file or folder."""
     position: float = inf
@@ -48,7 +48,7 @@ class Node(Struct):
         return shorten(self.title) or first or TOP_CATEGORY
 
 
-def _grouped(pages: list[tuple[list[str], Document]]) -> list[Node]:
+def _grouped(pages: list[tuple[list[str], Document]]) -> list[NavNode]:
     """From each page with the folders above it. A folder has no page of its own yet."""
     nodes, folders = [], defaultdict(list)
     for names, page in pages:
@@ -56,8 +56,8 @@ def _grouped(pages: list[tuple[list[str], Document]]) -> list[Node]:
             folders[names[0]].append((names[1:DEEPEST], page))
         else:
             own = posixpath.basename(strip_extension(page.path) if page.kind == "page" else page.id)
-            nodes.append(Node(page=page, name=own))
-    return nodes + [Node(name, children=_grouped(inner), name=name) for name, inner in folders.items()]
+            nodes.append(NavNode(page=page, name=own))
+    return nodes + [NavNode(name, children=_grouped(inner), name=name) for name, inner in folders.items()]
 
 
 class Folders:
@@ -72,13 +72,13 @@ class Folders:
             page.metadata.position is not None for page in inside
         )
 
-    def tree(self, folder: str, pages: list[Document]) -> list[Node]:
+    def tree(self, folder: str, pages: list[Document]) -> list[NavNode]:
         """In the generator's order."""
         return self._sorted(
             _grouped([(page.path[len(folder) :].split("/")[:-1], page) for page in pages]), folder
         )
 
-    def _sorted(self, nodes: list[Node], folder: str) -> list[Node]:
+    def _sorted(self, nodes: list[NavNode], folder: str) -> list[NavNode]:
         generator = self._site.generator
         for node in nodes:
             if node.children:
@@ -88,7 +88,7 @@ class Folders:
             if node.position == inf and generator == "docusaurus" and (number := _NUMBER.match(node.name)):
                 node.position = int(number[1])
 
-        def order(node: Node) -> tuple[bool, float, bool, str]:
+        def order(node: NavNode) -> tuple[bool, float, bool, str]:
             is_index = node.name.lower() in _INDEX_PAGES and (node.position == inf or generator == "hugo")
             if generator == "hugo":
                 return not is_index, node.position or inf, False, node.label.lower()
@@ -100,7 +100,7 @@ class Folders:
 
         return sorted(nodes, key=order)
 
-    def _describe(self, node: Node, folder: str) -> None:
+    def _describe(self, node: NavNode, folder: str) -> None:
         """Sorts a folder, and gives it its own page, its label and its position."""
         generator, children = self._site.generator, self._sorted(node.children, folder)
         label, position = self._site.folders.get(folder, ("", None))
@@ -116,7 +116,7 @@ class Folders:
         bare = node.name[number.end() :] if (number := _NUMBER.match(node.name)) else node.name
         node.title = label or (node.page.title if node.page else bare)
 
-    def by_category(self, documents: list[Document]) -> list[Node]:
+    def by_category(self, documents: list[Document]) -> list[NavNode]:
         """What a newcomer reads first, then the rest by name, then the news."""
         spellings: dict[str, str] = {}
         placed = []
@@ -135,7 +135,7 @@ class Folders:
             categories, key=lambda node: _rank(node, _FIRST_CATEGORIES) + (node.name in _LAST_CATEGORIES)
         )
 
-    def _sort_by_name(self, folder: Node) -> None:
+    def _sort_by_name(self, folder: NavNode) -> None:
         for child in folder.children:
             if child.children:
                 self._sort_by_name(child)
@@ -151,7 +151,7 @@ class Folders:
         folder.children = [front, *rest]
 
 
-def _name_order(node: Node) -> tuple[bool, float, int, list[str]]:
+def _name_order(node: NavNode) -> tuple[bool, float, int, list[str]]:
     """Front pages, other pages, then folders; `part-9` comes before `part-10`."""
     runs = [run.zfill(20) if run.isdigit() else run for run in re.split(r"(\d+)", node.name.lower())]
     position = node.page.metadata.position if node.page else None
@@ -164,10 +164,10 @@ def _name_order(node: Node) -> tuple[bool, float, int, list[str]]:
     )
 
 
-def _rank(node: Node, favoured: tuple[str, ...]) -> int:
+def _rank(node: NavNode, favoured: tuple[str, ...]) -> int:
     return favoured.index(name) if (name := node.name.lower()) in favoured else len(favoured)
 
 
-def _first_mention(node: Node, mentions: dict[str, int]) -> float:
+def _first_mention(node: NavNode, mentions: dict[str, int]) -> float:
     own = mentions.get(node.page.path, inf) if node.page else inf
     return min([own, *(_first_mention(child, mentions) for child in node.children)])

@@ -13,7 +13,7 @@ from itertools import islice, pairwise
 
 import msgspec
 
-from sourcebook_indexer.builder.recipe import Page, Recipe
+from sourcebook_indexer.builder.recipe import PageAddress, Recipe
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.project.model import ProjectFile, Role
 from sourcebook_indexer.store.columns import read_columns
@@ -57,7 +57,7 @@ class Format1:
             kept_pages=pages,
         )
 
-    def _pages(self) -> Iterator[Page]:
+    def _pages(self) -> Iterator[PageAddress]:
         (offsets,) = read_columns(self._parts["docs/offsets"], 1)
         sections = (
             msgspec.msgpack.decode(self._parts["docs/sections.msgpack"].read(start, end), type=_Section)
@@ -65,4 +65,4 @@ class Format1:
         )
         for entry in msgspec.json.decode(self._parts["docs/entries.json"].read(), type=list[_Entry]):
             anchors = [(section.heading, section.anchor) for section in islice(sections, entry.section_count)]
-            yield Page(entry.path, entry.id, entry.slug, anchors)
+            yield PageAddress(entry.path, entry.id, entry.slug, anchors)

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 from operator import itemgetter
 
-from sourcebook_indexer.builder.folders import TOP_CATEGORY, Folders, Node
+from sourcebook_indexer.builder.folders import TOP_CATEGORY, Folders, NavNode
 from sourcebook_indexer.formats.blocks import Caption, Close, Heading, Item, Paragraph, Toctree
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.editions import edition_of
@@ -57,9 +57,9 @@ class Navigation:
             and (home := self._page("/") or self._page("ROOT/pages/"))
             and any(page.path == home.path for page in pages)
         ):
-            tree, pages = [Node(page=home), *tree], [page for page in pages if page.path != home.path]
+            tree, pages = [NavNode(page=home), *tree], [page for page in pages if page.path != home.path]
         if len(tree) == 1 and tree[0].children:
-            tree = [Node(page=tree[0].page), *tree[0].children]
+            tree = [NavNode(page=tree[0].page), *tree[0].children]
         inside = [page for page in pages if tree and page.path.startswith(self._root)]
         outside = [page for page in pages if not (tree and page.path.startswith(self._root))]
         api = [each for each in rest if each.kind == "api"]
@@ -115,8 +115,8 @@ class Navigation:
             for page in starts
         ]
 
-    def _nodes(self, items: Iterable[NavItem], depth: int) -> list[Node]:
-        nodes: list[Node] = []
+    def _nodes(self, items: Iterable[NavItem], depth: int) -> list[NavNode]:
+        nodes: list[NavNode] = []
         for item in items if depth < MAX_DEPTH else ():
             page = self._page(item.target)
             if item.folder is not None:
@@ -136,10 +136,10 @@ class Navigation:
         path = self._root + target.lstrip("/")
         return self._by_id.get(path) or self._resolver.at(path)
 
-    def _node(self, title: str, page: Document | None) -> Node:
+    def _node(self, title: str, page: Document | None) -> NavNode:
         """A page stands only where it is first named."""
         if not page or page.path in self.listed or page.path in self._by_folders:
-            return Node(title)
+            return NavNode(title)
         self.listed.add(page.path)
         first = next((section for section in page.sections if section.heading), None)
         has_own = page.metadata.title or (
@@ -148,9 +148,9 @@ class Navigation:
         # To MkDocs and mdBook, the navigation's title is the page's. To the rest it is only a shorter one.
         if title and (self._site.generator in ("mkdocs", "mdbook") or not has_own):
             page.title = shorten(title)
-        return Node(title, page)
+        return NavNode(title, page)
 
-    def _folder(self, rooted: str) -> list[Node]:
+    def _folder(self, rooted: str) -> list[NavNode]:
         folder = f"{rooted}/".lstrip("/")
         pages = [
             page
@@ -161,16 +161,16 @@ class Navigation:
         self._by_folders.update(page.path for page in pages)
         return self._folders.tree(folder, pages)
 
-    def _list(self, page: Document) -> list[Node]:
+    def _list(self, page: Document) -> list[NavNode]:
         if _toctrees(page):
             return [self._node("", page), *self._below(page, 0)]
         nodes = self._links(page) if page.path.endswith(("SUMMARY.md", ".adoc")) else []
         self.lists |= {page.path} if nodes and page.path not in self.listed else set()
         return nodes
 
-    def _below(self, parent: Document, depth: int) -> list[Node]:
+    def _below(self, parent: Document, depth: int) -> list[NavNode]:
         """By Sphinx's toctrees."""
-        nodes: list[Node] = []
+        nodes: list[NavNode] = []
         for toctree in _toctrees(parent) if depth < MAX_DEPTH else ():
             entries = [entry for written in toctree.entries for entry in self._entries(parent, written)]
             children = []
@@ -179,7 +179,7 @@ class Navigation:
                     node.children = self._below(node.page, depth + 1)
                     children.append(node)
             caption = toctree.options.get("caption", "").strip()
-            nodes += [Node(caption, children=children)] if caption and children else children
+            nodes += [NavNode(caption, children=children)] if caption and children else children
         return nodes
 
     def _entries(self, parent: Document, written: str) -> Iterator[tuple[str, Document | None]]:
@@ -193,16 +193,16 @@ class Navigation:
             if ("**" in path or name.count("/") == path.count("/")) and fnmatchcase(name, path):
                 yield "", page
 
-    def _links(self, listing: Document) -> list[Node]:
+    def _links(self, listing: Document) -> list[NavNode]:
         """By a nested list of links, as in `SUMMARY.md` and `nav.adoc`. A title starts a part."""
         links = {row: list(each) for row, each in groupby(listing.links, lambda link: link.row)}
-        top: list[Node] = []
+        top: list[NavNode] = []
         levels, is_first = [top], True
         for block in (block for section in listing.sections for block in section.blocks):
             if isinstance(block, Close):
                 del levels[max(len(levels) - 1, 1) :]
             elif isinstance(block, Item):
-                levels[-1].append(Node())
+                levels[-1].append(NavNode())
                 levels.append(levels[-1][-1].children)
             elif isinstance(block, Heading | Caption | Paragraph):
                 rows = range(block.row, block.row + block.text.count("\n") + 1)
@@ -217,12 +217,12 @@ class Navigation:
                 elif isinstance(block, Paragraph):
                     (top if len(levels) == 1 else levels[-1]).extend(found)
                 elif not (is_first and isinstance(block, Heading)):
-                    top.append(found[0] if found else Node(words))
+                    top.append(found[0] if found else NavNode(words))
                     levels = [top[-1].children]
             is_first = is_first and not isinstance(block, Heading | Item | Paragraph)
         return top
 
-    def _linked(self, listing: Document, text: str, target: str) -> Node:
+    def _linked(self, listing: Document, text: str, target: str) -> NavNode:
         found = None if "#" in target else self._resolver.resolve(listing.path, target)
         # An `xref` without text shows its page's title.
         return self._node("" if target.endswith(f"/{text}") else text, found[0] if found else None)
@@ -259,7 +259,7 @@ def _copies(pages: list[Document], site: Site) -> dict[str, str]:
     return {path: "" for path, mark in marks.items() if mark in others} | copies
 
 
-def _top_level(tree: list[Node]) -> Iterator[tuple[Document, list[str]]]:
+def _top_level(tree: list[NavNode]) -> Iterator[tuple[Document, list[str]]]:
     """A page between groups is a group of one. Several, and those that come first, are general."""
     tree = [node for node in tree if node.page or any(_placed([node], []))]
     for number, (is_group, run) in enumerate(groupby(tree, lambda node: any(_placed(node.children, [])))):
@@ -268,7 +268,7 @@ def _top_level(tree: list[Node]) -> Iterator[tuple[Document, list[str]]]:
         yield from _placed(nodes, [] if is_group else [TOP_CATEGORY if is_general else nodes[0].label])
 
 
-def _placed(nodes: list[Node], above: list[str]) -> Iterator[tuple[Document, list[str]]]:
+def _placed(nodes: list[NavNode], above: list[str]) -> Iterator[tuple[Document, list[str]]]:
     for node in nodes:
         groups = (
             [*above, node.label][:MAX_DEPTH]

@@ -13,7 +13,7 @@ from sourcebook_indexer.store.parts import Parts
 RECIPE = "recipe.json"
 
 
-class Page(msgspec.Struct, frozen=True, array_like=True):
+class PageAddress(msgspec.Struct, frozen=True, array_like=True):
     """How an earlier format addressed a document."""
 
     path: str
@@ -32,7 +32,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     site: Site = Site()
     without_reference: list[str] = []
     fetched: dict[str, Fetched] = {}
-    kept_pages: list[Page] = []
+    kept_pages: list[PageAddress] = []
     """Only in a migrated bundle, whose addresses must outlive the rules that made them."""
 
 
@@ -48,7 +48,7 @@ def read_recipe(parts: Parts) -> Recipe:
     return msgspec.json.decode(parts[RECIPE].read(), type=Recipe)
 
 
-def keep_addresses(documents: list[Document], pages: list[Page]) -> None:
+def keep_addresses(documents: list[Document], pages: list[PageAddress]) -> None:
     """Gives each document the id, the slug and the anchors that it had."""
     by_id, by_path = {page.id: page for page in pages}, {page.path: page for page in pages}
     for document in documents:
@@ -58,7 +58,7 @@ def keep_addresses(documents: list[Document], pages: list[Page]) -> None:
             _keep_anchors(document, page)
 
 
-def _keep_anchors(document: Document, page: Page) -> None:
+def _keep_anchors(document: Document, page: PageAddress) -> None:
     by_heading: dict[str, deque[str]] = defaultdict(deque)
     for heading, anchor in page.anchors:
         by_heading[heading].append(anchor)

@@ -8,7 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 
-class Style(NamedTuple):
+class AnchorStyle(NamedTuple):
     slug: Callable[[str], str]
     repeat: str
     """How the site numbers a repeated heading."""
@@ -54,11 +54,11 @@ def jupyter_slug(heading: str) -> str:
     return "-".join(heading.split())
 
 
-GITHUB = Style(github_slug, "{}-{}")
-MKDOCS = Style(mkdocs_slug, "{}_{}")
-VITEPRESS = Style(vitepress_slug, "{}-{}")
-SPHINX = Style(docutils_slug, "id{1}")
-JUPYTER = Style(jupyter_slug, "{}-{}")
+GITHUB = AnchorStyle(github_slug, "{}-{}")
+MKDOCS = AnchorStyle(mkdocs_slug, "{}_{}")
+VITEPRESS = AnchorStyle(vitepress_slug, "{}-{}")
+SPHINX = AnchorStyle(docutils_slug, "id{1}")
+JUPYTER = AnchorStyle(jupyter_slug, "{}-{}")
 
 _SITES = {"mkdocs": MKDOCS, "vitepress": VITEPRESS, "jupyter": JUPYTER, "sphinx": SPHINX}
 _SITE_SYNTAX = re.compile(
@@ -73,7 +73,7 @@ def guess_site(pages: Iterable[str]) -> str:
     return next((site or "" for site, _ in votes.most_common(1)), "")
 
 
-def style_for(markup: str, text: str, site: str) -> Style:
+def style_for(markup: str, text: str, site: str) -> AnchorStyle:
     if markup == "markdown":
         return _SITES.get(site or guess_site([text]), GITHUB)
     return SPHINX if markup == "rst" else GITHUB
@@ -82,7 +82,7 @@ def style_for(markup: str, text: str, site: str) -> Style:
 class Anchors:
     """Hands out each anchor once."""
 
-    def __init__(self, style: Style) -> None:
+    def __init__(self, style: AnchorStyle) -> None:
         self._style = style
         self._taken = {""}
         self._numbers: dict[str, Iterator[int]] = {}

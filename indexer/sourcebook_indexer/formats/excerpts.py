@@ -24,7 +24,7 @@ class Row(NamedTuple):
     page_line: int = 0
 
 
-class Excerpt(Struct, kw_only=True):
+class IncludedPart(Struct, kw_only=True):
     """What every generator's include comes down to."""
 
     target: str
@@ -50,7 +50,7 @@ class Unexpandable(Exception):
     """Its message completes a sentence that starts with the target."""
 
 
-def select(rows: list[Row], excerpt: Excerpt) -> list[Row]:
+def select(rows: list[Row], excerpt: IncludedPart) -> list[Row]:
     markers = excerpt.markers
     if name := markers.get("pyobject"):
         rows = _python_object(rows, name)
@@ -96,7 +96,7 @@ def _in_ranges(rows: list[Row], ranges: str) -> list[Row]:
     return list(chosen.values())
 
 
-def _in_regions(rows: list[Row], excerpt: Excerpt) -> list[Row]:
+def _in_regions(rows: list[Row], excerpt: IncludedPart) -> list[Row]:
     """Without the lines that mark the regions."""
     wanted = {name.lstrip("!"): not name.startswith("!") for name in excerpt.regions}
     outside = wanted.get("**", not any(wanted.values()))

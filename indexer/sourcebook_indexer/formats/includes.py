@@ -10,8 +10,8 @@ from itertools import accumulate
 from sourcebook_indexer.formats.blocks import Code, Heading
 from sourcebook_indexer.formats.commonmark import backticks
 from sourcebook_indexer.formats.document import Markup, Unexpanded
-from sourcebook_indexer.formats.excerpts import Excerpt, Row, Unexpandable, select
-from sourcebook_indexer.formats.include_syntax import Directive, find_directives, possible_directives
+from sourcebook_indexer.formats.excerpts import IncludedPart, Row, Unexpandable, select
+from sourcebook_indexer.formats.include_syntax import IncludeDirective, find_directives, possible_directives
 from sourcebook_indexer.formats.readers import code_rows, markup_of_path, scan
 from sourcebook_indexer.formats.site import Site, antora_path
 
@@ -49,7 +49,7 @@ class Expander:
         own = [*site.include_folders, site.root, site.folder] * page.startswith((site.root, site.folder))
         self._roots = [*own, *accumulate((f"{name}/" for name in page.split("/")[:-1]), initial="")]
         self._includes = 0
-        self._open: list[tuple[str, Excerpt]] = []
+        self._open: list[tuple[str, IncludedPart]] = []
         self._attributes = {"partialsdir": "partial$", "examplesdir": "example$", **site.variables}
 
     def possible_paths(self, text: str, markup: Markup) -> Iterator[list[str]]:
@@ -95,19 +95,19 @@ class Expander:
             rows[first : last + 1] = _between(rows[first], before, included, after)
         return rows
 
-    def _is_own(self, directive: Directive) -> bool:
+    def _is_own(self, directive: IncludeDirective) -> bool:
         """Whether the page's own generator is sure to act on it."""
         site, generators = self._site, set(directive.generator.split())
         is_in_site = site.generator in generators - {"vitepress"} and self._page.startswith(site.root)
         return is_in_site or generators <= {"asciidoctor"}
 
-    def _is_active(self, directive: Directive, is_alone: bool) -> bool:
+    def _is_active(self, directive: IncludeDirective, is_alone: bool) -> bool:
         site = self._site
         if self._is_own(directive) or site.generator in directive.generator.split():
             return True
         return is_alone and not (site.generator and site.root and self._page.startswith(site.root))
 
-    def _included(self, directive: Directive, host: Row, markup: Markup) -> list[Row] | None:
+    def _included(self, directive: IncludeDirective, host: Row, markup: Markup) -> list[Row] | None:
         """None for what only the site's own build can know, such as a web address."""
         rows: list[Row] = []
         for excerpt in directive.excerpts:
@@ -126,7 +126,7 @@ class Expander:
     def _with_attributes(self, text: str) -> str:
         return re.sub(r"\{([\w-]++)\}", lambda found: self._attributes.get(found[1], found[0]), text)
 
-    def _paths(self, form: str, excerpt: Excerpt, host: str) -> list[str]:
+    def _paths(self, form: str, excerpt: IncludedPart, host: str) -> list[str]:
         """Where the target may be, likeliest first."""
         site, page = self._site, self._page
         target = self._with_attributes(excerpt.target) if form == "_asciidoctor" else excerpt.target
@@ -146,7 +146,7 @@ class Expander:
         return [posixpath.normpath(folder + rooted) for folder in dict.fromkeys(folders)]
 
     def _rows(
-        self, directive: Directive, excerpt: Excerpt, path: str, text: str, markup: Markup
+        self, directive: IncludeDirective, excerpt: IncludedPart, path: str, text: str, markup: Markup
     ) -> list[Row]:
         if (path, excerpt) in self._open:
             raise Unexpandable("includes itself")
@@ -194,7 +194,7 @@ def _between(host: Row, before: str, included: list[Row], after: str) -> list[Ro
     ]
 
 
-def _listing(rows: list[Row], path: str, excerpt: Excerpt, markup: Markup) -> list[Row]:
+def _listing(rows: list[Row], path: str, excerpt: IncludedPart, markup: Markup) -> list[Row]:
     extension = posixpath.splitext(path)[1][1:]
     language, title = excerpt.language or _LANGUAGES.get(extension, extension), excerpt.title
     if markup == "rst":
@@ -229,7 +229,7 @@ def _markdown_as_rst(rows: list[Row]) -> list[Row]:
             title = rows[block.row]._replace(text=block.text)
             rows[block.row : block.row + 1] = Row(""), title, Row("=-~^\"'"[block.level - 1] * 40), Row("")
         elif type(block) is Code and rows[block.row].text.startswith(("```", "~~~")):
-            excerpt = Excerpt(target="", language=block.language)
+            excerpt = IncludedPart(target="", language=block.language)
             listing = _listing(rows[block.row + 1 : block.end - 1], "", excerpt, "rst")
             rows[block.row : block.end] = Row(""), *listing, Row("")
     return rows

@@ -1,6 +1,6 @@
 """Gathers a page's blocks into the sections, title and summary of its `Document`."""
 
-from sourcebook_indexer.formats.anchors import Anchors, Style, github_slug
+from sourcebook_indexer.formats.anchors import Anchors, AnchorStyle, github_slug
 from sourcebook_indexer.formats.blocks import (
     Block,
     Caption,
@@ -27,7 +27,7 @@ HEADING_CHARACTERS = 300
 MAX_SECTIONS = 20_000
 
 
-def outline(path: str, text: str, markup: Markup, page: Page, style: Style) -> Document:
+def outline(path: str, text: str, markup: Markup, page: Page, style: AnchorStyle) -> Document:
     page.inline.links = []
     sections = _Sections(page, style, text).gather()
     links, page.inline.links = page.inline.links, []
@@ -57,7 +57,7 @@ class _Draft:
 
 
 class _Sections:
-    def __init__(self, page: Page, style: Style, text: str) -> None:
+    def __init__(self, page: Page, style: AnchorStyle, text: str) -> None:
         self._page = page
         self._words = page.inline.words
         self._rows = text.split("\n")

@@ -8,7 +8,7 @@ import numpy as np
 
 from sourcebook_indexer.grep.pattern import Needle, Pattern, Span
 from sourcebook_indexer.grep.planner import across_repeats
-from sourcebook_indexer.grep.selection import Selection
+from sourcebook_indexer.grep.selection import SelectedFiles
 from sourcebook_indexer.grep.signatures import signatures_of
 from sourcebook_indexer.snapshot.files import Snapshot
 
@@ -20,7 +20,9 @@ MANY_CHUNKS = 300
 
 
 class Candidates:
-    def __init__(self, snapshot: Snapshot, pattern: Pattern, selection: Selection, first_file: int) -> None:
+    def __init__(
+        self, snapshot: Snapshot, pattern: Pattern, selection: SelectedFiles, first_file: int
+    ) -> None:
         signatures = signatures_of(snapshot)
         self._snapshot, self._selection, self._starts = snapshot, selection, signatures.starts
         self.position, self._end = snapshot.starts[first_file], snapshot.starts[-1]

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from sourcebook_indexer.grep.candidates import Candidates
 from sourcebook_indexer.grep.pattern import Pattern, Span
-from sourcebook_indexer.grep.selection import Selection
+from sourcebook_indexer.grep.selection import SelectedFiles
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 
 STEP_SECONDS = 0.004
@@ -38,7 +38,7 @@ class Scan:
         self,
         snapshot: Snapshot,
         pattern: Pattern,
-        selection: Selection,
+        selection: SelectedFiles,
         *,
         first_file: int = 0,
         one_per_file: bool = False,

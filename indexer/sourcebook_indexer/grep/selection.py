@@ -10,7 +10,7 @@ from sourcebook_indexer.grep.pattern import Pattern
 from sourcebook_indexer.snapshot.files import AFTER_SLASH, PATHS, Snapshot
 
 
-class Selection:
+class SelectedFiles:
     """Globs are tried only as far as a caller reads. One that starts with `!` excludes."""
 
     def __init__(self, snapshot: Snapshot, path: str = "", globs: Sequence[str] = ()) -> None:

@@ -41,7 +41,7 @@ _WORKSPACES = ("packages", "crates", "libs")
 _RELEASE_FOLDER = re.compile(r"(.+?)-v?(\d+\.\d[\w.+-]{0,60})")
 
 
-class Package(NamedTuple):
+class DeclaredPackage(NamedTuple):
     name: str = ""
     version: str = ""
     ecosystem: str = ""
@@ -51,7 +51,7 @@ class Package(NamedTuple):
     """It lies in a folder of the project, beside other packages."""
 
 
-def declared_package(root: Path, name: str) -> Package:
+def declared_package(root: Path, name: str) -> DeclaredPackage:
     """The package that the project `name` is named for, else the likeliest one at its root."""
     packages = _packages(root, name)
     if not any(package.version and not package.tooling for package in packages):
@@ -61,7 +61,7 @@ def declared_package(root: Path, name: str) -> Package:
                     return member._replace(member=True)
     trusted = [package for package in packages if package.name and not package.tooling]
     versioned = [package for package in packages if package.version and not (trusted and package.tooling)]
-    return next(iter(versioned + packages), Package())
+    return next(iter(versioned + packages), DeclaredPackage())
 
 
 def folder_identity(root: Path) -> tuple[str, str]:
@@ -77,7 +77,7 @@ def folder_identity(root: Path) -> tuple[str, str]:
     return root.name, ""
 
 
-def _packages(folder: Path, name: str) -> list[Package]:
+def _packages(folder: Path, name: str) -> list[DeclaredPackage]:
     """One for each manifest, the likeliest to be the project `name` first."""
     packages = [
         package if _is_version(package.version) else package._replace(version="")
@@ -96,11 +96,11 @@ def _member_folders(root: Path, name: str) -> list[Path]:
     return [folder for folder in folders if inside(root, folder)]
 
 
-def _is_named(package: Package, name: str) -> bool:
+def _is_named(package: DeclaredPackage, name: str) -> bool:
     return plain_name(name) in map(plain_name, (package.name, package.name.rpartition("/")[2]))
 
 
-def _read_manifests(folder: Path) -> Iterator[Package]:
+def _read_manifests(folder: Path) -> Iterator[DeclaredPackage]:
     for gemspec in sorted(folder.glob("*.gemspec")):
         library = folder / "lib" / gemspec.stem.replace("-", "/")
         modules = [
@@ -109,7 +109,7 @@ def _read_manifests(folder: Path) -> Iterator[Package]:
             Path(f"{library}.rb"),
         ]
         written = _search(r"""\.version *= *["'](\d[^"']*)""", gemspec)
-        yield Package(gemspec.stem, written or _assigned_version(folder, modules), "gem")
+        yield DeclaredPackage(gemspec.stem, written or _assigned_version(folder, modules), "gem")
     for file, (ecosystem, *tables) in _TABLES.items():
         if table := metadata(folder / file):
             name, version = (_text(table, [each + key for each in tables]) for key in ("name", "version"))
@@ -118,12 +118,12 @@ def _read_manifests(folder: Path) -> Iterator[Package]:
             is_tooling = file == "package.json" and bool(
                 value_at(table, "private") or value_at(table, "workspaces")
             )
-            yield Package(name, version, ecosystem, is_tooling)
+            yield DeclaredPackage(name, version, ecosystem, is_tooling)
     for file, (ecosystem, pattern) in _PATTERNS.items():
         if version := _search(pattern, folder / file):
-            yield Package(_search(_NAME, folder / file), version, ecosystem)
+            yield DeclaredPackage(_search(_NAME, folder / file), version, ecosystem)
     if module := _search(r"(?m)^module +(\S+?)(?:/v\d+)?\s", folder / "go.mod"):
-        yield Package(module, "", "go")
+        yield DeclaredPackage(module, "", "go")
 
 
 def _text(table: Any, keys: list[str]) -> str:

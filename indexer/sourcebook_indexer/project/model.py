@@ -118,7 +118,7 @@ class Omission(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """For a link within the tree, the path that it leads to."""
 
 
-class Doubtful(msgspec.Struct, frozen=True):
+class UncertainText(msgspec.Struct, frozen=True):
     """A file's text, which may have been decoded wrongly."""
 
     data: bytes

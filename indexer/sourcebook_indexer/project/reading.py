@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from sourcebook_indexer.project.model import (
     MAX_FILE_BYTES,
-    Doubtful,
     Omission,
     ProjectFile,
     Reason,
+    UncertainText,
     size_limit,
 )
 
@@ -27,7 +27,7 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _OUTPUTS = re.compile(r'"(?:outputs|attachments|widgets)"\s*:\s*(?=[\[{])')
 
 
-def read_file(file: ProjectFile) -> bytes | Doubtful | Omission:
+def read_file(file: ProjectFile) -> bytes | UncertainText | Omission:
     # Both are slow to import, and an unchanged project reads nothing.
     from sourcebook_indexer.base.secrets import mask_secrets
     from sourcebook_indexer.base.text import decode_with_encoding
@@ -50,9 +50,9 @@ def read_file(file: ProjectFile) -> bytes | Doubtful | Omission:
         return Omission(file.path, Reason.TOO_LARGE)
     stored = mask_secrets(text.encode(errors="replace"))
     if not encoding.startswith("utf") and not text.isascii():
-        return Doubtful(stored, f"read as {encoding}, not as UTF-8")
+        return UncertainText(stored, f"read as {encoding}, not as UTF-8")
     if "\ufffd" in text and "\ufffd".encode(encoding) not in data:
-        return Doubtful(stored, f"some bytes are not {encoding.upper()}, and were lost")
+        return UncertainText(stored, f"some bytes are not {encoding.upper()}, and were lost")
     return stored
 
 

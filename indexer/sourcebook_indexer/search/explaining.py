@@ -23,7 +23,7 @@ AS_CODE = re.compile(r"[`.]\W|\W[(`]")
 """Both take the character before a name and the one after it."""
 
 
-class Place(NamedTuple):
+class ExplainingLine(NamedTuple):
     entry: CatalogEntry
     section: StoredSection
     line: int
@@ -38,7 +38,7 @@ class Explainer:
         self._store, self._postings = store, index.postings
         self._pages, self._originals = index.pages_of_units, originals
 
-    def reference_entry(self, path: str, line: int, signature: str) -> Place | None:
+    def reference_entry(self, path: str, line: int, signature: str) -> ExplainingLine | None:
         """The section for the definition at a place in the source."""
         if (page := self._references.get(path)) is None:
             return None
@@ -48,13 +48,13 @@ class Explainer:
             if section.defines and not section.heading.endswith(")"):
                 is_its_own = any(f"\n{signature}" in f"\n{passage}" for passage in section.passages)
                 return (
-                    Place(self._store.entries[page], section, section.line(section.row))
+                    ExplainingLine(self._store.entries[page], section, section.line(section.row))
                     if is_its_own
                     else None
                 )
         return None
 
-    def guides(self, name: str, *, is_word: bool = False) -> Iterator[Place]:
+    def guides(self, name: str, *, is_word: bool = False) -> Iterator[ExplainingLine]:
         """Those that define a name, then those that mention it: as code, if it `is_word` too."""
         last, seen = name.rpartition(".")[2], set()
         pieces = [piece for word in name.split(".") for piece in analyse(word)[0]]
@@ -70,7 +70,7 @@ class Explainer:
                     row = _row_of_mention(section, name, AS_CODE if is_word else AS_WORD)
                 if row is not None:
                     seen.add(self._originals[page])
-                    yield Place(self._store.entries[page], section, section.line(row))
+                    yield ExplainingLine(self._store.entries[page], section, section.line(row))
 
     def _best_sections(self, terms: list[str]) -> list[int]:
         """Of those in guides that have all the terms."""

@@ -11,11 +11,11 @@ import numpy as np
 
 from sourcebook_indexer.base.parallel import map_on_cores
 from sourcebook_indexer.base.progress import Progress
-from sourcebook_indexer.project.model import Doubtful, Omission, ProjectFile, Role
+from sourcebook_indexer.project.model import Omission, ProjectFile, Role, UncertainText
 from sourcebook_indexer.snapshot.files import CHUNKS, DOUBTS, FILES, PATHS, TEXT
 from sourcebook_indexer.store.columns import write_columns
 
-Read = Callable[[ProjectFile], bytes | Doubtful | Omission]
+Read = Callable[[ProjectFile], bytes | UncertainText | Omission]
 
 BATCH_BYTES = 4 * 1024 * 1024
 MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 12 * 1024, 24 * 1024
@@ -98,7 +98,7 @@ def _write_batch(read: Read, chunk_bytes: int, batch: tuple[Path, list[ProjectFi
     with path.open("wb", buffering=256 * 1024) as text:
         for file in files:
             data = read(file)
-            if isinstance(data, Doubtful):
+            if isinstance(data, UncertainText):
                 layout.doubts[file.path], data = data.cause, data.data
             if isinstance(data, Omission):
                 layout.omissions.append(data)

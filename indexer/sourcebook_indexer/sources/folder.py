@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sourcebook_indexer.project.declared import Package, declared_package, folder_identity
+from sourcebook_indexer.project.declared import DeclaredPackage, declared_package, folder_identity
 from sourcebook_indexer.project.discovery import admitting, discover
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
@@ -86,7 +86,9 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
     )
 
 
-def _release_tag(repository: Repository, prefix: str, package: Package, names: list[str]) -> Tag | None:
+def _release_tag(
+    repository: Repository, prefix: str, package: DeclaredPackage, names: list[str]
+) -> Tag | None:
     """The tag at HEAD that releases this package, and not another of the repository."""
     tags = release_tags(repository.tags())
     agreeing = [tag for tag in tags if not package.version or same_version(tag.version, package.version)]

@@ -10,14 +10,14 @@ from sourcebook_indexer.languages.registry import LANGUAGES
 from sourcebook_indexer.symbols.ranking import SIDELINE, file_rank
 from sourcebook_indexer.symbols.reexports import EVERYTHING, REEXPORTS
 from sourcebook_indexer.symbols.resolver import RELATIVE, SourceFile
-from sourcebook_indexer.symbols.table import Module, Modules, SymbolTable
+from sourcebook_indexer.symbols.table import Module, ModuleGraph, SymbolTable
 
 
-def link_modules(table: SymbolTable, project_name: str, origin: str) -> Modules:
+def link_modules(table: SymbolTable, project_name: str, origin: str) -> ModuleGraph:
     tree = Tree(
         table.snapshot.paths(), table.snapshot.text, lru_cache(64)(table.parsed), project_name, origin
     )
-    linked = Modules()
+    linked = ModuleGraph()
     for language in LANGUAGES.values():
         # Where imports only paste files together, every name is global.
         if issubclass(language.module_rules, FileModules):

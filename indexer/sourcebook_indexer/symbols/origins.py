@@ -51,13 +51,13 @@ class Local(NamedTuple):
     function: str
 
 
-class Origin(NamedTuple):
+class NameOrigin(NamedTuple):
     target: Target | Local | None
     namesakes: Sequence[Located] = ()
     """If there is no target: the definitions that the name could mean, the nearest first."""
 
 
-def origin_at(lookup: Lookup, path: str, line: int, column: int, word: str) -> Origin:
+def origin_at(lookup: Lookup, path: str, line: int, column: int, word: str) -> NameOrigin:
     """Of the word's uses on the line, the one that starts nearest to `column` counts."""
     file = CodeFile(lookup.resolver, path)
     language = LANGUAGES.get(lookup.resolver.file(path).head.language)
@@ -65,21 +65,23 @@ def origin_at(lookup: Lookup, path: str, line: int, column: int, word: str) -> O
     uses = list(takewhile(lambda use: use.line <= line, everywhere))
     here = [use for use in uses if use.line == line]
     if not (language and here):
-        return Origin(None, list(islice(lookup.definitions(Name((), word)), NAMESAKES_TRIED)))
+        return NameOrigin(None, list(islice(lookup.definitions(Name((), word)), NAMESAKES_TRIED)))
     wanted = file.text.rfind("\n", 0, here[0].start) + 1 + column
     use, around = min(here, key=lambda use: abs(use.start - wanted)), file.around(line)
     if use is here[0] and (own := [each for each in around if (each.line, each.name) == (line, word)]):
-        return Origin(Located(path, own[0]))
+        return NameOrigin(Located(path, own[0]))
     is_bare = len(use.name) == 1
     is_label = is_bare and bool(LABEL.search(_marked(file, use, word)))
     local = _local(file, around, uses[: uses.index(use) + 1], language.name) if is_bare else None
     if local and (not is_label or local.line == line):
-        return Origin(local)
+        return NameOrigin(local)
     if use.name[0] and (target := file.meaning(innermost(around), use.name)):
-        return Origin(target)
+        return NameOrigin(target)
     # Where every other name is imported, what is left is built in, or local in a way that was not seen.
     kind = "field" if is_label else "macro" if is_bare and language.name in IMPORTS_ALL_IT_USES else ""
-    return Origin(None, [each for each in _namesakes(lookup, path, use) if kind in ("", each.symbol.kind)])
+    return NameOrigin(
+        None, [each for each in _namesakes(lookup, path, use) if kind in ("", each.symbol.kind)]
+    )
 
 
 def _namesakes(lookup: Lookup, path: str, use: Use) -> list[Located]:

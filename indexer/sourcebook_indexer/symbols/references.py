@@ -10,7 +10,7 @@ import msgspec
 
 from sourcebook_indexer.grep.pattern import Pattern
 from sourcebook_indexer.grep.scan import Scan
-from sourcebook_indexer.grep.selection import Selection
+from sourcebook_indexer.grep.selection import SelectedFiles
 from sourcebook_indexer.languages.model import Symbol
 from sourcebook_indexer.languages.registry import LANGUAGES
 from sourcebook_indexer.languages.uses import declared_types, uses_in
@@ -66,7 +66,7 @@ class References:
     def _files(self) -> list[str]:
         snapshot = self._table.snapshot
         pattern = Pattern("|".join(map(re.escape, sorted(self._words))), whole_word=True)
-        lines = Scan(snapshot, pattern, Selection(snapshot, self._under), one_per_file=True)
+        lines = Scan(snapshot, pattern, SelectedFiles(snapshot, self._under), one_per_file=True)
         numbers = (snapshot.file_at(start) for start, _ in lines)
         paths = [snapshot.names[number] for number in numbers if number < snapshot.source_files]
         homes = {each.path.rpartition("/")[0] for each in self.definitions[:1]}

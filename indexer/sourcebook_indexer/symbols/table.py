@@ -7,7 +7,7 @@ symbols/files    Four 64-bit columns, with a row for each source file of the sna
                  the end: its first page, its first row, its text's digest, and 1 if it was unparsable.
                  A file has a row for each symbol, and then for each name that it imports.
 symbols/names    An `ENTRY` for each row, in the order of the name's hash, the rank and the row.
-symbols/modules  MessagePack of `Modules`: the module that each file belongs to and each import leads to.
+symbols/modules  MessagePack of `ModuleGraph`: the module that each file belongs to and each import leads to.
 """
 
 import copy
@@ -63,7 +63,7 @@ class Module(msgspec.Struct, array_like=True, frozen=True, gc=False):
         return ("::" if self.language == "rust" else ".").join(filter(None, (self.name, *inner)))
 
 
-class Modules(msgspec.Struct, array_like=True):
+class ModuleGraph(msgspec.Struct, array_like=True):
     all: list[Module] = []
     of_file: dict[str, tuple[int, msgspec.Raw]] = {}
     """Positions in `all`: of the file's own module, and a map from each of its imports that stays inside."""
@@ -146,8 +146,8 @@ class SymbolTable:
         return self._paths(np.asarray(self._failed))
 
     @cached_property
-    def modules(self) -> Modules:
-        return msgspec.msgpack.decode(zlib.decompress(self.snapshot.parts[MODULES].read()), type=Modules)
+    def modules(self) -> ModuleGraph:
+        return msgspec.msgpack.decode(zlib.decompress(self.snapshot.parts[MODULES].read()), type=ModuleGraph)
 
     @cached_property
     def modules_by_name(self) -> dict[tuple[str, ...], list[Module]]:

@@ -12,7 +12,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_service.clients import NAME, Settings
+from sourcebook_service.clients import NAME, ClientSettings
 
 CONNECTION_KEYS = {"type", "command", "args", "url", "httpUrl", "headers", "oauth", "bearer_token_env_var"}
 """Those of an earlier entry that go. The user's own, such as `env` or a time limit, stay."""
@@ -23,7 +23,7 @@ _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[]}}])")
 _KEY = re.compile(rf"[\s,]*({_STRING})\s*:\s*")
 
 
-def add_settings(file: Path, settings: Settings) -> None:
+def add_settings(file: Path, settings: ClientSettings) -> None:
     file = Path(os.path.realpath(file))
     try:
         text = file.read_bytes().decode() if file.exists() else ""
@@ -45,11 +45,11 @@ def add_settings(file: Path, settings: Settings) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _updated(earlier: Mapping[str, Any], entry: Settings) -> Settings:
+def _updated(earlier: Mapping[str, Any], entry: ClientSettings) -> ClientSettings:
     return entry | {key: value for key, value in earlier.items() if key not in CONNECTION_KEYS | entry.keys()}
 
 
-def _with_toml(text: str, settings: Settings) -> str:
+def _with_toml(text: str, settings: ClientSettings) -> str:
     document = tomlkit.parse(text)
     for section, servers in settings.items():
         table = document.setdefault(section, tomlkit.table(is_super_table=True))
@@ -61,7 +61,7 @@ def _with_toml(text: str, settings: Settings) -> str:
     return re.sub(r"\r?\n", "\r\n", written) if "\r\n" in text else written
 
 
-def _with_json(text: str, settings: Settings) -> str:
+def _with_json(text: str, settings: ClientSettings) -> str:
     if not _plain(text).strip():
         text += "\n{}\n" if text.strip() else "{}\n"
     for section, added in settings.items():

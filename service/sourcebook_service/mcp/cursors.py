@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from itertools import dropwhile, islice
 from typing import NoReturn
 
-from sourcebook_service.mcp.messages import INVALID_PARAMS, Json, Request, RpcError
+from sourcebook_service.mcp.messages import INVALID_PARAMS, Json, RpcError, RpcRequest
 
 PAGE_ENTRIES = 200
 
 
-def first_key(request: Request) -> str:
+def first_key(request: RpcRequest) -> str:
     """The key of the entry that the cursor names; empty for the first page."""
     if request.params.get("cursor") in (None, ""):
         return ""

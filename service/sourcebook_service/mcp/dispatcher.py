@@ -18,8 +18,8 @@ from sourcebook_service.mcp.messages import (
     SERVER_INFO_KEY,
     STDIO_VERSIONS,
     Json,
-    Request,
     RpcError,
+    RpcRequest,
 )
 from sourcebook_service.service import Service
 from sourcebook_service.tools.toolbox import UnknownTool
@@ -42,7 +42,7 @@ class Dispatcher:
         self._service = service
         self._announces_changes = on_stdio and service.gateway is not None
         self._versions = STDIO_VERSIONS if on_stdio else LEGACY_VERSIONS
-        shared: dict[str, Callable[[Request], Awaitable[Json]]] = {
+        shared: dict[str, Callable[[RpcRequest], Awaitable[Json]]] = {
             "tools/list": self._list_tools,
             "tools/call": self._call_tool,
             "resources/list": self._list_resources,
@@ -52,7 +52,7 @@ class Dispatcher:
         self._modern = shared | {"server/discover": self._discover}
         self._legacy = shared | {"initialize": self._initialize, "ping": self._ping}
 
-    async def answer(self, request: Request) -> Json:
+    async def answer(self, request: RpcRequest) -> Json:
         """The response to a request whose version has been checked. Raises `RpcError`."""
         methods = self._modern if request.modern else self._legacy
         if request.method not in methods:
@@ -71,7 +71,7 @@ class Dispatcher:
             raise RpcError(INTERNAL_ERROR, message) from None
         return {"jsonrpc": "2.0", "id": request.id, "result": result | COMPLETE if request.modern else result}
 
-    async def _discover(self, request: Request) -> Json:
+    async def _discover(self, request: RpcRequest) -> Json:
         result = {
             "supportedVersions": [MODERN_VERSION],
             "capabilities": {"tools": {}, "resources": {}},
@@ -79,7 +79,7 @@ class Dispatcher:
         }
         return self._cacheable(request, result)
 
-    async def _initialize(self, request: Request) -> Json:
+    async def _initialize(self, request: RpcRequest) -> Json:
         wanted = request.params.get("protocolVersion")
         tools = {"listChanged": True} if self._announces_changes else {}
         return {
@@ -89,10 +89,10 @@ class Dispatcher:
             "instructions": _instructions(self._service.projects),
         }
 
-    async def _ping(self, request: Request) -> Json:
+    async def _ping(self, request: RpcRequest) -> Json:
         return {}
 
-    async def _list_tools(self, request: Request) -> Json:
+    async def _list_tools(self, request: RpcRequest) -> Json:
         tools = (listing.definition for listing in self._service.toolbox.listings(on_mcp=True))
         result = page(
             "tools", tools if request.modern else map(_legacy_tool, tools), "name", first_key(request)
@@ -102,7 +102,7 @@ class Dispatcher:
             request, result, UNSETTLED_TTL_MS if gateway and gateway.connecting else TTL_MS
         )
 
-    async def _call_tool(self, request: Request) -> Json:
+    async def _call_tool(self, request: RpcRequest) -> Json:
         arguments = request.params.get("arguments")
         if arguments is not None and not isinstance(arguments, dict):
             raise RpcError(INVALID_PARAMS, "params.arguments must be an object.")
@@ -118,16 +118,16 @@ class Dispatcher:
             result["structuredContent"] = reply.structured
         return result
 
-    async def _list_resources(self, request: Request) -> Json:
+    async def _list_resources(self, request: RpcRequest) -> Json:
         first = first_key(request)
         run = self._service.toolbox.run
         return self._cacheable(request, await run("resources", lambda c: resources.list_resources(c, first)))
 
-    async def _list_templates(self, request: Request) -> Json:
+    async def _list_templates(self, request: RpcRequest) -> Json:
         templates = page("resourceTemplates", [resources.TEMPLATE], "name", first_key(request))
         return self._cacheable(request, templates)
 
-    async def _read_resource(self, request: Request) -> Json:
+    async def _read_resource(self, request: RpcRequest) -> Json:
         uri = request.text("uri")
         run = self._service.toolbox.run
         try:
@@ -136,7 +136,7 @@ class Dispatcher:
             code = INVALID_PARAMS if request.modern else LEGACY_RESOURCE_NOT_FOUND
             raise RpcError(code, error, {"uri": uri}) from None
 
-    def _cacheable(self, request: Request, result: Json, ttl_ms: int = TTL_MS) -> Json:
+    def _cacheable(self, request: RpcRequest, result: Json, ttl_ms: int = TTL_MS) -> Json:
         if not request.modern:
             return result
         scope = "private" if self._service.config.settings.api_keys else "public"

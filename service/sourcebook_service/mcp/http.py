@@ -18,8 +18,8 @@ from sourcebook_service.mcp.messages import (
     MODERN_VERSION,
     PARSE_ERROR,
     VERSION_KEY,
-    Request,
     RpcError,
+    RpcRequest,
     read_request,
     unsupported_version,
 )
@@ -74,7 +74,7 @@ class Endpoint:
         except ClientDisconnect:
             return Response(status_code=CLIENT_GONE)
 
-    def _admit(self, request: Request, scope: Scope) -> None:
+    def _admit(self, request: RpcRequest, scope: Scope) -> None:
         """Settles the request's era, and refuses it if it breaks that era's rules."""
         headers = _protocol_headers(scope["headers"])
         version = headers.get(b"mcp-protocol-version", b"").decode("latin-1")
@@ -105,7 +105,7 @@ def _protocol_headers(pairs: list[tuple[bytes, bytes]]) -> Headers:
     return {name: b", ".join(copies) for name, copies in values.items()}
 
 
-def _check_headers(request: Request, headers: Headers) -> None:
+def _check_headers(request: RpcRequest, headers: Headers) -> None:
     _check_header("Mcp-Protocol-Version", headers.get(b"mcp-protocol-version"), request.meta[VERSION_KEY])
     _check_header("Mcp-Method", headers.get(b"mcp-method"), request.method)
     if request.method in NAMED_BY:

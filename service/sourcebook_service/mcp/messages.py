@@ -40,7 +40,7 @@ class RpcError(Exception):
         return {"jsonrpc": "2.0"} | ({"id": id} if is_id(id) else {}) | {"error": self.error}
 
 
-class Request(msgspec.Struct):
+class RpcRequest(msgspec.Struct):
     id: int | str | None
     """None for a notification."""
     method: str
@@ -70,7 +70,7 @@ def is_id(value: object) -> bool:
     return type(value) in (int, str)
 
 
-def read_request(message: object) -> Request:
+def read_request(message: object) -> RpcRequest:
     if isinstance(message, list):
         raise _invalid("batches are not supported. Send one message at a time.")
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
@@ -86,7 +86,7 @@ def read_request(message: object) -> Request:
         raise _invalid('"params" must be an object.')
     if not isinstance(meta := params.get("_meta"), dict):
         meta = {}
-    return Request(
+    return RpcRequest(
         message.get("id"), method, params, meta, VERSION_KEY in meta or method == "server/discover"
     )
 

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import msgspec
 
 from sourcebook_service.mcp.dispatcher import Dispatcher
-from sourcebook_service.mcp.messages import PARSE_ERROR, Json, Request, RpcError, is_id, read_request
+from sourcebook_service.mcp.messages import PARSE_ERROR, Json, RpcError, RpcRequest, is_id, read_request
 from sourcebook_service.service import Service
 from sourcebook_service.tools.toolbox import MAX_CALLS
 from sourcebook_service.wire import MAX_MESSAGE_BYTES, TooLarge, UnreadableJson, decode_message
@@ -107,7 +107,7 @@ class Connection:
         except RpcError as error:
             return error.answer(message)
 
-    async def _answer(self, request: Request) -> Json | None:
+    async def _answer(self, request: RpcRequest) -> Json | None:
         """None when the client cancelled the request."""
         try:
             async with asyncio.timeout(None) as deadline:
@@ -124,7 +124,7 @@ class Connection:
         finally:
             self._under_way.pop(request.id, None)
 
-    def _notice(self, notification: Request) -> None:
+    def _notice(self, notification: RpcRequest) -> None:
         if notification.method == "notifications/cancelled":
             id = notification.params.get("requestId")
             if is_id(id) and (deadline := self._under_way.pop(id, None)):

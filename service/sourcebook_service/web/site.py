@@ -44,7 +44,7 @@ class NoProjectChosen(SourcebookError):
     pass
 
 
-class Site:
+class HelpSite:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.renderer = Renderer()
@@ -119,7 +119,7 @@ async def read_body(request: Request, shape: type[T]) -> T:
 class Visit:
     """One request, as a view sees it."""
 
-    def __init__(self, site: Site, request: Request, context: Context) -> None:
+    def __init__(self, site: HelpSite, request: Request, context: Context) -> None:
         self.request = request
         self.context = msgspec.structs.replace(
             context, highlights=True, spell=lambda name: SPELLINGS.get(name, name)

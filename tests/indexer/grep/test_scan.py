@@ -13,7 +13,7 @@ from sourcebook_indexer.grep import candidates, scan
 from sourcebook_indexer.grep.excerpts import Excerpts
 from sourcebook_indexer.grep.pattern import Pattern
 from sourcebook_indexer.grep.scan import Scan
-from sourcebook_indexer.grep.selection import Selection
+from sourcebook_indexer.grep.selection import SelectedFiles
 from sourcebook_indexer.grep.signatures import signatures_of
 from sourcebook_indexer.grep.syntax import ASCII_TWINS
 
@@ -157,7 +157,9 @@ def plain_scan(files, pattern, ignore_case):
 def grep(snapshot, text, ignore_case=False, **options):
     pattern = Pattern(text, ignore_case=ignore_case)
     excerpts = Excerpts(snapshot, pattern, context=0, room=sys.maxsize, highlight=False)
-    found = (excerpts.around(*span)[0] for span in Scan(snapshot, pattern, Selection(snapshot), **options))
+    found = (
+        excerpts.around(*span)[0] for span in Scan(snapshot, pattern, SelectedFiles(snapshot), **options)
+    )
     return [(excerpt.path, excerpt.line, excerpt.text) for excerpt in found]
 
 
@@ -295,7 +297,7 @@ def test_signatures_rule_out_other_text(make_snapshot, pattern):
 def test_signatures_see_across_a_repeat(make_snapshot):
     snapshot = make_snapshot({"a.py": "versions 2.0 and 3.11\n"})
     address = Pattern(r"\d+\.\d+\.\d+\.\d+")
-    assert not candidates.Candidates(snapshot, address, Selection(snapshot), 0).take(100)
+    assert not candidates.Candidates(snapshot, address, SelectedFiles(snapshot), 0).take(100)
 
 
 @pytest.mark.parametrize("pattern", ["", "ab|kas", r"\d"])
@@ -335,11 +337,11 @@ def test_threads_keep_the_order(snapshot, files, monkeypatch, pattern):
 def test_globs_keep_the_lines_of_their_files(make_snapshot, globs, chunk_bytes):
     paths = ["a.py", "a/b.py", "a/b/c.py", "a/b/d.md", "a/b0.py", "a/c.c", "b/a.py", "c.py", "é/a.py", "é0/c"]
     snapshot = make_snapshot(dict.fromkeys(paths, "tea\npot\n"), chunk_bytes)
-    selection = Selection(snapshot, "", globs.split())
+    selection = SelectedFiles(snapshot, "", globs.split())
     wanted = [
         path
         for path in snapshot.names
-        if path in Selection(make_snapshot({path: ""}), "", globs.split()).paths()
+        if path in SelectedFiles(make_snapshot({path: ""}), "", globs.split()).paths()
     ]
     spans = Scan(snapshot, Pattern("tea"), selection)
     assert [snapshot.names[snapshot.file_at(start)] for start, _ in spans] == wanted

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.project.model import MAX_FILE_BYTES, Doubtful, Omission, Reason, Role
+from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, Reason, Role, UncertainText
 from sourcebook_indexer.project.reading import read_file
 from tests.support import write_tree
 
@@ -224,8 +224,8 @@ def test_a_bundle_hides_none_of_the_files_beside_it(root, fates):
         (b"", b""),
         (b"\xef\xbb\xbfpour\r\n", b"pour\n"),
         ("thé\r\n".encode("utf-16"), "thé\n".encode()),
-        (b"caf\xe9 needle", Doubtful("café needle".encode(), "read as cp1252, not as UTF-8")),
-        (b"\xef\xbb\xbfa\xa9", Doubtful("a\ufffd".encode(), "some bytes are not UTF-8, and were lost")),
+        (b"caf\xe9 needle", UncertainText("café needle".encode(), "read as cp1252, not as UTF-8")),
+        (b"\xef\xbb\xbfa\xa9", UncertainText("a\ufffd".encode(), "some bytes are not UTF-8, and were lost")),
         ("a\ufffd".encode(), "a\ufffd".encode()),
         (b"a\n\f\nb", b"a\n\f\nb"),
         (b"a\rb\r", b"a\nb\n"),
@@ -265,4 +265,4 @@ def test_a_source_that_is_no_folder_is_explained(root, describe, source, message
 def test_a_page_that_is_not_unicode_is_read_as_it_declares(root, describe, declared, saved_as, words, cause):
     text = f'<meta charset="{declared}">\n<p>{words}</p>\n'
     (file,) = describe(write_tree(root, {"a.html": text.encode(saved_as)})).files
-    assert read_file(file) == Doubtful(text.encode(), f"read as {cause}, not as UTF-8")
+    assert read_file(file) == UncertainText(text.encode(), f"read as {cause}, not as UTF-8")

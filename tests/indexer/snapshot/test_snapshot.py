@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
-from sourcebook_indexer.grep.selection import Selection
+from sourcebook_indexer.grep.selection import SelectedFiles
 from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.snapshot.files import FILES, PATHS, TEXT
 
@@ -54,7 +54,7 @@ def test_without_hides_tails_of_private_paths(snapshot, tmp_path):
     view = snapshot.without([Path("/srv/pot/deep/brew.h"), tmp_path / "link"])
     assert set(snapshot.paths()) - set(view.paths()) == {"pot/deep/brew.h", "pot/deep/thé.py"}
     assert list(view.entries("pot")) == ["brew.c", "brew.md"]
-    assert list(Selection(view, "pot").paths()) == ["pot/brew.c", "pot/brew.md"]
+    assert list(SelectedFiles(view, "pot").paths()) == ["pot/brew.c", "pot/brew.md"]
     assert "pot/deep/brew.h" not in view
 
 
@@ -94,10 +94,10 @@ def test_without_hides_tails_of_private_paths(snapshot, tmp_path):
     ],
 )
 def test_globs(snapshot, globs, folder, expected):
-    assert list(Selection(snapshot, folder, globs.split()).paths()) == expected.split()
+    assert list(SelectedFiles(snapshot, folder, globs.split()).paths()) == expected.split()
 
 
 @pytest.mark.parametrize(("glob", "message"), [("*.{py,md", "without its }"), ("[z-a]", "not a valid glob")])
 def test_bad_globs(snapshot, glob, message):
     with pytest.raises(SourcebookError, match=message):
-        Selection(snapshot, "", [glob])
+        SelectedFiles(snapshot, "", [glob])

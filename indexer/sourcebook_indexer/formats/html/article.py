@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from sourcebook_indexer.formats.blocks import Metadata
 from sourcebook_indexer.formats.front_matter import metadata_from
-from sourcebook_indexer.formats.html.tree import Element, Text
+from sourcebook_indexer.formats.html.tree import Element, TextNode
 from sourcebook_indexer.formats.names import word_set
 
 _UNSEEN = word_set("button canvas footer iframe nav noscript select svg template title")
@@ -37,7 +37,7 @@ def article(root: Element, title: str) -> Element:
     return root
 
 
-def _is_top_section(node: Element | Text) -> bool:
+def _is_top_section(node: Element | TextNode) -> bool:
     if not isinstance(node, Element) or "section" not in (node.name, *node.classes):
         return False
     return any(isinstance(child, Element) and child.name == "h1" for child in node.children)

@@ -22,7 +22,7 @@ from sourcebook_indexer.formats.blocks import (
     Table,
 )
 from sourcebook_indexer.formats.html.article import is_navigation
-from sourcebook_indexer.formats.html.tree import BLOCKS, HEADINGS, Element, Text, parse_html
+from sourcebook_indexer.formats.html.tree import BLOCKS, HEADINGS, Element, TextNode, parse_html
 from sourcebook_indexer.formats.names import defined_names
 
 _STRUCTURE = HEADINGS | {"pre", "table"}
@@ -56,7 +56,7 @@ class _Scanner:
 
     def _read_children(self, parent: Element) -> None:
         for child in parent.children:
-            if isinstance(child, Text):
+            if isinstance(child, TextNode):
                 self._add_words(child.row + child.text[: -len(child.text.lstrip())].count("\n"), child)
             elif is_navigation(child):
                 continue
@@ -68,7 +68,7 @@ class _Scanner:
                 self._add_words(child.row, child)
         self._end_paragraph()
 
-    def _add_words(self, row: int, node: Element | Text) -> None:
+    def _add_words(self, row: int, node: Element | TextNode) -> None:
         words = self._inline(node)
         if not self._words:
             self._row = row
@@ -153,7 +153,7 @@ class _Scanner:
         """A term with an id, as Sphinx gives every function and option, is an entry of its own."""
         is_in_entry = False
         for child in definitions.children:
-            if isinstance(child, Text):
+            if isinstance(child, TextNode):
                 self._add_words(child.row, child)
                 self._end_paragraph()
             elif child.name == "dt" and (entry := self._entry(child)):
@@ -176,8 +176,8 @@ class _Scanner:
     def _line(self, element: Element) -> str:
         return " ".join("".join(map(self._inline, element.children)).split())
 
-    def _inline(self, node: Element | Text) -> str:
-        if isinstance(node, Text):
+    def _inline(self, node: Element | TextNode) -> str:
+        if isinstance(node, TextNode):
             return self._escape(node.text)
         name, attributes = node.name, node.attributes
         if is_navigation(node):
@@ -216,7 +216,7 @@ def _holds_only_cells(parent: Element) -> bool:
     allowed = ("td", "th") if parent.name == "tr" else ("caption", "colgroup", "col")
     return all(
         not child.text.strip()
-        if isinstance(child, Text)
+        if isinstance(child, TextNode)
         else child.name in allowed or (child.name in _ROW_GROUPS and _holds_only_cells(child))
         for child in parent.children
     )
@@ -226,8 +226,8 @@ def _cells(row: Element) -> list[Element]:
     return [child for child in row.children if isinstance(child, Element)]
 
 
-def _visible_text(node: Element | Text) -> str:
-    if isinstance(node, Text):
+def _visible_text(node: Element | TextNode) -> str:
+    if isinstance(node, TextNode):
         return node.text
     if node.name == "br":
         return "\n"

@@ -43,7 +43,7 @@ _IMPLIED_ENDS: dict[str, tuple[Collection[str], Collection[str]]] = {
 }
 
 
-class Text(Struct, gc=False):
+class TextNode(Struct, gc=False):
     row: int
     text: str
 
@@ -52,7 +52,7 @@ class Element(Struct, gc=False):
     row: int
     name: str
     attributes: dict[str, str]
-    children: "list[Element | Text]"
+    children: "list[Element | TextNode]"
 
     @property
     def classes(self) -> list[str]:
@@ -67,7 +67,7 @@ class Element(Struct, gc=False):
                 waiting += node.children[::-1]
 
     def text(self) -> str:
-        parts = (child.text if isinstance(child, Text) else child.text() for child in self.children)
+        parts = (child.text if isinstance(child, TextNode) else child.text() for child in self.children)
         return "\n" if self.name == "br" else "".join(parts)
 
 
@@ -77,7 +77,7 @@ def parse_html(source: str, row: int = 0) -> Element:
     for markup in _MARKUP.finditer(source):
         start, end = markup.span()
         if start > position:
-            path[-1].children.append(Text(row, html.unescape(text := source[position:start])))
+            path[-1].children.append(TextNode(row, html.unescape(text := source[position:start])))
             row += text.count("\n")
         position, (closed, name, attributes, is_finished) = end, markup.group(2, 3, 4, 5)
         if name and not is_finished:
@@ -89,7 +89,7 @@ def parse_html(source: str, row: int = 0) -> Element:
             _start(path, Element(row, name.lower(), _attributes(attributes), []), attributes)
         row += source.count("\n", start, position)
     if rest := source[position:]:
-        path[-1].children.append(Text(row, html.unescape(rest)))
+        path[-1].children.append(TextNode(row, html.unescape(rest)))
     return root
 
 

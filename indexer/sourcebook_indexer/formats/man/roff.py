@@ -40,7 +40,7 @@ class Span(NamedTuple):
     text: str
 
 
-class Line(NamedTuple):
+class RoffLine(NamedTuple):
     row: int
     macro: str
     """Empty for a line of text."""
@@ -52,7 +52,7 @@ class Roff:
         self._strings: dict[str, str] = {}
         self._fonts: tuple[Font, Font] = "R", "R"
 
-    def lines(self, text: str) -> Iterator[Line]:
+    def lines(self, text: str) -> Iterator[RoffLine]:
         """Those that a terminal would act on, without comments and definitions."""
         rows, was_true = _whole_rows(text), False
         for row, line in rows:
@@ -65,7 +65,7 @@ class Roff:
                 # Only a short line is looked into, since each nested condition copies the rest.
                 line = (rest.removeprefix("\\{").strip() or ".") if is_true and len(rest) < 1000 else "."
             if not request:
-                yield Line(row, "", line)
+                yield RoffLine(row, "", line)
             elif request[1] in ("de", "de1", "am", "ig"):
                 ends = ".", *request[2].split()[request[1] != "ig" :]
                 next((each for _, each in rows if each[:1] == "." and each[1:].strip() in ends), None)
@@ -73,7 +73,7 @@ class Roff:
                 name, _, value = request[2].partition(" ")
                 self._strings[name] = self.plain(value.lstrip().removeprefix('"'))[:MAX_STRING_CHARACTERS]
             elif request[1]:
-                yield Line(row, request[1], request[2])
+                yield RoffLine(row, request[1], request[2])
 
     def spans(self, text: str, font: Font | None = None) -> list[Span]:
         """Without a `font`, that of the line before goes on."""

@@ -20,7 +20,7 @@ from sourcebook_indexer.formats.blocks import (
 )
 from sourcebook_indexer.formats.commonmark import escape, one_paragraph
 from sourcebook_indexer.formats.man.mdoc import MACROS, Mdoc
-from sourcebook_indexer.formats.man.roff import Font, Line, Roff, Span, arguments, as_markdown, as_plain
+from sourcebook_indexer.formats.man.roff import Font, Roff, RoffLine, Span, arguments, as_markdown, as_plain
 from sourcebook_indexer.formats.markdown.inline import MarkdownInline
 from sourcebook_indexer.formats.names import MAX_CHARACTERS, flags_in, word_set
 
@@ -41,7 +41,7 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self._roff = Roff()
         self._mdoc = Mdoc(self._roff)
-        self._lines: Iterator[Line] = self._roff.lines(text)
+        self._lines: Iterator[RoffLine] = self._roff.lines(text)
         self._blocks: list[Block] = []
         self._spans: list[Span] = []
         self._row = self._last_row = 0
@@ -60,7 +60,7 @@ class _Scanner:
         self._end_item()
         return self._blocks
 
-    def _add_text(self, line: Line, words: list[str]) -> bool:
+    def _add_text(self, line: RoffLine, words: list[str]) -> bool:
         row, macro, text = line
         if macro in MACROS:
             if self._is_synopsis and macro in ("Nm", "Ft", "In", "Fd"):
@@ -87,7 +87,7 @@ class _Scanner:
             self._flush()
         return True
 
-    def _add_structure(self, line: Line, words: list[str]) -> bool:
+    def _add_structure(self, line: RoffLine, words: list[str]) -> bool:
         row, macro, text = line
         if macro in ("TH", "Dt") and words:
             name, section = map(self._roff.plain, [*words, ""][:2])
@@ -118,7 +118,7 @@ class _Scanner:
             return False
         return True
 
-    def _add_layout(self, line: Line, words: list[str]) -> None:
+    def _add_layout(self, line: RoffLine, words: list[str]) -> None:
         macro = line.macro
         if macro in ("UR", "MT"):
             self._link = "".join(words[:1])

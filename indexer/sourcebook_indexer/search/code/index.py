@@ -63,7 +63,7 @@ class CodeHit(msgspec.Struct, frozen=True, gc=False):
     score: float
 
 
-class Found(NamedTuple):
+class FoundCode(NamedTuple):
     hits: list[CodeHit]
     query: Query
     guesses: Query | None
@@ -102,7 +102,7 @@ class CodeIndex(Index):
         view: Snapshot | None = None,
         path: str = "",
         globs: Sequence[str] = (),
-    ) -> Found:
+    ) -> FoundCode:
         """`view` is the snapshot as this caller may see it."""
         view = view or self._table.snapshot
         hides_source = min(view.hidden, default=self.page_count) < self.page_count
@@ -110,19 +110,19 @@ class CodeIndex(Index):
         query = Query(text, [self], is_guess=hides_source)
         guesses = Query(also, [self], is_guess=True) if also else None
         if not self.page_count:
-            return Found([], query, guesses)
+            return FoundCode([], query, guesses)
         priors = self._selected(view, path, globs) if path or globs or hides_source else self._priors
         ranking = self._rank(query, priors)
         if guesses:
             add_guesses([ranking], [self._rank(guesses, priors)])
         chosen = islice(ranking.candidates(range(self.page_count)), limit)
-        return Found(list(map(self._hit, chosen)), query, guesses)
+        return FoundCode(list(map(self._hit, chosen)), query, guesses)
 
     def _selected(self, view: Snapshot, path: str, globs: Sequence[str]) -> Scores:
         # A search with no filter should not wait for RE2 to be imported.
-        from sourcebook_indexer.grep.selection import Selection
+        from sourcebook_indexer.grep.selection import SelectedFiles
 
-        selection, priors, number = Selection(view, path, globs), np.zeros_like(self._priors), 0
+        selection, priors, number = SelectedFiles(view, path, globs), np.zeros_like(self._priors), 0
         while number < self.page_count and (files := selection.first_from(number, self.page_count)):
             priors[files.start : files.stop], number = self._priors[files.start : files.stop], files.stop
         return priors

@@ -33,7 +33,7 @@ class Corpus(Protocol):
     def terms(self, word: str) -> list[str]: ...
 
 
-class Counts(msgspec.Struct):
+class TermCounts(msgspec.Struct):
     terms: list[str]
     """In order."""
     sections: NDArray[np.int32]
@@ -47,7 +47,7 @@ class Counts(msgspec.Struct):
 
 def count_terms(
     corpus: Corpus, terms_of: Callable[[str], list[str]], weights: Weights, pages: range
-) -> Counts:
+) -> TermCounts:
     """`terms_of` is the corpus's `terms`, with a memory."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     tokens: list[str] = []
@@ -81,7 +81,7 @@ def count_terms(
     used = dict(
         compress(zip(numbers, np.bincount(token_array).tolist(), strict=True), map(is_spelt, numbers))
     )
-    return Counts(terms, holders[0], holders[1], postings, used)
+    return TermCounts(terms, holders[0], holders[1], postings, used)
 
 
 def _terms_of(

@@ -23,7 +23,7 @@ from sourcebook_indexer.search.index.counting import (
     FREQUENCY_BITS,
     FULL_FREQUENCY,
     Corpus,
-    Counts,
+    TermCounts,
     count_terms,
 )
 from sourcebook_indexer.search.index.vocabulary import write_vocabulary
@@ -71,7 +71,7 @@ class _Spool:
         """Where each one's postings start, and a column for each term: its number, sections and pages."""
         self.words: Counter[str] = Counter()
 
-    def add(self, counts: Counts) -> None:
+    def add(self, counts: TermCounts) -> None:
         numbers = np.fromiter(map(self._numbers.__getitem__, counts.terms), np.int32, len(counts.terms))
         self._batches.append((self._file.tell(), np.array([numbers, counts.sections, counts.pages])))
         self._file.write(counts.postings.data)

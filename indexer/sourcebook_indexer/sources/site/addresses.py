@@ -30,7 +30,7 @@ _BASE = re.compile(r"""(?i)<base\s[^<>]*?href=["']?([^"'\s>]+)""")
 _MARKDOWN_LINK = re.compile(r"(?m)\]\(\s*<?([^\s()<>#]+)|^ {0,3}\[[^\]\n]+\]: *<?([^\s<>#]+)")
 
 
-class Scope:
+class CrawlScope:
     """One host, and a folder on it."""
 
     def __init__(self, url: str) -> None:

@@ -11,7 +11,7 @@ import httpx2
 from protego import Protego
 
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, Reason
-from sourcebook_indexer.sources.site.addresses import Scope, resolved
+from sourcebook_indexer.sources.site.addresses import CrawlScope, resolved
 
 AGENT = "sourcebook"
 REQUEST_SECONDS = 30
@@ -33,7 +33,7 @@ class Failure(Exception):
         self.detail = detail
 
 
-class Reply(NamedTuple):
+class SiteReply(NamedTuple):
     url: str
     headers: httpx2.Headers
     media_type: str
@@ -41,8 +41,8 @@ class Reply(NamedTuple):
     """None if the page has not changed."""
 
 
-class Client:
-    def __init__(self, http: httpx2.AsyncClient, scope: Scope) -> None:
+class SiteClient:
+    def __init__(self, http: httpx2.AsyncClient, scope: CrawlScope) -> None:
         self._http, self._scope = http, scope
         self.robots = Protego.parse("")
         self.received = 0
@@ -63,11 +63,11 @@ class Client:
     def allows(self, url: str) -> bool:
         return self.robots.can_fetch(url, AGENT)
 
-    async def get_listing(self, url: str, limit: int = MAX_FILE_BYTES) -> Reply:
+    async def get_listing(self, url: str, limit: int = MAX_FILE_BYTES) -> SiteReply:
         """robots.txt, llms.txt or a sitemap, which a site keeps at the top of its host."""
         return await self._follow(url, self._scope.on_host, lambda _: {}, limit, any_type=True)
 
-    async def get_page(self, url: str, conditions: Callable[[str], dict[str, str]]) -> Reply:
+    async def get_page(self, url: str, conditions: Callable[[str], dict[str, str]]) -> SiteReply:
         return await self._follow(url, self._scope.holds, conditions, MAX_FILE_BYTES, any_type=False)
 
     async def _follow(
@@ -78,7 +78,7 @@ class Client:
         limit: int,
         *,
         any_type: bool,
-    ) -> Reply:
+    ) -> SiteReply:
         for _ in range(MAX_REDIRECTS):
             if not allowed(url):
                 raise Failure(Reason.REDIRECTED, detail=f"to {url or 'no web address'}")
@@ -87,7 +87,7 @@ class Client:
             response, body = await self._persist(url, conditions(url), limit, any_type)
             if not response.has_redirect_location:
                 body_or_none = None if response.status_code == 304 else body
-                return Reply(url, response.headers, _media_type(response), body_or_none)
+                return SiteReply(url, response.headers, _media_type(response), body_or_none)
             url = resolved(url, response.headers["Location"])
         raise Failure("failed: too many redirects")
 

@@ -14,8 +14,8 @@ from sourcebook_indexer.formats.site import Site
 from sourcebook_indexer.project.links import Links
 from sourcebook_indexer.project.model import Omission, Project
 from sourcebook_indexer.sources.request import Request
-from sourcebook_indexer.sources.site.addresses import Scope
-from sourcebook_indexer.sources.site.client import AGENT, Client, Failure
+from sourcebook_indexer.sources.site.addresses import CrawlScope
+from sourcebook_indexer.sources.site.client import AGENT, Failure, SiteClient
 from sourcebook_indexer.sources.site.listings import llms_pages, sitemap_pages
 from sourcebook_indexer.sources.site.pages import Pages
 
@@ -30,7 +30,7 @@ _UNTELLING = ("docs", "doc", "documentation", "en")
 
 
 def open_site(source: str, request: Request) -> Project:
-    scope = Scope(source.removeprefix("site:"))
+    scope = CrawlScope(source.removeprefix("site:"))
     (name, version), origin = _identity(scope), f"site:{scope.url}"
     pages = Pages(scope, request.scratch, request.earlier(name, version, origin))
     crawl = _Crawl(scope, pages, request.progress)
@@ -52,7 +52,7 @@ def open_site(source: str, request: Request) -> Project:
     )
 
 
-def _identity(scope: Scope) -> tuple[str, str]:
+def _identity(scope: CrawlScope) -> tuple[str, str]:
     """`docs.python.org/3.11/library/` is `docs.python.org/library@3.11`."""
     parts = urlsplit(scope.url)
     steps = [unquote(step) for step in parts.path.split("/") if step and step not in _UNTELLING]
@@ -62,7 +62,7 @@ def _identity(scope: Scope) -> tuple[str, str]:
 
 
 class _Crawl:
-    def __init__(self, scope: Scope, pages: Pages, progress: Progress) -> None:
+    def __init__(self, scope: CrawlScope, pages: Pages, progress: Progress) -> None:
         self._scope, self._pages, self._progress = scope, pages, progress
         self._waiting: deque[str] = deque()
         self._asked: set[str] = set()
@@ -74,7 +74,7 @@ class _Crawl:
     async def run(self) -> None:
         headers = {"User-Agent": AGENT, "Accept-Encoding": "gzip"}
         async with httpx2.AsyncClient(headers=headers, auth=self._scope.login, timeout=None) as http:
-            client = Client(http, self._scope)
+            client = SiteClient(http, self._scope)
             try:
                 async with asyncio.timeout(MAX_SECONDS):
                     await self._crawl(client)
@@ -85,7 +85,7 @@ class _Crawl:
                 but=[url for url, failure in self._failures.items() if not failure.passing], up_to=MAX_PAGES
             )
 
-    async def _crawl(self, client: Client) -> None:
+    async def _crawl(self, client: SiteClient) -> None:
         try:
             await client.read_robots()
         except Failure as failure:
@@ -96,7 +96,7 @@ class _Crawl:
         self._pages.published_at(self._changed_at)
         await self._visit_all(client, [*self._scope.starts, *self._changed_at, *linked], follow=True)
 
-    async def _visit_all(self, client: Client, urls: list[str], *, follow: bool) -> list[str]:
+    async def _visit_all(self, client: SiteClient, urls: list[str], *, follow: bool) -> list[str]:
         """Returns the links that it did not follow."""
         unfollowed: list[str] = []
         running: set[asyncio.Task[list[str]]] = set()
@@ -128,7 +128,7 @@ class _Crawl:
                 self._asked.add(url)
                 self._waiting.append(url)
 
-    async def _visit(self, client: Client, url: str) -> list[str]:
+    async def _visit(self, client: SiteClient, url: str) -> list[str]:
         """Returns the page's links."""
         if self._pages.has(url):
             return []

@@ -6,8 +6,8 @@ import time
 import zlib
 from collections.abc import AsyncIterator
 
-from sourcebook_indexer.sources.site.addresses import Scope, links_in, resolved
-from sourcebook_indexer.sources.site.client import Client, Failure
+from sourcebook_indexer.sources.site.addresses import CrawlScope, links_in, resolved
+from sourcebook_indexer.sources.site.client import Failure, SiteClient
 
 MAX_SITEMAPS = 50
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
@@ -16,7 +16,7 @@ MAX_SITEMAP_BYTES = 50 * 1024 * 1024
 _FIELD = re.compile(r"<(url|sitemap)[\s>]|<(loc|lastmod)>\s*(?:<!\[CDATA\[)?([^<\]\s]*)")
 
 
-async def llms_pages(client: Client, scope: Scope) -> list[str]:
+async def llms_pages(client: SiteClient, scope: CrawlScope) -> list[str]:
     for url in dict.fromkeys([f"{scope.url}llms.txt", f"{scope.top}llms.txt"]):
         url, text = await _read(client, url)
         if pages := list(filter(scope.may_be_page, links_in(text, url, markdown=True))):
@@ -24,7 +24,7 @@ async def llms_pages(client: Client, scope: Scope) -> list[str]:
     return []
 
 
-async def sitemap_pages(client: Client, scope: Scope) -> dict[str, str]:
+async def sitemap_pages(client: SiteClient, scope: CrawlScope) -> dict[str, str]:
     """Each with the time of its last change, where that can be relied on."""
     declared = [resolved(scope.top, url) for url in client.robots.sitemaps]
     for first in (
@@ -40,7 +40,7 @@ async def sitemap_pages(client: Client, scope: Scope) -> dict[str, str]:
     return {}
 
 
-async def _entries(client: Client, first: list[str]) -> AsyncIterator[tuple[str, str]]:
+async def _entries(client: SiteClient, first: list[str]) -> AsyncIterator[tuple[str, str]]:
     sitemaps = first[:MAX_SITEMAPS]
     for sitemap in sitemaps:
         base, text = await _read(client, sitemap)
@@ -58,7 +58,7 @@ async def _entries(client: Client, first: list[str]) -> AsyncIterator[tuple[str,
                 sitemaps.append(url)
 
 
-async def _read(client: Client, url: str) -> tuple[str, str]:
+async def _read(client: SiteClient, url: str) -> tuple[str, str]:
     """Where it was found, and its text. Links find the pages of a site whose listing fails."""
     try:
         reply = await client.get_listing(url, MAX_SITEMAP_BYTES)

@@ -13,8 +13,8 @@ from xxhash import xxh3_128_hexdigest
 from sourcebook_indexer.base.secrets.values import REDACTED
 from sourcebook_indexer.project.model import Fetched, Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.sources.request import Earlier
-from sourcebook_indexer.sources.site.addresses import MARKDOWN, Scope, links_in
-from sourcebook_indexer.sources.site.client import Failure, Reply
+from sourcebook_indexer.sources.site.addresses import MARKDOWN, CrawlScope, links_in
+from sourcebook_indexer.sources.site.client import Failure, SiteReply
 
 SHELL_CHARACTERS = 8192
 """A longer page is taken to have text."""
@@ -24,7 +24,7 @@ _FORWARDS = re.compile(r"""(?i)http-equiv=["']?refresh""")
 
 
 class Pages:
-    def __init__(self, scope: Scope, scratch: Path, earlier: Earlier) -> None:
+    def __init__(self, scope: CrawlScope, scratch: Path, earlier: Earlier) -> None:
         self._scope, self._scratch, self._earlier = scope, scratch, earlier
         self._earlier_paths = {record.url: path for path, record in earlier.fetched.items()}
         self._earlier_by_key = {scope.key(url): path for url, path in self._earlier_paths.items()}
@@ -52,7 +52,7 @@ class Pages:
         record = self._earlier.fetched.get(self._earlier_paths.get(url, ""))
         return bool(record and changed_at and record.listed == changed_at and not self.conditions(url))
 
-    def add(self, reply: Reply, changed_at: str) -> list[str]:
+    def add(self, reply: SiteReply, changed_at: str) -> list[str]:
         """Returns the page's links, as `keep` does."""
         if reply.body is None:
             return self.keep(reply.url)

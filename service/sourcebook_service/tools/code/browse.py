@@ -94,21 +94,23 @@ class FindArguments(ProjectArguments, frozen=True, kw_only=True):
     offset: Offset = 1
 
 
-class Listing(Result):
+class PathListing(Result):
     entries: list[str]
 
 
-def find(context: Context, arguments: FindArguments) -> Listing:
-    from sourcebook_indexer.grep.selection import Selection
+def find(context: Context, arguments: FindArguments) -> PathListing:
+    from sourcebook_indexer.grep.selection import SelectedFiles
 
     bundle, snapshot = source_of(context, arguments.project)
     folder, glob = existing_path(context, bundle, snapshot, arguments.path), arguments.pattern or "*"
-    listing = _listing(context, arguments, Selection(snapshot, folder, [glob]).paths(), "paths", bundle.label)
+    listing = _listing(
+        context, arguments, SelectedFiles(snapshot, folder, [glob]).paths(), "paths", bundle.label
+    )
     if listing.entries:
         return listing
     hint = " A glob matches a whole name; put * around a part of one."
     if not any(wildcard in glob for wildcard in "*?[{"):
-        names = dict.fromkeys(map(posixpath.basename, Selection(snapshot, folder).paths()))
+        names = dict.fromkeys(map(posixpath.basename, SelectedFiles(snapshot, folder).paths()))
         hint = did_you_mean(posixpath.basename(glob), names) + hint
     where = f" in {quoted(folder)}" if folder else ""
     raise NotFound(f"no file{where} matches {quoted(glob)}.{hint}{left_out(context, bundle, folder, [glob])}")
@@ -120,7 +122,7 @@ class LsArguments(ProjectArguments, frozen=True, kw_only=True):
     offset: Offset = 1
 
 
-def ls(context: Context, arguments: LsArguments) -> Listing:
+def ls(context: Context, arguments: LsArguments) -> PathListing:
     bundle, snapshot = source_of(context, arguments.project)
     path = existing_path(context, bundle, snapshot, arguments.path)
     entries = iter([path]) if path in snapshot else snapshot.entries(path)
@@ -129,7 +131,7 @@ def ls(context: Context, arguments: LsArguments) -> Listing:
 
 def _listing(
     context: Context, arguments: FindArguments | LsArguments, entries: Iterator[str], noun: str, project: str
-) -> Listing:
+) -> PathListing:
     """Reads no further than the page needs, so the notice gives no total."""
     offset, room = arguments.offset, context.room()
     skipped = sum(1 for _ in islice(entries, min(offset - 1, sys.maxsize)))
@@ -139,18 +141,18 @@ def _listing(
         if len(page) == arguments.limit or room < 0:
             following = offset + len(page)
             notice = Notice(f"Showing {noun} {offset}-{following - 1}; more follow", {"offset": following})
-            return Listing(page, project=project, notice=notice)
+            return PathListing(page, project=project, notice=notice)
         page.append(entry)
     if skipped and not page:
         raise SourcebookError(f"offset {offset} is past the end: there are {skipped} {noun}.")
-    return Listing(page, project=project)
+    return PathListing(page, project=project)
 
 
-def _render_listing(result: Listing) -> str:
+def _render_listing(result: PathListing) -> str:
     return "\n".join(result.entries)
 
 
-def _entries(result: Listing, style: Style) -> Iterator[str]:
+def _entries(result: PathListing, style: Style) -> Iterator[str]:
     return (style.paint(entry, "folder" if entry.endswith("/") else "") for entry in result.entries)
 
 

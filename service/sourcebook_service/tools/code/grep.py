@@ -62,7 +62,7 @@ class _Search:
         from sourcebook_indexer.grep.excerpts import Excerpts
         from sourcebook_indexer.grep.pattern import BadPattern, Pattern
         from sourcebook_indexer.grep.scan import Scan
-        from sourcebook_indexer.grep.selection import Selection
+        from sourcebook_indexer.grep.selection import SelectedFiles
 
         self._context, self._arguments = context, arguments
         bundle, snapshot = source_of(context, arguments.project)
@@ -83,7 +83,7 @@ class _Search:
             # A script must not take a mistyped path for a pattern that is absent.
             raise SourcebookError(str(error)) from None
         self._globs = [glob for glob in arguments.glob.split("\n") if glob]
-        self._selection = Selection(snapshot, self._path, self._globs)
+        self._selection = SelectedFiles(snapshot, self._path, self._globs)
         start = arguments.start and existing_file(context, bundle, snapshot, arguments.start)
         self._scan = Scan(
             snapshot,

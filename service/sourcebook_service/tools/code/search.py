@@ -33,7 +33,7 @@ class CodeSearchArguments(ProjectArguments, frozen=True, kw_only=True):
     max_results: Annotated[int, Meta(ge=1, le=25, description="Most hits")] = 5
 
 
-class Excerpt(Struct, gc=False, omit_defaults=True):
+class HitLine(Struct, gc=False, omit_defaults=True):
     line: int
     text: str
     spans: Sequence[tuple[int, int]] = ()
@@ -49,7 +49,7 @@ class Extent(Struct, gc=False):
 
 class SourceHit(Extent):
     path: str
-    lines: list[Excerpt]
+    lines: list[HitLine]
     others: list[Extent]
     """The file's other strong matches."""
     score: float
@@ -86,7 +86,7 @@ def search_code(context: Context, arguments: CodeSearchArguments) -> CodeSearchR
     result = CodeSearchResult(project=bundle.label, hits=[], remarks=remarks)
     for hit in found.hits:
         lines = [
-            Excerpt(line, text, matching_spans(text, query.terms) if context.highlights else ())
+            HitLine(line, text, matching_spans(text, query.terms) if context.highlights else ())
             for line, text in hit.lines
         ]
         others = [Extent(*chunk) for chunk in hit.runners_up]

@@ -30,7 +30,7 @@ from sourcebook_service.tools.tool import (
 )
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.search.explaining import Place
+    from sourcebook_indexer.search.explaining import ExplainingLine
     from sourcebook_indexer.snapshot.files import Snapshot
     from sourcebook_indexer.symbols.lookup import Lookup
 
@@ -164,7 +164,7 @@ def _unparsable_with(lookup: "Lookup", name: Name) -> str:
 
 
 def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanation]:
-    def guides(spelling: str) -> list["Place"]:
+    def guides(spelling: str) -> list["ExplainingLine"]:
         # `Read` is also a word, and a page that merely uses the word explains nothing.
         return list(
             islice(explainer.guides(spelling, is_word=not LOOKS_LIKE_CODE.search(spelling)), EXPLANATIONS)

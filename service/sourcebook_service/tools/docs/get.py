@@ -30,7 +30,7 @@ class GetArguments(ProjectArguments, frozen=True, kw_only=True):
     column: Column = 1
 
 
-class Heading(msgspec.Struct, frozen=True, gc=False):
+class OutlineHeading(msgspec.Struct, frozen=True, gc=False):
     heading: str
     anchor: str
     level: int
@@ -56,7 +56,7 @@ class DocumentText(Result, kw_only=True):
     last_line: int
     text: str
     included: Sequence[Included] = ()
-    outline: Sequence[Heading] = ()
+    outline: Sequence[OutlineHeading] = ()
     """When the text is cut: the headings, to the depth that fits."""
     headings_left_out: int = 0
 
@@ -180,11 +180,13 @@ def _lines(document: Document, rows: range) -> Iterator[Line]:
         yield Line(line, "\n".join([texts[row] for row in group]))
 
 
-def _outline(document: Document, sections: list[Section]) -> list[Heading]:
+def _outline(document: Document, sections: list[Section]) -> list[OutlineHeading]:
     headings = [
-        Heading(short(s.heading, 80), s.anchor, s.level, document.line(s.row)) for s in sections if s.anchor
+        OutlineHeading(short(s.heading, 80), s.anchor, s.level, document.line(s.row))
+        for s in sections
+        if s.anchor
     ]
-    kept: set[Heading] = set()
+    kept: set[OutlineHeading] = set()
     room = OUTLINE_BYTES
     for heading in sorted(headings, key=lambda heading: heading.level):
         if (room := room - byte_length(_outline_line(heading)) - 1) < 0:
@@ -193,7 +195,7 @@ def _outline(document: Document, sections: list[Section]) -> list[Heading]:
     return [heading for heading in headings if heading in kept]
 
 
-def _outline_line(heading: Heading) -> str:
+def _outline_line(heading: OutlineHeading) -> str:
     return f"{'  ' * (heading.level - 1)}- #{heading.anchor} (line {heading.line}) — {heading.heading}"
 
 

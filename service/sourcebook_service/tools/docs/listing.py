@@ -37,13 +37,13 @@ class ListedDocument(msgspec.Struct, frozen=True, gc=False):
     """The titles above it in the manual's navigation."""
 
 
-class Listing(Result, kw_only=True):
+class DocumentListing(Result, kw_only=True):
     documents: list[ListedDocument]
     categories: dict[str, int]
     """The largest categories and their sizes, when the documents do not fit one reply."""
 
 
-def list_docs(context: Context, arguments: ListArguments) -> Listing:
+def list_docs(context: Context, arguments: ListArguments) -> DocumentListing:
     bundle = context.projects.pick(arguments.project)
     require_documents(context, [bundle])
     filters = Filters(arguments.category, arguments.tag)
@@ -61,7 +61,7 @@ def list_docs(context: Context, arguments: ListArguments) -> Listing:
     page, notice = page_entries(
         entries, "documents", offset=arguments.offset, limit=len(entries), room=room, size=size
     )
-    return Listing(
+    return DocumentListing(
         project=bundle.label,
         documents=list(map(_listed, page)),
         categories=categories if notice else {},
@@ -118,7 +118,7 @@ def _overview(categories: dict[str, int]) -> str:
     return f"Categories: {', '.join(f'{name} ({count})' for name, count in categories.items())}"
 
 
-def _lines(listing: Listing, style: Style = PLAIN) -> Iterator[str]:
+def _lines(listing: DocumentListing, style: Style = PLAIN) -> Iterator[str]:
     if listing.categories:
         yield from (style.paint(_overview(listing.categories)), "")
     for number, (category, documents) in enumerate(groupby(listing.documents, lambda d: d.category)):

@@ -47,7 +47,7 @@ class Step(msgspec.Struct):
     replies: list[Json]
 
 
-class Budget:
+class ContextBudget:
     """The instructions and the question go whole. A quarter of the context is left for the answer."""
 
     def __init__(self, context: int, instructions: str, tools: list[Json]) -> None:

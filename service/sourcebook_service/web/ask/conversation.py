@@ -9,13 +9,13 @@ import msgspec
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_service.tools.toolbox import Reply, Toolbox
 from sourcebook_service.web.ask import events
-from sourcebook_service.web.ask.budget import Budget, Exchange, Step
+from sourcebook_service.web.ask.budget import ContextBudget, Exchange, Step
 from sourcebook_service.web.ask.message import Message, ToolCall
 from sourcebook_service.web.ask.sources import Sources
 from sourcebook_service.wire import UnreadableJson, decode_message
 
 if TYPE_CHECKING:
-    from sourcebook_service.web.ask.endpoint import Endpoint
+    from sourcebook_service.web.ask.endpoint import ModelEndpoint
 
 MAX_STEPS = 8
 MAX_CALLS_A_STEP = 8
@@ -64,9 +64,9 @@ class Conversation:
             listing.definition["name"]: listing.definition for listing in toolbox.builtin_listings()
         }
 
-    async def answer(self, question: Question, endpoint: "Endpoint") -> None:
+    async def answer(self, question: Question, endpoint: "ModelEndpoint") -> None:
         instructions = INSTRUCTIONS.format(subject=self._project or "the projects that the tools cover")
-        budget = Budget(endpoint.context_tokens, instructions, list(self._tools.values()))
+        budget = ContextBudget(endpoint.context_tokens, instructions, list(self._tools.values()))
         steps: list[Step] = []
         for number in range(MAX_STEPS + 1):
             messages = budget.messages(question.earlier, question.question, steps)

@@ -12,7 +12,7 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.secrets import mask_text
 from sourcebook_indexer.base.secrets.known import KnownSecrets
 from sourcebook_service.settings.model import HelpAgent
-from sourcebook_service.web.ask.message import Chunk, Message
+from sourcebook_service.web.ask.message import Message, StreamChunk
 
 CONNECT_SECONDS = 10
 SILENT_SECONDS = 300
@@ -34,7 +34,7 @@ OVERFLOW = re.compile(
 )
 
 
-class Endpoint:
+class ModelEndpoint:
     def __init__(self, agent: HelpAgent) -> None:
         """Slow, since it loads certificates."""
         self._agent = agent
@@ -83,7 +83,7 @@ class Endpoint:
         if not response.is_success:
             complaint: object = text
             with suppress(msgspec.MsgspecError, RecursionError):
-                complaint = msgspec.json.decode(text, type=Chunk).error or text
+                complaint = msgspec.json.decode(text, type=StreamChunk).error or text
             self._notice_overflow(complaint)
             advice = ADVICE.get(response.status_code, "Try again, or see that server's log.")
             raise SourcebookError(
@@ -95,7 +95,7 @@ class Endpoint:
 
     def _add(self, message: Message, data: str) -> None:
         try:
-            chunk = msgspec.json.decode(data, type=Chunk)
+            chunk = msgspec.json.decode(data, type=StreamChunk)
             message.add(chunk)
         except (msgspec.MsgspecError, RecursionError):
             raise SourcebookError(NOT_OPENAI) from None

@@ -45,7 +45,7 @@ class _Choice(msgspec.Struct):
     finish_reason: str | None = None
 
 
-class Chunk(msgspec.Struct):
+class StreamChunk(msgspec.Struct):
     choices: list[_Choice] | None = None
     error: Any = None
 
@@ -76,7 +76,7 @@ class Message:
     def thought(self) -> str:
         return next(iter(self.reasoning.values()), "") + self._thinking + self._split()[0]
 
-    def add(self, chunk: Chunk) -> None:
+    def add(self, chunk: StreamChunk) -> None:
         for choice in (chunk.choices or [])[:1]:
             delta = choice.delta or choice.message or _Delta()
             for part in _parts(delta.content or delta.refusal):

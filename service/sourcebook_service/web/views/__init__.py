@@ -6,7 +6,7 @@ from starlette.routing import BaseRoute, Route
 from sourcebook_indexer.base.errors import NotFound
 from sourcebook_service.service import Service
 from sourcebook_service.web import assets
-from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.site import HelpSite, Visit
 from sourcebook_service.web.views import (
     ask,
     changes,
@@ -22,7 +22,7 @@ from sourcebook_service.web.views import (
 
 
 def all_routes(service: Service) -> list[BaseRoute]:
-    site = Site(service)
+    site = HelpSite(service)
     parts = search, home, reader, source, peek, code_search, changes, console, ask, sign_in
     return [
         *(route for part in parts for route in part.routes(site)),

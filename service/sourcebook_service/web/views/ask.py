@@ -19,10 +19,10 @@ from sourcebook_service.web.ask import events
 from sourcebook_service.web.ask.conversation import Conversation, Question
 from sourcebook_service.web.ask.sources import Sources
 from sourcebook_service.web.responses import HEADERS, sentence
-from sourcebook_service.web.site import Site, Visit, read_body, refusing
+from sourcebook_service.web.site import HelpSite, Visit, read_body, refusing
 
 if TYPE_CHECKING:
-    from sourcebook_service.web.ask.endpoint import Endpoint
+    from sourcebook_service.web.ask.endpoint import ModelEndpoint
 
 MAX_ANSWERS_AT_ONCE = 16
 ANSWER_SECONDS = 900
@@ -30,7 +30,7 @@ HEARTBEAT_SECONDS = 15
 """Proxies close a connection that is silent for a minute, as it is while a model loads."""
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     places = asyncio.Semaphore(MAX_ANSWERS_AT_ONCE)
 
     async def ask(request: Request) -> Response:
@@ -51,7 +51,9 @@ class _Answer(Response):
 
     media_type = "application/x-ndjson"
 
-    def __init__(self, site: Site, request: Request, question: Question, places: asyncio.Semaphore) -> None:
+    def __init__(
+        self, site: HelpSite, request: Request, question: Question, places: asyncio.Semaphore
+    ) -> None:
         self.status_code = 200
         self.init_headers(HEADERS | {"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
         self._site = site
@@ -97,12 +99,12 @@ class _Answer(Response):
         async def render(text: str) -> str:
             return await self._site.run(self._request, partial(_rendered, text))
 
-        def prepare(visit: Visit) -> tuple[Conversation, "Endpoint"]:
-            from sourcebook_service.web.ask.endpoint import Endpoint
+        def prepare(visit: Visit) -> tuple[Conversation, "ModelEndpoint"]:
+            from sourcebook_service.web.ask.endpoint import ModelEndpoint
 
             project = visit.bundle.label if visit.project or visit.chosen else ""
             conversation = Conversation(visit.toolbox, project, Sources(visit.urls_of), render, emit)
-            return conversation, Endpoint(visit.settings.helpagent)
+            return conversation, ModelEndpoint(visit.settings.helpagent)
 
         conversation, endpoint = await self._site.run(self._request, prepare)
         async with endpoint.client:

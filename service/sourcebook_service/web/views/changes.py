@@ -7,10 +7,10 @@ from starlette.routing import Route
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_service.tools.code.changes import CHANGES, heading
-from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.site import HelpSite, Visit
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     return [Route("/help/changes", site.page(changes))]
 
 

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
-from sourcebook_service.tools.code.browse import FIND, FindArguments, Listing
+from sourcebook_service.tools.code.browse import FIND, FindArguments, PathListing
 from sourcebook_service.tools.code.grep import GREP
 from sourcebook_service.tools.code.references import REFERENCES
 from sourcebook_service.tools.code.search import SEARCH_CODE
@@ -17,14 +17,14 @@ from sourcebook_service.tools.code.symbols import SYMBOLS
 from sourcebook_service.tools.paging import page_entries
 from sourcebook_service.tools.tool import A, Context, R, Tool
 from sourcebook_service.web.finder import best_first
-from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.site import HelpSite, Visit
 from sourcebook_service.web.views.source import file_nodes
 
 HITS = 12
 GREP_OPTIONS = ("pattern", "path", "glob", "ignore_case", "literal", "context", "offset", "start")
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     return [
         Route("/help/code", site.page(code)),
         Route("/help/grep", site.page(grep)),
@@ -62,7 +62,7 @@ def find(visit: Visit) -> Response:
     return visit.page("find", **_search(visit, "find", replace(FIND, run=_find_files), "pattern", "offset"))
 
 
-def _find_files(context: Context, arguments: FindArguments) -> Listing:
+def _find_files(context: Context, arguments: FindArguments) -> PathListing:
     """Brackets are a part of many a file's name, so a glob is tried second."""
     _, snapshot = source_of(context, arguments.project)
     if not (paths := best_first(snapshot.paths(), arguments.pattern)):
@@ -72,7 +72,7 @@ def _find_files(context: Context, arguments: FindArguments) -> Listing:
     page, notice = page_entries(
         paths, "paths", offset=arguments.offset, limit=arguments.limit, room=sys.maxsize, size=len
     )
-    return Listing(page, notice=notice)
+    return PathListing(page, notice=notice)
 
 
 def _search(visit: Visit, view: str, tool: Tool[A, R], *names: str) -> dict[str, object]:

@@ -18,17 +18,17 @@ from sourcebook_service.tools.docs.projects import counted
 from sourcebook_service.tools.docs.search import SEARCH_DOCS
 from sourcebook_service.tools.toolbox import Reply
 from sourcebook_service.web.responses import HEADERS
-from sourcebook_service.web.site import Site, Visit, read_body, refusing
+from sourcebook_service.web.site import HelpSite, Visit, read_body, refusing
 from sourcebook_service.web.urls import public_url
 from sourcebook_service.wire import decode_message
 
 
-class Call(msgspec.Struct):
+class ConsoleCall(msgspec.Struct):
     name: str
     arguments: dict[str, Any] = {}
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     name: str
     type: str
     description: str
@@ -38,9 +38,9 @@ class Field(NamedTuple):
     value: str
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     async def call(request: Request) -> Response:
-        wanted, started = await read_body(request, Call), time.perf_counter()
+        wanted, started = await read_body(request, ConsoleCall), time.perf_counter()
         reply = await while_connected(
             request.receive, site.service.toolbox.call(wanted.name, wanted.arguments)
         )
@@ -93,7 +93,7 @@ def console(visit: Visit) -> Response:
     )
 
 
-def _fields(schema: dict[str, Any], given: dict[str, Any]) -> list[Field]:
+def _fields(schema: dict[str, Any], given: dict[str, Any]) -> list[FormField]:
     """What is not a plain value is typed as JSON. Wrong arguments get fields too, for the tool to refuse."""
     values = {name: value for name, value in given.items() if value not in (None, "")}
     properties, fields = _member(schema, "properties", dict), []
@@ -107,7 +107,7 @@ def _fields(schema: dict[str, Any], given: dict[str, Any]) -> list[Field]:
         choices = [True, False] if kind == "boolean" else _member(declared, "enum", list)
         default = declared.get("default", "") if isinstance(declared, dict) else ""
         fields.append(
-            Field(
+            FormField(
                 name,
                 kind,
                 _member(declared, "description", str),
@@ -135,7 +135,7 @@ def _as_received(reply: Reply) -> str:
     return json.dumps({"content": reply.content, "structuredContent": reply.structured}, indent=2)
 
 
-def _curl(url: str, call: Call, needs_key: bool) -> str:
+def _curl(url: str, call: ConsoleCall, needs_key: bool) -> str:
     headers = {
         "Content-Type": "application/json",
         "Mcp-Protocol-Version": MODERN_VERSION,

@@ -4,11 +4,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sourcebook_service.clients import CLIENTS, Target, snippet
-from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.site import HelpSite, Visit
 from sourcebook_service.web.urls import public_url
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     return [Route("/", site.page(home))]
 
 

@@ -12,7 +12,7 @@ from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.symbols.names import Definition, Located, Name, steps
 from sourcebook_service.tools.code.definitions import MAX_NAME_CHARACTERS, lookup_in
 from sourcebook_service.tools.code.source import existing_file, source_of
-from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.site import HelpSite, Visit
 
 if TYPE_CHECKING:
     from sourcebook_indexer.symbols.lookup import Lookup
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 SHOWN = 20
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     return [Route("/help/api/origin", site.data(peek))]
 
 

@@ -14,7 +14,7 @@ from sourcebook_service.web import links
 from sourcebook_service.web.contents import Folder
 from sourcebook_service.web.navigation import document_nodes
 from sourcebook_service.web.reading import reading_of
-from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.site import HelpSite, Visit
 
 OUTLINE_ENTRIES = 400
 OUTLINE_DEPTH = 3
@@ -23,7 +23,7 @@ CARDS_IN_FULL = 40
 CARDS_A_PAGE = 120
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     return [
         Route("/help", site.page(overview)),
         Route("/help/docs/{id:path}", site.page(read)),

@@ -10,7 +10,7 @@ from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.symbols.names import Definition
 from sourcebook_service.tools.code.definitions import definitions_for_query
 from sourcebook_service.tools.docs.search import SearchArguments, SearchHit, Spans, search_docs
-from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.site import HelpSite, Visit
 
 HITS = 12
 CATEGORIES = 200
@@ -18,7 +18,7 @@ LONGEST_NAME = 256
 LEAD_CHARACTERS, SNIPPET_CHARACTERS = 60, 400
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     return [Route("/help/search", site.page(page)), Route("/help/api/search", site.data(results))]
 
 

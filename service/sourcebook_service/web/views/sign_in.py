@@ -9,13 +9,13 @@ from starlette.routing import Route
 
 from sourcebook_service import auth
 from sourcebook_service.web import responses
-from sourcebook_service.web.site import Site, Visit, refusing
+from sourcebook_service.web.site import HelpSite, Visit, refusing
 from sourcebook_service.web.urls import Urls
 
 FORM_BYTES = 16_384
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     async def submit(request: Request) -> Response:
         key = dict(parse_qsl((await request.body()).decode(errors="replace"))).get("key", "")
         onward = RedirectResponse(_destination(request), 303)

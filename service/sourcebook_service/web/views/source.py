@@ -12,10 +12,10 @@ from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_service.tools.code.browse import LS
 from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
 from sourcebook_service.tools.code.symbols import SYMBOLS, Symbols
-from sourcebook_service.web.navigation import Node, branch
+from sourcebook_service.web.navigation import SidebarNode, branch
 from sourcebook_service.web.render.model import PIECE_LINES, edition_of, shown_lines
 from sourcebook_service.web.responses import HEADERS
-from sourcebook_service.web.site import Site, Visit
+from sourcebook_service.web.site import HelpSite, Visit
 
 FOLDER_ENTRIES = 2000
 OUTLINE_ENTRIES = 2000
@@ -24,7 +24,7 @@ SHOWN_LINES = 500_000
 """Browsers cannot scroll much further."""
 
 
-def routes(site: Site) -> list[Route]:
+def routes(site: HelpSite) -> list[Route]:
     return [
         Route("/help/source", site.page(browse)),
         Route("/help/source/{path:path}", site.page(browse)),
@@ -97,18 +97,18 @@ def files_branch(visit: Visit) -> Response:
     return visit.page("parts/branch", tree=file_nodes(visit, visit.get("path")))
 
 
-def file_nodes(visit: Visit, folder: str, current: str = "") -> list[Node]:
+def file_nodes(visit: Visit, folder: str, current: str = "") -> list[SidebarNode]:
     """A folder's entries, open down to the path `current`."""
     names = _entries(visit, folder)
     paths = [posixpath.join(folder, name.removesuffix("/")) for name in names]
     leading = next((number for number, path in enumerate(paths) if f"{current}/".startswith(f"{path}/")), -1)
 
-    def node(number: int) -> Node:
+    def node(number: int) -> SidebarNode:
         name, path = names[number], paths[number]
         if not name.endswith("/"):
-            return Node(name, visit.urls.source(path), path == current)
+            return SidebarNode(name, visit.urls.source(path), path == current)
         inner = file_nodes(visit, path, current) if number == leading else []
-        return Node(name[:-1], visit.urls.help("api/files", path=path), is_branch=True, entries=inner)
+        return SidebarNode(name[:-1], visit.urls.help("api/files", path=path), is_branch=True, entries=inner)
 
     return branch(len(names), leading, node, visit.urls.source(folder))
 
