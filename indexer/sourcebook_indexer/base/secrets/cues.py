@@ -44,13 +44,14 @@ _NAMES = f"(?i:{owners.TELLING})", _PARAMETER
 
 # These words are rare in code, so each line that has one gets a second look.
 _RARE_WORD = (
-    r"passw|passph|passcode|pass *[^\w\s.,]|[a-z_-]pass[ _]|pwd|[_bd$ \n]pw\W|psk\W"
-    r"|secret|credential|creds|secure.?string"
-    r"|community|login|logon|log in |sign.?in\W|admin\W|wifi|(?:smtp|ftp|ldap|keystore)[\w.]*\("
+    r"passw|passph|passcode|pass *[]:=>\x22\x27]|[a-z_-]pass(?: |_prod|_dev)|pwd[^a-z]"
+    r"|[_bd$ \n]pw\W|[^bq]psk\W|secret|credential|creds|secure.?string"
+    r"|community|login|logon|log in |sign.?in\W"
+    r"|admin(?:[:\x22\x27`]| /)|(?:smtp|ftp|ldap|keystore|wifi\.)[\w.]*\("
     r"|(?:connect(?:ion)?|auth(?:ent\w*)?|(?:add|create).?user|pdo|sequelize|mysqli)[ =]*\("
     r"|(?:hmac\w*|fernet|\.sign)\("
 )
-_COMMON_WORD = r"key|token|auth|bearer|cookie|salt|pepper|otp|pat\W"
+_COMMON_WORD = r"key|token|auth[^o]|authoriz|bearer|cookie|salt|pepper|otp|pat\W"
 _SUSPECT = _Cue(
     *_SHAPES,
     f"(?i:{_RARE_WORD})",

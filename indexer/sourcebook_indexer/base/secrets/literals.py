@@ -29,6 +29,7 @@ _NO_SECRET = re.compile(
     | \.{1,2}/ | ~?/[a-z]{3,}/ | [\w./%-]+\.[a-z]{2,4}$ | [a-z-]+\d?/[a-z/-]+$  # a path
     | (?:[\w./:-]+@)?(?:sha\d+|h1)[:-]                                # an image or a digest
     | .*(?: (?:a-[fz]|A-[FZ]|0-9).*\] | \(\?: | %\d*\.\d*f | =%\w$ )  # a pattern or a format
+    | %[A-Za-z]\W?%[A-Za-z]                                           # a date's format
     | .*(?:PKCS|SHA-?\d{3}|\b(?i:aes)[-/])                            # an algorithm
     | [A-Za-z]\w{0,15}(?:\.[A-Za-z_]{2,30})+[!?]?$                    # a qualified name
     | (?=.*(?i:key|token|secret|passw)) (?:[A-Z_]+|[a-z_]+|[a-z]\w*(?:Key|Token))$   # a secret's name
