@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from sourcebook_indexer.base.errors import listed, quoted
 from sourcebook_indexer.base.progress import Progress
 from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.builder.pages import include_notes
@@ -21,6 +22,8 @@ from sourcebook_indexer.store.manifest import Counts
 from sourcebook_indexer.store.parts import Parts, open_unsealed
 from sourcebook_indexer.symbols.public import PublicApi
 from sourcebook_indexer.symbols.writer import write_symbols
+
+NAMED_FILES = 10
 
 
 def take_snapshot(generation: Path, project: Project, progress: Progress) -> list[Omission]:
@@ -68,4 +71,13 @@ def index_snapshot(
         snapshot_bytes=sum(map(snapshot.size, snapshot.paths())),
         left_out=len(msgspec.json.decode(parts[OMISSIONS].read())),
     )
-    return counts, include_notes(documents)
+    return counts, include_notes(documents) + (_code_notes(api) if api else [])
+
+
+def _code_notes(api: PublicApi) -> list[str]:
+    notes = []
+    if paths := [quoted(path) for path in api.resolver.table.unparsable()]:
+        notes.append(f"{listed(paths, NAMED_FILES)} could not be parsed. Their definitions are left out.")
+    if api.lacks_headers:
+        notes.append("The C and C++ headers have too many definitions for an API reference.")
+    return notes

@@ -27,8 +27,11 @@ PRIVATE_STEPS = {"internal", "detail", "details", "impl"}
 HEADER = re.compile(r"\.h(?:h|pp|xx|\+\+)?$")
 
 
-def library_files(table: SymbolTable) -> list[str]:
-    """Those that may define a part of the API, the source before its copies. In C, only headers do."""
+def library_files(table: SymbolTable) -> tuple[list[str], bool]:
+    """Those that may define a part of the API, the source before its copies. In C, only headers do.
+
+    Also whether the headers are left out for their number.
+    """
     paths, headers = [], []
     for path in sorted(table.paths(), key=file_rank):
         module, language = table.module_of(path), language_of(path)
@@ -45,7 +48,8 @@ def library_files(table: SymbolTable) -> list[str]:
         elif is_library and language and language.name != "c":
             paths.append(path)
     headers = [path for path in headers if "include" in path.split("/")] or headers
-    return paths + (headers if sum(map(table.row_count, headers)) <= MAX_HEADER_DEFINITIONS else [])
+    is_system = sum(map(table.row_count, headers)) > MAX_HEADER_DEFINITIONS
+    return paths + ([] if is_system else headers), is_system
 
 
 def is_public(module: Module, resolver: Resolver, library: Sequence[str]) -> bool:

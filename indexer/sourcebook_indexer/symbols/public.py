@@ -40,7 +40,7 @@ class PublicName(NamedTuple):
 class PublicApi:
     def __init__(self, table: SymbolTable) -> None:
         self.resolver = Resolver(table)
-        self.paths = library_files(table)
+        self.paths, self.lacks_headers = library_files(table)
         """The files that may define a part of it, the source before its copies."""
         self.modules: list[Module] = []
         """Those that users import."""

@@ -1,6 +1,5 @@
 """Writes the symbol table, in the format that `table.py` describes. Only changed files are parsed."""
 
-import logging
 import os
 import zlib
 from array import array
@@ -13,7 +12,6 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from sourcebook_indexer.base.errors import quoted
 from sourcebook_indexer.base.isolation import JobStopped, Pool
 from sourcebook_indexer.base.parallel import BATCH_BYTES, MAX_WORKERS, in_order
 from sourcebook_indexer.base.progress import Progress
@@ -32,7 +30,6 @@ SLICE_ROWS = 1 << 18
 
 Batch = list[tuple[str, bytes]]
 
-logger = logging.getLogger("sourcebook")
 _parsers = Pool(long_job_seconds=BASE_SECONDS)
 
 
@@ -45,10 +42,9 @@ def write_symbols(
     files: list[tuple[int, int, int, int]] = []
     offsets, entries = array("q", [0]), bytearray()
     with (generation / PAGES).open("wb") as pages:
-        for path, digest, packed in _packed_files(snapshot, _Reusable(previous)):
+        for _, digest, packed in _packed_files(snapshot, _Reusable(previous)):
             files.append((len(offsets) - 1, len(entries) // 8, digest, packed is None))
             if packed is None:
-                logger.warning("%s could not be parsed, so its definitions are left out.", quoted(path))
                 continue
             entries += packed.entries
             for page in packed.pages:

@@ -153,4 +153,6 @@ def test_an_installed_namespace_package_keeps_its_whole_name(tmp_path):
 def test_a_whole_systems_headers_get_no_reference(make_bundle, monkeypatch):
     monkeypatch.setattr(conventions, "MAX_HEADER_DEFINITIONS", 1)
     files = {path: FILES[path] for path in ("include/sieve.h", "go/pot.go")}
-    assert [entry.path for entry in open_bundle(make_bundle(files)).docs.entries] == ["go/pot.go"]
+    bundle = open_bundle(make_bundle(files))
+    assert [entry.path for entry in bundle.docs.entries] == ["go/pot.go"]
+    assert "too many definitions for an API reference" in bundle.manifest.notes[0]

@@ -162,14 +162,14 @@ def test_only_queries_that_look_like_code_are_looked_up(bundle, query, lines):
     assert [each.line for each in definitions_for_query(context, context.projects.pick(), query)] == lines
 
 
-def test_files_that_hang_or_crash_a_grammar_are_named_and_spoil_nothing_else(make_bundle, caplog):
+def test_files_that_hang_or_crash_a_grammar_are_named_and_spoil_nothing_else(make_bundle):
     files = {
         "Slow.java": "class Brew { int x = " + "a<" * 100_000,
         "nested.py": "class Steep: ...\n" + "".join(f"{' ' * depth}if 'x':\n" for depth in range(600)),
         "good.py": 'class Brew:\n    """Makes tea."""\n',
     }
-    with serving("--index", make_bundle(files)) as server:
-        assert '"nested.py" could not be parsed' in caplog.text
+    with serving("--index", folder := make_bundle(files)) as server:
+        assert '"Slow.java", "nested.py" could not be parsed' in open_bundle(folder).manifest.notes[0]
         assert server.call("code__symbols", name="Brew").endswith(
             'good.Brew\n[There may be more; "Slow.java" could not be parsed.]'
         )
