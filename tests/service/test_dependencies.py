@@ -201,3 +201,25 @@ def test_a_vendored_go_module_is_read_again_for_each_project(tmp_path):
         project = write_tree(tmp_path / name, files)
         done = sourcebook("find", "*.go", "-p", "tea.example/tea", cwd=project, env=environment(project))
         assert done.stdout == f"{name}/a.go\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "start"),
+    [
+        (f"{SITE}/stove/top.py", "[stove@2.0]\nstove/top.py"),
+        ("node_modules/@tea/cups/node_modules/clay/index.d.ts", "[clay@0.5.0]\nindex.d.ts"),
+    ],
+)
+def test_a_path_from_a_traceback_opens(server, path, start):
+    assert server.call("code__read", path=path).startswith(start)
+
+
+def test_a_crate_answers_to_the_name_that_the_project_gives_it(tmp_path):
+    files = {
+        "Cargo.toml": '[package]\nname = "cafe"\n[dependencies]\nleaf = { package = "green-tea" }\n',
+        "vendor/green-tea/Cargo.toml": '[package]\nname = "green-tea"\nversion = "1.0.0"\n',
+        "vendor/green-tea/src/lib.rs": "pub struct Blend;\n",
+    }
+    project = write_tree(tmp_path / "cafe", files)
+    done = sourcebook("symbols", "leaf::Blend", cwd=project, env=environment(project))
+    assert done.stdout.startswith("src/lib.rs:1: pub struct Blend")

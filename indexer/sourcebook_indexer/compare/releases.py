@@ -77,7 +77,7 @@ def _is_bare_release(heading: str) -> bool:
 def notes_between(notes: Sequence[Note], old: str, new: str) -> list[Note]:
     """The newest release first, each from one changelog; then the guides."""
     first, last = numbers(old), numbers(new)
-    if not last or new.endswith("+dev"):
+    if not last or "+dev" in new:
         last = (10**9,)
     chosen = [note for note in notes if not note.version or (first and first < numbers(note.version) <= last)]
     sections = {(note.version, note.title): note for note in reversed(chosen) if note.text}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -15,12 +16,15 @@ from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.dependencies import Dependencies
 from sourcebook_indexer.library.loader import Loader, Report
 from sourcebook_indexer.library.projects import Projects
+from sourcebook_indexer.sources.manifests import project_around
 from sourcebook_indexer.store.home import folders_named
 from sourcebook_indexer.store.naming import is_named, plain_name
 from sourcebook_indexer.symbols.reexports import read_reexports
 
 if TYPE_CHECKING:
     from sourcebook_indexer.sources.ecosystem import Package
+
+_INSTALLS = re.compile(r"^/[^\0]*$|^[^\0]*\b(?:node_modules|site-packages|vendor)/[^\0]*$")
 
 
 class InstalledLoader(Loader):
@@ -112,6 +116,11 @@ class InstalledProjects(Projects):
     def has_installed(self, name: str) -> bool:
         return bool(self._dependencies.named(name))
 
+    def installed_at(self, path: str) -> tuple[str, str] | None:
+        if not _INSTALLS.search(path) or not (found := self._dependencies.installed.owner(path)):
+            return None
+        return f"{found[0].source}@{found[0].version}", found[1]
+
     def provider(self, importer: Bundle, imported: str) -> Bundle | None:
         if package := self._providing_package(importer, imported):
             return self._loader.bundle_of(package)
@@ -199,8 +208,6 @@ class InstalledProjects(Projects):
 
 def loader_inside(folder: Path, indexes: Sequence[str], names: Sequence[str], report: Report) -> Loader:
     """For a command run in `folder`. `names` are those of its `indexes` that may stand for a package."""
-    from sourcebook_indexer.sources.installed import project_around
-
     if not (project := project_around(folder)):
         return Loader(indexes, report)
     dependencies = Dependencies(project, None, report)

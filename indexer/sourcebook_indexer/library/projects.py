@@ -85,6 +85,10 @@ class Projects:
         """Whether a word stands for a package that is built when a call names it."""
         return False
 
+    def installed_at(self, path: str) -> tuple[str, str] | None:
+        """For a path on the disk that leads into an installed package: that project, and the path in it."""
+        return None
+
     def provider(self, importer: Bundle, imported: str) -> Bundle | None:
         """The project that one of a bundle's imports leads to, such as `starlette.requests`."""
         ends = [mark.start() for mark in re.finditer(r"[./]|::|$", imported)]

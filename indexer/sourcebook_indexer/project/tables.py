@@ -12,7 +12,7 @@ def read_table(file: Path) -> Any:
     """A TOML or JSON file's contents. Raises ValueError if it is malformed."""
     if not (text := peek_text(file)):
         return {}
-    if file.suffix == ".json":
+    if file.suffix == ".json" or text.startswith("{"):
         return msgspec.json.decode(text)
     import tomllib
 

@@ -27,7 +27,6 @@ class _Need(NamedTuple):
 
 class Cargo(Ecosystem):
     name = "cargo"
-    manifests = (MANIFEST,)
     how_to_install = "Add it to Cargo.toml, and run `cargo fetch` or `cargo vendor`."
 
     def direct(self) -> Iterator[Package | str]:

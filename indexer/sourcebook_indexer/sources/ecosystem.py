@@ -18,6 +18,7 @@ from sourcebook_indexer.project.reading import file_stamp
 from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.project.settings import Settings
 from sourcebook_indexer.project.tables import read_table
+from sourcebook_indexer.sources.manifests import MANIFESTS
 from sourcebook_indexer.sources.request import Request
 from sourcebook_indexer.store.naming import is_version
 
@@ -46,8 +47,6 @@ class Ecosystem(ABC):
     """Answers are kept, so make another once `changed` is true."""
 
     name: ClassVar[str]
-    manifests: ClassVar[tuple[str, ...]]
-    """A folder with one of these files is a project of this ecosystem."""
     how_to_install: ClassVar[str]
 
     def __init__(self, folder: Path, python: str | None = None) -> None:
@@ -101,7 +100,7 @@ class Ecosystem(ABC):
         return SourcebookError(f"{quoted(name)} is not installed {self.where}.{hint} {self.how_to_install}")
 
     def is_project(self) -> bool:
-        return any(os.path.isfile(self.watch(self.folder / name)) for name in self.manifests)
+        return any(os.path.isfile(self.watch(self.folder / name)) for name in MANIFESTS[self.name])
 
     def watch(self, path: Path) -> Path:
         """To be called before `path` is read or looked for, so that `changed` covers it."""

@@ -28,7 +28,6 @@ class _Line(NamedTuple):
 
 class Go(Ecosystem):
     name = "go"
-    manifests = ("go.mod", "go.work")
     how_to_install = "Require it in go.mod, and run `go mod download` or `go mod vendor`."
 
     def direct(self) -> Iterator[Package | str]:

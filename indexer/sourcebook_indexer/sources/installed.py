@@ -70,6 +70,19 @@ class Installed:
         asked = [self._ecosystems[ecosystem]] if ecosystem in self._ecosystems else []
         return next(_found(asked, lambda each: each.provider(imported, importer)), None)
 
+    def owner(self, path: str) -> tuple[Package, str] | None:
+        """The release that holds a file, as a traceback names it, and the file's path inside it."""
+        file = Path(os.path.realpath(self.folder / path))
+        for package in sorted(self.packages(), key=lambda package: -len(package.location.parts)):
+            is_python = package.ecosystem == Python.name
+            root = package.location.parent if is_python else package.location
+            if not package.checkout and root in file.parents:
+                inner = file.relative_to(root).as_posix()
+                module = inner.partition(".")[0].replace("/", ".")
+                if found := self.provider(Python.name, module) if is_python else package:
+                    return found, inner
+        return None
+
     def changed(self) -> bool:
         """Costs a few dozen `stat` calls, however many packages there are."""
         return any(ecosystem.changed() for ecosystem in self._ecosystems.values())
@@ -80,14 +93,3 @@ def _found(ecosystems: list[Ecosystem], ask: Callable[[Ecosystem], Package | Non
         with suppress(SourcebookError, OSError):
             if package := ask(ecosystem):
                 yield package
-
-
-def project_around(folder: Path) -> Path | None:
-    """The nearest folder, from this one up to its repository's top, with a manifest of any ecosystem."""
-    folder = Path(os.path.realpath(folder))
-    for candidate in (folder, *folder.parents):
-        if any(kind(candidate).is_project() for kind in ECOSYSTEMS.values()):
-            return candidate
-        if os.path.lexists(candidate / ".git"):
-            break
-    return None

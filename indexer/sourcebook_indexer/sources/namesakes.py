@@ -8,6 +8,7 @@ from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.store.home import library_folder, library_home
 from sourcebook_indexer.store.manifest import MANIFEST, Manifest, read_manifest
+from sourcebook_indexer.store.naming import declared
 
 
 def library_name(project: Project, *, unattended: bool) -> str:
@@ -28,8 +29,9 @@ def library_name(project: Project, *, unattended: bool) -> str:
 
 
 def release_folder(package: Package) -> Path | None:
-    """The library's bundle of an installed release, if there is one. A working folder is no release."""
-    for name in () if package.checkout else (package.name, package.source):
+    """The library's bundle of an installed release, if there is one. A folder or a fork is no release."""
+    may_change = package.checkout or declared(package.version) != package.version
+    for name in () if may_change else (package.name, package.source):
         with suppress(SourcebookError):
             if read_manifest(folder := library_folder(name, package.version)).origin == package.source:
                 return folder

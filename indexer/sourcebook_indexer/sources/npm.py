@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,28 +21,25 @@ from sourcebook_indexer.sources.ecosystem import (
     subfolders,
     unreadable,
 )
+from sourcebook_indexer.sources.npm_origins import MODULES, Origins
 from sourcebook_indexer.sources.request import Request
 from sourcebook_indexer.store.naming import is_version, unreleased
-
-MODULES = "node_modules"
 
 _NAME = re.compile(r"(?:@\w[\w.~-]*/)?\w[\w.~-]*")
 # pnpm, Yarn and Bun keep every version in one of these, each in a `node_modules` of its own.
 _STORES = (".pnpm", ".store", ".bun")
 # Each manager rewrites its own on every install.
 _RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
-# pnpm spells where a package came from in its folder's name.
-_UNPUBLISHED = re.compile(r"/\.pnpm/[^/]*(?:@git\+|@https?\+|github\.com\+|patch_hash=)")
 _NEEDS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 
 
 class Npm(Ecosystem):
     name = "npm"
-    manifests = ("package.json",)
     how_to_install = "Install the project's packages first, or fetch one as npm:NAME@VERSION."
 
     def __init__(self, folder: Path, python: str | None = None) -> None:
         super().__init__(folder, python)
+        self._origins = Origins(self)
         self._listings: dict[Path, dict[str, Path]] = {}
         self._chains: dict[Path, list[dict[str, Path]]] = {}
 
@@ -133,21 +130,9 @@ class Npm(Ecosystem):
             return None
         if MODULES not in location.parts:
             return replace(package, checkout=location)
-        version = unreleased(package.version) if self._is_unpublished(location) else package.version
+        difference = self._origins.difference(package)
+        version = unreleased(package.version, difference) if difference else package.version
         return replace(package, version=version, types=self._types(package, user or self.folder))
-
-    def _is_unpublished(self, location: Path) -> bool:
-        """What came from git or was patched is not the release whose number it carries."""
-        return location in self._from_git or _UNPUBLISHED.search(location.as_posix()) is not None
-
-    @cached_property
-    def _from_git(self) -> set[Path]:
-        return {
-            lock.parent.parent / path
-            for lock in self.upwards(f"{MODULES}/.package-lock.json")
-            for path, entry in mapping(metadata(lock).get("packages")).items()
-            if str(value_at(entry, "resolved")).startswith("git")
-        }
 
     def _types(self, package: Package, user: Path) -> Package | None:
         """A nested copy of another major version is not what the project's `@types` describes."""
@@ -164,6 +149,13 @@ class Npm(Ecosystem):
 
         if not (package := read_package(download_npm(name, version, self.folder, request))):
             raise SourcebookError(f"{name}@{version} came without a sound package.json.")
+        if name.startswith("@types/") or any(package.location.rglob("*.d.*ts")):
+            return package
+        # DefinitelyTyped follows a library's major and minor numbers, though not each minor.
+        for series in (".".join(package.version.split(".")[:2]), _major(package)):
+            with suppress(SourcebookError):
+                types = download_npm(_types_name(name), series, self.folder, request)
+                return replace(package, types=read_package(types))
         return package
 
     @property

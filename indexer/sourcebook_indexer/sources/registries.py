@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
@@ -58,8 +59,7 @@ def _folder(name: str, version: str, request: Request) -> Path:
         shown = quoted(without_credentials(label))
         raise SourcebookError(f"{shown} is not a name and a version. Write them as in tea@1.2.0.")
     request.progress(f"Fetching {label}", 0, 1)
-    (folder := request.scratch / "download").mkdir()
-    return folder
+    return Path(tempfile.mkdtemp(dir=request.scratch))
 
 
 def _run(command: list[str], project: Path, label: str, advice: str = "") -> None:

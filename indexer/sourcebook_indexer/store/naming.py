@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from sourcebook_indexer.store.manifest import Manifest
 
 DEV = "dev"
@@ -20,9 +22,17 @@ _SCHEMES = {
 }
 
 
-def unreleased(version: str) -> str:
-    """The name of work that declares `version`, or none, and is not that release."""
-    return f"{version.removesuffix(f'+{DEV}')}+{DEV}" if version else DEV
+def unreleased(version: str, difference: str = "") -> str:
+    """The name of work that declares `version`, or none, and is not that release.
+
+    Projects may install different forks of one release, and a digest of the `difference` keeps them apart.
+    """
+    digest = f".{xxh3_64_hexdigest(difference.encode(errors='replace'))[:7]}" if difference else ""
+    return f"{declared(version)}+{DEV}{digest}" if version else DEV
+
+
+def declared(version: str) -> str:
+    return version.partition(f"+{DEV}")[0]
 
 
 def split_version(text: str) -> tuple[str, str]:
@@ -54,13 +64,13 @@ def newest_first(manifests: Sequence[Manifest]) -> list[Manifest]:
     if len(manifests) < 2:
         return list(manifests)
     by_time = sorted(manifests, key=lambda manifest: manifest.built_at, reverse=True)
-    releases = {each.version: _NUMBERED.search(each.version.removesuffix(f"+{DEV}")) for each in by_time}
+    releases = {each.version: _NUMBERED.search(declared(each.version)) for each in by_time}
     ecosystem = next((manifest.ecosystem for manifest in by_time if manifest.ecosystem), "")
     parsed = _parse({version: found[0] for version, found in releases.items() if found}, ecosystem)
 
     def age(manifest: Manifest) -> tuple[Any, ...]:
         if manifest.version in parsed:
-            return 1, parsed[manifest.version], manifest.version.endswith(f"+{DEV}")
+            return 1, parsed[manifest.version], manifest.version != declared(manifest.version)
         return (2 if manifest.version == DEV and manifest.commit else 0,)
 
     return sorted(by_time, key=age, reverse=True)

@@ -13,7 +13,8 @@ from click.core import ParameterSource
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.library.loader import DEFAULT_FOLDER, Loader
-from sourcebook_indexer.sources.installed import ECOSYSTEMS, project_around
+from sourcebook_indexer.sources.installed import ECOSYSTEMS
+from sourcebook_indexer.sources.manifests import project_around
 from sourcebook_indexer.sources.python.environment import find_environment
 from sourcebook_indexer.store.home import bundle_folders, library_home
 from sourcebook_indexer.store.manifest import holds_bundle

@@ -16,6 +16,7 @@ from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.builder.stages import build
 from sourcebook_indexer.library.loader import DEFAULT_FOLDER
 from sourcebook_indexer.sources.ecosystem import Package
+from sourcebook_indexer.sources.manifests import EVERY_MANIFEST
 from sourcebook_indexer.store.manifest import LOCK, holds_bundle
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.summary import summary_lines
@@ -74,12 +75,11 @@ def _index(source: str, options: dict[str, Any], *, again: bool = False) -> None
 
 
 def _index_dependencies(folder: Path, options: dict[str, Any]) -> None:
-    from sourcebook_indexer.sources.installed import ECOSYSTEMS, Installed
+    from sourcebook_indexer.sources.installed import Installed
 
     packages, problems = Installed(folder, options["python"]).direct()
     if not packages and not problems:
-        manifests = ", ".join(name for kind in ECOSYSTEMS.values() for name in kind.manifests)
-        raise SourcebookError(f"{folder} lists no dependencies in any of {manifests}.")
+        raise SourcebookError(f"{folder} lists no dependencies in any of {', '.join(EVERY_MANIFEST)}.")
     for problem in problems.values():
         remark(f"Error: {problem}")
     failed = [each.source for each in packages if not _succeeds(partial(_index_package, each, options))]

@@ -54,7 +54,9 @@ def say_where(error: SourcebookError, context: Context, arguments: Arguments) ->
 
 
 def _unlabelled(projects: Projects, arguments: Any) -> Any:
-    """Takes `name@version/path` and `[name@version] path`, as replies about several projects write them."""
+    """Takes `name@version/path` and `[name@version] path`, as replies write them, and a traceback's path."""
+    if not arguments.project and (found := projects.installed_at(getattr(arguments, "path", ""))):
+        return replace(arguments, project=found[0], path=found[1])
     for field in PLACES:
         if "@" in (typed := getattr(arguments, field, "")):
             label, place = split_address(typed, projects)

@@ -4,7 +4,8 @@ import pytest
 
 from sourcebook_indexer import build
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.sources.installed import Installed, project_around
+from sourcebook_indexer.sources.installed import Installed
+from sourcebook_indexer.sources.manifests import project_around
 from sourcebook_indexer.sources.namesakes import release_folder
 from tests.support import sourcebook, write_tree
 
@@ -249,17 +250,57 @@ def test_a_python_import_finds_its_distribution_in_a_shared_namespace(root):
     assert build("python:tea-keys").bundle.docs.document("reference/api/tea.vault.keys")
 
 
-def test_an_install_from_a_branch_is_not_the_release(root):
-    lock = {"packages": {"node_modules/tea": {"resolved": "git+ssh://git@tea.example/tea.git#0123456"}}}
-    files = node("node_modules/tea", "tea", "1.0.0") | {"node_modules/.package-lock.json": json.dumps(lock)}
-    for name, revision in (("cup", "main"), ("pot", "v1.0")):
+def test_a_python_install_from_a_branch_is_not_the_release(root):
+    sources = {
+        "cup": {"vcs_info": {"requested_revision": "main"}},
+        "lid": {"url": "https://tea.example/lid/archive/main.zip", "archive_info": {}},
+        "mug": {"url": "https://tea.example/mug-1.0-py3-none-any.whl", "archive_info": {}},
+        "pot": {"vcs_info": {"requested_revision": "v1.0"}},
+    }
+    for name, source in sources.items():
         info = f".venv/lib/python3.11/site-packages/{name}-1.0.dist-info/direct_url.json"
-        files |= wheel(name, "1.0") | {info: json.dumps({"vcs_info": {"requested_revision": revision}})}
-    assert labels(Installed(write_tree(root, files)).packages()) == [
-        "cup@1.0+dev",
-        "pot@1.0",
-        "tea@1.0.0+dev",
-    ]
+        write_tree(root, wheel(name, "1.0") | {info: json.dumps(source)})
+    before = labels(Installed(root).packages())
+    assert [label[:11] for label in before] == ["cup@1.0+dev", "lid@1.0+dev", "mug@1.0", "pot@1.0"]
+    write_tree(root, wheel("cup", "1.0", "newer.py"))
+    assert Installed(root).packages()[0].label != before[0]
+
+
+RECORDS = {
+    "npm": lambda address: {
+        "node_modules/.package-lock.json": json.dumps(
+            {"packages": {"node_modules/@shop/tea": {"version": "1.0.0", "resolved": address}}}
+        )
+    },
+    "yarn 1": lambda address: {
+        "node_modules/.yarn-integrity": json.dumps({"lockfileEntries": {"@shop/tea@*": address}})
+    },
+    "yarn": lambda address: {
+        "node_modules/.yarn-state.yml": f'"tea@{address}":\n  locations:\n    - "node_modules/@shop/tea"'
+    },
+    "patch": lambda name: {f"patches/{name}.patch": name},
+}
+
+
+@pytest.mark.parametrize(
+    ("record", "release", "forks"),
+    [
+        ("npm", "https://r.example/tea-1.0.0.tgz", ["git+ssh://r.example/tea#1", "file:tea-1.0.0.tgz"]),
+        ("yarn 1", "https://r.example/tea-1.0.0.tgz#1", ["git+file:///tea#1", "https://r.example/tar.gz/2"]),
+        (
+            "yarn",
+            "virtual:1#npm:1.0.0",
+            ["https://r.example/t.git#commit=1", "patch:t@npm%3A1.0.0#./a.patch"],
+        ),
+        ("patch", "@shop+tea++cup+1.0.0", ["@shop+tea+1.0.0", "cup++@shop+tea+0.9.0+001+why"]),
+        ("patch", "tea+1.0.0", ["@shop%2Ftea@1.0.0", "@shop__tea@1.0.0"]),
+    ],
+)
+def test_each_npm_fork_or_patch_has_a_version_of_its_own(root, record, release, forks):
+    write_tree(root, node("node_modules/@shop/tea", "@shop/tea", "1.0.0") | {"package.json": "{}"})
+    found = [Installed(write_tree(root, RECORDS[record](each))).packages()[0] for each in [release, *forks]]
+    assert [package.version[:10] for package in found] == ["1.0.0", "1.0.0+dev.", "1.0.0+dev."]
+    assert found[1] != found[2]
 
 
 def test_a_conda_environment_is_found_by_name_and_knows_its_distributions(root, tmp_path):

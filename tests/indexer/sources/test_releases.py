@@ -164,11 +164,20 @@ def test_an_npm_version_is_fetched_with_the_users_settings_and_runs_no_script(
     packed = pack(root / "a.tgz", {"package/package.json": json.dumps(manifest), "package/a.js": ""})
     versions = {"1.2.0": manifest | {"dist": {"tarball": f"{site.url}/a.tgz"}}}
     site.pages, site.otherwise = {"/a.tgz": packed.read_bytes()}, json.dumps({"versions": versions})
-    write_tree(root, {"package.json": "{}", ".npmrc": f"@shop:registry={site.url}"})
+    types = {"name": "@types/shop__tea", "version": "1.2.7", "dist": {"tarball": f"{site.url}/b.tgz"}}
+    packed = pack(root / "b.tgz", {"tea/package.json": json.dumps(types), "tea/index.d.ts": ""})
+    site.pages |= {
+        "/b.tgz": packed.read_bytes(),
+        "/@types%2fshop__tea": json.dumps({"versions": {"1.2.7": types}}),
+    }
+    write_tree(
+        root, {"package.json": "{}", ".npmrc": f"@shop:registry={site.url}\n@types:registry={site.url}"}
+    )
     monkeypatch.setenv("npm_config_cache", str(root / "cache"))
     monkeypatch.setenv("npm_config_update_notifier", "false")
     project = describe("npm:@shop/tea@1.2.0")
-    assert (project.name, project.version, len(project.files)) == ("@shop/tea", "1.2.0", 2)
+    assert (project.name, project.version, len(project.files)) == ("@shop/tea", "1.2.0", 4)
+    assert "@types/shop__tea@1.2.7" in project.notes[0]
     assert not (root / "ran").exists()
 
 

@@ -15,7 +15,8 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.tables import mapping, metadata, value_at
 from sourcebook_indexer.sources.ecosystem import Ecosystem, unreadable
-from sourcebook_indexer.sources.python.environment import CONDA_FILES, Environment
+from sourcebook_indexer.sources.manifests import CONDA_FILES
+from sourcebook_indexer.sources.python.environment import Environment
 
 # An entry as pip-compile and uv write it.
 _LOCKED = re.compile(r"(?m)^\w.*\n +# via(?P<via>.*(?:\n +#.*)*)")

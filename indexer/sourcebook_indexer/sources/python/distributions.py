@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
@@ -16,7 +16,7 @@ from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.tables import metadata, value_at
 from sourcebook_indexer.project.tags import same_version
 from sourcebook_indexer.sources.ecosystem import Ecosystem, Package, describe_release
-from sourcebook_indexer.sources.python.environment import CONDA_FILES, Environment, find_environment
+from sourcebook_indexer.sources.python.environment import Environment, find_environment
 from sourcebook_indexer.sources.request import Request
 from sourcebook_indexer.store.naming import plain_name, unreleased
 
@@ -35,10 +35,6 @@ _REPOSITORY = re.compile(
 
 class Python(Ecosystem):
     name = "python"
-    manifests = (
-        *("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "requirements.in", "requirements.txt"),
-        *CONDA_FILES,
-    )
     how_to_install = "Install it there, or name another environment with --python."
 
     @cached_property
@@ -135,7 +131,7 @@ def distributions_in(folder: Path) -> Iterator[Package]:
         if version := stated[1] if stated else rest.partition("-")[0]:
             source = metadata(info / "direct_url.json")
             if _is_unpublished(source, version, info):
-                version = unreleased(version)
+                version = unreleased(version, f"{source}{peek_text(info / 'RECORD')}")
             yield Package(Python.name, plain_name(name), version, info, _editable_folder(source))
 
 
@@ -143,6 +139,8 @@ def _is_unpublished(source: dict[str, Any], version: str, info: Path) -> bool:
     """What was built from a branch or a folder is not the release whose number it carries."""
     if "vcs_info" in source:
         return not same_version(str(value_at(source, "vcs_info.requested_revision")), version)
+    if "archive_info" in source:
+        return version not in unquote(str(source.get("url"))).rpartition("/")[2]
     # Conda's packages name the folder that they were built in.
     is_built_here = "dir_info" in source and peek_text(info / "INSTALLER").strip() != "conda"
     return is_built_here and not value_at(source, "dir_info.editable")

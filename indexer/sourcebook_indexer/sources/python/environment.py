@@ -16,9 +16,9 @@ from platformdirs import user_cache_path
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.sources.ecosystem import Ecosystem, subfolders
+from sourcebook_indexer.sources.manifests import CONDA_FILES
 
 PROBE_TIMEOUT_SECONDS = 30
-CONDA_FILES = ("environment.yml", "environment.yaml")
 
 # Under `-S`, importing `site` processes no `.pth` file.
 _PROBE = """

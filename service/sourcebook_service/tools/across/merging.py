@@ -69,6 +69,12 @@ class _Call(Generic[A, R]):
         if self._is_ranked:
             arguments = replace(arguments, **{self._across.named_by: found.rest})
         leading = [answer for bundle in named for answer in self._with_reexports(bundle, arguments)]
+        if named and not leading and named[0].manifest.ecosystem == "cargo" and not self._is_ranked:
+            # Cargo.toml may give a crate another name, which the crate itself does not know.
+            own = re.sub(
+                r"^\w+(?=::)", named[0].manifest.name.rpartition(":")[2].replace("-", "_"), self._subject
+            )
+            leading = self._with_reexports(named[0], replace(arguments, **{self._across.named_by: own}))
         if leading and not self._is_ranked:
             return self._joined(leading, named[0])
         if not (named or found.by_chance or projects.has_choice):
@@ -240,7 +246,7 @@ class _Call(Generic[A, R]):
             return NotFound("nothing matches.")
         errors = list(self._errors.items())
         empty = [(bundle, error) for bundle, error in errors if isinstance(error, NotFound)]
-        bundle, error = max(empty or errors, key=lambda each: _nearness(self._subject, each[1]))
+        bundle, error = max(empty or errors, key=lambda each: _help(self._subject, each[1]))
         if empty:
             others = some_labels(each.label for each, _ in empty if each is not bundle)
             remarks = [
@@ -265,7 +271,7 @@ def _labelled_unless(hit: Any, bundle: Bundle, asked: Bundle | None) -> Any:
     return hit if bundle is asked else labelled(hit, bundle.label)
 
 
-def _nearness(subject: str, error: SourcebookError) -> float:
-    """Of the best spelling that an error suggests."""
+def _help(subject: str, error: SourcebookError) -> tuple[float, int]:
+    """How near the best spelling that an error suggests is, and then how much else it has to say."""
     suggested = re.search(r"Did you mean one of: ([^,?]+)", str(error))
-    return SequenceMatcher(None, subject, suggested[1]).ratio() if suggested else 0
+    return SequenceMatcher(None, subject, suggested[1]).ratio() if suggested else 0, len(str(error))
