@@ -1,6 +1,7 @@
 """The parts of a running service, whatever the transport, kept current by one background thread."""
 
 import gc
+import importlib
 import logging
 import os
 import threading
@@ -13,18 +14,29 @@ from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.mapping import survive_truncation
+from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.loader import Loader
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.settings.live import LiveConfig
 from sourcebook_service.tools import TOOLS
 from sourcebook_service.tools.config.effective import config_tool
 from sourcebook_service.tools.toolbox import Toolbox
-from sourcebook_service.tools.warm_up import warm_up
 
 if TYPE_CHECKING:
     from sourcebook_service.gateway import Gateway
 
 POLL_SECONDS = 0.5
+WARMED_MODULES = (
+    "sourcebook_indexer.search.docs_index",
+    "sourcebook_indexer.search.code.index",
+    "sourcebook_indexer.grep.excerpts",
+    "sourcebook_indexer.grep.scan",
+    "sourcebook_indexer.symbols.references",
+    "sourcebook_service.tools.across.docs",
+    "sourcebook_service.tools.across.merging",
+    "sourcebook_service.tools.code.definitions",
+)
+"""What the tools leave until their first call, so that a server's first caller does not wait."""
 
 logger = logging.getLogger("sourcebook")
 
@@ -86,7 +98,7 @@ class Service:
         for bundle in self.projects.bundles[:1]:
             # Damage is reported to the call that meets it.
             with suppress(SourcebookError):
-                warm_up(bundle)
+                _warm_up(bundle)
 
     def _refresh_bundles(self) -> None:
         # A replaced bundle keeps its deleted files on the disk until it is collected.
@@ -123,3 +135,15 @@ def _keep_current(reference: "weakref.ref[Service]") -> None:
             return
         service.refresh()
         del service
+
+
+def _warm_up(bundle: Bundle) -> None:
+    for module in WARMED_MODULES:
+        importlib.import_module(module)
+    bundle.notice_changes()
+    from sourcebook_indexer.grep.signatures import signatures_of
+
+    signatures_of(bundle.snapshot)
+    _ = bundle.docs, bundle.links, bundle.snapshot.names
+    if bundle.has_symbols:
+        _ = bundle.symbols.modules_by_name, bundle.docs.explainer

@@ -61,7 +61,7 @@ class Snapshot:
             0, np.flatnonzero(np.frombuffer(self.parts[PATHS].read(), np.uint8) == ord("\n")) + 1
         ).data
 
-    def doubts(self) -> dict[str, str]:
+    def uncertain_encodings(self) -> dict[str, str]:
         return msgspec.json.decode(self.parts[DOUBTS].read(), type=dict[str, str])
 
     def __contains__(self, path: str) -> bool:

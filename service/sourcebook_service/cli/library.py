@@ -12,7 +12,7 @@ from sourcebook_indexer.store.home import folders_named, library_home
 from sourcebook_indexer.store.manifest import read_manifest
 from sourcebook_indexer.store.naming import is_named
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
-from sourcebook_service.cli.reading import Reader, index_option, json_option, open_projects
+from sourcebook_service.cli.reading import Reader, index_option, json_option, open_projects, project_option
 from sourcebook_service.cli.summary import summary_lines
 from sourcebook_service.tools.docs.projects import LIST_PROJECTS, ListProjectsArguments, commit_state
 
@@ -44,7 +44,7 @@ def list_command(indexes: tuple[str, ...], as_json: bool) -> None:
 @click.argument("name", default="")
 @click.option("--all", "every_omission", is_flag=True, help="Name every file that was left out.")
 @index_option
-@click.option("-p", "--project", default="", metavar="NAME[@VERSION]", help="One of several projects.")
+@project_option
 @json_option
 def info_command(
     name: str, every_omission: bool, indexes: tuple[str, ...], project: str, as_json: bool
@@ -63,7 +63,7 @@ def info_command(
             | {
                 "folder": str(bundle.folder),
                 "left_out": bundle.omissions(),
-                "encoding_in_doubt": bundle.snapshot.doubts(),
+                "encoding_in_doubt": bundle.snapshot.uncertain_encodings(),
             }
         )
         return

@@ -22,7 +22,7 @@ def summary_lines(bundle: Bundle, *, every_omission: bool = False) -> Iterator[s
     ]
     yield from _by_cause("Left out:", left_out, every_omission)
     yield from _by_cause(
-        "Encoding in doubt (save as UTF-8):", bundle.snapshot.doubts().items(), every_omission
+        "Encoding in doubt (save as UTF-8):", bundle.snapshot.uncertain_encodings().items(), every_omission
     )
     yield from (styled(f"  {note}", fg="yellow") for note in bundle.manifest.notes)
 

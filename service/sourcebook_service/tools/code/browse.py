@@ -12,8 +12,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
-from sourcebook_service.tools.code.left_out import left_out
-from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
+from sourcebook_service.tools.code.source import existing_file, existing_path, left_out, source_of
 from sourcebook_service.tools.paging import Column, Line, LineOffset, Offset, byte_length, page_lines
 from sourcebook_service.tools.tool import (
     PLAIN,

@@ -10,8 +10,7 @@ from msgspec import Meta
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.browse import MAX_GLOB_CHARACTERS
-from sourcebook_service.tools.code.left_out import left_out
-from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
+from sourcebook_service.tools.code.source import existing_file, existing_path, left_out, source_of
 from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import Across, Command, Context, Notice, ProjectArguments, Result, Tool
 

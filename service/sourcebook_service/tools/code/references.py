@@ -10,8 +10,7 @@ import msgspec
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.definitions import MAX_NAME_CHARACTERS, lookup_in
-from sourcebook_service.tools.code.left_out import left_out
-from sourcebook_service.tools.code.source import existing_path, source_of
+from sourcebook_service.tools.code.source import existing_path, left_out, source_of
 from sourcebook_service.tools.paging import Offset, byte_length, page_entries
 from sourcebook_service.tools.tool import (
     PLAIN,

@@ -14,8 +14,7 @@ from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.symbols.names import Definition, Located, Name
 from sourcebook_indexer.symbols.reexports import EVERYTHING, read_reexports
 from sourcebook_service.tools.code.definitions import LOOKS_LIKE_CODE, MAX_NAME_CHARACTERS, lookup_in
-from sourcebook_service.tools.code.left_out import left_out
-from sourcebook_service.tools.code.source import existing_file, existing_path, source_of
+from sourcebook_service.tools.code.source import existing_file, existing_path, left_out, source_of
 from sourcebook_service.tools.paging import Offset, byte_length, clip, page_entries
 from sourcebook_service.tools.tool import (
     PLAIN,
