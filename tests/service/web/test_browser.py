@@ -438,7 +438,9 @@ def test_on_a_phone_nothing_is_covered_out_of_sight_or_hit_by_mistake(page):
     expect(page).to_have_url(re.compile("/brewing$"))
     page.get_by_role("link", name="Open as a page").click()
     expect(page).to_have_url(re.compile("q=limescale"))
-    page.goto('/help/tools/code__grep?arguments={"pattern":"boil"}')
+    page.goto("/help/tools/code__grep")
+    page.get_by_label("pattern").fill("boil")
+    page.keyboard.press("Enter")
     expect(page.locator(".reply")).to_be_in_viewport()
 
 
