@@ -64,19 +64,7 @@ def missing_words(
 
 
 def _first_use(context: Context, bundle: Bundle, name: str) -> str:
-    """In whatever case, since a program may spell `--dry-run` as `dry_run` or `DryRun`."""
-    from sourcebook_indexer.grep.pattern import Pattern
-    from sourcebook_indexer.grep.scan import Scan
-    from sourcebook_indexer.grep.selection import SelectedFiles
-    from sourcebook_indexer.grep.syntax import escape
-    from sourcebook_indexer.search.analysis import pieces_as_written
-    from sourcebook_indexer.snapshot.files import TEXT
+    from sourcebook_indexer.search.spellings import first_use
 
-    snapshot = bundle.snapshot.without(context.private_files)
-    spellings = dict.fromkeys([name, *(joint.join(pieces_as_written(name)) for joint in ("", "_", "-"))])
-    pattern = Pattern("|".join(map(escape, spellings)), ignore_case=True, whole_word=True)
-    for start, end in Scan(snapshot, pattern, SelectedFiles(snapshot)):
-        line = snapshot.parts[TEXT].read(start, end).tobytes()
-        spelt = line[slice(*pattern.first_span(line) or (0, 0))].decode(errors="replace")
-        return f"{quoted(spelt)} ({snapshot.names[snapshot.file_at(start)]})"
-    return ""
+    found = first_use(bundle.snapshot.without(context.private_files), name)
+    return f"{quoted(found[0])} ({found[1]})" if found else ""
