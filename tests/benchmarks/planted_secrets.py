@@ -1,11 +1,11 @@
-"""Fills the templates of queries/secrets/planted.jsonl with made-up secrets, so that none is committed."""
+"""Fills the templates of queries/secrets/ with made-up secrets, so that none is committed."""
 
 import json
 import random
 import string
 from pathlib import Path
 
-TEMPLATES = Path(__file__).parent / "queries" / "secrets" / "planted.jsonl"
+TEMPLATES = Path(__file__).parent / "queries" / "secrets"
 PLACEHOLDER = "<<SECRET>>"
 
 ALNUM = string.ascii_letters + string.digits
@@ -36,11 +36,11 @@ ALPHABETS = {
 }
 
 
-def planted_secrets(seed: int) -> list[tuple[str, str, str]]:
+def planted_secrets(seed: int, name: str = "planted") -> list[tuple[str, str, str]]:
     """Returns (path, text, secret) for each template. The same seed gives the same secrets."""
     chance = random.Random(seed)
     planted = []
-    for line in TEMPLATES.read_text(encoding="utf-8").splitlines():
+    for line in (TEMPLATES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
         secret = ""
         for part in row["secret"]:

@@ -293,3 +293,11 @@ def test_no_secret_in_a_tree_reaches_any_byte_of_its_bundle(tmp_path):
     stored = [done.stdout.encode(), *readable_forms(tmp_path / "bundle")]
     assert sum(b"samovar" in data.lower() for data in stored) >= 3  # snapshot, index and parse cache
     assert [data for data in stored if secret[:16].encode() in data.lower().replace(b"\0", b"")] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['request.setValue("{}", forHTTPHeaderField: "Authorization")', 'setopt(CURLOPT_USERPWD, "ann:{}");'],
+)
+def test_a_secret_is_masked_beside_its_header_or_its_account(line):
+    assert noise(24) not in masked(line.format(noise(24)))

@@ -14,7 +14,7 @@ def any_of(words: str) -> frozenset[str]:
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 _TELLING = re.compile(
     r"\w*(?:password|passwd|passphrase|passcode|secret|token|credential|key)s?|(?:password|secret)key\w*"
-    r"|(?:db|require|user|admin|root|store|key|smtp|ssh|bind|pg)?pass|(?:db|bind|root)?pwd?|(?:master|basic|o)?auth"
+    r"|(?:db|require|user|admin|root|store|key|smtp|ssh|bind|pg)?pass|(?:db|bind|root|user|admin)?pwd?|(?:master|basic|o)?auth"
     r"|creds?|authorization|bearer|cookies?|psk|pat|pin|jwt|salt|pepper|t?otp|mnemonic|sig|signature|hmac|sk"
     r"|dockerconfigjson|hft|passwort|pincode"
 )

@@ -24,7 +24,7 @@ _PASSWORD = r"pass(?:w(?:or)?[dt]|phrase|code)?|pwd|(?:\b|_|db|root|bind)pw|psk|
 _LOGS_IN = r"log.?[io]n|sign.?in|connect|auth(?:ent|\b|\d)|cred(?:ential|s\b)|(?:add|create)_?user|wifi|pdo\b"
 _SERVICE = r"smtp|imap|ftp|ldap|ssh|mysql|sequelize|keystore|bcrypt|\.bind\(|_pw_|\.p(?:fx|12)\b|\badmin\W"
 _STRONG = (
-    rf"(?:{_PASSWORD})(?:\b|_)|pass(?:w|ph)|secret|token|cred(?:ential|s)|bearer|pepper|(?:\b|_)pat\b"
+    rf"(?:{_PASSWORD})(?:\b|_)|pass(?:w|ph)|secret|token|cred(?:ential|s)|bearer|authorization|pepper|(?:\b|_)pat\b"
     r"|(?:api|access|account|private|signing|encryption|master|licen[cs]e|hmac|jwt|app|auth).?key"
 )
 _SIGNS = r"(?:(?:\b|_|create)(?:sign|hmac\w*)(?:\.\w+)?|jwt\W+\w+|signedstring|cookiestore|fernet)\("
