@@ -17,7 +17,7 @@ from tests.benchmarks.harness import WORK, Row
 from tests.support import sourcebook
 
 REPOSITORIES = "celery click fastify helm-www llama-swap pino pydantic rich tornado vite".split()  # noqa: SIM905
-FAULTS, SEED = 50, 7
+FAULTS, SEED = 50, 8
 HISTORY = re.compile(
     r"(?i)change|history|news|release|whatsnew|blog|migrat|upgrad|/\.|test|i18n|versioned|packages/"
 )
@@ -90,6 +90,9 @@ def places_in(tree):
             text = FENCED.sub(lambda found: re.sub(".", " ", found[0]), path.read_text(errors="replace"))
             for kind in (kind for kind in PATTERNS if is_example == (kind == "setting")):
                 for found in re.finditer(PATTERNS[kind].replace("OWN", own), text):
+                    # Some keys are names that the user chooses.
+                    if is_example and f'"{found[1]}": {{' not in (tree / "config-schema.json").read_text():
+                        continue
                     column = found.start(1) - text.rfind("\n", 0, found.start(1)) - 1
                     yield (
                         kind,

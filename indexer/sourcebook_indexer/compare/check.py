@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sourcebook_indexer.compare.citations import Citations
 from sourcebook_indexer.compare.links import Destinations
 from sourcebook_indexer.compare.releases import is_migration_guide
-from sourcebook_indexer.formats.blocks import Link, Ornament, Paragraph, Table, Toctree
+from sourcebook_indexer.formats.blocks import Heading, Link, Ornament, Paragraph, Table, Toctree
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.includes import MISSING
 from sourcebook_indexer.formats.references import PYTHON_ROLES
@@ -17,12 +17,15 @@ from sourcebook_indexer.symbols.names import steps
 CODE_SPAN = re.compile(
     r"(?<![`:}])(`{1,2})~?((?:[A-Za-z_]\w*+(?:\.|::|#))++[A-Za-z_]\w*+)(\([^`\n]*\))?\1(?!`)"
 )
-LOOKS_LIKE_MEMBER = re.compile(r"^[A-Z]\w*[a-z]\w*(?:\.|::|#)\w{5,}$|[.:#](?:\w*[a-z]_[a-z]|[A-Z][a-z])\w*$")
+LOOKS_LIKE_MEMBER = re.compile(
+    r"(?:^[A-Z]\w*[a-z]\w*|\.\w+)(?:\.|::|#)\w{5,}$|[.:#](?:\w*[a-z\d]_[a-z]|[A-Z][a-z])\w*$"
+)
 """Unlike a file's name, a host's or a setting's."""
 ABOUT_THE_PAST = re.compile(
     r"(?i)\b(?:removed|deprecated|renamed|formerly|previously|no longer|replaced|old|legacy)\b"
 )
 PROPOSAL = re.compile(r"(?i)(?:^|[/_-])(?:[a-z]ep|rfc|adr|proposal|design|decision|plan)s?/")
+"""Its code spans name what may never be written."""
 PICTURE = re.compile(r"`[^`]*`|!\[[^\[\]]*\]\(([^()\s<]+)")
 BROKEN_INCLUDE = (MISSING, "has no ", "does not define", "includes itself")
 
@@ -43,8 +46,8 @@ class Problem(NamedTuple):
 
 
 def current_pages(documents: Sequence[Document]) -> list[Document]:
-    """A changelog, a migration guide or a proposal is right to name what is not there."""
-    pages = (each for each in documents if each.kind == "page" and not PROPOSAL.search(each.path))
+    """A changelog or a migration guide is right to name what is gone."""
+    pages = (each for each in documents if each.kind == "page")
     return [each for each in pages if not is_history(each) and not is_migration_guide(each)]
 
 
@@ -67,7 +70,7 @@ def page_problems(page: Document, destinations: Destinations, citations: Citatio
                 yield Problem.at(page, link.row, "name", f"the code has no {name}")
         elif fault := destinations.fault(page, link):
             yield Problem.at(page, link.row, *fault)
-    for row, text in _prose(as_written):
+    for row, text in () if PROPOSAL.search(page.path) else _prose(as_written):
         for found in () if ABOUT_THE_PAST.search(text) else CODE_SPAN.finditer(text):
             if (found[3] or LOOKS_LIKE_MEMBER.search(found[2])) and citations.is_missing(steps(found[2])):
                 place = row + text.count("\n", 0, found.start())
@@ -81,7 +84,7 @@ def _scopes(module: str, owner: str) -> list[tuple[str, ...]]:
 def _prose(page: Document) -> Iterator[tuple[int, str]]:
     stubs = {stub.row for stub in page.stubs}
     for block in (block for section in page.sections for block in section.blocks):
-        if isinstance(block, Paragraph) and block.row not in stubs:
+        if isinstance(block, Paragraph | Heading) and block.row not in stubs:
             yield block.row, block.text
         elif isinstance(block, Ornament):
             yield block.row, block.markdown

@@ -31,6 +31,8 @@ class Citations:
 
     def is_missing(self, name: Steps, scopes: Sequence[Steps] = ()) -> bool:
         """`scopes` are the module and the class in which a name may be meant."""
+        if name[:1] in self._table.modules_by_name and any(scope[0] == name[0] for scope in scopes):
+            scopes = ()
         verdicts = [self._lacks((*scope, *name)) for scope in (*scopes, ())]
         if False in verdicts or True not in verdicts:
             return False
@@ -57,9 +59,8 @@ class Citations:
         is_python = owner.language == "python"
         is_open = (
             owner.kind not in ("module", "class", "type")
-            or not (owner.members or owner.bases)
+            or not (owner.members or owner.bases or is_python)
             or any(not (is_python and standard_class(each)) for each in owner.foreign_bases)
-            or self._surface.member(owner, "__getattr__") is not None
         )
         if is_open or is_handed_down(names[0], owner):
             return False
@@ -68,6 +69,8 @@ class Citations:
         paths = tuple(found.path for each in homes for found in each) if is_python else ()
         if is_python and owner.kind == "module":
             paths = self._table.modules_by_name[steps(owner.name)][0].paths
+        if self._surface.member(owner, "__getattr__") is not None:
+            paths = ()
         return not self._is_written(names[0], paths) and not self._is_written(
             f"{steps(owner.name)[-1]}.{names[0]}", ()
         )

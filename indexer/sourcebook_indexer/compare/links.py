@@ -22,6 +22,7 @@ from sourcebook_indexer.search.priors import originals
 COMPUTED = re.compile(r"[{}$*<>|@%~^]|^(?:self|genindex|modindex|py-modindex|search)$|^www\.|^[A-Z_]+_URL$")
 BUILT_IN_ANCHOR = re.compile(r"(?i)top|readme|L\d+.*|id\d+|user-content-.*|fn.*|[/!:].*")
 MAY_ADD_HEADINGS = re.compile(r"^[ \t]*(?:<[A-Z]\w*[^<>]*/>|\{[{%][^\n]*[}%]\}[ \t]*$)", re.MULTILINE)
+FENCED = re.compile(r"```[^`]*+(?:`(?!``)[^`]*+)*+```")
 STATIC_FOLDERS = ("", "public/", "static/", "assets/", "src/pages/")
 REDIRECTS = re.compile(
     r"(?i)redirect|^(?:vercel|docs|mint)\.json$|^netlify\.toml$|^book\.toml$|\.config\.\w+$"
@@ -67,7 +68,11 @@ class Destinations:
             return None
         is_partly_known = page.unexpanded or page.stubs or (page.unfilled and "." in anchor)
         spelt_out = rf"""(?i)(?:\b(?:id|name|anchor)\s*[=:]\s*["'{{]*|\{{:? *#){re.escape(anchor)}(?![\w-])"""
-        if is_partly_known or re.search(spelt_out, page.text) or MAY_ADD_HEADINGS.search(page.text):
+        if (
+            is_partly_known
+            or re.search(spelt_out, page.text)
+            or MAY_ADD_HEADINGS.search(FENCED.sub("", page.text))
+        ):
             return None
         return "anchor", f"dead anchor {shown}"
 

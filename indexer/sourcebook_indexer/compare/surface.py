@@ -86,7 +86,7 @@ def is_handed_down(name: str, owner: Item) -> bool:
 
 
 def standard_class(name: str) -> object:
-    module, _, last = name.rpartition(".")
+    module, _, last = name.replace("typing_extensions.", "typing.").rpartition(".")
     if not STANDARD_BASES.fullmatch(module := module or "builtins"):
         return None
     found = getattr(import_module(module), last, None)

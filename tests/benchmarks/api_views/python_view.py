@@ -25,7 +25,8 @@ def modules(name):
 def entry(value, defined_at):
     if not inspect.isfunction(function := getattr(value, "__func__", value)):
         return {"defined_at": defined_at}
-    parameters = inspect.signature(function).parameters.values()
+    is_written_in_python = inspect.isfunction(inspect.unwrap(function))
+    parameters = inspect.signature(function, follow_wrapped=is_written_in_python).parameters.values()
     named = (each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
     return {"defined_at": defined_at, "parameters": [each for each in named if each not in ("self", "cls")]}
 

@@ -95,6 +95,8 @@ def test_sphinx(tmp_path):
 :ref:`nowhere`.
 
 .. autoclass:: Kettle
+
+.. automodule:: tea.pans
 """
     write_tree(tmp_path, CODE | {"docs/conf.py": "project = 'Tea'\n", "docs/index.rst": page})
     problems = json.loads(sourcebook("check", tmp_path, "--json", status=1).stdout)["problems"]
@@ -104,4 +106,5 @@ def test_sphinx(tmp_path):
         (13, "name"),
         (14, "link"),
         (16, "stub"),
+        (18, "stub"),
     ]

@@ -38,17 +38,12 @@ class Changes(Result, kw_only=True):
 
 def _run(context: Context, arguments: ChangesArguments) -> Changes:
     projects = context.projects
-    only = (
-        [versions[0].label for versions in projects.versioned.values()]
-        if len(projects.versioned) == 1
-        else []
-    )
-    new = projects.pick(
-        arguments.project or (arguments.since[1:].count("@") and _name(arguments.since)) or "".join(only)
-    )
+    name, _, wanted = arguments.since.rpartition("@")
+    only = next(iter(projects.versioned)) if len(projects.versioned) == 1 else ""
+    new = projects.pick(arguments.project or name or only)
     if not (versions := projects.versioned.get(new.manifest.name)):
         raise SourcebookError(f"only one version is loaded: {new.label}. Index another to compare it with.")
-    wanted = arguments.since.rpartition("@")[2].removeprefix("v")
+    wanted = wanted.removeprefix("v")
     loaded = {each.manifest.version.removeprefix("v"): each for each in versions if each is not new}
     # `0.23` stands for the last of its patch releases.
     alike = (each for version, each in loaded.items() if version.startswith(f"{wanted}."))
@@ -59,10 +54,6 @@ def _run(context: Context, arguments: ChangesArguments) -> Changes:
         )
         raise SourcebookError(f"{problem}. Set since to one of: {', '.join(loaded)}.")
     return compare(context, arguments, old, new)
-
-
-def _name(label: str) -> str:
-    return label.rpartition("@")[0]
 
 
 def compare(
