@@ -170,7 +170,11 @@ class _Writer:
             # A trait's methods are the trait's API, and `derive` may write them as well.
             if "impl" in modifiers or member.symbol.visibility not in ("public", "protected"):
                 continue
-            is_hidden = "local" in modifiers or (item.language == "javascript" and name[:1] == "_")
+            is_hidden = (
+                "local" in modifiers
+                or name == "__slots__"
+                or (item.language == "javascript" and name[:1] == "_")
+            )
             if not is_hidden and name not in item.unlisted:
                 item.members.setdefault(name, self._number(member))
         lineage = list(self._resolver.lineage(found))
