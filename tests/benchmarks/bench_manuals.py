@@ -12,7 +12,7 @@ from math import inf
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.builder.recipe import recipe_of
-from sourcebook_indexer.project.reading import read_file
+from sourcebook_indexer.project.stored_text import read_file
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.snapshot.writer import write_snapshot
 from sourcebook_indexer.sources.folder import describe_folder

@@ -8,7 +8,7 @@ import psutil
 
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.grep.signing import write_signatures
-from sourcebook_indexer.project.reading import read_file
+from sourcebook_indexer.project.stored_text import read_file
 from sourcebook_indexer.snapshot.writer import write_snapshot
 from sourcebook_indexer.sources.openers import open_source
 from tests.benchmarks.harness import WORK, Row, median_ms

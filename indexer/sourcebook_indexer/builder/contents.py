@@ -13,7 +13,7 @@ from sourcebook_indexer.bundle import LINKS, OMISSIONS
 from sourcebook_indexer.compare.writer import write_surface
 from sourcebook_indexer.grep.signing import write_signatures
 from sourcebook_indexer.project.model import Omission, Project, Role
-from sourcebook_indexer.project.reading import read_file
+from sourcebook_indexer.project.stored_text import read_file
 from sourcebook_indexer.search.code.writer import write_code_index
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.snapshot.files import Snapshot

@@ -3,7 +3,7 @@
 import pytest
 
 from sourcebook_indexer.builder.stages import build
-from sourcebook_indexer.project import reading
+from sourcebook_indexer.project import stored_text
 from sourcebook_indexer.project.model import Reason, Role
 
 TOKEN = "ghp_" + "Zq8vN3pL0wXr7Kd2Tm5Yb9Hc4Jf6Gs1AeUo0"
@@ -106,7 +106,7 @@ def test_the_build_names_what_cannot_be_a_document(bundle):
 
 
 def test_a_pdf_that_takes_too_long_costs_only_itself(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "PDF_SECONDS", 0.001)
+    monkeypatch.setattr(stored_text, "PDF_SECONDS", 0.001)
     bundle = built(tmp_path, {"README.md": "# Tea", "slow.pdf": pdf(*["Some words."] * 2000)})
     assert [(left.path, left.reason) for left in bundle.omissions()] == [("slow.pdf", Reason.PDF_STOPPED)]
     assert bundle.manifest.counts.documents == 1

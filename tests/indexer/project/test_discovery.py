@@ -6,7 +6,7 @@ import pytest
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, Reason, Role, UncertainText
-from sourcebook_indexer.project.reading import read_file
+from sourcebook_indexer.project.stored_text import read_file
 from tests.support import write_tree
 
 SOURCE, DOCUMENT = Role.SOURCE, Role.DOCUMENT

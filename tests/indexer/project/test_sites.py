@@ -6,8 +6,8 @@ from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.builder.documents import gather_documents
 from sourcebook_indexer.builder.recipe import recipe_of
 from sourcebook_indexer.project.links import Links
-from sourcebook_indexer.project.reading import read_file
 from sourcebook_indexer.project.remotes import Ref, parse_remote
+from sourcebook_indexer.project.stored_text import read_file
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.snapshot.writer import write_snapshot
 from sourcebook_indexer.store.parts import open_unsealed

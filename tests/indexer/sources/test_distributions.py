@@ -7,7 +7,7 @@ import pytest
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason, Role
-from sourcebook_indexer.project.reading import read_file
+from sourcebook_indexer.project.stored_text import read_file
 from sourcebook_indexer.sources.installed import Installed
 from sourcebook_indexer.sources.openers import open_source
 from tests.support import write_tree

@@ -2,7 +2,7 @@ import pytest
 
 from sourcebook_indexer import build
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.project.reading import read_file
+from sourcebook_indexer.project.stored_text import read_file
 from sourcebook_indexer.sources.openers import open_source
 
 

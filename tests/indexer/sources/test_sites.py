@@ -6,7 +6,7 @@ import pytest
 from sourcebook_indexer import build, open_bundle
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason
-from sourcebook_indexer.project.reading import read_file
+from sourcebook_indexer.project.stored_text import read_file
 from sourcebook_indexer.sources.openers import open_source
 from sourcebook_indexer.sources.site import client, crawl
 
