@@ -10,7 +10,8 @@ from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.across import choice
 from sourcebook_service.tools.answering import holds
-from sourcebook_service.tools.docs.search import SearchArguments, SearchResult, render_search, search_docs
+from sourcebook_service.tools.docs.search import SearchArguments, search_docs
+from sourcebook_service.tools.docs.search_result import SearchResult, render_search
 from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Notice
 

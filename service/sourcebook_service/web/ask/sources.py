@@ -9,7 +9,7 @@ from sourcebook_service.tools.code.references import Uses
 from sourcebook_service.tools.code.search import CodeSearchResult
 from sourcebook_service.tools.code.symbols import Symbols
 from sourcebook_service.tools.docs.get import DocumentText
-from sourcebook_service.tools.docs.search import SearchResult
+from sourcebook_service.tools.docs.search_result import SearchResult
 from sourcebook_service.tools.tool import Result
 from sourcebook_service.web.ask.events import Source
 from sourcebook_service.web.urls import Urls

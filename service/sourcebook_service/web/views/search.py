@@ -9,7 +9,8 @@ from starlette.routing import Route
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.symbols.names import Definition
 from sourcebook_service.tools.code.definitions import definitions_for_query
-from sourcebook_service.tools.docs.search import SearchArguments, SearchHit, Spans, search_docs
+from sourcebook_service.tools.docs.search import SearchArguments, search_docs
+from sourcebook_service.tools.docs.search_result import SearchHit, Spans
 from sourcebook_service.web.site import HelpSite, Visit
 
 HITS = 12
