@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby, islice
 from operator import attrgetter
 
@@ -65,7 +65,7 @@ class References:
 
     def _files(self) -> list[str]:
         snapshot = self._table.snapshot
-        pattern = Pattern("|".join(map(re.escape, sorted(self._words))), whole_word=True)
+        pattern = _any_of(frozenset(self._words))
         lines = Scan(snapshot, pattern, SelectedFiles(snapshot, self._under), one_per_file=True)
         numbers = (snapshot.file_at(start) for start, _ in lines)
         paths = [snapshot.names[number] for number in numbers if number < snapshot.source_files]
@@ -178,6 +178,12 @@ class CodeFile:
     @cached_property
     def _lines(self) -> list[str]:
         return self.text.split("\n")
+
+
+@lru_cache(2)
+def _any_of(words: frozenset[str]) -> Pattern:
+    """A call across projects asks for the same one in each, and word boundaries are slow to compile."""
+    return Pattern("|".join(map(re.escape, sorted(words))), whole_word=True)
 
 
 def innermost(around: list[Symbol]) -> Symbol | None:

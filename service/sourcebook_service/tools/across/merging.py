@@ -89,7 +89,16 @@ class _Call(Generic[A, R]):
         if path := getattr(self._arguments, "path", ""):
             bundles = [bundle for bundle in bundles if holds(bundle, "", path)] or bundles
         ask = self._one if self._is_ranked else self._with_reexports
-        return [each for bundle in bundles if bundle not in named for each in ask(bundle, self._arguments)]
+        answers: list[Answer] = []
+        for bundle in (each for each in bundles if each not in named):
+            # Past the limit, `_shared` asks again those that it shows, and chooses them by one hit.
+            is_full = not self._is_ranked and self._are_too_many(answers)
+            answers += ask(bundle, replace(self._arguments, limit=1) if is_full else self._arguments)
+        return answers
+
+    def _are_too_many(self, answers: list[Answer]) -> bool:
+        count: int = sum(getattr(hit, "is_match", True) for answer in answers for hit in answer.hits)
+        return count > (self._arguments.limit or self._across.default_limit)
 
     def _one(self, bundle: Bundle, arguments: Any) -> list[Answer]:
         """Empty for a bundle that has nothing, or has answered already."""
@@ -201,7 +210,7 @@ class _Call(Generic[A, R]):
         limit, room = self._arguments.limit or self._across.default_limit, self._context.room()
         shown, hits, count = answers, all_hits(answers), min(len(answers), SHOWN_PROJECTS, limit)
         share = self._context.share / count
-        is_too_many = sum(getattr(hit, "is_match", True) for hit in hits) > limit
+        is_too_many = self._are_too_many(answers)
         while is_too_many or (self._context.capped and self._size(shown[0], hits) > room and share > 0.01):
             context = replace(self._context, share=share)
             shown = [
