@@ -33,6 +33,17 @@ SCRIPT_BLOCK = re.compile(
 HIDING_TAG = re.compile(r"(?:^|\s)@(?:internal|private|ignore|hidden)\b")
 # What the TypeScript compiler writes for CommonJS.
 PLACEHOLDERS = re.compile(rb"(?:exports\.[\w$]+ = )+void 0")
+KEEPS_MEMBERS = re.compile(rb"(?:With|Set|Make|Deep)?(?:Required|Partial|Optional|Readonly)<")
+
+
+def _unwrapped(base: Node) -> Node:
+    """`Partial<Options>` and its like have the members of `Options`."""
+    while base.type == "generic_type" and KEEPS_MEMBERS.match(base.text or b""):
+        inner = next(iter(base.named_children[-1].named_children), None)
+        if not inner or not inner.type.endswith(("type_identifier", "generic_type")):
+            break
+        base = inner
+    return base
 
 
 class JavaScriptWalker(ImportWalker):
@@ -91,7 +102,7 @@ class JavaScriptWalker(ImportWalker):
             while parts[0].type == "intersection_type":
                 parts[:1] = parts[0].named_children
             symbol.bases = self.dotted_names(
-                part for part in parts if part.type.endswith(("identifier", "generic_type"))
+                _unwrapped(part) for part in parts if part.type.endswith(("identifier", "generic_type"))
             )
             self.visit(value, place.members(symbol))
 
@@ -199,7 +210,9 @@ class JavaScriptWalker(ImportWalker):
                 for each in heritage.named_children
                 for base in (each.named_children if each.type.endswith("_clause") else [each])
             )
-            symbol.bases = self.dotted_names(base for base in listed if base.type != "type_arguments")
+            symbol.bases = self.dotted_names(
+                _unwrapped(base) for base in listed if base.type != "type_arguments"
+            )
         for parameter in parameters.named_children if parameters and self.grammar != "javascript" else ():
             pattern = parameter.child_by_field_name("pattern")
             if (

@@ -85,7 +85,8 @@ def __getattr__(name):
     "pot.go": "package tea\ntype Pot struct{ Size int }\nfunc Boil(heat float64) {}\nfunc Pour(b int) {}\n"
     "func (p *Pot) Lid() {}\n",
     "lid.go": None,
-    "index.d.ts": "interface Options { hot?: boolean }\nexport function make(given: Options): void;\n",
+    "index.d.ts": "type Heat = { hot?: boolean }\ninterface Options extends Partial<Heat> {}\n"
+    "export function make(given: Options): void;\n",
     "config-schema.json": json.dumps(
         {"properties": {"heat": {"default": 2}, "pots": {"items": {"properties": {"size": {}}}}}}
     ),
@@ -142,6 +143,7 @@ def test_each_change_is_reported_once_and_nothing_else(versions):
         "tea.Kettle.whistle: added",
         "tea.pots.Leaf.origin: added",
         "tea.trays: added",
+        "tea-js.Heat: added",
     }
 
 
