@@ -223,3 +223,11 @@ def test_a_crate_answers_to_the_name_that_the_project_gives_it(tmp_path):
     project = write_tree(tmp_path / "cafe", files)
     done = sourcebook("symbols", "leaf::Blend", cwd=project, env=environment(project))
     assert done.stdout.startswith("src/lib.rs:1: pub struct Blend")
+
+
+def test_outside_a_project_no_ecosystem_is_imported(tmp_path):
+    (tmp_path / ".git").mkdir()
+    env = environment(tmp_path) | {"PYTHONPROFILEIMPORTTIME": "1"}
+    imported = sourcebook("ls", cwd=tmp_path, env=env, status=2).stderr
+    assert "sources.manifests" in imported
+    assert "sources.ecosystem" not in imported and "library.dependencies" not in imported

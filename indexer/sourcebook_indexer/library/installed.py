@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.library.dependencies import Dependencies
 from sourcebook_indexer.library.loader import Loader, Report
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.sources.manifests import project_around
@@ -22,9 +21,10 @@ from sourcebook_indexer.store.naming import is_named, plain_name
 from sourcebook_indexer.symbols.reexports import read_reexports
 
 if TYPE_CHECKING:
+    from sourcebook_indexer.library.dependencies import Dependencies
     from sourcebook_indexer.sources.ecosystem import Package
 
-_INSTALLS = re.compile(r"^/[^\0]*$|^[^\0]*\b(?:node_modules|site-packages|vendor)/[^\0]*$")
+_INSTALLS = re.compile(r"^/|\b(?:node_modules|site-packages|vendor)/")
 
 
 class InstalledLoader(Loader):
@@ -117,9 +117,8 @@ class InstalledProjects(Projects):
         return bool(self._dependencies.named(name))
 
     def installed_at(self, path: str) -> tuple[str, str] | None:
-        if not _INSTALLS.search(path) or not (found := self._dependencies.installed.owner(path)):
-            return None
-        return f"{found[0].source}@{found[0].version}", found[1]
+        found = path.isprintable() and _INSTALLS.search(path) and self._dependencies.installed.owner(path)
+        return (f"{found[0].source}@{found[0].version}", found[1]) if found else None
 
     def provider(self, importer: Bundle, imported: str) -> Bundle | None:
         if package := self._providing_package(importer, imported):
@@ -210,6 +209,8 @@ def loader_inside(folder: Path, indexes: Sequence[str], names: Sequence[str], re
     """For a command run in `folder`. `names` are those of its `indexes` that may stand for a package."""
     if not (project := project_around(folder)):
         return Loader(indexes, report)
+    from sourcebook_indexer.library.dependencies import Dependencies
+
     dependencies = Dependencies(project, None, report)
     if not indexes:
         return InstalledLoader((), report, dependencies, is_live=False)
