@@ -92,7 +92,7 @@ class Bundle:
 
     def follow_links(self, name: str) -> str:
         """Where a path, or a document's id, leads if the project had a symbolic link there; else `name`."""
-        from sourcebook_indexer.formats.readers import strip_extension
+        from sourcebook_indexer.formats.extensions import strip_extension
 
         targets = {omission.path: omission.target for omission in self.omissions() if omission.target}
         for link, target in targets.items():

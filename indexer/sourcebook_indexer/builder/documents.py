@@ -17,7 +17,8 @@ from sourcebook_indexer.formats.anchors import guess_site
 from sourcebook_indexer.formats.commonmark import escape, link
 from sourcebook_indexer.formats.document import Document, Splice
 from sourcebook_indexer.formats.example_config import read_example_config
-from sourcebook_indexer.formats.readers import rewrite, strip_extension
+from sourcebook_indexer.formats.extensions import strip_extension
+from sourcebook_indexer.formats.readers import rewrite
 from sourcebook_indexer.formats.references import resolve_links
 from sourcebook_indexer.formats.site import Site
 from sourcebook_indexer.project.links import slug_of

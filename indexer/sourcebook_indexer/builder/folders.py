@@ -8,7 +8,7 @@ from math import inf
 from msgspec import Struct
 
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.formats.readers import strip_extension
+from sourcebook_indexer.formats.extensions import strip_extension
 from sourcebook_indexer.formats.references import LinkResolver
 from sourcebook_indexer.formats.site import Site
 from sourcebook_indexer.formats.summary import shorten

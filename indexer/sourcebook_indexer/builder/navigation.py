@@ -12,7 +12,7 @@ from sourcebook_indexer.builder.folders import TOP_CATEGORY, Folders, NavNode
 from sourcebook_indexer.formats.blocks import Caption, Close, Heading, Item, Paragraph, Toctree
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.editions import edition_of
-from sourcebook_indexer.formats.readers import strip_extension
+from sourcebook_indexer.formats.extensions import strip_extension
 from sourcebook_indexer.formats.references import LinkResolver
 from sourcebook_indexer.formats.site import NavItem, Site, is_in_antora_module
 from sourcebook_indexer.formats.summary import shorten

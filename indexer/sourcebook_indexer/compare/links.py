@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from sourcebook_indexer.formats.blocks import Link
 from sourcebook_indexer.formats.commonmark import is_internal
 from sourcebook_indexer.formats.document import Document
-from sourcebook_indexer.formats.readers import strip_extension
+from sourcebook_indexer.formats.extensions import strip_extension
 from sourcebook_indexer.formats.references import LinkResolver
 from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores

@@ -11,8 +11,9 @@ from sourcebook_indexer.formats.blocks import Code, Heading
 from sourcebook_indexer.formats.commonmark import backticks
 from sourcebook_indexer.formats.document import Markup, Unexpanded
 from sourcebook_indexer.formats.excerpts import IncludedPart, Row, Unexpandable, select
+from sourcebook_indexer.formats.extensions import markup_of_path
 from sourcebook_indexer.formats.include_syntax import IncludeDirective, find_directives, possible_directives
-from sourcebook_indexer.formats.readers import code_rows, markup_of_path, scan
+from sourcebook_indexer.formats.readers import code_rows, scan
 from sourcebook_indexer.formats.site import Site, antora_path
 
 MAX_DEPTH = 10

@@ -6,9 +6,10 @@ from sourcebook_indexer.formats.anchors import docutils_slug
 from sourcebook_indexer.formats.blocks import Table
 from sourcebook_indexer.formats.document import Document, Markup, origins_of
 from sourcebook_indexer.formats.excerpts import Row
+from sourcebook_indexer.formats.extensions import markup_of_path
 from sourcebook_indexer.formats.include_syntax import may_include
 from sourcebook_indexer.formats.includes import Expander, Read, own_rows
-from sourcebook_indexer.formats.readers import code_rows, markup_of_path, markup_of_text, read_document, scan
+from sourcebook_indexer.formats.readers import code_rows, markup_of_text, read_document, scan
 from sourcebook_indexer.formats.site import Site
 
 _IN_MARKDOWN = re.compile(r"""\{\{(?:[<%] *+param ++"?|-?) *+([A-Za-z_][\w.-]*+)"? *+[>%-]?\}\}""")

@@ -1,35 +1,32 @@
-"""Picks the reader for a file. Readers are imported on use, so that this module stays light."""
+"""Picks the reader for a file. Each is imported on use, since a project needs few of them."""
 
 import posixpath
 import re
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
 
+from msgspec.structs import replace
+
+from sourcebook_indexer.formats.anchors import GITHUB, style_for
+from sourcebook_indexer.formats.blocks import Code, Page
+from sourcebook_indexer.formats.document import (
+    Document,
+    Markup,
+    Splice,
+    has_only_carriage_returns,
+    on_first_line,
+    origins_of,
+)
+from sourcebook_indexer.formats.extensions import (
+    HTML_EXTENSIONS,
+    extension_of,
+    markup_of_path,
+    strip_extension,
+)
 from sourcebook_indexer.formats.recognition import recognise
 
-if TYPE_CHECKING:
-    from sourcebook_indexer.formats.blocks import Inline, Page
-    from sourcebook_indexer.formats.document import Document, Markup, Splice
-
-_MARKUPS: "dict[str, Markup]" = {
-    ".rst.txt": "rst",
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".rmd": "markdown",
-    ".qmd": "markdown",
-    ".mdoc": "markdown",
-    ".mdx": "mdx",
-    ".rst": "rst",
-    ".rest": "rst",
-    ".adoc": "asciidoc",
-    ".asciidoc": "asciidoc",
-}
-HTML_EXTENSIONS = ".html", ".htm"
-DOCUMENT_EXTENSIONS = (*_MARKUPS, ".txt", *HTML_EXTENSIONS, ".ipynb")
-_ALSO_STRIPPED = ".org", ".pod", ".rd", ".rdoc", ".tex", ".texi", ".texinfo", ".txi"
-"""An id keeps `.1`, `.yaml` and `.pdf`, since `tea.pdf` is not the page `tea`."""
 _UNMISTAKABLE = {".proto": "protobuf", **dict.fromkeys(HTML_EXTENSIONS, "html")}
 # Each with the markup that a reader gets. Markdown is written from the blocks; the others are the file.
-_SCANNERS: "dict[str, tuple[str, Markup]]" = {
+_SCANNERS: dict[str, tuple[str, Markup]] = {
     "html": ("web_page:scan_html", "markdown"),
     "man": ("man.scanner:scan_man", "markdown"),
     "openapi": ("openapi:scan_openapi", "markdown"),
@@ -42,7 +39,7 @@ _SCANNERS: "dict[str, tuple[str, Markup]]" = {
 MAX_SCANNED_ROWS = 200_000
 
 # What gives a `.txt` file's markup away, surest first.
-_SIGNS: "list[tuple[Markup, str]]" = [
+_SIGNS: list[tuple[Markup, str]] = [
     (
         "rst",
         r"(?m)^\.\. (?:(?:\|[^|\n]{1,80}\| )?[\w:-]{1,40}::|_.{1,100}:$)|:(?:ref|doc|class|func|meth|mod):`",
@@ -57,24 +54,12 @@ _SIGNS: "list[tuple[Markup, str]]" = [
 ]
 
 
-def strip_extension(path: str) -> str:
-    return path[: len(path) - len(_extension(path))]
-
-
-def markup_of_path(path: str) -> "Markup | None":
-    return _MARKUPS.get(_extension(path))
-
-
-def read_document(
-    path: str, text: str, site: str = "", variables: dict[str, str] | None = None
-) -> "Document":
+def read_document(path: str, text: str, site: str = "", variables: dict[str, str] | None = None) -> Document:
     """`site` is the generator that publishes the project, if known; else the page speaks for itself."""
-    from sourcebook_indexer.formats.document import has_only_carriage_returns, on_first_line
-
     if has_only_carriage_returns(text):
         return on_first_line(read_document(path, text.replace("\r", "\n"), site))
     try:
-        document = _read(path, text, _extension(path), site, variables or {})
+        document = _read(path, text, extension_of(path), site, variables or {})
     except ValueError as error:
         # Broken YAML; or a number of thousands of digits, as in `&#111…;`, which Python refuses anywhere.
         document = _read_as(path, text, "plain", site)
@@ -86,11 +71,11 @@ def read_document(
     return document
 
 
-def _read(path: str, text: str, extension: str, site: str, variables: dict[str, str]) -> "Document":
+def _read(path: str, text: str, extension: str, site: str, variables: dict[str, str]) -> Document:
     if found := recognise(path, lambda _: text) or _UNMISTAKABLE.get(posixpath.splitext(path)[1].lower()):
         return _read_format(path, text, found)
     if extension != ".ipynb":
-        return _read_as(path, text, _MARKUPS.get(extension) or markup_of_text(text, site), site, variables)
+        return _read_as(path, text, markup_of_path(path) or markup_of_text(text, site), site, variables)
     from sourcebook_indexer.formats.notebook import convert_notebook
 
     markdown, lines = convert_notebook(text)
@@ -99,11 +84,8 @@ def _read(path: str, text: str, extension: str, site: str, variables: dict[str, 
     return document
 
 
-def _read_format(path: str, text: str, name: str) -> "Document":
+def _read_format(path: str, text: str, name: str) -> Document:
     """For the formats that have no includes and no site's anchors."""
-    from pkgutil import resolve_name
-
-    from sourcebook_indexer.formats.anchors import GITHUB
     from sourcebook_indexer.formats.outline import outline
     from sourcebook_indexer.formats.rendition import convert
 
@@ -116,20 +98,15 @@ def _read_format(path: str, text: str, name: str) -> "Document":
 
 
 def _read_as(
-    path: str, text: str, markup: "Markup", site: str, variables: dict[str, str] | None = None
-) -> "Document":
-    from sourcebook_indexer.formats.anchors import style_for
+    path: str, text: str, markup: Markup, site: str, variables: dict[str, str] | None = None
+) -> Document:
     from sourcebook_indexer.formats.outline import outline
 
     return outline(path, text, markup, scan(markup, text, variables), style_for(markup, text, site))
 
 
-def rewrite(document: "Document", splices: "list[Splice]", site: str = "") -> "Document":
+def rewrite(document: Document, splices: list[Splice], site: str = "") -> Document:
     """The page with its stubs filled. New rows have the line of the row that they replace or follow."""
-    from msgspec.structs import replace
-
-    from sourcebook_indexer.formats.document import origins_of
-
     rows = document.text.split("\n")
     places = [(document.line(row), document.origin(row)) for row in range(len(rows))]
     for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
@@ -151,29 +128,14 @@ def rewrite(document: "Document", splices: "list[Splice]", site: str = "") -> "D
     )
 
 
-def sections_as_markdown(document: "Document") -> list[str]:
-    """Each section's body as CommonMark with GitHub's tables and alerts, and no raw HTML."""
-    from sourcebook_indexer.formats.asciidoc.inline import AsciidocInline
-    from sourcebook_indexer.formats.markdown.inline import MarkdownInline
-    from sourcebook_indexer.formats.plain import PlainInline
-    from sourcebook_indexer.formats.rendition import Rendition
-    from sourcebook_indexer.formats.rst.inline import RstInline
-
-    inlines: dict[str, type[Inline]] = {"rst": RstInline, "asciidoc": AsciidocInline, "plain": PlainInline}
-    rendition = Rendition(inlines.get(document.markup, MarkdownInline)(document.declarations))
-    return list(map(rendition.body, document.sections))
-
-
-def markup_of_text(text: str, site: str = "") -> "Markup":
+def markup_of_text(text: str, site: str = "") -> Markup:
     if site == "sphinx":
         return "rst"
     return next((markup for markup, sign in _SIGNS if re.search(sign, text)), "plain")
 
 
-def code_rows(markup: "Markup", text: str, unless: str = "\n") -> set[int]:
+def code_rows(markup: Markup, text: str, unless: str = "\n") -> set[int]:
     """Passes over a listing whose line above holds `unless`."""
-    from sourcebook_indexer.formats.blocks import Code
-
     rows, found = text.split("\n"), set[int]()
     for block in scan(markup, text).blocks:
         if type(block) is Code and unless not in rows[block.row - 1]:
@@ -181,9 +143,7 @@ def code_rows(markup: "Markup", text: str, unless: str = "\n") -> set[int]:
     return found
 
 
-def scan(markup: "Markup", text: str, variables: dict[str, str] | None = None) -> "Page":
-    from sourcebook_indexer.formats.blocks import Code
-
+def scan(markup: Markup, text: str, variables: dict[str, str] | None = None) -> Page:
     if text.count("\n") <= MAX_SCANNED_ROWS:
         return _scan(markup, text, variables)
     rest = text.split("\n", MAX_SCANNED_ROWS)[-1]
@@ -192,7 +152,7 @@ def scan(markup: "Markup", text: str, variables: dict[str, str] | None = None) -
     return page
 
 
-def _scan(markup: "Markup", text: str, variables: dict[str, str] | None) -> "Page":
+def _scan(markup: Markup, text: str, variables: dict[str, str] | None) -> Page:
     if markup in ("markdown", "mdx"):
         from sourcebook_indexer.formats.markdown.scanner import scan_markdown
 
@@ -208,10 +168,3 @@ def _scan(markup: "Markup", text: str, variables: dict[str, str] | None) -> "Pag
     from sourcebook_indexer.formats.plain import scan_plain
 
     return scan_plain(text)
-
-
-def _extension(path: str) -> str:
-    name = path.rpartition("/")[2].lower()
-    return next(
-        (each for each in DOCUMENT_EXTENSIONS + _ALSO_STRIPPED if name.endswith(each) and name != each), ""
-    )

@@ -14,8 +14,8 @@ from sourcebook_indexer.formats.anchors import docutils_slug, github_slug
 from sourcebook_indexer.formats.commonmark import is_internal
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.formats.editions import edition_of
+from sourcebook_indexer.formats.extensions import HTML_EXTENSIONS, strip_extension
 from sourcebook_indexer.formats.names import word_set
-from sourcebook_indexer.formats.readers import HTML_EXTENSIONS, strip_extension
 from sourcebook_indexer.formats.site import Site, antora_path, is_in_antora_module
 
 Destination = tuple[Document, str | None]

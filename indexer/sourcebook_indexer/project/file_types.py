@@ -3,7 +3,8 @@
 import re
 from enum import Enum, auto
 
-from sourcebook_indexer.formats.readers import DOCUMENT_EXTENSIONS, markup_of_text
+from sourcebook_indexer.formats.extensions import DOCUMENT_EXTENSIONS
+from sourcebook_indexer.formats.readers import markup_of_text
 from sourcebook_indexer.project.reading import peek, peek_text
 
 

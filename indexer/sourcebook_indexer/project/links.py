@@ -9,7 +9,7 @@ import msgspec
 
 from sourcebook_indexer.formats.anchors import github_slug
 from sourcebook_indexer.formats.blocks import Metadata
-from sourcebook_indexer.formats.readers import HTML_EXTENSIONS
+from sourcebook_indexer.formats.extensions import HTML_EXTENSIONS
 from sourcebook_indexer.formats.site import Site
 
 Forge = Literal["github", "gitlab", "gitea", "bitbucket"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError, counted
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.builder.contents import take_snapshot
 from sourcebook_indexer.builder.documents import gather_documents
@@ -22,7 +22,6 @@ from sourcebook_indexer.symbols.writer import write_symbols
 from sourcebook_service.appconfig.examples import unknown_settings
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
 from sourcebook_service.cli.reading import json_option
-from sourcebook_service.tools.docs.projects import counted
 
 
 @click.command("check")

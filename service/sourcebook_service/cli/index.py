@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.errors import SourcebookError, counted
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.builder.stages import build
 from sourcebook_indexer.library.loader import DEFAULT_FOLDER
@@ -20,7 +20,6 @@ from sourcebook_indexer.sources.manifests import EVERY_MANIFEST
 from sourcebook_indexer.store.manifest import LOCK, holds_bundle
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.summary import summary_lines
-from sourcebook_service.tools.docs.projects import counted
 
 REDRAW_SECONDS = 0.1
 REST_SECONDS = 1

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from sourcebook_indexer import Bundle
+from sourcebook_indexer.base.errors import counted
 from sourcebook_service.cli.output import styled
-from sourcebook_service.tools.docs.projects import counted
 
 EXAMPLES = 3
 

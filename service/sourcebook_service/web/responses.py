@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from sourcebook_indexer.base.errors import DamagedBundle, NotFound, SourcebookError
+from sourcebook_indexer.base.errors import DamagedBundle, NotFound, SourcebookError, counted
 from sourcebook_service.exchange import JsonResponse
-from sourcebook_service.tools.docs.projects import counted
 from sourcebook_service.web import assets
 from sourcebook_service.web.render.model import is_entry
 from sourcebook_service.web.urls import Urls

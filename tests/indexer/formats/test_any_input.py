@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sourcebook_indexer.formats.as_markdown import sections_as_markdown
 from sourcebook_indexer.formats.example_config import read_example_config
 from sourcebook_indexer.formats.outline import MAX_SECTIONS
-from sourcebook_indexer.formats.readers import MAX_SCANNED_ROWS, read_document, sections_as_markdown
+from sourcebook_indexer.formats.readers import MAX_SCANNED_ROWS, read_document
 
 LARGEST_FILE = 4 * 1024 * 1024
 EXTENSIONS = ["md", "mdx", "rst", "adoc", "html", "ipynb", "txt"]

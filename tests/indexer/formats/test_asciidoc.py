@@ -1,6 +1,7 @@
 import pytest
 
-from sourcebook_indexer.formats.readers import read_document, sections_as_markdown
+from sourcebook_indexer.formats.as_markdown import sections_as_markdown
+from sourcebook_indexer.formats.readers import read_document
 
 PAGE = """:product: Kettle
 = The {product} Guide

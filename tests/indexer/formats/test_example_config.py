@@ -1,7 +1,7 @@
 import pytest
 
+from sourcebook_indexer.formats.as_markdown import sections_as_markdown
 from sourcebook_indexer.formats.example_config import read_example_config
-from sourcebook_indexer.formats.readers import sections_as_markdown
 
 YAML = """# The file's header.
 

@@ -2,7 +2,8 @@ import pytest
 
 from sourcebook_indexer.base.text import decode
 from sourcebook_indexer.formats.anchors import guess_site
-from sourcebook_indexer.formats.readers import read_document, strip_extension
+from sourcebook_indexer.formats.extensions import strip_extension
+from sourcebook_indexer.formats.readers import read_document
 
 
 def read(text, path="page.md", site=""):

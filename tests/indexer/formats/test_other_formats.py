@@ -5,7 +5,8 @@ import json
 import pytest
 import yaml
 
-from sourcebook_indexer.formats.readers import read_document, sections_as_markdown
+from sourcebook_indexer.formats.as_markdown import sections_as_markdown
+from sourcebook_indexer.formats.readers import read_document
 
 
 def outline(document):

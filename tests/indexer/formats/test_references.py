@@ -1,6 +1,7 @@
 import pytest
 
-from sourcebook_indexer.formats.readers import read_document, strip_extension
+from sourcebook_indexer.formats.extensions import strip_extension
+from sourcebook_indexer.formats.readers import read_document
 from sourcebook_indexer.formats.references import LinkResolver, resolve_links
 from sourcebook_indexer.formats.site import Site
 

@@ -1,6 +1,7 @@
 import pytest
 
-from sourcebook_indexer.formats.readers import read_document, sections_as_markdown
+from sourcebook_indexer.formats.as_markdown import sections_as_markdown
+from sourcebook_indexer.formats.readers import read_document
 
 CASES = [
     ("md", "[a][b] and ![c][b]\n\n[b]: <x y.md>", "[a](x%20y.md) and ![c](x%20y.md)"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from sourcebook_indexer.base.errors import NotFound
+from sourcebook_indexer.base.errors import NotFound, counted
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.paging import Offset, byte_length, clip, page_entries
 from sourcebook_service.tools.tool import Arguments, Context, Result, Tool
@@ -62,10 +62,6 @@ def _remarks(projects: Projects) -> list[str]:
         *(clip(f"Not readable: {name}: {why}", REMARK_BYTES) for name, why in unreadable[:LISTED_FAILURES]),
         f"Any other installed package is built when {projects.chosen_with} names it.",
     ]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def commit_state(commit: str, edited: bool) -> str:

@@ -10,8 +10,8 @@ from urllib.parse import quote
 import msgspec
 from markdown_it.token import Token
 
+from sourcebook_indexer.formats.as_markdown import sections_as_markdown
 from sourcebook_indexer.formats.document import Document, Section
-from sourcebook_indexer.formats.readers import sections_as_markdown
 from sourcebook_service.web.render.markdown import Env, blocks, blocks_html
 from sourcebook_service.web.render.model import PIECE_CHARACTERS, Layout, Piece, edition_of, is_entry, visible
 

@@ -10,11 +10,10 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, counted, did_you_mean, quoted
 from sourcebook_service.clients import KEY_VARIABLE
 from sourcebook_service.exchange import JsonResponse, while_connected
 from sourcebook_service.mcp.messages import MODERN_VERSION
-from sourcebook_service.tools.docs.projects import counted
 from sourcebook_service.tools.docs.search import SEARCH_DOCS
 from sourcebook_service.tools.toolbox import Reply
 from sourcebook_service.web.responses import HEADERS
