@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from sourcebook_indexer.compare.signatures import differences
-from sourcebook_indexer.compare.surface import Item, Surface, is_handed_down, standard_class
+from sourcebook_indexer.compare.surface import ApiItem, Surface, is_handed_down, standard_class
 from sourcebook_indexer.symbols.names import steps
 
 Kind = Literal["removed", "moved", "changed", "deprecated", "added"]
@@ -141,7 +141,7 @@ class _Comparison:
                         self._gained[now].append(_join(new.name, name, self._new.items[now]))
         self._pending = []
 
-    def _lose(self, was: int, name: str, old: Item, new: Item) -> None:
+    def _lose(self, was: int, name: str, old: ApiItem, new: ApiItem) -> None:
         self._lost[was].append(name)
         if old.kind == "module":
             self._movable.add(was)
@@ -181,7 +181,7 @@ class _Comparison:
         return moves
 
 
-def _edits(old: Item, new: Item, names: list[str]) -> Iterator[Change]:
+def _edits(old: ApiItem, new: ApiItem, names: list[str]) -> Iterator[Change]:
     if found := differences(old, new):
         breaking = [each for each in found if each.breaks]
         change = _change(old, names, "changed", bool(breaking), " ".join(each.text for each in found))
@@ -194,28 +194,28 @@ def _edits(old: Item, new: Item, names: list[str]) -> Iterator[Change]:
 
 
 def _change(
-    item: Item, names: list[str], kind: Kind, breaking: bool = False, detail: str = "", moved_to: str = ""
+    item: ApiItem, names: list[str], kind: Kind, breaking: bool = False, detail: str = "", moved_to: str = ""
 ) -> Change:
     name = _best(item, names)
     aliases = [each for each in dict.fromkeys(names) if each != name]
     return Change(name, kind, breaking, detail, moved_to=moved_to, aliases=aliases)
 
 
-def _best(item: Item, names: list[str]) -> str:
+def _best(item: ApiItem, names: list[str]) -> str:
     return item.name if item.name in names else names[0]
 
 
-def _join(prefix: str, name: str, member: Item) -> str:
+def _join(prefix: str, name: str, member: ApiItem) -> str:
     if name == "default" and member.language == "javascript":
         return member.name
     return ("::" if member.language in ("rust", "c", "php") else ".").join(filter(None, (prefix, name)))
 
 
-def _has_body(item: Item) -> bool:
+def _has_body(item: ApiItem) -> bool:
     return item.kind in CONTAINERS and not re.search(r"\btype \w+(<.*?>)? ?=", item.forms[0].text)
 
 
-def _identity(item: Item) -> tuple[str, ...]:
+def _identity(item: ApiItem) -> tuple[str, ...]:
     """What stays the same in a move. Many a module has a `logger`, so a value must be spelt alike too."""
     is_value = item.kind in ("constant", "variable")
     return item.language, item.kind, steps(item.name)[-1], item.forms[0].text if is_value else ""

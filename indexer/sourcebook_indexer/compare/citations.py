@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from sourcebook_indexer.compare.surface import Item, Surface, is_handed_down, standard_class
+from sourcebook_indexer.compare.surface import ApiItem, Surface, is_handed_down, standard_class
 from sourcebook_indexer.symbols.names import steps
 from sourcebook_indexer.symbols.table import SymbolTable
 
@@ -18,7 +18,7 @@ MAX_NAMESAKES = 8
 class Citations:
     def __init__(self, surface: Surface, table: SymbolTable) -> None:
         self._surface, self._table = surface, table
-        self._owners: dict[Steps, list[Item]] = defaultdict(list)
+        self._owners: dict[Steps, list[ApiItem]] = defaultdict(list)
         """What a name may start with: a module, a Go package's last step, or a type."""
         for number in surface.modules:
             module = surface.items[number]
@@ -53,7 +53,7 @@ class Citations:
         owners = self._owners[name[:end]]
         return len(owners) <= MAX_NAMESAKES and all(self._lacks_in(owner, name[end:]) for owner in owners)
 
-    def _lacks_in(self, owner: Item, names: Steps) -> bool:
+    def _lacks_in(self, owner: ApiItem, names: Steps) -> bool:
         if (found := self._surface.member(owner, names[0])) is not None:
             return bool(names[1:]) and self._lacks_in(self._surface.items[found], names[1:])
         is_python = owner.language == "python"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sourcebook_indexer.compare.surface import Form, Item
+from sourcebook_indexer.compare.surface import ApiItem, Form
 from sourcebook_indexer.languages.model import Parameter
 
 PASSING_BY_NAME = ("python", "kotlin", "csharp", "php")
@@ -28,7 +28,7 @@ class Difference(NamedTuple):
         return bool(self.parameter) and self.text.startswith("-")
 
 
-def differences(old: Item, new: Item) -> list[Difference]:
+def differences(old: ApiItem, new: ApiItem) -> list[Difference]:
     if {old.kind, new.kind} == {"method", "property"}:
         return [Difference(f"now a {new.kind}", True)]
     if (new.kind == "lazy" and new.name) or (new.kind == "external" and old.kind in ("class", "function")):
@@ -62,7 +62,7 @@ def _types(form: Form) -> list[str]:
     return [token for token in re.findall(r"[\w$]+|[^\s,;]", form.text) if token not in names]
 
 
-def _passed(form: Form, item: Item) -> Sequence[Parameter]:
+def _passed(form: Form, item: ApiItem) -> Sequence[Parameter]:
     first = form.parameters[0].name.strip("_") if form.parameters else ""
     return form.parameters[item.language == "python" and first in ("self", "cls") :]
 

@@ -34,7 +34,7 @@ class Form(msgspec.Struct, array_like=True, frozen=True, gc=False):
     parameters: tuple[Parameter, ...] = ()
 
 
-class Item(msgspec.Struct, array_like=True, gc=False):
+class ApiItem(msgspec.Struct, array_like=True, gc=False):
     """A module or a definition. Others go by their position in `Surface.items`."""
 
     name: str
@@ -56,27 +56,27 @@ class Item(msgspec.Struct, array_like=True, gc=False):
 
 
 class Surface(msgspec.Struct, array_like=True):
-    items: list[Item] = []
+    items: list[ApiItem] = []
     modules: list[int] = []
     """Those that users import, the outermost first."""
     unnamed: dict[str, int] = {}
     """The types that users meet but cannot import."""
     has_settings: bool = False
 
-    def members(self, owner: Item) -> dict[str, int]:
+    def members(self, owner: ApiItem) -> dict[str, int]:
         """With those that it inherits."""
         return {name: each for base in list(self.lineage(owner))[::-1] for name, each in base.members.items()}
 
-    def member(self, owner: Item, name: str) -> int | None:
+    def member(self, owner: ApiItem, name: str) -> int | None:
         found = (each.members.get(name, each.unlisted.get(name)) for each in self.lineage(owner))
         return next((each for each in found if each is not None), None)
 
-    def lineage(self, owner: Item) -> Iterator[Item]:
+    def lineage(self, owner: ApiItem) -> Iterator[ApiItem]:
         yield owner
         yield from (self.items[base] for base in owner.bases)
 
 
-def is_handed_down(name: str, owner: Item) -> bool:
+def is_handed_down(name: str, owner: ApiItem) -> bool:
     """Whether a Python class has a member from the standard library."""
     if owner.language != "python" or owner.kind != "class":
         return False

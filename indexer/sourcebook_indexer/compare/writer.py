@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from sourcebook_indexer.compare.releases import notes_in
-from sourcebook_indexer.compare.surface import API, RELEASES, Form, Item, Surface
+from sourcebook_indexer.compare.surface import API, RELEASES, ApiItem, Form, Surface
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.languages.model import Parameter, Symbol
 from sourcebook_indexer.languages.parameters import name_first
@@ -44,7 +44,7 @@ class _Writer:
         self._api, self._resolver = api, api.resolver
         self._surface = Surface(has_settings=bool(api.resolver.table.snapshot.paths(Role.SCHEMA)))
         self._numbers: dict[Hashable, int] = {}
-        self._pending: list[tuple[Target, Item]] = []
+        self._pending: list[tuple[Target, ApiItem]] = []
         self._text = lru_cache(8)(api.resolver.table.snapshot.text)
         self._lines = lru_cache(8)(lambda path: self._text(path).split("\n"))
         self._overloads = cache(self._read_overloads)
@@ -64,7 +64,7 @@ class _Writer:
                 surface.modules.append(self._number(found))
         modules = sorted(self._api.modules, key=lambda module: len(steps(module.name)))
         surface.modules += [self._number(module) for module in modules if module.is_entry]
-        surface.modules.append(self._add(Item("", "module", "", members=global_names)))
+        surface.modules.append(self._add(ApiItem("", "module", "", members=global_names)))
         for target, item in self._pending:
             if isinstance(target, Module):
                 self._describe_module(target, item)
@@ -72,7 +72,7 @@ class _Writer:
                 self._describe(target, item)
         return surface
 
-    def _add(self, item: Item) -> int:
+    def _add(self, item: ApiItem) -> int:
         self._surface.items.append(item)
         return len(self._surface.items) - 1
 
@@ -81,16 +81,16 @@ class _Writer:
         if key not in self._numbers:
             if isinstance(target, Located):
                 name = next(map(str, self._api.names(target)), target.symbol.qualified_name)
-                item = Item(name, target.symbol.kind, self._resolver.file(target.path).head.language)
+                item = ApiItem(name, target.symbol.kind, self._resolver.file(target.path).head.language)
             elif isinstance(target, Module):
-                item = Item(target.name, "module", target.language)
+                item = ApiItem(target.name, "module", target.language)
             else:
-                item = Item(".".join(filter(None, target)), "external", "")
+                item = ApiItem(".".join(filter(None, target)), "external", "")
             self._numbers[key] = self._add(item)
             self._pending.append((target, item))
         return self._numbers[key]
 
-    def _add_exports(self, owner: Module | Located, item: Item) -> None:
+    def _add_exports(self, owner: Module | Located, item: ApiItem) -> None:
         for name in self._resolver.exports(owner):
             target = self._resolver.attribute(owner, name)
             if not target:
@@ -103,7 +103,7 @@ class _Writer:
             if name == "default" and isinstance(target, Located) and target.symbol.kind not in TYPES:
                 item.bases.append(self._number(target))
 
-    def _is_offered(self, target: Target, owner: Item) -> bool:
+    def _is_offered(self, target: Target, owner: ApiItem) -> bool:
         if isinstance(target, External):
             # An `__init__.py` imports its own tools too. Only the outermost is likely to pass names on.
             is_tool = (
@@ -117,7 +117,7 @@ class _Writer:
             is_variable and TYPE_VARIABLE.search(self._source(target))
         )
 
-    def _describe_module(self, module: Module, item: Item) -> None:
+    def _describe_module(self, module: Module, item: ApiItem) -> None:
         self._add_exports(module, item)
         path = module.paths[0]
         origins = (
@@ -144,14 +144,14 @@ class _Writer:
         served: dict[str, int] = {}
         for source in filter(None, [made_by if isinstance(made_by, Located) else None, hook]):
             is_own = source.path == path
-            lazy = Item("" if is_own else "__getattr__", "lazy", "python")
+            lazy = ApiItem("" if is_own else "__getattr__", "lazy", "python")
             lazy.deprecated = is_own and "eprecat" in self._source(source)
             served |= dict.fromkeys(
                 ["__getattr__", *QUOTED_NAME.findall(self._text(source.path))], self._add(lazy)
             )
         return served
 
-    def _describe(self, found: Located, item: Item) -> None:
+    def _describe(self, found: Located, item: ApiItem) -> None:
         symbol = found.symbol
         is_function = symbol.kind in ("function", "method", "macro")
         may_overload = is_function and item.language in OVERLOADING
@@ -197,7 +197,7 @@ class _Writer:
                 base = self._resolver.seen(*place)
                 yield ".".join(filter(None, base)) if isinstance(base, External) else written
 
-    def _describe_python_class(self, lineage: list[Located], item: Item) -> None:
+    def _describe_python_class(self, lineage: list[Located], item: ApiItem) -> None:
         found = lineage[0]
         for name in (
             re.findall(r"\bsuper\([^()]*\)\.(\w+)", self._source(found)) if item.foreign_bases else ()
@@ -211,7 +211,7 @@ class _Writer:
             fields = (name_first(each.symbol.signature) for each in members if each.symbol.kind == "field")
             typed = {each.name: each for each in fields if each.type and "ClassVar" not in each.type}
             form = Form("", (Parameter("self"), *typed.values()))
-            item.members["__init__"] = self._add(Item(f"{item.name}.__init__", "method", "python", [form]))
+            item.members["__init__"] = self._add(ApiItem(f"{item.name}.__init__", "method", "python", [form]))
 
     def _source(self, found: Located) -> str:
         return "\n".join(self._lines(found.path)[found.symbol.first_line - 1 : found.symbol.last_line])
