@@ -9,7 +9,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 # onnxruntime has no build for Python 3.15, where the semantic tests are skipped.
 EXTRA = $(shell $(BIN)/python -c 'import sys; print("[semantic]" * (sys.version_info < (3, 15)))')
 
-.PHONY: index serve test bench conformance soak firefox llama lock clean
+.PHONY: index serve test bench conformance soak firefox llama bytecode lock clean
 
 index: $(VENV)/.run
 	$(BIN)/sourcebook index "$(SRC)" --out build
@@ -17,7 +17,7 @@ index: $(VENV)/.run
 serve: index
 	$(BIN)/sourcebook serve --index build --port $(PORT) $(if $(CONFIG),--config "$(CONFIG)")
 
-test: $(VENV)/.test
+test: $(VENV)/.test bytecode
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache --no-logo
@@ -25,7 +25,7 @@ test: $(VENV)/.test
 	$(BIN)/sourcebook check
 	$(BIN)/pytest --numprocesses auto
 
-bench: $(VENV)/.bench
+bench: $(VENV)/.bench bytecode
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 conformance: $(VENV)/.test
@@ -41,6 +41,10 @@ firefox: $(VENV)/.test
 
 llama: $(VENV)/.test $(VENV)/llama/model.gguf
 	LLAMA=$(VENV)/llama $(BIN)/pytest tests/llama --capture=no
+
+# Where PYTHONDONTWRITEBYTECODE is set, every command that a test starts would compile the source again.
+bytecode: $(VENV)/.run
+	$(BIN)/python -m compileall -q indexer service
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --all-extras \

@@ -129,7 +129,7 @@ def test_a_server_follows_rebuilds_and_outlives_damage(tmp_path):
         largest.write_bytes(b"")
         eventually(lambda: server.http.get("/healthz").status_code == 503)
         for reply in (server.call("code__grep", pattern="handle"), server.http.get("/llms.txt").text):
-            assert f"in tea@dev, code/{largest.name} was truncated" in reply
+            assert f"in tea@dev, {largest.parent.name}/{largest.name} was truncated" in reply
             assert str(tmp_path) not in reply
         eventually(lambda: f"{largest} was truncated" in server.log)
         rebuild("lid")

@@ -19,7 +19,7 @@ def test_the_lists_hold_the_built_in_tools(server):
     )
     servers = {entry.pop("name"): entry for entry in server.http.get("/v1/mcp/servers").json()["servers"]}
     assert servers.keys() == set(BUILTIN_SERVERS)
-    assert servers["code"] == {"state": "connected", "transport": "builtin", "tools_count": 6, "error": None}
+    assert servers["code"] == {"state": "connected", "transport": "builtin", "tools_count": 7, "error": None}
 
 
 def test_a_call_gives_the_text_that_mcp_gives(server):

@@ -22,7 +22,7 @@ def test_only_a_person_runs_a_gateway_tool(kettle_bundle, model, tmp_path):
         eventually(lambda: server.http.get("/help/tools/sums__add").is_success, 60)
         page = server.http.get("/help/tools/sums__add", params={"arguments": '{"a": 40, "b": 2}'})
         form = BeautifulSoup(page.text, "html.parser").select_one(".console form")
-        assert [field["value"] for field in form.select("input")] == ["40", "2"]
+        assert [field.text.strip() for field in form.select("textarea")] == ["40", "2"]
         assert not form.has_attr("data-runs")
         called = server.http.post(
             "/help/api/call", json={"name": "sums__add", "arguments": {"a": 40, "b": 2}}
