@@ -1,20 +1,21 @@
-"""The documents' text and blocks, stored so that a hit reads one small record and its own text.
+"""The documents' text and blocks, stored so that a hit costs one small read.
 
 - `docs/entries.json`: a `CatalogEntry` for each document, in the order of the index's pages.
 - `docs/sections.msgpack`: a `StoredSection` for each section of each document, one after another.
 - `docs/parsed`: each `Document` without its text, in msgpack and zlib, for the Help page and the next build.
 - `docs/offsets`, `docs/parsed-offsets`: where each record starts, and the last ends, as 64-bit numbers.
+
+A page's text is in the snapshot too, but cutting it from there made a search a sixth slower.
 """
 
 import zlib
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 import msgspec
 
 from sourcebook_indexer.formats.document import Document, Origin, Section
 from sourcebook_indexer.search.entries import CatalogEntry
 from sourcebook_indexer.search.snippets import Shown
-from sourcebook_indexer.snapshot.files import TEXT
 from sourcebook_indexer.store.columns import read_columns
 from sourcebook_indexer.store.parts import Parts
 
@@ -41,10 +42,6 @@ class StoredSection(msgspec.Struct, gc=False, array_like=True):
     brief: tuple[str, str] | None
     """In the API reference, a signature and the opening of its comment."""
     origins: list[Origin]
-    extent: tuple[int, int] | None = None
-    cuts: list[int] = []
-    """For a verbatim file, stored in place of `passages`: the bytes of the snapshot's text that hold them
-    all, and the character of those that each starts at."""
 
     def line(self, row: int) -> int:
         return self.lines[min(row - self.first_row, len(self.lines) - 1)] if self.lines else row + 1
@@ -62,33 +59,17 @@ class Store:
         self._decode = msgspec.msgpack.Decoder(StoredSection).decode
 
     def section(self, number: int) -> StoredSection:
-        section = self._record(number)
-        if section.extent:
-            text, cuts = str(self._parts[TEXT].read(*section.extent), "utf-8"), section.cuts
-            is_whole = len(cuts) == 2
-            section.passages = (
-                [text] if is_whole else [text[start : end - 1] for start, end in pairwise(cuts)]
-            )
-        return section
-
-    def _record(self, number: int) -> StoredSection:
         return self._decode(self._sections.read(self._offsets[number], self._offsets[number + 1]))
 
     def document(self, page: int) -> Document:
         """Its text and outline."""
         entry = self.entries[page]
-        stored = list(map(self._record, range(self.starts[page], self.starts[page + 1])))
-        if extents := [section.extent for section in stored if section.extent]:
-            text = str(self._parts[TEXT].read(extents[0][0], extents[-1][1]), "utf-8")
-        else:
-            text = "\n".join(passage for section in stored for passage in section.passages)
+        stored = list(map(self.section, range(self.starts[page], self.starts[page + 1])))
         return Document(
             **{name: getattr(entry, name) for name in _SHARED_FIELDS},
             tags=list(entry.tags),
-            text=text,
-            lines=[
-                line for section in stored if section.passages or section.extent for line in section.lines
-            ],
+            text="\n".join(passage for section in stored for passage in section.passages),
+            lines=[line for section in stored if section.passages for line in section.lines],
             origins=list(dict.fromkeys(origin for section in stored for origin in section.origins)),
             sections=list(map(_outline, stored)),
         )

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -14,15 +13,11 @@ from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.search.entries import CatalogEntry
 from sourcebook_indexer.search.snippets import brief, make_passages
 from sourcebook_indexer.search.store import ENTRIES, OFFSETS, PARSED, PARSED_OFFSETS, SECTIONS, StoredSection
-from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 from sourcebook_indexer.store.columns import write_columns
-from sourcebook_indexer.store.parts import open_unsealed
 
 
 def write_store(generation: Path, entries: Sequence[CatalogEntry], documents: Sequence[Document]) -> None:
-    parts = open_unsealed(generation)
-    encode = partial(_encode, Snapshot(parts) if TEXT in parts else None)
-    encoded = list(map_on_cores(encode, documents, lambda document: len(document.text)))
+    encoded = list(map_on_cores(_encode, documents, lambda document: len(document.text)))
     (generation / ENTRIES).parent.mkdir(parents=True, exist_ok=True)
     (generation / ENTRIES).write_bytes(msgspec.json.encode(entries))
     for name, offsets, records in (
@@ -33,18 +28,9 @@ def write_store(generation: Path, entries: Sequence[CatalogEntry], documents: Se
         write_columns(generation / offsets, [(end,) for end in accumulate(map(len, records), initial=0)])
 
 
-def _encode(snapshot: Snapshot | None, document: Document) -> tuple[list[bytes], bytes]:
-    sections = list(_stored_sections(document))
-    number = snapshot.number(document.path) if snapshot else None
-    if snapshot and number is not None and snapshot.data(document.path) == document.text.encode():
-        start = snapshot.starts[number]
-        for section in sections:
-            if section.passages:
-                section.extent = start, start + len("\n".join(section.passages).encode())
-                section.cuts = list(accumulate((len(each) + 1 for each in section.passages), initial=0))
-                section.passages, start = [], section.extent[1] + 1
+def _encode(document: Document) -> tuple[list[bytes], bytes]:
     parsed = zlib.compress(msgspec.msgpack.encode(replace(document, text="")), 3)
-    return list(map(msgspec.msgpack.encode, sections)), parsed
+    return list(map(msgspec.msgpack.encode, _stored_sections(document))), parsed
 
 
 def _stored_sections(document: Document) -> Iterator[StoredSection]:
