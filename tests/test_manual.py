@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sourcebook_indexer.project.settings import Settings
+from sourcebook_indexer.project.settings import ProjectSettings
 from sourcebook_service.cli import COMMANDS, TOOL_COMMANDS, sourcebook
 from sourcebook_service.service import Service
 from tests.support import REPOSITORY
@@ -41,9 +41,9 @@ def test_every_server_setting_is_documented():
 
 
 def test_every_project_setting_is_documented():
-    for key in Settings.__struct_fields__:
+    for key in ProjectSettings.__struct_fields__:
         for name in [
-            f"{key}.{child}" for child in getattr(getattr(Settings(), key), "__struct_fields__", ())
+            f"{key}.{child}" for child in getattr(getattr(ProjectSettings(), key), "__struct_fields__", ())
         ] or [key]:
             assert f"`{name}`" in PAGES["indexing.md"]
 

@@ -14,7 +14,7 @@ from sourcebook_indexer.project.file_types import FileType, type_of
 from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role, printable
 from sourcebook_indexer.project.patterns import Patterns
 from sourcebook_indexer.project.reading import inside, peek, peek_text
-from sourcebook_indexer.project.settings import Settings
+from sourcebook_indexer.project.settings import ProjectSettings
 
 MAX_PATTERNS = 2000
 
@@ -28,7 +28,7 @@ _ORIGINALS = (".md", ".rst", ".adoc", ".txt", ".pod", ".org", ".texi", ".Rmd", "
 
 
 class Selection:
-    def __init__(self, root: Path, settings: Settings, *, tests: bool) -> None:
+    def __init__(self, root: Path, settings: ProjectSettings, *, tests: bool) -> None:
         self.keeps_tests = tests
         self.docs_root = _docs_root(root, settings)
         self._settings = settings
@@ -183,7 +183,7 @@ def _judge_text(name: str, location: str, file_type: FileType, traits: FolderTra
     return Role.DOCUMENT if is_prose else Reason.OTHER
 
 
-def _docs_root(root: Path, settings: Settings) -> str:
+def _docs_root(root: Path, settings: ProjectSettings) -> str:
     usual = (inside(root, name) for name in ("docs", "doc") if os.path.isdir(root / name))
     folder = settings.docs.root or next(filter(None, usual), ".")
     return "" if folder == "." else printable(f"{folder}/")

@@ -37,7 +37,7 @@ class ConfigSettings(msgspec.Struct, frozen=True):
     schema: str = ""
 
 
-class Settings(msgspec.Struct, frozen=True):
+class ProjectSettings(msgspec.Struct, frozen=True):
     name: str = ""
     version: str = ""
     repository: str = ""
@@ -54,11 +54,11 @@ class _Mistake(Exception):
         super().__init__(f"line {node.start_mark.line + 1}: {problem}")
 
 
-def read_settings(root: Path) -> Settings:
+def read_settings(root: Path) -> ProjectSettings:
     """With every path in it resolved, and relative to `root`."""
     files = sorted(file for file in root.glob("[sS]*") if SETTINGS_FILE.fullmatch(file.name))
     if not files:
-        return Settings()
+        return ProjectSettings()
     file, *others = files
     if others:
         raise SourcebookError(f"{root} has both {file.name} and {others[0].name}. Keep one.")
@@ -72,7 +72,7 @@ def read_settings(root: Path) -> Settings:
     try:
         # Composing builds no object and expands no alias, and leaves `1.10` the text that it is.
         document = yaml.compose(peek_text(target), yaml.SafeLoader)
-        return _read_group(Settings, document, "", root) if document else Settings()
+        return _read_group(ProjectSettings, document, "", root) if document else ProjectSettings()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " Put a pattern that starts with * in quotes." if "alias" in str(error.context) else ""

@@ -16,7 +16,7 @@ from sourcebook_indexer.project.links import Links
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.project.reading import file_stamp
 from sourcebook_indexer.project.selection import Selection
-from sourcebook_indexer.project.settings import Settings
+from sourcebook_indexer.project.settings import ProjectSettings
 from sourcebook_indexer.project.tables import read_table
 from sourcebook_indexer.sources.manifests import MANIFESTS
 from sourcebook_indexer.sources.request import Request
@@ -167,7 +167,7 @@ def describe_release(package: Package, root: Path, only: Container[str], request
     """A release's own `sourcebook.yaml` describes its repository, not these files, and is not read."""
     # Python's root is shared, so its `docs` or `config` would be some other distribution's.
     own = root if root == package.location else request.scratch
-    selection = Selection(own, Settings(), tests=request.tests)
+    selection = Selection(own, ProjectSettings(), tests=request.tests)
     files, omissions = discover(root, selection, Ignores.at_top(None), only=only)
     return Project(
         root=root,

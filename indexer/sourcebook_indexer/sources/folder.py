@@ -15,7 +15,7 @@ from sourcebook_indexer.project.links import Links
 from sourcebook_indexer.project.model import Omission, Project, ProjectFile, Reason, printable
 from sourcebook_indexer.project.remotes import Ref, parse_remote, without_credentials
 from sourcebook_indexer.project.selection import Selection
-from sourcebook_indexer.project.settings import Settings, read_settings
+from sourcebook_indexer.project.settings import ProjectSettings, read_settings
 from sourcebook_indexer.project.sites import find_site
 from sourcebook_indexer.project.tags import Tag, release_tags, same_version
 from sourcebook_indexer.store.naming import DEV, unreleased
@@ -105,7 +105,7 @@ def _release_tag(
 
 
 def _source_links(
-    settings: Settings, repository: Repository | None, prefix: str, files: list[ProjectFile], tag: str
+    settings: ProjectSettings, repository: Repository | None, prefix: str, files: list[ProjectFile], tag: str
 ) -> Links:
     remote = parse_remote(settings.repository) or (repository.remote if repository else None)
     # An unknown host may have no web pages at all, unless the settings say so.

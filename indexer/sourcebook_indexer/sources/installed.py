@@ -17,7 +17,7 @@ from sourcebook_indexer.store.naming import split_version
 ECOSYSTEMS: dict[str, type[Ecosystem]] = {kind.name: kind for kind in (Python, Npm, Go, Cargo)}
 
 
-class Dependencies(NamedTuple):
+class DirectDependencies(NamedTuple):
     packages: list[Package]
     problems: dict[str, str]
     """Why a dependency (`npm:left-pad`), or a whole ecosystem's list (`npm`), could not be read."""
@@ -30,7 +30,7 @@ class Installed:
         self.folder = Path(os.path.realpath(folder))
         self._ecosystems = {name: kind(self.folder, python) for name, kind in ECOSYSTEMS.items()}
 
-    def direct(self) -> Dependencies:
+    def direct(self) -> DirectDependencies:
         packages: dict[tuple[str, str, str], Package] = {}
         problems = {}
         for ecosystem in filter(Ecosystem.is_project, self._ecosystems.values()):
@@ -42,7 +42,7 @@ class Installed:
                         problems[f"{ecosystem.name}:{found}"] = str(ecosystem.not_installed(found))
             except (SourcebookError, OSError) as error:
                 problems[ecosystem.name] = str(error)
-        return Dependencies([packages[key] for key in sorted(packages)], problems)
+        return DirectDependencies([packages[key] for key in sorted(packages)], problems)
 
     def packages(self) -> list[Package]:
         """Indirect ones too. Of several versions of one, the project's own comes first."""
