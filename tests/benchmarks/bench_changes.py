@@ -2,7 +2,7 @@
 
 A removal is found when it is reported as removed or moved under any of its names, and a definition counts
 once. A reported removal is false if the name still imports. `--judged` takes a folder of judged upgrades.
-Without one, it measures the pairs below, on which nothing was tuned.
+Without one, it measures the pairs below, of which only the TypeScript one has guided a rule.
 """
 
 import json
@@ -52,7 +52,8 @@ def python_rows(name, old, new, truth=None):
     theirs = score(list(griffe_changes(name, old, new)), truth, present)
     yield Row(f"Removals found of {ours.wanted}, {title}", ours.found, "griffe", theirs.found, "names", True)
     work = f"True removals among our {ours.reported} and its {theirs.reported}, {title}"
-    yield Row(work, ours.percent_true, "griffe", theirs.percent_true, "%", True)
+    if ours.reported or theirs.reported:
+        yield Row(work, ours.percent_true, "griffe", theirs.percent_true, "%", True)
     command = [sys.executable, "-m", "griffe", "check", name, "--against", old, "--base-ref", new]
     theirs_ms = median_ms(subprocess.run, command, cwd=repository(name, old, new), capture_output=True)
     yield Row(f"Cold command, {title}", median_ms(sourcebook, "changes", *bundles), "griffe check", theirs_ms)

@@ -194,7 +194,9 @@ def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, u
         return NotFound(f"{message}.{omitted}")
     if gap := _unparsable_with(lookup, name):
         return NotFound(f"{message}, but {gap}. {grep} finds any text.")
-    if origins := [each.module for each in lookup.externals(name)]:
+    origins = [each.module for each in lookup.externals(name)]
+    # A large tree has star imports all over it, which say nothing of a bare name.
+    if len(origins) == 1 or (origins and name.qualifiers):
         message += f". It may be re-exported from {' or '.join(origins[:3])}"
     if context.suggests and not under and (near := similar_names(lookup, name)):
         return NotFound(f"{message}. Did you mean one of: {', '.join(near)}?{omitted}")

@@ -215,3 +215,11 @@ def test_a_look_up_loads_no_parser(bundle):
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "def rinse" in output
     assert output.endswith("False\n")
+
+
+def test_scattered_star_imports_are_not_offered_as_the_origin_of_a_bare_name(make_bundle):
+    bundle = make_bundle(
+        {"tea/__init__.py": "from leaves import *\n", "cup/__init__.py": "from clay import *\n"}
+    )
+    assert "re-exported" not in sourcebook("symbols", "--index", bundle, "Urn", status=1).stderr
+    assert "re-exported from leaves" in sourcebook("symbols", "--index", bundle, "tea.Urn", status=1).stderr
