@@ -46,7 +46,7 @@ def changed_lines(tree):
 def run(corpora):
     planted = [each for seed in range(10) for each in planted_secrets(seed, "held-out")]
     masked = sum(secret.encode() not in mask_secrets(text.encode()) for _, text, secret in planted)
-    yield Row("Held-out secrets masked", masked, "planted", len(planted), "", higher_is_better=True)
+    yield Row("Secrets of the second set masked", masked, "planted", len(planted), "", higher_is_better=True)
     for name in corpora.present("go", "linux", "python-docs"):
         ours, floor = (megabytes_a_second(corpora.tree(name), work) for work in (mask_secrets, ABSENT.search))
         yield Row(f"Masking {name}", ours, "one RE2 pass", floor, "MB/s", higher_is_better=True)

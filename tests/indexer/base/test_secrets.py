@@ -301,3 +301,15 @@ def test_no_secret_in_a_tree_reaches_any_byte_of_its_bundle(tmp_path):
 )
 def test_a_secret_is_masked_beside_its_header_or_its_account(line):
     assert noise(24) not in masked(line.format(noise(24)))
+
+
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ('setopt(CURLOPT_USERPWD, "ann:{}");', "Oolong41!"),
+        (r"net use T: \\pantry\tea /user:HOME\ann {} /persistent:no", "OolongLeaf41"),
+        ("teactl join pot:6443 --token {} --quiet", "mnbvcx.qwrtpsdfgh4klzxc"),
+    ],
+)
+def test_a_password_is_masked_after_its_account_or_its_flag(line, secret):
+    assert masked(line.format(secret)) == line.format("[REDACTED]")

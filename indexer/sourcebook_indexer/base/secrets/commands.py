@@ -41,6 +41,7 @@ _BY_POSITION = [
         r"\bhtpasswd -(?=\w*b)(?:\w*n\w* |\w+ \S++ )\S++ (\S+)",
         r"\b(?:mc alias set(?: \S++){3}|rabbitmqctl (?:add_user|change_password) \S++) (\S+)",
         r"""\b(?:net user|wpa_passphrase) \S++ ["']?([^\s"']+)""",
+        r"""\bnet use .{1,200}?/user:\S++ ["']?([^\s"'/]\S*?)["']?(?!\S)""",
         r"\bsqlplus(?: -\w+)* \w++/(\S+)@",
         r"\b(?:vault login|ngrok (?:config add-)?authtoken) ([^\s-]\S*)",
         r"(?<!\S)(?:-U ?|--user=)[\w.\\/@]{1,100}+%(\S+)",
@@ -48,8 +49,8 @@ _BY_POSITION = [
 ]
 CUE = (
     r"\b(?:mysql|mariadb|mongo|sshpass|7z|login -|sqlcmd|mosquitto_|ipmitool|zip -|openssl |ldap|curl "
-    r"|htpasswd|smbclient|mc alias|rabbitmqctl|vault login|chpasswd|sudo -S|net user|sqlplus|wpa_pass)"
-    r"|-cli |-stdin|authtoken"
+    r"|htpasswd|smbclient|mc alias|rabbitmqctl|vault login|chpasswd|sudo -S|net use|sqlplus|wpa_pass)"
+    r"|-cli |-stdin|authtoken|-(?:token|secret|password|key) "
 )
 """What RE2 looks for, to pick the lines of a file that may hold such a command."""
 

@@ -57,6 +57,7 @@ _PLACES = {
     r"://[^\s:/@]+(?::(?:x-oauth-basic)?)?@": r"(?:https?|wss?|nats|rediss?)://([^\s:/@?#]++)"
     r"(?::(?:x-oauth-basic)?)?@",
     r"@(?:tcp6?|unix)?\(|\w@/": r"""(?<![^\s"'`=])[\w.-]++:(?!//)(\S{1,200})@(?:(?:tcp6?|unix)?\(|/)""",
+    "USERPWD": r"""USERPWD\W{1,6}[^\s:"']*+:([^\s"']+)""",
     r"jdbc:oracle:": r"jdbc:oracle:\w+:[^\s/@:]++/(\S{1,200})@",
     r"(?:[Bb]earer|Basic) +[\w+/-]*[\dA-Z=]": r"\b(?:[Bb]earer|Basic)[ \t]++(?![A-Z]?[a-z]{1,14}[.,]?(?!\S))"
     r"([\w.~+/=-]{6,})",
