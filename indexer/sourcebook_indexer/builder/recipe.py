@@ -50,10 +50,11 @@ def read_recipe(parts: Parts) -> Recipe:
 
 def keep_addresses(documents: list[Document], pages: list[PageAddress]) -> None:
     """Gives each document the id, the slug and the anchors that it had."""
-    by_id, by_path = {page.id: page for page in pages}, {page.path: page for page in pages}
+    by_id = {(page.path, page.id): page for page in pages}
+    by_path = {page.path: page for page in pages}
     for document in documents:
-        page = by_id.get(document.id)
-        if page := page if page and page.path == document.path else by_path.get(document.path):
+        # One file may make several documents, which only their ids tell apart.
+        if page := by_id.get((document.path, document.id)) or by_path.get(document.path):
             document.id, document.slug = page.id, page.slug
             _keep_anchors(document, page)
 
