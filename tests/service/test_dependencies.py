@@ -7,6 +7,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from sourcebook_indexer import SourcebookError, build
+from sourcebook_indexer.sources.ecosystem import Package
 from tests.service.mcp.teapot import message
 from tests.support import SOURCEBOOK, eventually, serving, sourcebook, write_tree
 
@@ -189,6 +191,32 @@ def test_an_empty_answer_gives_no_advice_that_a_release_cannot_take(server):
     reply = server.call("code__grep", pattern="absent text", project="@tea/cups")
     assert '"glazes.yaml" (data or configuration)' in reply
     assert "left out" not in server.call("code__grep", pattern="absent text", project="kettle")
+
+
+CLAY = node_package("clay", "0.1.0", {"index.d.ts": "export declare function fire(): void;\n"})
+CRATE = "vendor/clay/Cargo.toml"
+
+
+@pytest.mark.parametrize(
+    ("ecosystem", "location", "since_listed", "while_read"),
+    [
+        ("npm", "node_modules/clay", node_package("clay", "0.2.0", {"index.d.ts": "export {};\n"}), {}),
+        ("npm", "node_modules/clay", {}, {"node_modules/clay/late.js": "export {};\n"}),
+        ("npm", "node_modules/clay", {}, {"node_modules/clay/index.d.ts": "export {};\n"}),
+        ("cargo", "vendor/clay", {CRATE: '[package]\nname = "clay"\nversion = "0.2.0"\n'}, {}),
+        ("python", f"{SITE}/clay-0.1.0.dist-info", {}, {f"{SITE}/clay.py": "def glaze(): ...\n"}),
+    ],
+)
+def test_no_release_is_published_that_an_installer_changed(
+    tmp_path, ecosystem, location, since_listed, while_read
+):
+    crate = {CRATE: '[package]\nname = "clay"\nversion = "0.1.0"\n', "vendor/clay/src/lib.rs": "fn a() {}\n"}
+    wheel = distribution("clay", "0.1.0", {"clay.py": "def fire(): ...\n"})
+    project = write_tree(tmp_path / "cafe", CLAY | crate | wheel | since_listed)
+    listed = Package(ecosystem, "clay", "0.1.0", project / location)
+    with pytest.raises(SourcebookError, match="an installer changed clay"):
+        build(listed, tmp_path / "out", progress=lambda *_: write_tree(project, while_read))
+    assert not (tmp_path / "out" / "manifest.json").exists()
 
 
 def test_a_vendored_go_module_is_read_again_for_each_project(tmp_path):

@@ -1,25 +1,18 @@
 """Two replicas behind the manual's own nginx settings, under load, while everything around them changes."""
 
-import itertools
 import re
 import shutil
 import socket
 import subprocess
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
-import psutil
 import pytest
 
 from tests.soak.editions import PAGES, editions_in, write_edition
-from tests.support import REPOSITORY, Connection, eventually, serving, sourcebook
+from tests.soak.load import Load, assert_no_growth, footprint
+from tests.support import REPOSITORY, eventually, serving, sourcebook
 
 pytestmark = pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx on PATH")
-
-CLIENTS = 4
-GROWTH_BYTES = 20 * 2**20
 
 
 def free_port():
@@ -65,63 +58,12 @@ def mixed_call(connection, number):
     return editions_in(reply)
 
 
-def footprint(server):
-    """The least of a few readings, since a rebuild briefly holds two bundles."""
-    process, memory, files = psutil.Process(server.process.pid), [], []
-    for _ in range(10):
-        usage = process.memory_info()
-        memory.append(usage.rss - getattr(usage, "shared", 0))
-        files.append(process.num_fds())
-        time.sleep(0.02)
-    return min(memory), min(files)
+class Rebuilds(Load):
+    """The bundle and the configuration keep changing."""
 
+    call = staticmethod(mixed_call)
 
-class Load:
-    """Clients that call without pause, while the bundle and the configuration keep changing."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        self.arguments = "--index", folder / "out", "--config", folder / "config.yaml"
-        self.edition = 0
-        self.calls = 0
-        self.seen = set()
-        self._clients = []
-        self._change_everything()
-
-    @contextmanager
-    def against(self, url, pause):
-        finished, numbers = threading.Event(), itertools.count(1)
-
-        def client():
-            connection = Connection(url)
-            while not finished.wait(pause):
-                self.calls = number = next(numbers)
-                self.seen.update(mixed_call(connection, number))
-
-        with ThreadPoolExecutor(CLIENTS) as threads:
-            self._clients = [threads.submit(client) for _ in range(CLIENTS)]
-            try:
-                yield
-            finally:
-                finished.set()
-        for finished_client in self._clients:
-            finished_client.result()
-
-    def churn_until(self, calls):
-        while True:
-            self._change_everything()
-            eventually(self._latest_is_served, 60)
-            if self.calls >= calls:
-                return
-
-    def _latest_is_served(self):
-        for client in self._clients:
-            if client.done():
-                client.result()
-        return self.edition in self.seen
-
-    def _change_everything(self):
-        self.edition += 1
+    def change_everything(self):
         (self.folder / "config.new").write_text(f"macros: {{note: reload{self.edition}}}\n")
         (self.folder / "config.new").replace(self.folder / "config.yaml")
         sourcebook("index", write_edition(self.folder / "tea", self.edition), "--out", self.folder / "out")
@@ -129,15 +71,16 @@ class Load:
 
 def test_no_call_fails_or_mixes_versions(tmp_path, long):
     calls = 200_000 if long else 600
-    load, ports = Load(tmp_path), [free_port(), free_port()]
+    load, ports = Rebuilds(tmp_path), [free_port(), free_port()]
+    arguments = "--index", tmp_path / "out", "--config", tmp_path / "config.yaml"
     with ExitStack() as first, ExitStack() as second:
         replicas = list(zip((first, second), ports, strict=True))
-        servers = [stack.enter_context(serving(*load.arguments, port=port)) for stack, port in replicas]
-        with nginx(tmp_path, ports) as url, load.against(url, pause=0 if long else 0.02):
+        servers = [stack.enter_context(serving(*arguments, port=port)) for stack, port in replicas]
+        with nginx(tmp_path, ports) as url, load.against([url], pause=0 if long else 0.02):
             for number, (stack, port) in enumerate(replicas):
                 load.churn_until(calls * (number + 1) // 10)
                 stack.close()
-                server = servers[number] = stack.enter_context(serving(*load.arguments, port=port))
+                server = servers[number] = stack.enter_context(serving(*arguments, port=port))
                 eventually(lambda server=server: "CALL" in server.log, 60)
             load.churn_until(calls * 4 // 10)
             early = [footprint(server) for server in servers]
@@ -148,6 +91,4 @@ def test_no_call_fails_or_mixes_versions(tmp_path, long):
         f"\n{load.calls} calls, {load.edition} rebuilds; private bytes and open files: {early}, then {late}"
     )
     if long:
-        for (memory_before, files_before), (memory_after, files_after) in zip(early, late, strict=True):
-            assert memory_after - memory_before < GROWTH_BYTES
-            assert files_after - files_before <= 2 * CLIENTS
+        assert_no_growth(early, late)

@@ -146,6 +146,9 @@ def _update(folder: Path, project: Project, model: _Model, tests: bool, progress
     def index_and_publish(generation: Path, earlier: Bundle | None, *, with_code: bool) -> Bundle:
         reusable = earlier.parts if earlier else None
         counts, notes = index_snapshot(generation, model.source, reusable, progress, with_code=with_code)
+        # This late, an installer has had the whole build's time to show itself.
+        if project.confirm and generation == first:
+            project.confirm()
         if not counts.documents and not counts.source_files:
             raise _nothing_to_index(project.root, Counter(omission.reason for omission in omissions))
         progress("Publishing", 0, 1)
@@ -216,7 +219,7 @@ def _project_digest(project: Project) -> str:
     files = [
         (file.path, file.role, file.size, project.fingerprint or file.changed_ns) for file in project.files
     ]
-    described = msgspec.structs.replace(project, files=[], root=Path())
+    described = msgspec.structs.replace(project, files=[], root=Path(), confirm=None)
     return xxh3_128_hexdigest(msgspec.msgpack.encode([described, files], enc_hook=str))
 
 

@@ -28,6 +28,8 @@ QUIET_SECONDS = 2
 """How long an install must have paused before its packages are built unasked, since it may be half done."""
 REUSE_SECONDS = 2
 """A background process that a build kept busy for longer ends, to free its memory."""
+BACKGROUND_NICENESS = 5
+"""A call may come to wait for such a build, and no process can take its priority back."""
 
 
 class Dependencies:
@@ -176,10 +178,14 @@ class Dependencies:
 def build_package(package: Package, is_urgent: bool) -> Path | str:
     """In the child process: the bundle's folder, or why there is none."""
     from sourcebook_indexer.builder.stages import build
+    from sourcebook_indexer.sources.packages import StillInstalling
 
     if not is_urgent and hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(BACKGROUND_NICENESS)
     try:
+        # The same version may be whole by the second time.
+        with suppress(StillInstalling):
+            return build(package).bundle.folder
         return build(package).bundle.folder
     except SourcebookError as error:
         return str(error)

@@ -1,6 +1,7 @@
 """What discovery finds in a project, before any file is read."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -165,3 +166,5 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     omissions: list[Omission]
     notes: list[str]
     """Advice for whoever runs the build."""
+    confirm: Callable[[], None] | None = None
+    """Called once the files are read. It raises if they may not be what the name and version say."""

@@ -180,6 +180,10 @@ class Cargo(Ecosystem):
         return None if importer else self.find(alias)
 
     @classmethod
+    def read(cls, location: Path) -> Package | None:
+        return read_crate(location)
+
+    @classmethod
     def describe(cls, package: Package, request: Request) -> Project:
         return describe_release(package, package.location, Everything(), request)
 

@@ -74,6 +74,11 @@ class Ecosystem(ABC):
     def repository(cls, package: Package) -> str:
         """The address that its metadata gives for its source, if any."""
 
+    @classmethod
+    def read(cls, location: Path) -> Package | None:
+        """The release that a folder says it holds, where an installer reuses folders across versions."""
+        return None
+
     @cached_property
     def packages(self) -> list[Package]:
         """Everything installed, the nearest to the project first."""

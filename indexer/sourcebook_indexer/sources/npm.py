@@ -165,6 +165,10 @@ class Npm(Ecosystem):
         return f"in {self.folder / MODULES}"
 
     @classmethod
+    def read(cls, location: Path) -> Package | None:
+        return read_package(location)
+
+    @classmethod
     def describe(cls, package: Package, request: Request) -> Project:
         project = describe_release(package, package.location, Everything(), request)
         if not (types := package.types):

@@ -3,12 +3,15 @@
 import hashlib
 import os
 import re
+import time
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.conventions import DOCS_FOLDERS
-from sourcebook_indexer.project.model import Project, Role
+from sourcebook_indexer.project.model import Project, ProjectFile, Role
 from sourcebook_indexer.sources.cargo import read_crate
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.folder import describe_folder
@@ -16,9 +19,16 @@ from sourcebook_indexer.sources.installed import ECOSYSTEMS, Installed
 from sourcebook_indexer.sources.npm import read_package
 from sourcebook_indexer.sources.python.distributions import distributions_in
 from sourcebook_indexer.sources.request import Request
-from sourcebook_indexer.store.naming import DEV, split_version, unreleased
+from sourcebook_indexer.store.naming import DEV, declared, split_version, unreleased
 
 NO_GUIDES = "It ships no guides. --guides adds its repository's."
+SETTLE_SECONDS = 0.5
+"""An installer that has written nothing for so long is taken to be done with a package."""
+
+
+class StillInstalling(SourcebookError):
+    def __init__(self, package: Package) -> None:
+        super().__init__(f"an installer changed {package.name} while it was read. Try again when it is done.")
 
 
 def open_named(source: str, request: Request) -> Project:
@@ -44,7 +54,8 @@ def open_package(package: Package, request: Request) -> Project:
     if package.location.is_relative_to(request.scratch):
         project = _by_contents(project)
     else:
-        project = replace(project, notes=[f"Read from {project.root}.", *project.notes])
+        confirm = partial(_confirm_installed, package, project.files, request)
+        project = replace(project, notes=[f"Read from {project.root}.", *project.notes], confirm=confirm)
     if request.guides:
         from sourcebook_indexer.sources.guides import with_guides
 
@@ -55,15 +66,28 @@ def open_package(package: Package, request: Request) -> Project:
     return project
 
 
+def _confirm_installed(package: Package, files: list[ProjectFile], request: Request) -> None:
+    """A release's bundle is trusted for good, so it must not hold half an install, or the next version."""
+    newest = max(file.changed_ns for file in files) / 1e9
+    time.sleep(min(max(newest + SETTLE_SECONDS - time.time(), 0), SETTLE_SECONDS))
+    ecosystem = ECOSYSTEMS[package.ecosystem]
+    for listed in filter(None, (package, package.types)):
+        there = ecosystem.read(listed.location) or listed
+        if not listed.location.is_dir() or declared(there.version) != declared(listed.version):
+            raise StillInstalling(listed)
+    if ecosystem.describe(package, request).files != files:
+        raise StillInstalling(package)
+
+
 def _open_checkout(package: Package, folder: Path, request: Request) -> Project:
     project = describe_folder(folder, tests=request.tests, out=request.out)
     # Outside a repository, nothing shows that a working folder is still the release that it declares.
-    declared = package.version if project.version == DEV else project.version
+    stated = package.version if project.version == DEV else project.version
     is_settled = project.commit and project.version != DEV
     return replace(
         project,
         name=package.name,
-        version=declared if is_settled or declared == DEV else unreleased(declared),
+        version=stated if is_settled or stated == DEV else unreleased(stated),
         ecosystem=package.ecosystem,
         notes=[*project.notes, f"{package.name} is installed from a working folder: {folder}"],
     )
