@@ -4,7 +4,8 @@ import random
 import re
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.search.index.whoosh_reader import FIELD, FOLDER, importing_whoosh
+from sourcebook_indexer.search.index.whoosh_reader import FIELD, FOLDER
+from sourcebook_indexer.search.index.whoosh_writer import importing_whoosh
 from sourcebook_indexer.search.query import Query
 from tests.benchmarks.harness import WORK, Row, elapsed_ms, percentile
 from tests.benchmarks.search_peers import Tantivy

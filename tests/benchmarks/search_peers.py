@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.search.analysis import words
 from sourcebook_indexer.search.docs_index import DocsIndex
-from sourcebook_indexer.search.index.whoosh_reader import importing_whoosh
+from sourcebook_indexer.search.index.whoosh_writer import importing_whoosh
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.store.parts import open_unsealed
 from tests.benchmarks.harness import WORK, Skipped

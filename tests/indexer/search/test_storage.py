@@ -1,10 +1,10 @@
-"""The Whoosh index as Whoosh sees it, what it refuses to load, and the text that comes back out."""
+"""The Whoosh index as Whoosh sees it, what is never loaded, and the text that comes back out."""
 
-import pickle
-import pickletools
 import subprocess
 import sys
+from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,17 +14,19 @@ from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.formats.readers import read_document
 from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.search.index import reader, writer
-from sourcebook_indexer.search.index.whoosh_reader import WEIGHT_STEP, importing_whoosh
+from sourcebook_indexer.search.index.whoosh_reader import WEIGHT_STEP, WhooshReader
+from sourcebook_indexer.search.index.whoosh_writer import SortedPostings, importing_whoosh, write_whoosh
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.store.parts import open_unsealed
 
 with importing_whoosh():
     import whoosh.index
-    from whoosh import fields, qparser
+    from whoosh import qparser
 
 PAGES = {
     f"{n}.md": f"# Pot {n}\n\n{'kettle ' * (n % 7 + 1)}\n\n## Care\n\nRinse cup{n % 3}.\n" for n in range(40)
 }
+CROWD = {f"term{number}": {number: 1} for number in range(300)}
 
 
 def written(folder, files):
@@ -45,46 +47,65 @@ def test_whoosh_itself_finds_the_same_postings(tmp_path, word):
     assert theirs == pytest.approx(dict(zip(ours.units.tolist(), ours.weights.tolist(), strict=True)))
 
 
-@pytest.mark.parametrize(
-    ("name", "place"),
-    [
-        (
-            "_docs_1.toc",
-            lambda data: data.rindex(
-                b"\x80", 0, data.rindex(b"whoosh.codec.whoosh3", 0, data.rindex(b"W3Segment"))
-            ),
-        ),
-        ("docs_0.trm", lambda data: data.rindex(b"\x80", 0, data.rindex(b"fieldmap"))),
-        ("docs_0.pst", lambda data: data.rindex(b"\x80\x04\x95")),
-    ],
+@settings(max_examples=15)
+@given(
+    st.dictionaries(
+        st.text(min_size=1),
+        st.dictionaries(st.integers(0, 200_000), st.integers(1, 2**16 - 1), min_size=1),
+        min_size=1,
+    )
 )
-def test_a_planted_pickle_is_refused(tmp_path, monkeypatch, name, place):
+def test_any_postings_are_read_as_whoosh_reads_them(tmp_path_factory, terms):
+    folder = tmp_path_factory.mktemp("index")
+    # Enough terms that some share a slot.
+    terms = {term: dict(sorted(each.items())) for term, each in sorted((CROWD | terms).items())}
+    units, weights = np.array([pair for each in terms.values() for pair in each.items()]).T
+    starts = np.cumsum([0, *map(len, terms.values())])
+    write_whoosh(folder, "docs", [SortedPostings(list(terms), starts, units, weights)], 200_001)
+    ours = WhooshReader(open_unsealed(folder), "docs", 200_001)
+    with whoosh.index.open_dir(folder / "whoosh", "docs").reader() as theirs:
+        for term, expected in terms.items():
+            found = ours.postings(term)
+            assert dict(zip(found.units, found.weights / WEIGHT_STEP, strict=True)) == expected
+            matcher = theirs.postings("text", term)
+            assert {unit: matcher.weight() for unit in matcher.all_ids()} == expected
+            assert f"{term}?" in terms or ours.postings(f"{term}?") is None
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"), [("_docs_1.toc", b"whoosh.codec"), ("docs_0.trm", b"fieldmap"), ("docs_0.pst", b"(J")]
+)
+def test_a_planted_pickle_is_not_run(tmp_path, monkeypatch, name, mark):
     written(tmp_path, {"a.md": "# Zzz\n"})
     monkeypatch.chdir(tmp_path)
     file = tmp_path / "whoosh" / name
     data, payload = file.read_bytes(), b"cos\nmkdir\n(Vran\ntR."
-    start = place(data)
+    start = data.rindex(mark) if name.endswith("pst") else data.rindex(b"\x80", 0, data.rindex(mark))
     file.write_bytes(data[:start] + payload + data[start + len(payload) :])
-    with pytest.raises(DamagedBundle, match=r"os\.mkdir"):
-        DocsIndex(open_unsealed(tmp_path)).search("zzz")
+    assert DocsIndex(open_unsealed(tmp_path)).search("zzz")
     assert not (tmp_path / "ran").exists()
-    pickle.loads(payload)
+    with suppress(Exception), whoosh.index.open_dir(tmp_path / "whoosh", "docs").reader() as theirs:
+        theirs.postings("text", "zzz")
     assert (tmp_path / "ran").exists()
 
 
-def test_stock_whoosh_still_unpickles_what_it_likes(tmp_path):
-    written(tmp_path / "ours", PAGES).search("kettle")
-    index = whoosh.index.create_in(tmp_path, fields.Schema(text=fields.TEXT, path=fields.STORED))
-    with index.writer() as writer:
-        writer.add_document(text="kettle", path=tmp_path)
-    with whoosh.index.open_dir(tmp_path).searcher() as searcher:
-        assert searcher.document(text="kettle") == {"path": tmp_path}
-
-
-def test_the_index_uses_no_newer_pickles_than_the_oldest_python_reads(tmp_path):
+@pytest.mark.parametrize("name", ["docs_0.trm", "docs_0.pst"])
+def test_a_forged_index_is_refused(tmp_path, name):
     written(tmp_path, PAGES)
-    data = (tmp_path / "whoosh/docs_0.pst").read_bytes()
-    assert max(opcode.proto for opcode, _, _ in pickletools.genops(data[8:])) == 4
+    (tmp_path / "whoosh" / name).write_bytes(b"HSH3\1 forged")
+    with pytest.raises(DamagedBundle):
+        DocsIndex(open_unsealed(tmp_path)).search("kettle")
+
+
+def test_a_search_imports_nothing_of_whoosh(tmp_path):
+    written(tmp_path, PAGES)
+    code = f"""
+import sys, pathlib
+from sourcebook_indexer.search.docs_index import DocsIndex
+from sourcebook_indexer.store.parts import open_unsealed
+assert DocsIndex(open_unsealed(pathlib.Path({str(tmp_path)!r}))).search("kettle")
+assert "whoosh" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_compiling_whoosh_warns_nobody(tmp_path):

@@ -2,54 +2,45 @@
 
 Each has one segment and one field. Its Whoosh documents, here called *units*, are every section and
 then every page. A posting's weight is what the term adds to the unit's score, so a search is a sum.
-In Whoosh's W3 layout, the term index (`.trm`) gives each term's range of the postings file (`.pst`), where
-one uncompressed block holds two pickles: statistics, then `(gaps between units, weights, None)`.
 
-A pickle can run any code, so Whoosh's own `pickle.load` is never given a bundle's bytes.
+The term index (`.trm`) is Whoosh's hash file: a head, each key with its value, 256 tables of slots, a
+directory of the tables, extras, and their length. A value gives the term's range of the postings file
+(`.pst`), where one block holds two pickles: statistics, then `(gaps between units, weights, None)`.
+
+A pickle can run any code, so none is loaded. They are all written alike, and their numbers are read in place.
 """
 
-import array
-import io
-import pickle
 import struct
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from math import log
-from typing import Any
+from zlib import crc32
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError
-from sourcebook_indexer.store.parts import Part, Parts
-
-
-@contextmanager
-def importing_whoosh() -> Iterator[None]:
-    """Whoosh's source has escapes and comparisons that Python warns about when it first compiles them."""
-    with warnings.catch_warnings(action="ignore"):
-        yield
-
-
-with importing_whoosh():
-    from whoosh.filedb.filetables import OrderedHashReader
-    from whoosh.filedb.structfile import StructFile
+from sourcebook_indexer.base.errors import DamagedBundle
+from sourcebook_indexer.store.parts import Parts
 
 FOLDER = "whoosh"
 FIELD = "text"
+SEGMENT = "0"
 WEIGHT_STEP = 1 / 4096
 """A weight is stored as a whole number of these, in two bytes."""
+BY_CRC32 = 1
+"""Whoosh's number for the hash function."""
 FIELD_KEY = b"\0\0"
 """Starts each key of the term index: the number of the only field."""
 TERM_INFO = struct.Struct("!BfIBBfIIqi")
 """Inlined?, total weight, count, two lengths, top weight, first and last unit, offset and length."""
-BLOCK_HEAD = struct.Struct("!4si")
-"""A tag, and the block's length, negated in a term's last block."""
+BEFORE_GAPS, BETWEEN, AFTER_WEIGHTS = 50, 12, 5
+"""The bytes of a block that are not its numbers."""
+
+_EXTENT = struct.Struct("!5xI14xqi")
+"""Of a `TERM_INFO`: the count, offset and length."""
+_TABLE, _SLOT, _LENGTHS = struct.Struct("!qi"), struct.Struct("!Iq"), struct.Struct("!ii")
+_TABLES = 256
 _STEP = np.array(WEIGHT_STEP, np.float32)
-_BLOCK_START = struct.Struct("<11xQ")
-"""Steps over the head to the length that pickle protocol 4 puts before the statistics."""
+_NARROW, _WIDE = np.dtype("<u2"), np.dtype("<u4")
 
 
 class Postings(msgspec.Struct, frozen=True, gc=False):
@@ -64,90 +55,39 @@ class WhooshReader:
 
     def __init__(self, parts: Parts, name: str, unit_count: int) -> None:
         self._unit_count = unit_count
-        segment = _segment_name(parts[f"{FOLDER}/_{name}_1.toc"])
-        terms, self._postings = parts[f"{FOLDER}/{segment}.trm"], parts[f"{FOLDER}/{segment}.pst"]
-        try:
-            self._terms = OrderedHashReader(_PartFile(terms), terms.size)
-        except Exception as error:
-            raise _refusal(terms, error) from None
+        self._terms, self._postings = (parts[f"{FOLDER}/{name}_{SEGMENT}.{end}"] for end in ("trm", "pst"))
+        read, size = self._terms.read, self._terms.size
+        extras = size - 4 - int.from_bytes(read(size - 4))
+        if read(0, 5) != b"HSH3%c" % BY_CRC32 or extras < _TABLES * _TABLE.size:
+            raise DamagedBundle(self._terms.path, "is not a term index")
+        self._tables = list(_TABLE.iter_unpack(read(extras - _TABLES * _TABLE.size, extras)))
 
     def postings(self, term: str) -> Postings | None:
-        if (place := next(self._terms.ranges_for_key(FIELD_KEY + term.encode()), None)) is None:
-            return None
         try:
-            offset, length = TERM_INFO.unpack(self._terms.dbfile.get(*place))[-2:]
+            if not (extent := self._extent(FIELD_KEY + term.encode())):
+                return None
+            count, offset, length = extent
             block = self._postings.read(offset, offset + length)
-            gaps, weights, _ = _Unpickler(
-                io.BytesIO(block[_BLOCK_START.size + _BLOCK_START.unpack_from(block)[0] :])
-            ).load()
-            units = np.add.accumulate(gaps, dtype=np.intp)
-            scores = np.asarray(weights, np.float32)
-            scores *= _STEP
-            return Postings(units, scores, log(1 + self._unit_count / len(units)))
-        except Exception as error:
-            raise _refusal(self._postings, error) from None
+            weights_at = length - AFTER_WEIGHTS - 2 * count
+            kind = _NARROW if weights_at == BEFORE_GAPS + 2 * count + BETWEEN else _WIDE
+            units = np.add.accumulate(np.frombuffer(block, kind, count, BEFORE_GAPS).astype(np.intp))
+            weights = np.frombuffer(block, _NARROW, count, weights_at).astype(np.float32)
+            weights *= _STEP
+            return Postings(units, weights, log(1 + self._unit_count / count))
+        except (struct.error, ValueError, ZeroDivisionError) as error:
+            raise DamagedBundle(self._postings.path, f"is refused: {error}") from None
 
-
-class _Attributes:
-    """Takes the place of a Whoosh object whose attributes are all that is needed."""
-
-
-_ALLOWED: dict[tuple[str, str], object] = {
-    ("array", "_array_reconstructor"): vars(array)["_array_reconstructor"],
-    ("array", "array"): array.array,
-    ("whoosh.codec.whoosh3", "W3Codec"): _Attributes,
-    ("whoosh.codec.whoosh3", "W3Segment"): _Attributes,
-}
-
-
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str, /) -> object:
-        if allowed := _ALLOWED.get((module, name)):
-            return allowed
-        raise pickle.UnpicklingError(f"it refers to {module}.{name}, which an index never does")
-
-
-class _PartFile(StructFile):  # type: ignore[misc]
-    """Gives Whoosh checked bytes. After opening, it only calls `get`, which has no position to share."""
-
-    def __init__(self, part: Part) -> None:
-        super().__init__(None)
-        self._part = part
-        self._position = 0
-
-    def get(self, position: int, length: int) -> bytes:
-        return self._part.read(position, position + length).tobytes()
-
-    def seek(self, position: int) -> None:
-        self._position = position
-
-    def tell(self) -> int:
-        return self._position
-
-    def read(self, length: int) -> bytes:
-        self._position += length
-        return self.get(self._position - length, length)
-
-    def read_pickle(self) -> Any:
-        rest = io.BytesIO(self._part.read(self._position))
-        value = _Unpickler(rest).load()
-        self._position += rest.tell()
-        return value
-
-
-def _segment_name(contents: Part) -> str:
-    """From the table of contents, whose pickled schema is skipped unread."""
-    file = _PartFile(contents)
-    try:
-        file.read(14)  # The sizes of numbers, their byte order, and the versions of the layout and Whoosh.
-        file.read_string()
-        file.read(8)  # The generation, and an unused number.
-        (segment,) = file.read_pickle()
-        return f"{segment.indexname}_{segment.segid}"
-    except Exception as error:
-        raise _refusal(contents, error) from None
-
-
-def _refusal(part: Part, error: Exception) -> SourcebookError:
-    # Unpickling arbitrary bytes can raise nearly anything.
-    return error if isinstance(error, SourcebookError) else DamagedBundle(part.path, f"is refused: {error}")
+    def _extent(self, key: bytes) -> tuple[int, ...] | None:
+        read, hashed = self._terms.read, crc32(key)
+        table, slots = self._tables[hashed % _TABLES]
+        for slot in range(hashed // _TABLES, hashed // _TABLES + slots):
+            at = table + slot % slots * _SLOT.size
+            found, at = _SLOT.unpack(read(at, at + _SLOT.size))
+            if not at:
+                break
+            if found == hashed:
+                start = _LENGTHS.pack(len(key), TERM_INFO.size) + key
+                entry = read(at, at + len(start) + TERM_INFO.size).tobytes()
+                if entry.startswith(start):
+                    return _EXTENT.unpack_from(entry, len(start))
+        return None
