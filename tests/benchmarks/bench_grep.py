@@ -1,72 +1,24 @@
-"""Grep over MCP against ripgrep and csearch, on the same files. Nothing caches a pattern or an answer."""
+"""Grep over MCP against ripgrep, on the same files. Nothing caches a pattern or an answer."""
 
 import json
+import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import geometric_mean
 
-from tests.benchmarks.harness import Connection, Row, elapsed_ms, median_ms, percentile, program
-from tests.benchmarks.source_trees import (
-    cindex,
-    csearch_environment,
-    exported,
-    first_lines,
-    in_rounds,
-    medians,
-)
+from sourcebook_indexer import open_bundle
+from tests.benchmarks.grep_patterns import CHOSEN, drawn
+from tests.benchmarks.harness import Connection, Row, elapsed_ms, percentile, program
+from tests.benchmarks.source_trees import exported, first_lines, medians
 from tests.support import serving, sourcebook
 
-PATTERNS = {
-    "identifier": [
-        "ErrShortBuffer",
-        "kmalloc_array",
-        "SetDeadline",
-        "EPOLLEXCLUSIVE",
-        "refcount",
-        "mutex_lock",
-    ],
-    "message": ["out of memory", "unexpected EOF", "connection reset by peer"],
-    "alternation": [
-        "TODO|FIXME|XXX",
-        "(Read|Write)Timeout",
-        r"\b(sha256|blake2s|crc32c)_update\b",
-        "EINTR|EAGAIN",
-    ],
-    "case-insensitive": ["(?i)deadline exceeded", "(?i)keep-?alive", "(?i)use.after.free", "(?i)socks5"],
-    "anchored": [
-        r"^func \(\w+ \*Server\)",
-        r"^struct task_struct \{",
-        r"^#include <linux/bpf\.h>$",
-        r"^\s*goto retry;?$",
-    ],
-    "regex": [
-        r"\w+Timeout\b",
-        r"func.*Handler\(",
-        r"static int \w+_probe\(",
-        r"https?://[a-z.]*ietf\.org",
-        r"retry.*backoff",
-    ],
-    "two-letter": ["if", r"\bfd\b", "zq", "QJ", r"(?i)\bsk\b"],
-    "no literal": [
-        r"[A-Z]{12}\d{4}",
-        r"[0-9a-f]{40}",
-        r"\b\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}\b",
-        r"\d{4}[-/]\d\d[-/]\d\d",
-        r"^.{200,}$",
-        r"[^\x00-\x7f]",
-        r"[a-z]{8}[A-Z]{4}[a-z]{8}\d",
-    ],
-    "no match": [
-        "NoSuchIdentifierAnywhere",
-        "(?i)frobnicate_the_widget",
-        r"return\s+err\s+\d{5}",
-        r"\w+_lock_\w+_never\b",
-    ],
-}
-IN_ONE_LANGUAGE = [r"\bretry\b", r"return\s+err\s+\d{5}"]
-SUFFIXES = {"go": "go", "linux": "c"}
+SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 2027))
+DRAWN = 5
+"""Patterns of each kind."""
+ROUNDS = 3
 MATCHES = 100
 ONLY_COMPARED = [
     *(
@@ -81,22 +33,19 @@ ONLY_COMPARED = [
     *(r"0[xX][[:xdigit:]]{16}\b", r"(?i:err)or(s|f)?\(", r"\Bmap\b", r"(a+)+b{2}", r"[^\s]+@[^\s]+\.com"),
 ]
 FULL_SCAN = r"[a-z]+\W[A-Z]+\W[a-z]+\W\d+\W[a-z]+\W[A-Z]+\W\d+\W[A-Z]+\W\d+\W[a-z]+"
-TIMED = [pattern for patterns in PATTERNS.values() for pattern in patterns]
 
 
 def run(corpora):
     for name in corpora.present("go", "linux"):
         bundle = corpora.bundle(name)
-        tree = exported(bundle)
-        if not tree.with_suffix(".csearch").exists():
-            cindex(tree)
+        tree, generated = exported(bundle), drawn(open_bundle(bundle).snapshot, SEED, DRAWN)
         with serving("--index", bundle) as server:
-            yield from first_matches(name, server.url, tree)
+            yield from first_matches(name, server.url, tree, generated)
+            yield complete_scans(name, server.url, tree, [patterns[0] for patterns in generated.values()])
             if name == "go":
-                assert_same_lines(bundle, tree)
+                assert_same_lines(bundle, tree, ONLY_COMPARED + [each[1] for each in generated.values()])
             else:
                 yield others_during_a_scan(server.url, Connection(server.url))
-        yield cold_start(name, bundle)
 
 
 def ripgrep(pattern):
@@ -105,69 +54,100 @@ def ripgrep(pattern):
     return [program("rg"), "--no-config", "-uu", "-n", "--no-unicode", *unicode, "-e", pattern]
 
 
-def first_matches(name, url, tree):
-    cases = [(pattern, "") for pattern in TIMED] + [(pattern, SUFFIXES[name]) for pattern in IN_ONE_LANGUAGE]
-    searches = [
-        partial(our_lines, Connection(url)),
-        partial(ripgrep_lines, tree),
-        partial(csearch_lines, tree),
-    ]
-    ours, theirs, indexed = (in_rounds(search, cases) for search in searches)
-    first_calls, ours = ours[0], medians(ours)
-    theirs, indexed = medians(theirs), medians(indexed)
-    labels = [f"`{pattern}`" + (f" in `*.{suffix}`" if suffix else "") for pattern, suffix in cases]
-    connection = Connection(url)  # The first has been idle for too long.
-    for case, label, *times in zip(cases, labels, ours, theirs, indexed, strict=True):
-        assert len(our_lines(connection, *case)) == len(ripgrep_lines(tree, *case)), label
+def in_turns(url, ours, theirs, patterns):
+    """Each side's times, by round and pattern. The sides must give the same number for every pattern."""
+    times, numbers = ([], []), ([], [])
+    for _ in range(ROUNDS):
+        for search, rounds, found in zip(
+            [partial(ours, Connection(url)), theirs], times, numbers, strict=True
+        ):
+            rounds.append([elapsed_ms(note, found, search, pattern) for pattern in patterns])
+    for pattern, our_number, their_number in zip(patterns * ROUNDS, *numbers, strict=True):
+        assert our_number == their_number, f"{pattern}: {our_number} lines, and ripgrep has {their_number}"
+    return times
+
+
+def note(found, search, pattern):
+    found.append(search(pattern))
+
+
+def first_matches(name, url, tree, generated):
+    patterns = [pattern for kind in CHOSEN for pattern in CHOSEN[kind] + generated[kind]]
+    our_rounds, their_rounds = in_turns(url, our_first, partial(ripgrep_first, tree), patterns)
+    first_calls, ours, theirs = (
+        dict(zip(patterns, times, strict=True))
+        for times in (our_rounds[0], medians(our_rounds), medians(their_rounds))
+    )
+    for pattern in patterns:
+        times = ours[pattern], first_calls[pattern], theirs[pattern]
         print(
-            "{:6}{:9.2f} ms, ripgrep{:8.1f}, csearch{:8.1f}  {}".format(name, *times, label), file=sys.stderr
+            "{:6}{:8.2f} ms, first{:8.2f}, ripgrep{:7.1f}  {}".format(name, *times, pattern), file=sys.stderr
         )
 
-    work = f"Grep over MCP, {name}, first {MATCHES} matches"
-    mean = f"{work}, geometric mean of {len(cases)} patterns"
-    yield Row(mean, geometric_mean(ours), "ripgrep", geometric_mean(theirs))
-    yield Row(mean, geometric_mean(ours), "csearch", geometric_mean(indexed))
-    yield Row(
-        f"{mean}, each new to a fresh server", geometric_mean(first_calls), "ripgrep", geometric_mean(theirs)
-    )
-    worst_first = sorted(range(len(cases)), key=lambda case: theirs[case] / ours[case])
-    lost = [case for case in worst_first if ours[case] > theirs[case]]
-    for kind, case in [("rare identifier", 0), *(("our worst", case) for case in lost or worst_first[:1])]:
-        yield Row(f"{work}, {kind}: {labels[case]}".replace("|", r"\|"), ours[case], "ripgrep", theirs[case])
+    def row(label, some, times=ours):
+        work = f"Grep over MCP, {name}, first {MATCHES} matches, {label}"
+        return Row(
+            work, geometric_mean(map(times.get, some)), "ripgrep", geometric_mean(map(theirs.get, some))
+        )
+
+    yield row(f"geometric mean of {len(patterns)} patterns", patterns)
+    yield row("each new to a fresh server", patterns, first_calls)
+    yield row("the drawn patterns alone", [pattern for some in generated.values() for pattern in some])
+    for kind in CHOSEN:
+        yield row(kind, CHOSEN[kind] + generated[kind])
+    worst = min(patterns, key=lambda pattern: theirs[pattern] / ours[pattern])
+    yield row(f"our worst: `{worst}`".replace("|", r"\|"), [worst])
 
 
-def our_lines(connection, pattern, suffix):
+def our_first(connection, pattern):
     """Long lines fill a reply early, and then take further calls."""
-    lines, glob = [], suffix and f"*.{suffix}"
-    while len(lines) < MATCHES:
-        page = {"offset": len(lines) + 1, "limit": MATCHES - len(lines)}
-        reply = connection.call("code__grep", pattern=pattern, glob=glob, **page)
+    lines = 0
+    while lines < MATCHES:
+        reply = connection.call("code__grep", pattern=pattern, offset=lines + 1, limit=MATCHES - lines)
         if reply.startswith("Error: no matches"):
             break
         assert not reply.startswith("Error:"), reply
-        lines += reply.split("\n")
-        if not lines[-1].startswith("[Showing"):
-            break
-        lines.pop()
+        lines += reply.count("\n")
+        if not reply.endswith(" to continue.]"):
+            return lines + 1
     return lines
 
 
-def ripgrep_lines(tree, pattern, suffix):
-    return first_lines(ripgrep(pattern) + (["-g", f"*.{suffix}"] if suffix else []), MATCHES, cwd=tree)
+def ripgrep_first(tree, pattern):
+    return len(first_lines(ripgrep(pattern), MATCHES, cwd=tree))
 
 
-def csearch_lines(tree, pattern, suffix):
-    command = [program("csearch"), "-n", *(["-f", rf"\.{suffix}$"] if suffix else []), pattern]
-    return first_lines(command, MATCHES, env=csearch_environment(tree))
+def complete_scans(name, url, tree, patterns):
+    ours, theirs = map(medians, in_turns(url, our_count, partial(ripgrep_count, tree), patterns))
+    for *times, pattern in zip(ours, theirs, patterns, strict=True):
+        print("{:6}{:8.2f} ms to count, ripgrep{:7.1f}  {}".format(name, *times, pattern), file=sys.stderr)
+    work = f"Grep over MCP, {name}, counting every match, geometric mean of a drawn pattern of each kind"
+    return Row(work, geometric_mean(ours), "ripgrep -c", geometric_mean(theirs))
 
 
-def assert_same_lines(bundle, tree):
-    for pattern in TIMED + ONLY_COMPARED:
-        theirs = subprocess.run(ripgrep(pattern), cwd=tree, stdin=subprocess.DEVNULL, capture_output=True)
-        assert theirs.returncode < 2, theirs.stderr
-        expected = sorted(
-            tuple(line.decode(errors="replace").split(":")[:2]) for line in theirs.stdout.split(b"\n")[:-1]
-        )
+def our_count(connection, pattern):
+    """An offset past the last match is answered with their number."""
+    reply = connection.call("code__grep", pattern=pattern, offset=10**9)
+    return (
+        0 if reply.startswith("Error: no matches") else int(re.search(r"there are (\d+) matches", reply)[1])
+    )
+
+
+def ripgrep_count(tree, pattern):
+    return sum(map(int, ripgrep_output(tree, pattern, "--count", "--no-filename")))
+
+
+def ripgrep_output(tree, pattern, *flags):
+    done = subprocess.run(
+        [*ripgrep(pattern), *flags], cwd=tree, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    assert done.returncode < 2, done.stderr
+    return done.stdout.decode(errors="replace").split("\n")[:-1]
+
+
+def assert_same_lines(bundle, tree, patterns):
+    for pattern in patterns:
+        expected = sorted(tuple(line.split(":")[:2]) for line in ripgrep_output(tree, pattern))
         ours = sourcebook(
             "grep", "--index", bundle, "--json", "-e", pattern, status=0 if expected else 1
         ).stdout
@@ -175,7 +155,7 @@ def assert_same_lines(bundle, tree):
             (line["path"], str(line["line"])) for line in (json.loads(ours)["lines"] if ours else [])
         )
         assert found == expected, f"{pattern}: {len(found)} lines, and ripgrep has {len(expected)}"
-    print(f"{len(TIMED + ONLY_COMPARED)} patterns give the same lines as ripgrep", file=sys.stderr)
+    print(f"{len(patterns)} patterns give the same lines as ripgrep", file=sys.stderr)
 
 
 def scan_repeatedly(url):
@@ -200,11 +180,3 @@ def others_during_a_scan(url, connection):
         "without the scan",
         percentile(usual, 0.99),
     )
-
-
-def cold_start(name, bundle):
-    ours = median_ms(sourcebook, "grep", "--index", bundle, "ErrShortBuffer|EPOLLEXCLUSIVE", runs=9)
-    imports = median_ms(
-        subprocess.run, [sys.executable, "-c", "import numpy, whoosh.index"], check=True, runs=9
-    )
-    return Row(f"Cold `sourcebook grep`, {name}", ours, "importing numpy and Whoosh", imports)
