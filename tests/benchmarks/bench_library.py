@@ -1,41 +1,25 @@
-"""Rebuilds, cold commands, and what a server costs to start and to keep."""
+"""Rebuilds, and what a server costs to start and to keep."""
 
-import random
-import re
 import shutil
 import statistics
-import subprocess
-import sys
 import time
 from contextlib import contextmanager
 
 import psutil
 
 from sourcebook_indexer import build, open_bundle
+from tests.benchmarks.calls import mixed_calls
 from tests.benchmarks.harness import WORK, Row, elapsed_ms, median_ms
 from tests.support import Connection, serving, sourcebook
 
-IMPORTS = [sys.executable, "-c", "import numpy, whoosh.index"]
 LIBRARY_SIZE = 50
 MIXED_CALLS = 10_000
 
 
 def run(corpora):
-    for name in corpora.present("uv", "python-docs", "go", "linux"):
-        yield from cold_commands(name, corpora.bundle(name))
     yield from many_bundles(corpora.tree("uv"))
     yield from rebuilds(corpora)
     yield from serving_linux(corpora.bundle("linux"))
-
-
-def cold_commands(name, bundle):
-    for command in (["search", "how to set a timeout"], ["grep", "-w", "deadline_exceeded|DeadlineExceeded"]):
-        ours, theirs = [], []
-        for _ in range(11):
-            ours.append(elapsed_ms(sourcebook, *command, "--index", bundle, status=None))
-            theirs.append(elapsed_ms(subprocess.run, IMPORTS, check=True))
-        ours, theirs = statistics.median(ours), statistics.median(theirs)
-        yield Row(f"Cold `sourcebook {command[0]}`, {name}", ours, "importing numpy and Whoosh", theirs)
 
 
 def rebuilds(corpora):
@@ -79,36 +63,13 @@ def serving_linux(bundle):
     yield Row("Server ready, linux", start_up(bundle)[0], "the target", 1000)
     with serving("--index", bundle) as server:
         connection = Connection(server.url)
-        for tool, arguments in mixed_calls(open_bundle(bundle), MIXED_CALLS):
-            connection.call(tool, **arguments)
+        for call in mixed_calls(open_bundle(bundle), MIXED_CALLS):
+            connection.call(call.tool, **call.arguments)
         usage = psutil.Process(server.process.pid).memory_info()
     anonymous = (usage.rss - usage.shared) / 1e6
     yield Row(
         f"Anonymous memory after {MIXED_CALLS:,} mixed calls, linux", anonymous, "the target", 200, "MB"
     )
-
-
-def mixed_calls(bundle, count):
-    """Calls of each reading tool in turn, with arguments drawn from the bundle itself."""
-    draw, paths, entries = random.Random(1), bundle.snapshot.paths(), list(bundle.docs.entries)
-
-    def identifier():
-        return draw.choice(
-            re.findall(r"[A-Za-z_]\w{7,60}", bundle.snapshot.text(draw.choice(paths))) or ["main"]
-        )
-
-    makers = {
-        "docs__search_docs": lambda: {"query": draw.choice(entries).title},
-        "docs__get_doc": lambda: {"id": draw.choice(entries).id},
-        "docs__list_docs": lambda: {"category": draw.choice(entries).category},
-        "code__grep": lambda: {"pattern": identifier()},
-        "code__read": lambda: {"path": draw.choice(paths)},
-        "code__find": lambda: {"pattern": draw.choice(paths).rpartition("/")[2][:5] + "*"},
-        "code__ls": lambda: {"path": draw.choice(paths).rpartition("/")[0]},
-        "code__symbols": lambda: {"name": identifier()},
-    }
-    tools = list(makers)
-    return [(tool, makers[tool]()) for number in range(count) for tool in [tools[number % len(tools)]]]
 
 
 @contextmanager

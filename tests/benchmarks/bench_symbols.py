@@ -1,19 +1,12 @@
-"""Definitions: a look-up over MCP against ripgrep, the whole build against ctags, and a sweep of Go."""
+"""Definitions: a look-up over MCP against ripgrep, and a sweep of Go."""
 
 import random
 import re
-import shutil
-import statistics
-import subprocess
-import tempfile
-from functools import partial
-from pathlib import Path
 
-from sourcebook_indexer import build, open_bundle
+from sourcebook_indexer import open_bundle
 from sourcebook_indexer.symbols.lookup import Lookup
 from sourcebook_indexer.symbols.ranking import is_copy, may_be_copy
-from tests.benchmarks.bench_snapshot import in_fresh_process, resident_bytes
-from tests.benchmarks.harness import WORK, Connection, Row, elapsed_ms, percentile, program
+from tests.benchmarks.harness import Connection, Row, elapsed_ms, percentile, program
 from tests.benchmarks.source_trees import exported, first_lines
 from tests.support import serving
 
@@ -28,33 +21,35 @@ COMMON_NAMES = {
     "go": ["New", "Read", "init", "String", "Close", "Error", "Write", "Len", "Reader", "main"],
     "linux": ["init", "read", "kmalloc", "task_struct", "list_add", "mutex_lock", "printk", "EINVAL"],
 }
+# What someone without an index would ask ripgrep, for the same lines.
+SHAPES = {
+    "go": ("go", r"^(func (\([^)]*\) )?|type |var |const )NAME\b"),
+    "linux": ("c", r"^(\w[\w *]*[ *])?NAME\(|^#\s*define\s+NAME\b|^(struct|union|enum) NAME \{"),
+}
 
 
 def run(corpora):
     for corpus in corpora.present("go", "linux"):
-        bundle = WORK / corpus
-        yield from builds(corpus, corpora.tree(corpus), bundle)
+        bundle = corpora.bundle(corpus)
         yield from look_ups(corpus, bundle, exported(bundle))
         if corpus == "go":
             yield sweep(open_bundle(bundle).symbols)
 
 
 def look_ups(corpus, bundle, tree):
-    """No name is asked for twice, and the server has had no call before the first."""
+    """Each side gives the first 20 definitions. No name repeats, and the server has had no call before."""
     common = COMMON_NAMES[corpus]
-    first, *sampled = sampled_names(open_bundle(bundle).snapshot, corpus)
-    ripgrep(tree, "a name that is nowhere, to warm the disk cache")
+    sampled = sampled_names(open_bundle(bundle).snapshot, corpus)
+    ripgrep(corpus, tree, common[0])
     with serving("--index", bundle) as server:
         connection = Connection(server.url)
-        ours = {name: elapsed_ms(define, connection, name) for name in (first, *sampled, *common)}
-    theirs = {name: elapsed_ms(ripgrep, tree, name) for name in ours}
-    peer = "ripgrep's first page"
-    yield Row(f"Definition over MCP, {corpus}, the first call", ours[first], peer, theirs[first])
-    for kind, names in ("names", list(ours)), ("very common names", common):
-        times = [[side[name] for name in names] for side in (ours, theirs)]
-        work = f"Definition over MCP, {corpus}, {len(names)} {kind}"
-        yield Row(f"{work}, p50", statistics.median(times[0]), peer, statistics.median(times[1]))
-        yield Row(f"{work}, p95", percentile(times[0], 0.95), peer, percentile(times[1], 0.95))
+        ours = {name: elapsed_ms(define, connection, name) for name in (*sampled, *common)}
+    theirs = {name: elapsed_ms(ripgrep, corpus, tree, name) for name in ours}
+    for kind, names in ("drawn names", sampled), ("very common names", common):
+        for label, share in ("p50", 0.5), ("p95", 0.95):
+            figures = [percentile([side[name] for name in names], share) for side in (ours, theirs)]
+            work = f"Definition over MCP, {corpus}, {len(names)} {kind}, {label}"
+            yield Row(work, figures[0], "ripgrep", figures[1])
 
 
 def sampled_names(snapshot, corpus):
@@ -72,29 +67,10 @@ def define(connection, name):
     assert name in reply and not reply.startswith("Error:"), reply
 
 
-def ripgrep(tree, name):
-    first_lines([program("rg"), "--no-ignore", "--line-buffered", "-nwF", name, tree], PAGE)
-
-
-def builds(corpus, tree, bundle):
-    """ctags gets just the bundle's files. Memory is that of all processes, sampled ten times a second."""
-    shutil.rmtree(bundle, ignore_errors=True)
-    our_s, our_mb = measured(partial(build, out=bundle), tree)
-    their_s, their_mb = measured(ctags, exported(bundle))
-    yield Row(f"Whole build, {corpus}", our_s, "ctags -R", their_s, "s")
-    yield Row(f"Whole build, {corpus}, peak memory", our_mb, "ctags -R", their_mb, "MB")
-
-
-def measured(work, tree):
-    sizes = []
-    ms = elapsed_ms(in_fresh_process, work, tree, lambda process: sizes.append(resident_bytes(process)))
-    return ms / 1000, max(sizes) / 1e6
-
-
-def ctags(tree):
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        command = [program("ctags-universal", "ctags"), "-R", "-f", Path(folder, "tags"), "."]
-        subprocess.run(command, cwd=tree, stderr=subprocess.DEVNULL, check=True)
+def ripgrep(corpus, tree, name):
+    file_type, shape = SHAPES[corpus]
+    flags = "--no-ignore", "--line-buffered", "--line-number", "--type", file_type
+    assert first_lines([program("rg"), *flags, shape.replace("NAME", name), tree], PAGE), name
 
 
 def sweep(table):
