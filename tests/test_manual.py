@@ -6,7 +6,7 @@ import re
 import pytest
 
 from sourcebook_indexer.project.settings import ProjectSettings
-from sourcebook_service.cli import COMMANDS, TOOL_COMMANDS, sourcebook
+from sourcebook_service.cli.commands import COMMANDS, TOOL_COMMANDS, load_command
 from sourcebook_service.service import Service
 from tests.support import REPOSITORY
 
@@ -27,8 +27,8 @@ def test_every_command_and_flag_is_documented(name):
     about = "\n".join(page for page in PAGES.values() if f"sourcebook {name}" in page)
     arguments = TOOL_COMMANDS[name].load().arguments.__struct_fields__ if name in TOOL_COMMANDS else ()
     derived = {f"--{argument.replace('_', '-')}" for argument in arguments}
-    for parameter in sourcebook.get_command(None, name).params:
-        for flag in (flag for flag in parameter.opts if flag.startswith("-") and flag not in derived):
+    for option in load_command(name).options:
+        for flag in (flag for flag in option.spellings.split() if flag not in derived):
             assert re.search(rf"[`\s]{flag}[`\s]", about), f"{name} {flag}"
 
 

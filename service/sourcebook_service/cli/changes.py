@@ -7,27 +7,36 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import click
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.store.manifest import holds_bundle
-from sourcebook_service.cli.reading import Reader, index_option, open_projects, tool_command, typed_arguments
+from sourcebook_service.cli.command import Option, existing, folder_path
+from sourcebook_service.cli.reading import INDEX, Reader, open_projects, tool_command, typed_arguments
 from sourcebook_service.tools.code.changes import CHANGES, compare
 
 
-@tool_command(CHANGES)
-@click.option(
-    "--used-in",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="FOLDER",
-    help="Only the changes that this code may meet, each with its lines.",
+@tool_command(
+    CHANGES,
+    Option(
+        "--used-in",
+        "Only the changes that this code may meet, each with its lines.",
+        "FOLDER",
+        convert=existing(folder_path),
+    ),
+    INDEX,
 )
-@index_option
 def changes_command(
-    since: str, project: str, used_in: Path | None, indexes: Sequence[str], as_json: bool, **typed: Any
+    since: str,
+    project: str,
+    name: str = "",
+    *,
+    used_in: Path | None,
+    indexes: Sequence[str],
+    as_json: bool,
+    **typed: Any,
 ) -> None:
     if re.fullmatch(r"v?\d[\w.+-]*", project) and not os.path.exists(project) and "@" in since[1:]:
         project = f"{since.rpartition('@')[0]}@{project}"
@@ -35,7 +44,7 @@ def changes_command(
         old, new = (_bundle(typed_name, indexes, cleanup) for typed_name in (since, project))
         files = _files_in(used_in) if used_in else None
         tool = replace(CHANGES, run=lambda context, arguments: compare(context, arguments, old, new, files))
-        Reader(Projects([]), as_json).answer(tool, typed_arguments(CHANGES, typed))
+        Reader(Projects([]), as_json).answer(tool, typed_arguments(CHANGES, typed | {"name": name}))
 
 
 def _bundle(wanted: str, indexes: Sequence[str], cleanup: ExitStack) -> Bundle:

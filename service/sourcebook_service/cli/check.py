@@ -4,8 +4,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import click
-
 from sourcebook_indexer.base.errors import SourcebookError, counted
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.builder.contents import take_snapshot
@@ -20,14 +18,13 @@ from sourcebook_indexer.sources.openers import open_source
 from sourcebook_indexer.symbols.public import PublicApi
 from sourcebook_indexer.symbols.writer import write_symbols
 from sourcebook_service.appconfig.examples import unknown_settings
+from sourcebook_service.cli.command import command
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
-from sourcebook_service.cli.reading import json_option
+from sourcebook_service.cli.reading import JSON
 
 
-@click.command("check")
-@click.argument("source", default=".")
-@json_option
-def check_command(source: str, as_json: bool) -> None:
+@command("[SOURCE]", JSON)
+def check_command(source: str = ".", *, as_json: bool) -> None:
     """Find dead links, missing includes, and names and settings that the project lacks.
 
     SOURCE is what `index` takes; by default, this folder. The exit status is 1 if anything is found.

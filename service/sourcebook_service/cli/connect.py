@@ -8,9 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import click
-from click.core import ParameterSource
-
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.library.loader import DEFAULT_FOLDER, Loader
 from sourcebook_indexer.sources.installed import ECOSYSTEMS
@@ -19,27 +16,24 @@ from sourcebook_indexer.sources.python.environment import find_environment
 from sourcebook_indexer.store.home import bundle_folders, library_home
 from sourcebook_indexer.store.manifest import holds_bundle
 from sourcebook_service.cli.client_file import add_settings
+from sourcebook_service.cli.command import Option, UsageError, command, existing, file_path
 from sourcebook_service.cli.output import print_lines, remark, styled
-from sourcebook_service.cli.reading import index_option
-from sourcebook_service.cli.serve import deps_option, python_option
+from sourcebook_service.cli.reading import INDEX
+from sourcebook_service.cli.serve import DEPS, PYTHON
 from sourcebook_service.clients import CLIENTS, Target, key_advice, snippet
 
-STDIO_OPTIONS = ("indexes", "deps", "python", "config", "mcp_config")
 
-File = click.Path(exists=True, dir_okay=False, path_type=Path)
-
-
-@click.command("connect", epilog=f"CLIENT is one of: {', '.join(CLIENTS)}.")
-@click.argument("client")
-@index_option
-@deps_option
-@python_option
-@click.option("--config", type=File, help="Passed on to `sourcebook serve`.")
-@click.option("--mcp-config", type=File, help="Passed on to `sourcebook serve`.")
-@click.option("--url", help="Use this running server, instead of starting one on stdio.")
-@click.option("--key", "needs_key", is_flag=True, help="With --url: send an API key.")
-@click.option(
-    "--write", is_flag=True, help="Add the settings to the client's file, instead of printing them."
+@command(
+    "CLIENT",
+    INDEX,
+    DEPS,
+    PYTHON,
+    Option("--config", "Passed on to `sourcebook serve`.", "FILE", convert=existing(file_path)),
+    Option("--mcp-config", "Passed on to `sourcebook serve`.", "FILE", convert=existing(file_path)),
+    Option("--url", "Use this running server, instead of starting one on stdio.", "URL"),
+    Option("--key", "With --url: send an API key.", name="needs_key"),
+    Option("--write", "Add the settings to the client's file, instead of printing them."),
+    help=f"Print the settings that connect an MCP client.\n\nCLIENT is one of: {', '.join(CLIENTS)}.",
 )
 def connect_command(
     client: str,
@@ -52,15 +46,13 @@ def connect_command(
     needs_key: bool,
     write: bool,
 ) -> None:
-    """Print the settings that connect an MCP client."""
     client = _client_named(client)
     if url is not None:
-        source_of = click.get_current_context().get_parameter_source
-        if any(source_of(name) is ParameterSource.COMMANDLINE for name in STDIO_OPTIONS):
-            raise click.UsageError("with --url the running server decides what is served. Add only --key.")
+        if indexes is not INDEX.default or any((deps, python, config, mcp_config)):
+            raise UsageError("with --url the running server decides what is served. Add only --key.")
         target = Target(url=_endpoint(url), needs_key=needs_key)
     elif needs_key:
-        raise click.UsageError("--key goes with --url. A server on stdio asks for no key.")
+        raise UsageError("--key goes with --url. A server on stdio asks for no key.")
     else:
         if not (deps or indexes):
             deps = project_around(Path.cwd())

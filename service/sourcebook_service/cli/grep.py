@@ -4,25 +4,26 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import click
 import msgspec
 
 from sourcebook_indexer.grep.syntax import escape
+from sourcebook_service.cli.command import Option, UsageError
 from sourcebook_service.cli.reading import Reader, open_projects, tool_command, typed_arguments
 from sourcebook_service.tools.code.grep import GREP, Matches, grep, render_lines, stream_grep
 from sourcebook_service.tools.tool import Style
 
 
-@tool_command(GREP, without=["pattern", "path", "glob", "start"])
-@click.argument("operands", nargs=-1, metavar="PATTERN [PATH]")
-@click.option(
-    "-e", "--regexp", multiple=True, metavar="PATTERN", help="One that may start with a dash. Repeatable."
+@tool_command(
+    GREP,
+    Option("-e --regexp", "One that may start with a dash. Repeatable.", "PATTERN", default=()),
+    Option("-w --word-regexp", "Match whole words only."),
+    Option("-g --glob", "Only such files; ! excludes. Repeatable.", "GLOB", default=()),
+    Option("-n --line-number", "Lines are always numbered."),
+    without=["pattern", "path", "glob", "start"],
 )
-@click.option("-w", "--word-regexp", is_flag=True, help="Match whole words only.")
-@click.option("-g", "--glob", multiple=True, metavar="GLOB", help="Only such files; ! excludes. Repeatable.")
-@click.option("-n", "--line-number", is_flag=True, expose_value=False, help="Lines are always numbered.")
-def grep_command(
-    operands: tuple[str, ...],
+def _grep_command(
+    *operands: str,
+    line_number: bool,
     regexp: tuple[str, ...],
     word_regexp: bool,
     glob: tuple[str, ...],
@@ -32,11 +33,9 @@ def grep_command(
 ) -> None:
     patterns, paths = (regexp, operands) if regexp else (operands[:1], operands[1:])
     if not patterns:
-        raise click.UsageError("Missing argument 'PATTERN'.")
+        raise UsageError("PATTERN is missing.")
     if len(paths) > 1:
-        raise click.UsageError(
-            "Give one PATH. Quote a pattern that has spaces, and pick files with -g 'GLOB'."
-        )
+        raise UsageError("Give one PATH. Quote a pattern that has spaces, and pick files with -g 'GLOB'.")
     typed |= {"pattern": patterns[0], "path": "".join(paths), "glob": "\n".join(glob)}
     if len(patterns) > 1:
         is_literal = typed.pop("literal")
@@ -49,6 +48,10 @@ def grep_command(
         show=partial(_lines, with_gaps=arguments.context > 0),
     )
     Reader(open_projects(indexes), as_json).answer(tool, arguments, highlights=as_json)
+
+
+# With -e, the one operand is the PATH.
+grep_command = msgspec.structs.replace(_grep_command, operands="PATTERN [PATH]", counts_operands=False)
 
 
 def _lines(result: Matches, style: Style, *, with_gaps: bool) -> Iterator[str]:

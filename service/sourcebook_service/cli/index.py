@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import click
-
 from sourcebook_indexer.base.errors import SourcebookError, counted
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.builder.stages import build
@@ -18,6 +16,7 @@ from sourcebook_indexer.library.loader import DEFAULT_FOLDER
 from sourcebook_indexer.sources.ecosystem import Package
 from sourcebook_indexer.sources.manifests import EVERY_MANIFEST
 from sourcebook_indexer.store.manifest import LOCK, holds_bundle
+from sourcebook_service.cli.command import Option, UsageError, command, folder_path
 from sourcebook_service.cli.output import print_lines, remark, styled
 from sourcebook_service.cli.summary import summary_lines
 
@@ -26,19 +25,20 @@ REST_SECONDS = 1
 """Between two looks at a watched folder, so that a growing log or a running compiler costs little."""
 
 
-@click.command("index")
-@click.argument("source")
-@click.option("--out", type=click.Path(file_okay=False), help="The bundle's folder. Default: in the library.")
-@click.option("--name", help="Default: the repository's or folder's name.")
-@click.option("--version", help="Default: the release tag, else the declared version with +dev.")
-@click.option("--ref", help="The version, tag, branch or commit of a git URL.")
-@click.option("--tests", is_flag=True, help="Keep tests in the snapshot.")
-@click.option("--guides", is_flag=True, help="Add a package's guides, from its repository at that version.")
-@click.option("--semantic", is_flag=True, help="Also rank by meaning. Needs the semantic extra.")
-@click.option("--model", metavar="NAME|FOLDER", help="The embedding model. Implies --semantic.")
-@click.option("--watch", is_flag=True, help="Rebuild whenever the folder changes.")
-@click.option("--deps", is_flag=True, help="Index each direct dependency of the folder instead.")
-@click.option("--python", metavar="INTERPRETER", help="Whose packages. Default: the project's environment.")
+@command(
+    "SOURCE",
+    Option("--out", "The bundle's folder. Default: in the library.", "FOLDER", convert=folder_path),
+    Option("--name", "Default: the repository's or folder's name.", "TEXT"),
+    Option("--version", "Default: the release tag, else the declared version with +dev.", "TEXT"),
+    Option("--ref", "The version, tag, branch or commit of a git URL.", "TEXT"),
+    Option("--tests", "Keep tests in the snapshot."),
+    Option("--guides", "Add a package's guides, from its repository at that version."),
+    Option("--semantic", "Also rank by meaning. Needs the semantic extra."),
+    Option("--model", "The embedding model. Implies --semantic.", "NAME|FOLDER"),
+    Option("--watch", "Rebuild whenever the folder changes."),
+    Option("--deps", "Index each direct dependency of the folder instead."),
+    Option("--python", "Whose packages. Default: the project's environment.", "INTERPRETER"),
+)
 def index_command(source: str, watch: bool, deps: bool, **options: Any) -> None:
     """Build a bundle from a folder, an archive, a git URL, a package or a site.
 
@@ -46,10 +46,10 @@ def index_command(source: str, watch: bool, deps: bool, **options: Any) -> None:
     A site is site:URL.
     """
     if (watch or deps) and not Path(source).is_dir():
-        raise click.UsageError(f"--{'watch' if watch else 'deps'} needs a folder, and {source} is not one.")
+        raise UsageError(f"--{'watch' if watch else 'deps'} needs a folder, and {source} is not one.")
     if deps:
         if clash := "watch" if watch else next(filter(options.get, ("out", "name", "version", "ref")), None):
-            raise click.UsageError(f"--deps puts several bundles in the library, so it takes no --{clash}.")
+            raise UsageError(f"--deps puts several bundles in the library, so it takes no --{clash}.")
         _index_dependencies(Path(source), options)
         return
     _index(source, options)
@@ -64,7 +64,7 @@ def _index(source: str, options: dict[str, Any], *, again: bool = False) -> None
     started = time.perf_counter()
     with _progress_bar() as progress:
         built = build(source, progress=progress, **options)
-    label, folder = styled(built.bundle.label, bold=True), styled(str(built.bundle.folder))
+    label, folder = styled(built.bundle.label, "bold"), styled(str(built.bundle.folder))
     if not built.unchanged:
         print_lines([f"Indexed {label} in {time.perf_counter() - started:.1f} s: {folder}"])
         print_lines([] if again else summary_lines(built.bundle))
@@ -93,7 +93,7 @@ def _index_package(package: Package, options: dict[str, Any]) -> None:
     started = time.perf_counter()
     with _progress_bar() as progress:
         built = build(package, progress=progress, **options)
-    label, manifest = styled(built.bundle.label, bold=True), built.bundle.manifest
+    label, manifest = styled(built.bundle.label, "bold"), built.bundle.manifest
     took = time.perf_counter() - started
     outcome = f"{label} is unchanged" if built.unchanged else f"Indexed {label} in {took:.1f} s"
     held = (

@@ -3,7 +3,6 @@
 from datetime import datetime
 from urllib.parse import unquote
 
-import click
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError
@@ -11,8 +10,9 @@ from sourcebook_indexer.library.loader import DEFAULT_FOLDER, Loader
 from sourcebook_indexer.store.home import folders_named, library_home
 from sourcebook_indexer.store.manifest import read_manifest
 from sourcebook_indexer.store.naming import is_named
+from sourcebook_service.cli.command import Option, command
 from sourcebook_service.cli.output import print_json, print_lines, remark, styled
-from sourcebook_service.cli.reading import Reader, index_option, json_option, open_projects, project_option
+from sourcebook_service.cli.reading import INDEX, JSON, PROJECT, Reader, open_projects
 from sourcebook_service.cli.summary import summary_lines
 from sourcebook_service.tools.docs.projects import LIST_PROJECTS, ListProjectsArguments, commit_state
 
@@ -31,23 +31,22 @@ DESCRIBED_FIELDS = (
 )
 
 
-@click.command("list")
-@index_option
-@json_option
+@command("", INDEX, JSON)
 def list_command(indexes: tuple[str, ...], as_json: bool) -> None:
     """List the library's bundles, or those of --index."""
     projects = Loader(indexes or [library_home()], remark).projects
     Reader(projects, as_json).answer(LIST_PROJECTS, ListProjectsArguments())
 
 
-@click.command("info")
-@click.argument("name", default="")
-@click.option("--all", "every_omission", is_flag=True, help="Name every file that was left out.")
-@index_option
-@project_option
-@json_option
+@command(
+    "[NAME]",
+    Option("--all", "Name every file that was left out.", name="every_omission"),
+    INDEX,
+    PROJECT,
+    JSON,
+)
 def info_command(
-    name: str, every_omission: bool, indexes: tuple[str, ...], project: str, as_json: bool
+    name: str = "", *, every_omission: bool, indexes: tuple[str, ...], project: str, as_json: bool
 ) -> None:
     """Check a bundle, and say what it holds and left out. NAME is what --index takes."""
     if name and not indexes and not _is_in_default_folder(name):
@@ -71,7 +70,7 @@ def info_command(
     built = datetime.fromtimestamp(manifest.built_at).astimezone().strftime("%Y-%m-%d %H:%M %Z")
     print_lines(
         [
-            styled(bundle.label, bold=True) + styled(f" in {bundle.folder}"),
+            styled(bundle.label, "bold") + styled(f" in {bundle.folder}"),
             styled(f"  Built {built} from {manifest.origin}{state}, in format {manifest.format}"),
             *summary_lines(bundle, every_omission=every_omission),
         ]
@@ -86,8 +85,7 @@ def _is_in_default_folder(name: str) -> bool:
     return is_named(manifest.name, manifest.version, name)
 
 
-@click.command("remove")
-@click.argument("name")
+@command("NAME")
 def remove_command(name: str) -> None:
     """Delete NAME or NAME@VERSION from the library."""
     from sourcebook_indexer.store.publish import remove_bundle

@@ -5,12 +5,11 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
-import click
 import msgspec
 
-CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+CONTROL_CHARACTERS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+LOOKS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 
 
 @cache
@@ -19,14 +18,16 @@ def on_terminal() -> bool:
 
 
 def inert(text: str) -> str:
-    return CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(CONTROL_CHARACTERS, lambda found: ascii(found[0])[1:-1], text)
 
 
-def styled(text: str, **style: Any) -> str:
-    """`text` made safe to print, in a style of `click.style`. Every piece of an answer passes through."""
+def styled(text: str, *looks: str) -> str:
+    """`text` made safe to print, with some of the `LOOKS`. Every piece of an answer passes through."""
     if not on_terminal():
         return text
-    return click.style(inert(text), **style) if style and not os.environ.get("NO_COLOR") else inert(text)
+    if not looks or os.environ.get("NO_COLOR"):
+        return inert(text)
+    return "".join(f"\x1b[{LOOKS[look]}m" for look in looks) + f"{inert(text)}\x1b[0m"
 
 
 def print_lines(lines: Iterable[str]) -> None:

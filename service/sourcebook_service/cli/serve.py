@@ -8,45 +8,50 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_service.cli.command import (
+    Option,
+    UsageError,
+    command,
+    existing,
+    file_path,
+    folder_path,
+    whole_number,
+)
 from sourcebook_service.cli.log import process_log
 from sourcebook_service.cli.output import print_lines, remark, styled
-from sourcebook_service.cli.reading import index_option
+from sourcebook_service.cli.reading import INDEX
 
 if TYPE_CHECKING:
     from sourcebook_service.service import Service
 
 NAMED_PROJECTS = 5
 
-File = click.Path(dir_okay=False, path_type=Path)
-
-
-deps_option = click.option(
+DEPS = Option(
     "--deps",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    is_flag=False,
-    flag_value=".",
-    metavar="[FOLDER]",
-    help="Serve a project's dependencies, at the versions installed. Default: this folder.",
+    "Serve a project's dependencies, at the versions installed. Default: this folder.",
+    "[FOLDER]",
+    convert=lambda typed: existing(folder_path)(typed).resolve(),
+    implied=".",
 )
-python_option = click.option("--python", metavar="INTERPRETER", help="The Python environment for --deps.")
+PYTHON = Option("--python", "The Python environment for --deps.", "INTERPRETER")
 
 
-@click.command("serve")
-@index_option
-@deps_option
-@python_option
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option(
-    "--port", default=8080, show_default=True, type=click.IntRange(0, 65535), help="0 picks a free one."
+@command(
+    "",
+    INDEX,
+    DEPS,
+    PYTHON,
+    Option("--host", "The address to listen on. Default: 127.0.0.1.", "ADDRESS", default="127.0.0.1"),
+    Option("--port", "0 picks a free one. Default: 8080.", "N", convert=whole_number(0, 65535), default=8080),
+    Option("--workers", "Processes to run. Default: 1.", "N", convert=whole_number(1), default=1),
+    Option(
+        "--config", "Keys, hosts and other settings, in YAML. Reloaded on change.", "FILE", convert=file_path
+    ),
+    Option("--public", "Serve other machines without a key, unless apiKeys lists some."),
+    Option("--mcp-config", "Upstream MCP servers, whose tools are served too.", "FILE", convert=file_path),
+    Option("--stdio", "Speak MCP on standard input and output instead."),
 )
-@click.option("--workers", default=1, show_default=True, type=click.IntRange(1), help="Processes to run.")
-@click.option("--config", type=File, help="Keys, hosts and other settings, in YAML. Reloaded on change.")
-@click.option("--public", is_flag=True, help="Serve other machines without a key, unless apiKeys lists some.")
-@click.option("--mcp-config", type=File, help="Upstream MCP servers, whose tools are served too.")
-@click.option("--stdio", is_flag=True, help="Speak MCP on standard input and output instead.")
 def serve_command(
     indexes: tuple[str, ...],
     deps: Path | None,
@@ -68,9 +73,9 @@ def serve_command(
             f"{host} is open to other machines, so say what to serve with --index or --deps."
         )
     if python and not deps:
-        raise click.UsageError("--python goes with --deps.")
+        raise UsageError("--python goes with --deps.")
     if stdio and workers > 1:
-        raise click.UsageError("--stdio has one client, so it takes no --workers.")
+        raise UsageError("--stdio has one client, so it takes no --workers.")
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
         # A terminal that closes does not reach the gateway's children, which have sessions of their own.
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
@@ -131,7 +136,7 @@ def _announce(service: "Service", host: str, port: int) -> None:
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     print_lines(
         [
-            f"Serving {styled(served, bold=True)}",
+            f"Serving {styled(served, 'bold')}",
             f"  MCP    {url}/mcp",
             f"         {url}/api/mcp (revision 2026-07-28 only)",
             f"  REST   {url}/v1/mcp/tools",

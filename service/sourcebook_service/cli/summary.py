@@ -24,7 +24,7 @@ def summary_lines(bundle: Bundle, *, every_omission: bool = False) -> Iterator[s
     yield from _by_cause(
         "Encoding in doubt (save as UTF-8):", bundle.snapshot.uncertain_encodings().items(), every_omission
     )
-    yield from (styled(f"  {note}", fg="yellow") for note in bundle.manifest.notes)
+    yield from (styled(f"  {note}", "yellow") for note in bundle.manifest.notes)
 
 
 def _by_cause(title: str, files: Collection[tuple[str, str]], every_file: bool) -> Iterator[str]:
@@ -37,10 +37,10 @@ def _by_cause(title: str, files: Collection[tuple[str, str]], every_file: bool) 
         heading = f"  {len(paths):>7,}  {styled(cause)}"
         if every_file:
             yield heading
-            yield from (styled(f"           {path}", dim=True) for path in paths)
+            yield from (styled(f"           {path}", "dim") for path in paths)
         else:
             examples = ", ".join(paths[:EXAMPLES]) + (", …" if len(paths) > EXAMPLES else "")
-            yield f"{heading}  {styled(f'({examples})', dim=True)}"
+            yield f"{heading}  {styled(f'({examples})', 'dim')}"
 
 
 def _size(size: int) -> str:

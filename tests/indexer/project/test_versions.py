@@ -1,9 +1,10 @@
 """`name@version` holds that release and nothing else."""
 
+import io
 import json
+from contextlib import redirect_stdout
 
 import pytest
-from click.testing import CliRunner
 
 from sourcebook_indexer.base.errors import NotFound
 from sourcebook_indexer.project.tags import find_release, release_tags
@@ -45,8 +46,9 @@ def _own_library(tmp_path, monkeypatch):
 
 def indexed(*arguments):
     """The label that `sourcebook index` prints."""
-    result = CliRunner().invoke(index_command, list(map(str, arguments)), catch_exceptions=False)
-    return result.stdout.removeprefix("Indexed ").split()[0]
+    with redirect_stdout(io.StringIO()) as printed:
+        index_command.invoke("index", list(map(str, arguments)))
+    return printed.getvalue().removeprefix("Indexed ").split()[0]
 
 
 def test_work_after_a_release_never_takes_its_name(root, commit, git):

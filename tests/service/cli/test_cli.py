@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from sourcebook_service.cli.commands import run
 from tests.support import SOURCEBOOK, sourcebook, write_tree
 
 ESCAPE = "\x1b]0;owned\x07"
@@ -58,6 +59,52 @@ def test_output_is_utf8_whatever_the_locale(bundle):
 
 def test_a_mistyped_command_is_corrected():
     assert "Did you mean one of: search" in sourcebook("serach", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "Commands:"),
+        ("--json ls", "go after its name"),
+        ("read", "PATH is missing"),
+        ("search", "QUERY is missing"),
+        ("grep -i", "PATTERN is missing"),
+        ("grep a b c", "Give one PATH"),
+        ("ls a b", '"b" is one word too many'),
+        ("ls --lim 1", "Did you mean one of: --limit"),
+        ("ls -x", "no such option: -x"),
+        ("ls --limit", "--limit option requires 1 argument"),
+        ("ls --json=yes", "--json option does not take a value"),
+        ("ls --limit 0", 'at least 1, not "0"'),
+        ("serve --port x", 'from 0 to 65535, not "x"'),
+        ("serve --deps absent", "does not exist"),
+        ("serve --config .", "is a folder"),
+        ("connect cursor --deps --url http://127.0.0.1", "Add only --key"),
+    ],
+)
+def test_a_wrong_use_gets_the_usage_and_the_cause(words, message, capsys):
+    assert run(words.split()) == 2
+    printed = capsys.readouterr()
+    assert not printed.out
+    assert printed.err.startswith("Usage: sourcebook ")
+    assert message in printed.err
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("grep -ie -x -e STEEP README.md", "Steep"),
+        ("grep Steep -FC0 --glob=*.md", "Steep"),
+        ("grep -- -?Steep", "Steep"),
+        ("search -Wno-error --steep -n1", "README"),
+        ("read --limit 9 pot.py --limit 1 --offset=2", "\nL2: steep"),
+        ("ls --help", "--index=BUNDLE"),
+    ],
+)
+def test_options_are_read_as_other_programs_read_them(bundle, words, shown, capsys):
+    name, *rest = words.split()
+    assert run([name, "--index", str(bundle), *rest]) == 0
+    assert shown in capsys.readouterr().out
 
 
 def test_index_says_when_a_local_bundle_hides_the_library(tmp_path):

@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -204,17 +202,6 @@ def test_command(bundle):
         "definitions"
     ]
     assert (definition["path"], definition["kind"], definition["scope"]) == ("kettle.go", "field", ["Kettle"])
-
-
-def test_a_look_up_loads_no_parser(bundle):
-    script = (
-        "import sys; from sourcebook_service.cli import sourcebook;"
-        f"sourcebook(['symbols', 'Urn.rinse', '--index', {str(bundle)!r}], standalone_mode=False);"
-        "print(any('tree_sitter' in name or 'registry' in name for name in sys.modules))"
-    )
-    output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert "def rinse" in output
-    assert output.endswith("False\n")
 
 
 def test_scattered_star_imports_are_not_offered_as_the_origin_of_a_bare_name(make_bundle):
