@@ -4,9 +4,8 @@ import asyncio
 import logging
 import threading
 import time
-from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -20,6 +19,7 @@ from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.answering import answer
 from sourcebook_service.tools.arguments import input_schema, read_arguments
 from sourcebook_service.tools.paging import clip
+from sourcebook_service.tools.threads import Job, jobs_under_way
 from sourcebook_service.tools.tool import SHORT_REPLY_BYTES, Context, Result, Tool
 
 T = TypeVar("T")
@@ -89,9 +89,6 @@ class Toolbox:
         self.observers: list[Observer] = []
         self._listings = {several: [_listing(tool, several) for tool in tools] for several in (False, True)}
         self._deadlines: set[asyncio.Timeout] = set()
-        self._calls: Counter[str] = Counter()
-        # A thread for every call, so that a quick one never waits behind slow ones.
-        self._threads: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(MAX_CALLS))
 
     def builtin_listings(self) -> list[ToolListing]:
         projects = self.projects()
@@ -123,12 +120,12 @@ class Toolbox:
     async def run(
         self, kind: str, work: Callable[[Context], T], is_quick: Callable[[Context], bool] | None = None
     ) -> T:
-        """Does `work` in one of `kind`'s threads, unless it `is_quick`."""
+        """Does `work` in a thread, unless it `is_quick`. Each `kind` has its own limit."""
         context = Context(projects=self.projects(), private_files=self._private_files())
         try:
             if is_quick and not context.projects.is_live and is_quick(context):
                 return _on_whole_bundles(work, context)
-            return await self._unless_stopped(self._run_in_thread(kind, work, context))
+            return await self._run_in_thread(kind, work, context)
         except DamagedBundle as error:
             logger.error("%s", error)
             raise _without_folder(error, context.projects) from None
@@ -152,18 +149,17 @@ class Toolbox:
             self._deadlines.discard(deadline)
 
     async def _run_in_thread(self, kind: str, work: Callable[[Context], T], context: Context) -> T:
-        if self._calls[kind] >= MAX_CALLS:
+        if jobs_under_way(kind) >= MAX_CALLS:
             raise SourcebookError(f"{MAX_CALLS} {kind} calls are under way. Try again shortly.")
         cancelled = threading.Event()
         context = replace(context, cancelled=cancelled)
-        self._calls[kind] += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(
-                self._threads[kind], _on_whole_bundles, work, context
-            )
+            job = Job(kind, partial(_on_whole_bundles, work, context))
+            if not job.ends_shortly():
+                await self._unless_stopped(job.ended())
+            return job.result()
         finally:
             cancelled.set()
-            self._calls[kind] -= 1
 
     async def _call_builtin(self, tool: Tool[Any, Any], given: Mapping[str, object]) -> Reply:
         try:

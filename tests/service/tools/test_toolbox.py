@@ -3,12 +3,16 @@ import json
 import subprocess
 import sys
 import threading
+import time
+from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 import pytest
 
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.service import Service
+from sourcebook_service.tools.threads import WAIT_SECONDS
 from sourcebook_service.tools.tool import Arguments, Result, Tool
 from sourcebook_service.tools.toolbox import MAX_CALLS, Toolbox
 from tests.support import sourcebook
@@ -82,6 +86,23 @@ async def test_long_calls_are_bounded_and_stop_with_their_callers():
     for call in calls:
         call.cancel()
     assert await asyncio.to_thread(stopped.wait, 10)
+
+
+@pytest.mark.anyio
+async def test_no_result_is_lost_when_a_call_ends_as_the_loop_stops_waiting():
+    toolbox = Toolbox([], lambda: Projects([]))
+
+    def work(number, context):
+        time.sleep(WAIT_SECONDS * number / 40)
+        return 1 / (number % 7)
+
+    async def outcome(number):
+        with suppress(ZeroDivisionError):
+            return await asyncio.wait_for(toolbox.run("tea", partial(work, number)), 10)
+
+    expected = [1 / (number % 7) if number % 7 else None for number in range(60)]
+    assert [await outcome(number) for number in range(60)] == expected
+    assert await asyncio.gather(*map(outcome, range(60))) == expected
 
 
 def test_now_gives_one_moment_in_each_form():
