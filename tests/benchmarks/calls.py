@@ -19,14 +19,17 @@ class Call(NamedTuple):
         return {self.argument: self.value}
 
 
-def mixed_calls(bundle, count):
-    """Each kind in turn."""
-    draw, entries = random.Random(1), list(bundle.docs.entries)
+def mixed_calls(bundle, count, seed=1):
+    """Each kind in turn. A bundle without source gets only those that need none."""
+    draw, entries = random.Random(seed), list(bundle.docs.entries)
     paths, sources = bundle.snapshot.paths(), bundle.snapshot.paths(Role.SOURCE)
+
+    def text():
+        return bundle.snapshot.text(draw.choice(sources or paths))
 
     def identifier():
         """As the text uses them, so common names come up often, and some are defined nowhere."""
-        found = re.findall(r"\b([A-Za-z_]\w{3,60})\(", bundle.snapshot.text(draw.choice(sources)))
+        found = re.findall(r"\b([A-Za-z_]\w{3,60})\(", text())
         return draw.choice(found) if found else identifier()
 
     def slip():
@@ -35,7 +38,7 @@ def mixed_calls(bundle, count):
         return f"{name[:place]}q{name[place:]}"
 
     def comment():
-        found = re.findall(r"(?://|\*|#) ((?:[a-z]+ ){4}[a-z]+)", bundle.snapshot.text(draw.choice(sources)))
+        found = re.findall(r"(?://|\*|#) ((?:[a-z]+ ){4}[a-z]+)", text())
         return draw.choice(found) if found else comment()
 
     kinds = [
@@ -52,6 +55,10 @@ def mixed_calls(bundle, count):
         (", an outline", "code__symbols", "path", lambda: draw.choice(sources)),
         ("", "code__references", "name", identifier),
     ]
+    if not sources:
+        kinds = [
+            kind for kind in kinds if kind[1] not in ("code__search", "code__symbols", "code__references")
+        ]
     return [
         Call(f"`{tool}`{manner}", tool, argument, value())
         for manner, tool, argument, value in islice(cycle(kinds), count)
