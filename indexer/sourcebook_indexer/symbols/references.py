@@ -24,6 +24,7 @@ FEW_FILES = 150
 """Among more, only the files that mention a definition's type or module are searched for confirmed uses."""
 MAX_FILES_CHECKED = 1000
 MAX_LINE_CHARACTERS = 200
+QUALIFIER_ENDS = ".", "::", "->", "\\"
 SELF = {"self", "this", "cls", "Self", "static"}
 TYPE_NAME = re.compile(r"(?:(?:const|struct|mut|dyn|impl) |[\s*&?\"'])*([\w$]+(?:(?:\.|::)[\w$]+)*)")
 
@@ -54,9 +55,12 @@ class References:
         paths = self._files()
         unconfirmed: dict[str, list[Reference]] = {}
         for path in islice(self._able_to_confirm(paths), MAX_FILES_CHECKED):
-            found = list(self._references(path))
-            unconfirmed[path] = [each for each in found if not each.confirmed]
-            yield from (each for each in found if each.confirmed)
+            unconfirmed[path] = []
+            for found in self._references(path):
+                if found.confirmed:
+                    yield found
+                else:
+                    unconfirmed[path].append(found)
         for path in paths:
             if path in unconfirmed:
                 yield from unconfirmed[path]
@@ -76,6 +80,8 @@ class References:
         )
 
     def _able_to_confirm(self, paths: list[str]) -> Iterator[str]:
+        if not self.definitions and not self._name.qualifiers:
+            return iter(())
         if len(paths) <= FEW_FILES:
             return iter(paths)
         near = set(self._table.paths_of(self._table.entries(self._name.last, imports=True)))
@@ -84,8 +90,18 @@ class References:
             module = None if symbol.scope else self._table.module_of(path)
             near.update(module.paths if module else [path])
             hints.update(steps(module.name)[-1:] if module else ())
-        wanted, data = [hint.encode() for hint in hints if hint], self._table.snapshot.data
-        return (path for path in paths if path in near or any(map(bytes(data(path)).__contains__, wanted)))
+        wanted = [hint.encode() for hint in hints if hint]
+        qualified = [f"{mark}{word}".encode() for word in self._words for mark in QUALIFIER_ENDS]
+
+        def may_reach_it(path: str) -> bool:
+            """From afar, a name takes a qualifier or an import of everything."""
+            holds = bytes(self._table.snapshot.data(path)).__contains__
+            return any(map(holds, wanted)) and (
+                any(map(holds, qualified))
+                or any(each.name == "*" for each in self._resolver.file(path).head.imports)
+            )
+
+        return (path for path in paths if path in near or may_reach_it(path))
 
     def _references(self, path: str) -> Iterator[Reference]:
         head = self._resolver.file(path).head
@@ -140,8 +156,8 @@ class CodeFile:
     """Reads a file's symbols only once a use is found in its code."""
 
     def __init__(self, resolver: Resolver, path: str) -> None:
-        self._resolver, self._table = resolver, resolver.table
-        self.path, self.text = path, self._table.snapshot.text(path)
+        self._resolver = resolver
+        self.path, self.text = path, resolver.table.snapshot.text(path)
         self._open: list[Symbol] = []
         self._variables: dict[int, dict[str, str]] = {}
 
@@ -173,7 +189,7 @@ class CodeFile:
 
     @cached_property
     def _unopened(self) -> list[Symbol]:
-        return sorted(self._table.parsed(self.path).symbols, key=attrgetter("first_line"))[::-1]
+        return sorted(self._resolver.file(self.path).in_order, key=attrgetter("first_line"))[::-1]
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -52,10 +52,14 @@ class SourceFile:
         self.targets = msgspec.msgpack.decode(packed, type=dict[str, int]) if packed else {}
 
     @cached_property
+    def in_order(self) -> list[Symbol]:
+        return self._table.parsed(self._path).symbols
+
+    @cached_property
     def symbols(self) -> dict[Scope, dict[str, Symbol]]:
         """Of a name's overloads and alternatives, the one that tells most."""
         scopes: dict[Scope, dict[str, Symbol]] = {}
-        for symbol in self._table.parsed(self._path).symbols:
+        for symbol in self.in_order:
             names = scopes.setdefault(symbol.scope, {})
             if (known := names.get(symbol.name)) is None or _worth(symbol) > _worth(known):
                 names[symbol.name] = symbol
