@@ -32,12 +32,12 @@ def migrate(old: Bundle, folder: Path, *, semantic: bool, progress: Progress) ->
         for name in LINKS, OMISSIONS:
             (generation / name).write_bytes(old.parts[name].read())
         write_recipe(generation, stored.recipe())
-        counts, _ = index_snapshot(generation, model, embeddings, progress)
+        counts, found = index_snapshot(generation, model, embeddings, progress)
         note = (
             f"It has bundle format {old.manifest.format}, and is read from a migrated copy in {folder}. "
             "Index its source again to get API reference for every language."
         )
-        notes = [*old.manifest.notes, note]
+        notes = [*found, *old.manifest.notes, note]
         publish(
             generation, replace(old.manifest, format=FORMAT, counts=counts, semantic=semantic, notes=notes)
         )

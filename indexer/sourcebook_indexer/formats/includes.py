@@ -18,7 +18,7 @@ from sourcebook_indexer.formats.site import Site, antora_path
 
 MAX_DEPTH = 10
 MAX_INCLUDES = 2000
-MAX_PAGE_CHARACTERS, MAX_PROJECT_CHARACTERS = 4 << 20, 256 << 20
+MAX_PAGE_CHARACTERS, MAX_PROJECT_CHARACTERS = 4 << 20, 512 << 20
 MISSING = "is not in the project"
 
 Read = Callable[[str], tuple[str, str] | None]
