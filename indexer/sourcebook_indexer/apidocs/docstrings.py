@@ -4,13 +4,14 @@ import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.formats.summary import shorten
 
-FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,}(?=[^~]))")
-UNDERLINE = re.compile(r"([-=~^*])\1{2,}\s*")
-HASHES = re.compile(r"#{1,6} ")
-TAG = re.compile(r"\s*(?:[@\\:]\w|[*-] |<\w)")
-MARKUP = re.compile(
+FENCE = lazy_regex(r"\s*(`{3,}(?=[^`]*$)|~{3,}(?=[^~]))")
+UNDERLINE = lazy_regex(r"([-=~^*])\1{2,}\s*")
+HASHES = lazy_regex(r"#{1,6} ")
+TAG = lazy_regex(r"\s*(?:[@\\:]\w|[*-] |<\w)")
+MARKUP = lazy_regex(
     r"(?::\w+)+:`[~.!]*|^\s*\.\. [\w-]+::|^\s*:(?:param|type|rtype|returns?)\b|[`*]+"
     r"|\{@\w+ #?([^{}]*)\}|[@\\](?:brief|description|summary|desc)\b"
     r"|<(?:see|paramref) \w+=\"(?:\w:)?([^\"]*)\" ?/>"
@@ -18,7 +19,7 @@ MARKUP = re.compile(
     r"|\[([^][]*)\]\([^()\s]*\)",
     re.M,
 )
-USUAL_HEADING = re.compile(
+USUAL_HEADING = lazy_regex(
     r"(?:(?:other |keyword |type )?(?:param|arg)\w*|returns?|yields?|raises|warns|warnings?"
     r"|attributes|methods|examples?|usage|notes?|see also|references|errors?|panics?|safety|optional):?",
     re.I,
@@ -26,13 +27,13 @@ USUAL_HEADING = re.compile(
 """Such a heading is part of one description, and starts no topic of its own."""
 
 _TYPE = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}\s+|\[[^][]*\]\s+(?=\w)|[\w|\\<>\[\]?]+\s+(?=[&.]*\$)"
-TAGGED_PARAMETER = re.compile(
+TAGGED_PARAMETER = lazy_regex(
     r"\s*(?::(?:param|parameter|arg|argument|key|keyword|[ic]?var) (?:[^:]* )?[\\*]*(\w+):"
     rf"|[@\\](?:param|arg|prop|property)(?:\[[\w, ]*\])?\s+(?:{_TYPE})?"
     r"[\[$.&]*([\w$.]+)(?:=.*?\](?= +[-\w]|$)|\])?"
     r"|<param name=\"(\w+)\">)"
 )
-LISTED_PARAMETER = re.compile(r"\s*(?:[*-]\s+|@)?[*`\\]*(\w+)[*`]*(?: ?\(.*?\))?[*`]*(?: : .*|:|\s+[-–—] )")
+LISTED_PARAMETER = lazy_regex(r"\s*(?:[*-]\s+|@)?[*`\\]*(\w+)[*`]*(?: ?\(.*?\))?[*`]*(?: : .*|:|\s+[-–—] )")
 
 
 class DocstringRow(NamedTuple):

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 
 class AnchorStyle(NamedTuple):
     slug: Callable[[str], str]
@@ -61,7 +63,7 @@ SPHINX = AnchorStyle(docutils_slug, "id{1}")
 JUPYTER = AnchorStyle(jupyter_slug, "{}-{}")
 
 _SITES = {"mkdocs": MKDOCS, "vitepress": VITEPRESS, "jupyter": JUPYTER, "sphinx": SPHINX}
-_SITE_SYNTAX = re.compile(
+_SITE_SYNTAX = lazy_regex(
     r'\n(?:(?P<mkdocs>!!! [a-z]|\?\?\?\+? [a-z]|=== "|--8<-- |::: \w+\.\w)'
     r"|(?P<vitepress>::: (?:tip|info|warning|danger|details|code-group)\b|<script setup|<<< @))"
 )

@@ -2,11 +2,13 @@
 
 import re
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 MAX_TARGET_CHARACTERS = 1000
 
-_INLINE_MARKUP = re.compile(r"[\\`*\[\]<]|~(?=~)|&(?=#?\w{1,32};)|_(?:(?<![^\W_]_)|(?![^\W_]))")
-_BLOCK_MARKUP = re.compile(r"(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|[-+](?: |$)|>|[-=]+$))")
-_EXTERNAL = re.compile(r"//|(?!ref:)[A-Za-z][A-Za-z0-9+.-]*:")
+_INLINE_MARKUP = lazy_regex(r"[\\`*\[\]<]|~(?=~)|&(?=#?\w{1,32};)|_(?:(?<![^\W_]_)|(?![^\W_]))")
+_BLOCK_MARKUP = lazy_regex(r"(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|[-+](?: |$)|>|[-=]+$))")
+_EXTERNAL = lazy_regex(r"//|(?!ref:)[A-Za-z][A-Za-z0-9+.-]*:")
 
 
 def escape(text: str) -> str:

@@ -5,8 +5,10 @@ import re
 
 from msgspec import Struct
 
-_IN_ANTORA_MODULE = re.compile(r"((?:.*/)?)modules/([^/]+)/(.*)")
-_ANTORA_RESOURCE = re.compile(r"(?:[^@:$]*@)?(?:(?:([^:$]*):)?([^:$]*):)?(?:([a-z]+)\$)?(.*)")
+from sourcebook_indexer.base.regex import lazy_regex
+
+_IN_ANTORA_MODULE = lazy_regex(r"((?:.*/)?)modules/([^/]+)/(.*)")
+_ANTORA_RESOURCE = lazy_regex(r"(?:[^@:$]*@)?(?:(?:([^:$]*):)?([^:$]*):)?(?:([a-z]+)\$)?(.*)")
 
 
 class NavItem(Struct, frozen=True, omit_defaults=True):

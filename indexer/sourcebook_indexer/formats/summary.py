@@ -1,16 +1,16 @@
 """Picks the words that stand for a page in a list."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.formats.blocks import Close, Description, Item, Page, Paragraph, Quote
 
 SUMMARY_CHARACTERS = 200
 CANDIDATES = 12
 
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?= )|[。！？]")
-_FIELD = re.compile(r"\w[\w ]{0,15}: ")
+_SENTENCE_END = lazy_regex(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?= )|[。！？]")
+_FIELD = lazy_regex(r"\w[\w ]{0,15}: ")
 
 
 def shorten(text: str, limit: int = SUMMARY_CHARACTERS) -> str:

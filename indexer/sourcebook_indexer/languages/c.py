@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.c_text import (
     read_directives,
     without_bodies,
@@ -21,10 +22,10 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 HEADER_SAMPLE_BYTES = 64 * 1024
-CPP_MARKS = re.compile(
+CPP_MARKS = lazy_regex(
     rb"\n[ \t]*(?:namespace\b[\w :]*\s*\{|template ?<|class \w[\w ]*\s*[:{;]|public:|using \w)"
 )
-DEFINING_MACRO = re.compile(rb"(?:DEFINE_\w+|\w*LIST_HEAD)\((\w+)\);")
+DEFINING_MACRO = lazy_regex(rb"(?:DEFINE_\w+|\w*LIST_HEAD)\((\w+)\);")
 NAMES = {
     *("identifier", "field_identifier", "type_identifier", "primitive_type", "destructor_name"),
     *("operator_name", "operator_cast"),

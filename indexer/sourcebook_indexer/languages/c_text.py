@@ -7,17 +7,18 @@ since the parser would take them for its name.
 
 import re
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.model import Import, Parameter, ParsedFile, Symbol, Visibility
 from sourcebook_indexer.languages.syntax import MAX_VALUE_BYTES, blanked
 
 # From a brace that opens a function or a table, over indented lines, to a brace in the margin.
-BODY = re.compile(
+BODY = lazy_regex(
     rb"\{(?:(?<=\)\n\{)|(?<=[)=] \{)|(?<=\) const \{))"
     rb"(?:\n(?:[\t /][^\n]*+|#(?![ \t]*define)[^\n]*+|\w+:(?!:)[^\n]*+)?(?=\n))++(?=\n\})"
 )
 # Some code, and then a `#define`, an `#include`, or comments that end their lines.
-NEXT_DIRECTIVE = re.compile(
+NEXT_DIRECTIVE = lazy_regex(
     rb"""
     ( (?: [^\#"'/]++ | /(?![/*]) | COMMENT(?!\n) | "(?:[^"\\\n]++|\\[\s\S])*+" | '(?:[^'\\\n]|\\.)' | ["']
         | \#(?![ \t]*+(?:define[ \t]++\w|include[ \t]*+[<"])) )*+ )
@@ -27,18 +28,18 @@ NEXT_DIRECTIVE = re.compile(
     """.replace(b"COMMENT", rb"/\*[^*]*+\*++(?:[^/*][^*]*+\*++)*+/"),
     re.VERBOSE,
 )
-CONDITION = re.compile(
+CONDITION = lazy_regex(
     rb"#(?<![^\s]#)[ \t]*(?:if(?:n?def)?|elif|else|endif|undef|error|pragma|nullable|(?:end)?region)\b"
     rb"(?:.*\\\n)*.*"
 )
-OTHER_BRANCH = re.compile(
+OTHER_BRANCH = lazy_regex(
     rb"#(?<![^\s]#)[ \t]*el(?:se|if)\b.*+((?:\n(?![ \t]*#[ \t]*(?:if|el|endif)).*)*+)(?!\s*#[ \t]*if)"
 )
 
 ARGUMENTS = rb"\ ?\( (?: [^()\n] | \( (?: [^()\n] | \([^()\n]*\) )* \) )*+ \)"
 CAPITALS = rb"_*[A-Z][A-Z0-9]*_[A-Z0-9_]++\b"
 
-DECORATION = re.compile(
+DECORATION = lazy_regex(
     rb"""
     \b(?=[_A-Zan]) (?:
         # Compilers' and the Linux kernel's: `static int __init setup(void)`.
@@ -71,13 +72,13 @@ DECORATION = re.compile(
     re.VERBOSE,
 )
 # Lines of a struct that each hold only a macro, which stands for some fields.
-FIELD_MACROS = re.compile(
+FIELD_MACROS = lazy_regex(
     rb"[;{](?:\s*\n[ \t]++%s(?:%s)?[ \t]*+(?=\n))++(?!\s*[={(])" % (CAPITALS, ARGUMENTS), re.VERBOSE
 )
 # `EXPORT(void boil(int degrees))`
-WRAPPED_FUNCTION = re.compile(rb"(\n%s\()(\w[\w *]*[ *]\w+\([^(){};]*\))\)" % CAPITALS)
-LIST_OPENING = re.compile(rb"\benum\b[^;{}]*\{$|[=,{]\s*\{$")
-DIRECTIVE = re.compile(rb"#\s*(?:define|if|ifdef|ifndef|elif|undef)\s+$")
+WRAPPED_FUNCTION = lazy_regex(rb"(\n%s\()(\w[\w *]*[ *]\w+\([^(){};]*\))\)" % CAPITALS)
+LIST_OPENING = lazy_regex(rb"\benum\b[^;{}]*\{$|[=,{]\s*\{$")
+DIRECTIVE = lazy_regex(rb"#\s*(?:define|if|ifdef|ifndef|elif|undef)\s+$")
 
 
 def without_decorations(source: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import re
 from textwrap import dedent
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.model import Symbol
 
 Comment = tuple[str, int]
@@ -10,15 +11,15 @@ Comment = tuple[str, int]
 
 NO_COMMENT: Comment = ("", 0)
 MAX_BLOCK_ROWS = 3000
-FOR_TOOLS = re.compile(
+FOR_TOOLS = lazy_regex(
     rb"(?://|#|/\*)(?:go:|pragma |export |line |!| ?(?:nolint|NOLINT|eslint|@ts-|[@#]__|prettier-|biome-|"
     rb"istanbul |clang-format|#(?:end)?region\b|"
     rb"rubocop:|frozen_string_literal|phpcs:|SPDX-|[=*/#-]{6}[ */]*$))"
 )
-TRAILING = re.compile(rb"[ \t,;]*(?:(?://|#)[/!<]*(.*)|/\*[*!<]*(.*))")
-MARGIN = re.compile(r"^[ \t]*\*+(?![^\s@])", re.MULTILINE)
-OPENING = re.compile(rb"/\*+!?")
-DEPRECATION = re.compile(r"(?m)(?:^|\s)[@\\]deprecated\b|^(?:\.\. deprecated::|Deprecated[:.]|DEPRECATED)")
+TRAILING = lazy_regex(rb"[ \t,;]*(?:(?://|#)[/!<]*(.*)|/\*[*!<]*(.*))")
+MARGIN = lazy_regex(r"^[ \t]*\*+(?![^\s@])", re.MULTILINE)
+OPENING = lazy_regex(rb"/\*+!?")
+DEPRECATION = lazy_regex(r"(?m)(?:^|\s)[@\\]deprecated\b|^(?:\.\. deprecated::|Deprecated[:.]|DEPRECATED)")
 
 
 def attach(symbol: Symbol, comment: Comment) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.c_text import without_conditions
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, TRIPLE_QUOTED, Language
 from sourcebook_indexer.languages.model import Kind, Parameter
@@ -15,7 +16,7 @@ from sourcebook_indexer.languages.walker import Place, Walker, named
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-USING = re.compile(r"using\s+(?:static\s+)?(?:(\w+)\s*=\s*)?(?:global::)?([\w.]+)")
+USING = lazy_regex(r"using\s+(?:static\s+)?(?:(\w+)\s*=\s*)?(?:global::)?([\w.]+)")
 
 
 class CSharpWalker(Walker):

@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.language import (
     C_COMMENT,
@@ -22,14 +23,14 @@ from sourcebook_indexer.languages.walker import Place, Walker, named
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-GROUP = re.compile(rb"\w*\s*\(")
-RECEIVER = re.compile(r"(\w+)\s*(\[.*\])?[\s,)]*$")
-PACKAGE_IN_PATH = re.compile(r"(?:go-)?([^/]+?)(?:[-.]go|[./]v\d+)?$")
-MODULE_PATH = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+GROUP = lazy_regex(rb"\w*\s*\(")
+RECEIVER = lazy_regex(r"(\w+)\s*(\[.*\])?[\s,)]*$")
+PACKAGE_IN_PATH = lazy_regex(r"(?:go-)?([^/]+?)(?:[-.]go|[./]v\d+)?$")
+MODULE_PATH = lazy_regex(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 KINDS: dict[str, Kind] = {"const_spec": "constant", "var_spec": "variable", "field_declaration": "field"}
 PROSE = rf"{C_COMMENT}|{DOUBLE_QUOTED}|{CHARACTER}|`[^`]*`"
 # As gofmt lays it out. A raw string or a block comment could hide the end, so their bodies are parsed.
-FUNCTION_BODY = re.compile(rb"(\nfunc [^\n`/]*\{)((?:\n(?:\t[^\n`]*+|\w+:)?(?=\n))++)(?=\n\}\n)")
+FUNCTION_BODY = lazy_regex(rb"(\nfunc [^\n`/]*\{)((?:\n(?:\t[^\n`]*+|\w+:)?(?=\n))++)(?=\n\}\n)")
 
 
 class GoWalker(Walker):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.javascript_imports import DOTTED, FUNCTIONS, ImportWalker
 from sourcebook_indexer.languages.javascript_modules import JavaScriptModules
 from sourcebook_indexer.languages.language import C_COMMENT, DOUBLE_QUOTED, SINGLE_QUOTED, Language
@@ -27,13 +28,13 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys(("method_definition", "method_signature", "abstract_method_signature"), "method"),
 }
 PLUMBING = {"module", "exports", "prototype", "this", "window", "globalThis"}
-SCRIPT_BLOCK = re.compile(
+SCRIPT_BLOCK = lazy_regex(
     rb"""<!--.*?(?:-->|\Z)|<script\b(?:[^<>"']|"[^"]*"|'[^']*')*+>(.*?)(?:</script>|\Z)""", re.DOTALL
 )
-HIDING_TAG = re.compile(r"(?:^|\s)@(?:internal|private|ignore|hidden)\b")
+HIDING_TAG = lazy_regex(r"(?:^|\s)@(?:internal|private|ignore|hidden)\b")
 # What the TypeScript compiler writes for CommonJS.
-PLACEHOLDERS = re.compile(rb"(?:exports\.[\w$]+ = )+void 0")
-KEEPS_MEMBERS = re.compile(rb"(?:With|Set|Make|Deep)?(?:Required|Partial|Optional|Readonly)<")
+PLACEHOLDERS = lazy_regex(rb"(?:exports\.[\w$]+ = )+void 0")
+KEEPS_MEMBERS = lazy_regex(rb"(?:With|Set|Make|Deep)?(?:Required|Partial|Optional|Readonly)<")
 
 
 def _unwrapped(base: Node) -> Node:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.syntax import child_of_type
 from sourcebook_indexer.languages.walker import Place, Walker
 
@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 FUNCTIONS = {"function_expression", "arrow_function", "generator_function"}
-REQUIRE = re.compile(r"""(?:await )?(?:[\w.]+\()?(?:require|import)\(['"]([^'"]+)['"]\)\)?(?:\.([\w$]+))?""")
-DOTTED = re.compile(r"(?!\d|true$|false$|null$|undefined$)[\w$]+(?:\.[\w$]+)*")
+REQUIRE = lazy_regex(r"""(?:await )?(?:[\w.]+\()?(?:require|import)\(['"]([^'"]+)['"]\)\)?(?:\.([\w$]+))?""")
+DOTTED = lazy_regex(r"(?!\d|true$|false$|null$|undefined$)[\w$]+(?:\.[\w$]+)*")
 # What the TypeScript compiler writes for CommonJS.
-EXPORT_STAR = re.compile(rb"[\w.]*__export(?:Star)?\(require")
+EXPORT_STAR = lazy_regex(rb"[\w.]*__export(?:Star)?\(require")
 
 
 class ImportWalker(Walker):

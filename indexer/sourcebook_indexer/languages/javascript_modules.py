@@ -7,10 +7,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.language import Modules, folders_above, relative_path
 
-EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
-BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm?|cjs|types|modern|legacy)/)?|^(?:\./)?")
+EXTENSION = lazy_regex(r"(?:\.d)?\.[cm]?[jt]sx?$")
+BUILD_FOLDER = lazy_regex(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm?|cjs|types|modern|legacy)/)?|^(?:\./)?")
 
 
 class JavaScriptModules(Modules):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, DOUBLE_QUOTED, TRIPLE_QUOTED, Language
 from sourcebook_indexer.languages.model import Kind
 from sourcebook_indexer.languages.syntax import blanked, child_of_type
@@ -13,12 +14,12 @@ from sourcebook_indexer.languages.walker import Place, Walker
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-IMPORT = re.compile(r"import\s+([\w.]+)\.(\*|\w+)(?:\s+as\s+(\w+))?")
+IMPORT = lazy_regex(r"import\s+([\w.]+)\.(\*|\w+)(?:\s+as\s+(\w+))?")
 # The grammar takes these for expressions, or gives up on the rest of the file.
-ANNOTATION_ARGUMENTS = re.compile(rb'(?m)(^[ \t]*@[\w:.]+)(\((?:[^()"]++|"[^"]*+"|\([^()]*+\))*+\))')
-DELEGATE = re.compile(rb"(?m)(^(?![ \t]*(?:\w+ )*va[lr] ).*?)( by [\w.]+)(?= \{$)")
-SOFT_KEYWORD = re.compile(rb"\b(?:suspend|open|data|inline|operator|value)(?=[:(,)]| =)")
-PARTED_CONSTRUCTOR = re.compile(rb"(\bclass [^\n({]+)(\n[ \t]*(?:@?\w+\s+)*constructor)\(")
+ANNOTATION_ARGUMENTS = lazy_regex(rb'(?m)(^[ \t]*@[\w:.]+)(\((?:[^()"]++|"[^"]*+"|\([^()]*+\))*+\))')
+DELEGATE = lazy_regex(rb"(?m)(^(?![ \t]*(?:\w+ )*va[lr] ).*?)( by [\w.]+)(?= \{$)")
+SOFT_KEYWORD = lazy_regex(rb"\b(?:suspend|open|data|inline|operator|value)(?=[:(,)]| =)")
+PARTED_CONSTRUCTOR = lazy_regex(rb"(\bclass [^\n({]+)(\n[ \t]*(?:@?\w+\s+)*constructor)\(")
 
 
 class KotlinWalker(Walker):

@@ -1,14 +1,14 @@
 """Reads one parameter from its text, in the two orders that languages write it."""
 
-import re
 from functools import lru_cache
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.model import Parameter
 
-BRACKET_OR_EQUALS = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|[=-]>|[][(){}<>=]')
-ANNOTATIONS = re.compile(r"(?:@[\w.:]+(?:\(.*?\))? +|#?\[[A-Za-z].*?\] +(?=[\w?]))*")
-NAME_FIRST = re.compile(r"(?:^|(?<=[ .*&]))(\{.*?\}|\[.*?\]|\(.*?\)|[\w$]+)(\?)? ?(?:: ?(.*))?$")
-TYPE_FIRST = re.compile(r"\( ?[*&^] ?(\w+)\)|(?<=[ *&>\].$])(\w+)(?: ?\[.*\])?$")
+BRACKET_OR_EQUALS = lazy_regex(r'"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|[=-]>|[][(){}<>=]')
+ANNOTATIONS = lazy_regex(r"(?:@[\w.:]+(?:\(.*?\))? +|#?\[[A-Za-z].*?\] +(?=[\w?]))*")
+NAME_FIRST = lazy_regex(r"(?:^|(?<=[ .*&]))(\{.*?\}|\[.*?\]|\(.*?\)|[\w$]+)(\?)? ?(?:: ?(.*))?$")
+TYPE_FIRST = lazy_regex(r"\( ?[*&^] ?(\w+)\)|(?<=[ *&>\].$])(\w+)(?: ?\[.*\])?$")
 
 
 @lru_cache(4096)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.language import (
     DOUBLE_QUOTED,
@@ -26,10 +27,10 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 SOURCE_FOLDERS = {"src", "lib", "Lib", "python", "site-packages"}
-MAIN_GUARD = re.compile(rb"if\s+__name__\s*==\s*.__main__")
-DECORATOR = re.compile(rb"@[\w.]*?(overload|classmethod|staticmethod|property|\.setter|\.deleter)\b")
-DEPRECATION_WARNING = re.compile(rb"[\w.]*warn\(.*DeprecationWarning", re.DOTALL)
-LONG_COMMENT = re.compile(rb"\n(?:[ \t]*+#(?!.*(?:\"\"\"|''')).*\n){40,}")
+MAIN_GUARD = lazy_regex(rb"if\s+__name__\s*==\s*.__main__")
+DECORATOR = lazy_regex(rb"@[\w.]*?(overload|classmethod|staticmethod|property|\.setter|\.deleter)\b")
+DEPRECATION_WARNING = lazy_regex(rb"[\w.]*warn\(.*DeprecationWarning", re.DOTALL)
+LONG_COMMENT = lazy_regex(rb"\n(?:[ \t]*+#(?!.*(?:\"\"\"|''')).*\n){40,}")
 ESCAPES = {"\\\\": "\\", '\\"': '"', "\\'": "'", "\\\n": "\n"}
 
 

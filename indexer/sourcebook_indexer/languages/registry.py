@@ -1,7 +1,6 @@
 """The languages that are read. To add one, write its module and list it here."""
 
-import re
-
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.c import C
 from sourcebook_indexer.languages.csharp import CSHARP
 from sourcebook_indexer.languages.go import GO
@@ -21,7 +20,7 @@ _BY_INTERPRETER = {program: each for each in LANGUAGES.values() for program in e
 _TITLES = [title for each in LANGUAGES.values() for title in each.titles]
 SUPPORTED = f"{', '.join(_TITLES[:-1])} and {_TITLES[-1]}"
 
-_INTERPRETER = re.compile(rb"#! *(?:\S*/env +(?:-\S+ +|\w+=\S* +)*)?(?:\S*/)?([a-z]+)")
+_INTERPRETER = lazy_regex(rb"#! *(?:\S*/env +(?:-\S+ +|\w+=\S* +)*)?(?:\S*/)?([a-z]+)")
 
 
 def language_of(path: str, head: bytes = b"") -> Language | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, cast
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.language import FileModules, Language
 from sourcebook_indexer.languages.model import Kind, Parameter, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import name_first
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 ACCESS = {"public", "protected", "private"}
-CLASS_MAKER = re.compile(rb"(?:Struct\.new|Class\.new|Data\.define)\b")
-KEYWORD_PARAMETER = re.compile(r"(\w+): ?(.*)")
+CLASS_MAKER = lazy_regex(rb"(?:Struct\.new|Class\.new|Data\.define)\b")
+KEYWORD_PARAMETER = lazy_regex(r"(\w+): ?(.*)")
 
 
 class RubyWalker(Walker):

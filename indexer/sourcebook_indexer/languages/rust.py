@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.language import C_COMMENT, CHARACTER, Language, Modules, folders_above
 from sourcebook_indexer.languages.model import Import, Symbol, Visibility
@@ -17,13 +18,13 @@ if TYPE_CHECKING:
 
 ITEM_START = rb"#\[|//|pub\b|(?:async|const|enum|fn|impl|mod|static|struct|trait|type|unsafe|use)\b"
 # A macro's tokens are not parsed, so `wrap! { items }` is shown to the parser as `mod w { items }`.
-WRAPPER = re.compile(rb"(?m)^[ \t]*(?:[\w:]{4,}! ?|\w{3}! )(?=\{\s*(?:if #\[|%s))" % ITEM_START)
-BRANCH = re.compile(
+WRAPPER = lazy_regex(rb"(?m)^[ \t]*(?:[\w:]{4,}! ?|\w{3}! )(?=\{\s*(?:if #\[|%s))" % ITEM_START)
+BRANCH = lazy_regex(
     rb"\b(?:else +)?if #\[cfg\((?:[^\]{]*)\)\]\s*(?=\{)|(?<=\} )else (?=\{\s*(?:%s))" % ITEM_START
 )
-CFG_IF = re.compile(rb"(?ms)^([ \t]*)[\w:]*cfg_if! ?\{(?:[^\n]*\}$|.*?^\1\})")
+CFG_IF = lazy_regex(rb"(?ms)^([ \t]*)[\w:]*cfg_if! ?\{(?:[^\n]*\}$|.*?^\1\})")
 STAND_IN = b"mod w"
-CRATE_NAME = re.compile(r'^\[(?:package|lib)\][^\[]*?^name\s*=\s*"([^"]+)"', re.MULTILINE)
+CRATE_NAME = lazy_regex(r'^\[(?:package|lib)\][^\[]*?^name\s*=\s*"([^"]+)"', re.MULTILINE)
 
 
 class RustWalker(Walker):

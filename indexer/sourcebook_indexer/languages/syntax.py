@@ -8,16 +8,18 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 MAX_VALUE_BYTES = 240
 MAX_BYTES_BEFORE_NAME = 400
-COMMENT_MARK = re.compile(rb"#|/[/*]")
-NESTING = re.compile(rb"""[(\[{<"'#/]""")
+COMMENT_MARK = lazy_regex(rb"#|/[/*]")
+NESTING = lazy_regex(rb"""[(\[{<"'#/]""")
 CLOSED_UP = [("( ", "("), ("[ ", "["), (" )", ")"), (" ]", "]"), (",)", ")"), (",]", "]"), (", }", " }")]
-TYPE_ARGUMENTS_SPACE = re.compile(r"(?<=\w<) |,? (?=>\()|,(?= >)")
-DOTTED_NAME = re.compile(r"[\w$]+(?:(?:\.|::|\\)[\w$]+)*")
+TYPE_ARGUMENTS_SPACE = lazy_regex(r"(?<=\w<) |,? (?=>\()|,(?= >)")
+DOTTED_NAME = lazy_regex(r"[\w$]+(?:(?:\.|::|\\)[\w$]+)*")
 
 
 class SourceText:

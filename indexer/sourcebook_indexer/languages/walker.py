@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages import comments
 from sourcebook_indexer.languages.model import Import, Kind, Parameter, ParsedFile, Symbol, Visibility
 from sourcebook_indexer.languages.parameters import name_first
@@ -22,9 +23,9 @@ ANNOTATIONS = {
     *("decorator", "attribute_item", "attribute_list", "annotation", "marker_annotation"),
     *("template_parameter_list", "annotated_expression"),
 }
-ACCESS = re.compile(r"\b(?:public|protected|internal|private)\b")
-DEPRECATING_ANNOTATION = re.compile(rb"(?:[@\[.\\]|, ?)(?:[Dd]eprecated|Obsolete)\b")
-FILE_COMMENT = re.compile(rb"[@\\](?:file|fileoverview|module|packageDocumentation)\b")
+ACCESS = lazy_regex(r"\b(?:public|protected|internal|private)\b")
+DEPRECATING_ANNOTATION = lazy_regex(rb"(?:[@\[.\\]|, ?)(?:[Dd]eprecated|Obsolete)\b")
+FILE_COMMENT = lazy_regex(rb"[@\\](?:file|fileoverview|module|packageDocumentation)\b")
 
 
 class Place(NamedTuple):

@@ -2,15 +2,18 @@
 
 import posixpath
 import re
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.formats.anchors import github_slug
-from sourcebook_indexer.formats.blocks import Metadata
 from sourcebook_indexer.formats.extensions import HTML_EXTENSIONS
-from sourcebook_indexer.formats.site import Site
+
+if TYPE_CHECKING:
+    from sourcebook_indexer.formats.blocks import Metadata
+    from sourcebook_indexer.formats.site import Site
 
 Forge = Literal["github", "gitlab", "gitea", "bitbucket"]
 SiteStyle = Literal[
@@ -36,7 +39,7 @@ _RENDERED = (
     ".rdoc",
 )
 # A site generator makes no page of these.
-_NOT_A_PAGE = re.compile(
+_NOT_A_PAGE = lazy_regex(
     r"(?i)\.(?:pdf|ya?ml|json|proto|rd|pod|rdoc|tex|texi|texinfo|txi|man|in|[1-9][a-z]*)$"
 )
 # Docusaurus drops the number in `02-brewing`, unless it starts a date or a version.
@@ -127,7 +130,7 @@ class Links(msgspec.Struct, frozen=True, kw_only=True):
                 return _moved(page, slug) if slug else _without_index(page)
 
 
-def slug_of(site: Site, path: str, metadata: Metadata) -> str:
+def slug_of(site: "Site", path: str, metadata: "Metadata") -> str:
     """Where the front matter or the site's configuration moves a page."""
     page = posixpath.splitext(path.removeprefix(site.root))[0]
     if site.generator == "docusaurus":

@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.model import Kind, Symbol
 
-IDENTIFIER = re.compile(r"~?(?:[^\W\d]|\$)[\w$]*")
-SEPARATOR = re.compile(r"::|->|\.#?|[/#\\]")
-KEYWORD = re.compile(r"^(class|def|enum|fn|func|function|interface|struct|trait|type|union) +")
+IDENTIFIER = lazy_regex(r"~?(?:[^\W\d]|\$)[\w$]*")
+SEPARATOR = lazy_regex(r"::|->|\.#?|[/#\\]")
+KEYWORD = lazy_regex(r"^(class|def|enum|fn|func|function|interface|struct|trait|type|union) +")
 
 Key = tuple[str, tuple[str, ...]]
 """A file and a qualified name in it. Overloads share one."""

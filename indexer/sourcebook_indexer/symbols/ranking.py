@@ -1,25 +1,25 @@
 """Which of a name's definitions come first. A rank is fixed at build time, and the lowest is the best."""
 
-import re
 from functools import cache, lru_cache
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.model import Import, Kind, Symbol, Visibility
 
-PERIPHERAL = re.compile(
+PERIPHERAL = lazy_regex(
     r"(?:^|/)(?:tests?|testdata|examples?|samples|bench(?:marks?)?|tools|scripts|_?vendor|third_party"
     r"|docs|website|demos?|buildSrc)/"
     r"|[._](?:test|spec|min|gradle)\.\w+$"
 )
-INTERNAL = re.compile(r"(?:^|/)(?:internal|cmd)/")
-BUILD_FOLDER = re.compile(r"(?:^|(?<=/))(?:dist|build|out|esm?\d*|cjs|umd|commonjs)/")
-DECLARATIONS = re.compile(r"(?:^|(?<=/))(?:types/|typings/)?[^/]+\.d\.[cm]?ts$")
-OUTPUT_FOLDER = re.compile(rf"{BUILD_FOLDER.pattern}|(?:^|(?<=/))(?:src|lib|types|modern|legacy|ts[\d.]+)/")
-OUTPUT_NAMING = re.compile(rf"{OUTPUT_FOLDER.pattern}|-stubs\b|\.[^/]*$")
+INTERNAL = lazy_regex(r"(?:^|/)(?:internal|cmd)/")
+BUILD_FOLDER = lazy_regex(r"(?:^|(?<=/))(?:dist|build|out|esm?\d*|cjs|umd|commonjs)/")
+DECLARATIONS = lazy_regex(r"(?:^|(?<=/))(?:types/|typings/)?[^/]+\.d\.[cm]?ts$")
+OUTPUT_FOLDER = lazy_regex(rf"{BUILD_FOLDER.pattern}|(?:^|(?<=/))(?:src|lib|types|modern|legacy|ts[\d.]+)/")
+OUTPUT_NAMING = lazy_regex(rf"{OUTPUT_FOLDER.pattern}|-stubs\b|\.[^/]*$")
 """What differs between the paths of a file and of its copies."""
 COMMONJS = ".cjs", ".cts"
 """Such a build wraps a module's names in another shape."""
-JAVASCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
-SPECIALISATION = re.compile(r"(?:class|struct) \w+<")
+JAVASCRIPT = lazy_regex(r"\.[cm]?[jt]sx?$")
+SPECIALISATION = lazy_regex(r"(?:class|struct) \w+<")
 KIND_ORDER: dict[Kind, int] = {
     **dict.fromkeys(("class", "type", "function", "macro"), 0),
     **dict.fromkeys(("module", "constant", "variable"), 1),

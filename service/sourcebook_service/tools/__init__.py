@@ -1,6 +1,6 @@
 """The tools. MCP, REST, the command line and the Help page all run these declarations."""
 
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -14,7 +14,8 @@ class Registered(NamedTuple):
     declaration: str
 
     def load(self) -> "Tool[Any, Any]":
-        tool: Tool[Any, Any] = resolve_name(f"{__name__}.{self.declaration}")
+        module, name = self.declaration.split(":")
+        tool: Tool[Any, Any] = getattr(import_module(f"{__name__}.{module}"), name)
         return tool
 
 

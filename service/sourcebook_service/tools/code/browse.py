@@ -2,7 +2,6 @@
 
 import io
 import posixpath
-import re
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -12,6 +11,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_service.tools.code.source import existing_file, existing_path, left_out, source_of
 from sourcebook_service.tools.paging import Column, Line, LineOffset, Offset, byte_length, page_lines
 from sourcebook_service.tools.tool import (
@@ -27,7 +27,7 @@ from sourcebook_service.tools.tool import (
 
 MAX_GLOB_CHARACTERS = 1000
 LINK_FRAGMENT_BYTES = 40
-PLACE = re.compile(r"(.+):([1-9]\d{0,8})(?:-\d+)?:?")
+PLACE = lazy_regex(r"(.+):([1-9]\d{0,8})(?:-\d+)?:?")
 """A path and a line, as other replies write them."""
 
 Folder = Annotated[str, Meta(description="Default: the root")]
