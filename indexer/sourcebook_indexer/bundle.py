@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sourcebook_indexer.project.links import Links
     from sourcebook_indexer.search.code.index import CodeIndex
     from sourcebook_indexer.search.docs_index import DocsIndex
+    from sourcebook_indexer.search.store import Store
     from sourcebook_indexer.snapshot.files import Snapshot
     from sourcebook_indexer.symbols.table import SymbolTable
 
@@ -38,10 +39,16 @@ class Bundle:
         self._next_look = 0.0
 
     @cached_property
-    def docs(self) -> "DocsIndex":
+    def docs(self) -> "Store":
+        from sourcebook_indexer.search.store import Store
+
+        return Store(self.parts)
+
+    @cached_property
+    def docs_index(self) -> "DocsIndex":
         from sourcebook_indexer.search.docs_index import DocsIndex
 
-        return DocsIndex(self.parts)
+        return DocsIndex(self.docs)
 
     @cached_property
     def snapshot(self) -> "Snapshot":

@@ -145,6 +145,6 @@ def _warm_up(bundle: Bundle) -> None:
     from sourcebook_indexer.grep.signatures import signatures_of
 
     signatures_of(bundle.snapshot)
-    _ = bundle.docs, bundle.links, bundle.snapshot.names
+    _ = bundle.docs_index, bundle.links, bundle.snapshot.names
     if bundle.has_symbols:
-        _ = bundle.symbols.modules_by_name, bundle.docs.explainer
+        _ = bundle.symbols.modules_by_name, bundle.docs_index.explainer

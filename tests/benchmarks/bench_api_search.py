@@ -85,7 +85,8 @@ def _rows(folder, bundles, ablate):
     for signal, change in ABLATIONS.items() if ablate else ():
         replies = {}
         for key, bundle in bundles.items():
-            bundle.docs = reweighted(bundle, replace(DOCS_WEIGHTS, **change))
+            bundle.docs_index = reweighted(bundle, replace(DOCS_WEIGHTS, **change))
+            bundle.docs = bundle.docs_index.store
             replies |= {
                 n: reply(bundle, each["query"]) for n, each in enumerate(questions) if each["package"] == key
             }

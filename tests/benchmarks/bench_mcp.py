@@ -1,7 +1,11 @@
-"""Requests a second under wrk, and the wait for a tool list on stdio, beside the official SDK's server."""
+"""Requests a second under wrk, and the wait for a tool list on stdio, beside the official SDK's server.
+
+For a search, that server has tantivy as `bench_search` does, and is sent each query without our stop words.
+Both reply with five hits and their excerpts as text, without marks. Sourcebook also names further sections,
+and logs and counts each call.
+"""
 
 import json
-import random
 import re
 import socket
 import statistics
@@ -12,16 +16,16 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import tantivy
-
 from sourcebook_indexer import open_bundle
+from tests.benchmarks import tantivy_sections
+from tests.benchmarks.bench_search import drawn_queries, same_terms, sections_of
 from tests.benchmarks.harness import Row, program
 from tests.support import SOURCEBOOK, Connection, serving, tool_request
 
 SDK_SERVER = [sys.executable, str(Path(__file__).with_name("sdk_server.py"))]
 SDK = "SDK server"
 SECONDS, ROUNDS, CONNECTIONS = 3, 3, 16
-QUERIES_A_ROUND = 40_000
+QUERIES_A_ROUND = 20_000
 SEARCH = "docs__search_docs"
 
 SEND_EACH_LINE = """
@@ -38,16 +42,18 @@ end
 
 def run(corpora):
     bundle = corpora.bundle("python-docs")
-    sections = list(sections_of(open_bundle(bundle)))
-    queries = distinct_queries(sections, QUERIES_A_ROUND * (ROUNDS + 1))
-    with serving("--index", bundle) as one, sdk_server(sections) as peer:
-        ours, theirs = throughputs([one.url, peer], "sys__now", [{}] * (ROUNDS + 1))
+    docs = open_bundle(bundle).docs
+    queries = drawn_queries(docs, QUERIES_A_ROUND * (ROUNDS + 1))
+    with serving("--index", bundle) as one, sdk_server(sections_of(docs)) as peer:
+        ours, theirs = throughputs("sys__now", dict.fromkeys([one.url, peer], [{}] * (ROUNDS + 1)))
         yield Row("A trivial tool over MCP", ours, SDK, theirs, "req/s", True)
-        ours, theirs = throughputs([one.url, peer], SEARCH, [{"query": query} for query in queries])
+        calls = {one.url: [{"query": query} for query in queries]}
+        calls[peer] = [{"query": same_terms(query)} for query in queries]
+        ours, theirs = throughputs(SEARCH, calls)
         yield Row("Search over MCP, python-docs", ours, f"{SDK} with tantivy", theirs, "req/s", True)
         with serving("--index", bundle, "--workers", 2) as two:
             heavy = [{"query": query, "max_results": 25} for query in queries]
-            ours, theirs = throughputs([two.url, one.url], SEARCH, heavy)
+            ours, theirs = throughputs(SEARCH, dict.fromkeys([two.url, one.url], heavy))
         yield Row("Search for 25 hits, `--workers 2`", ours, "one worker", theirs, "req/s", True)
     commands = [SOURCEBOOK, "serve", "--stdio", "--index", bundle], SDK_SERVER
     rounds = [[tool_list_ms(command) for command in commands] for _ in range(9)]
@@ -55,38 +61,10 @@ def run(corpora):
     yield Row("From start to the tool list, on stdio", ours, SDK, theirs)
 
 
-def sections_of(bundle):
-    for entry in bundle.docs.entries:
-        document = bundle.docs.document(entry.id)
-        rows = document.text.split("\n")
-        ends = [section.row for section in document.sections[1:]] + [len(rows)]
-        for section, end in zip(document.sections, ends, strict=True):
-            body = "\n".join(rows[section.row : end])
-            yield {"id": f"{entry.id}#{section.anchor}", "heading": section.heading, "body": body}
-
-
-def distinct_queries(sections, count):
-    """Two to four words of one section each."""
-    chance, queries = random.Random(0), {}
-    words = (re.findall(r"\b[a-z]{4,}\b", section["body"].lower()) for section in sections)
-    words = [found for found in words if len(found) >= 4]
-    while len(queries) < count:
-        queries[" ".join(chance.sample(chance.choice(words), chance.randint(2, 4)))] = None
-    return list(queries)
-
-
 @contextmanager
 def sdk_server(sections):
-    schema = tantivy.SchemaBuilder()
-    schema.add_text_field("id", stored=True, tokenizer_name="raw")
-    for field in ("heading", "body"):
-        schema.add_text_field(field, stored=True, tokenizer_name="en_stem")
     with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
-        writer = tantivy.Index(schema.build(), path=folder).writer(num_threads=1)
-        for section in sections:
-            writer.add_document(tantivy.Document(**section))
-        writer.commit()
-        writer.wait_merging_threads()
+        tantivy_sections.write(folder, sections)
         descriptor = listener.fileno()
         with subprocess.Popen([*SDK_SERVER, str(descriptor), folder], pass_fds=[descriptor]) as process:
             try:
@@ -95,12 +73,14 @@ def sdk_server(sections):
                 process.terminate()
 
 
-def throughputs(urls, tool, calls):
+def throughputs(tool, calls_by_url):
     """Each server's median. They take turns, each round has its own calls, and the first only warms up."""
-    for url in urls:
+    for url, calls in calls_by_url.items():
         assert not Connection(url).call(tool, **calls[0]).startswith("Error")
-    shares = [calls[start :: ROUNDS + 1] for start in range(ROUNDS + 1)]
-    rounds = [[requests_a_second(url, tool, share) for url in urls] for share in shares]
+    rounds = [
+        [requests_a_second(url, tool, calls[start :: ROUNDS + 1]) for url, calls in calls_by_url.items()]
+        for start in range(ROUNDS + 1)
+    ]
     return map(statistics.median, zip(*rounds[1:], strict=True))
 
 

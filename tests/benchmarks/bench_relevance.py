@@ -75,15 +75,15 @@ def run(corpora):
     ]
     if not judged:
         raise Skipped("needs a corpus with a queries.jsonl")
-    ours = {corpus.name: corpus.ours(corpus.bundle.docs) for corpus in judged}
+    ours = {corpus.name: corpus.ours(corpus.bundle.docs_index) for corpus in judged}
     peers = {
         peer: {corpus.name: corpus.theirs(engine) for corpus in judged} for peer, engine in PEERS.items()
     }
     for peer, theirs in peers.items():
         yield from _rows("", ours, peer, theirs, each_corpus=peer == "bm25s")
-    guessing = {c.name: c.with_guesses(c.bundle.docs) for c in judged}
+    guessing = {c.name: c.with_guesses(c.bundle.docs_index) for c in judged}
     misled = {
-        c.name: [each for shift in WRONG_GUESSES for each in c.with_guesses(c.bundle.docs, shift)]
+        c.name: [each for shift in WRONG_GUESSES for each in c.with_guesses(c.bundle.docs_index, shift)]
         for c in judged
     }
     yield from _rows(" with `also`", guessing, "ourselves without it", ours)
@@ -94,7 +94,9 @@ def run(corpora):
         yield from _rows("", ours, f"ourselves without {signal}", without)
         yield _left_out(ours, signal, without)
     if find_spec("onnxruntime"):
-        semantic = {c.name: c.ours(open_bundle(corpora.bundle(c.name, "--semantic")).docs) for c in judged}
+        semantic = {
+            c.name: c.ours(open_bundle(corpora.bundle(c.name, "--semantic")).docs_index) for c in judged
+        }
         yield from _rows(" with --semantic", semantic, "bm25s", peers["bm25s"], each_corpus=True)
 
 

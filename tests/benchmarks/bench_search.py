@@ -1,45 +1,65 @@
-"""Search in process, beside tantivy on the same sections and Whoosh's own searcher on the same index."""
+"""Search in process, beside tantivy on the same sections with the same terms.
 
+Each side reads the query, ranks, and returns five hits, each with its place and the excerpt that suits the
+query best. With marks, it also returns the ranges of the excerpt that match. tantivy finds those while it
+chooses the excerpt, so leaving them out saves it little. Its queries lose our stop words beforehand, untimed.
+
+Each row comes from a new process, and is timed from the first query after both indexes are opened.
+"""
+
+import json
+import multiprocessing
+import os
 import random
 import re
+import statistics
+import tempfile
+from pathlib import Path
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.search.index.whoosh_reader import FIELD, FOLDER
-from sourcebook_indexer.search.index.whoosh_writer import importing_whoosh
-from sourcebook_indexer.search.query import Query
-from tests.benchmarks.harness import WORK, Row, elapsed_ms, percentile
-from tests.benchmarks.search_peers import Tantivy
-from tests.support import sourcebook
+from sourcebook_indexer.search.english import STOP_WORDS
+from sourcebook_indexer.search.query import SHORT_QUERY_WORDS
+from tests.benchmarks import tantivy_sections
+from tests.benchmarks.harness import Row, elapsed_ms, percentile
 
-with importing_whoosh():
-    import whoosh.index
-    from whoosh.query import Or, Term
-
-QUERIES = 1000
-WHOOSH_QUERIES = 200
-TURN = 100
-HITS = 5
+CHOSEN = json.loads((Path(__file__).parent / "queries/manuals.json").read_text(encoding="utf-8"))
+DRAWN = 1000
+SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 0))
+TURN = 20
 
 
-def manuals(corpora):
-    for name in corpora.present("python-docs", "linux"):
-        if name == "linux":
-            sourcebook(
-                "index", corpora.tree(name) / "Documentation", "--out", WORK / "linux-manual", timeout=3600
-            )
-        yield name, open_bundle(WORK / "linux-manual" if name == "linux" else corpora.bundle(name))
+def run(corpora):
+    for name in corpora.present(*CHOSEN):
+        bundle = corpora.bundle(name)
+        docs = open_bundle(bundle).docs
+        with tempfile.TemporaryDirectory() as peer:
+            tantivy_sections.write(peer, sections_of(docs))
+            for kind, queries in ("drawn", drawn_queries(docs, DRAWN)), ("chosen", CHOSEN[name]):
+                for marks in False, True:
+                    with multiprocessing.get_context("spawn").Pool(1) as process:
+                        times = process.apply(timed_in_turns, (bundle, peer, queries, marks))
+                    work = f"Five hits{' with marks' * marks}, {name}, first {len(queries):,} {kind} queries"
+                    yield from _rows(work, *times)
 
 
-def section_texts(index):
-    return ["\n".join(index.store.section(number).passages) for number in range(index.store.starts[-1])]
+def _rows(work, ours, theirs):
+    yield Row(f"{work}, p50", percentile(ours, 0.5), "tantivy", percentile(theirs, 0.5))
+    yield Row("The same, p95", percentile(ours, 0.95), "tantivy", percentile(theirs, 0.95))
+    yield Row("The same, mean", statistics.mean(ours), "tantivy", statistics.mean(theirs))
 
 
-def distinct_queries(index, count):
+def sections_of(docs):
+    for page, entry in enumerate(docs.entries):
+        for section in map(docs.section, range(*docs.starts[page : page + 2])):
+            yield f"{entry.id}#{section.anchor}", section.heading, "\n".join(section.passages)
+
+
+def drawn_queries(docs, count):
     """In turn a heading, two to four of a section's words, and a run of five to ten as in a question."""
-    chance, queries = random.Random(0), {}
+    chance, queries = random.Random(SEED), {}
     while len(queries) < count:
-        section = index.store.section(chance.randrange(index.store.starts[-1]))
-        kind = len(queries) % 3
+        section = docs.section(chance.randrange(docs.starts[-1]))
+        kind = chance.randrange(3)
         source = " ".join(section.passages) if kind else section.heading
         found = re.findall(r"\b[a-z][a-z0-9_]+\b", source.lower())
         size = (min(len(found), 6), chance.randint(2, 4), chance.randint(5, 10))[kind]
@@ -49,42 +69,31 @@ def distinct_queries(index, count):
     return list(queries)
 
 
-def timed_in_turns(queries, *engines):
-    """Each query is run once. The engines take turns, so that all meet the same load on the machine."""
-    times = []
+def same_terms(query):
+    """The words that Sourcebook searches for, without the signs that tantivy would take for operators."""
+    found = re.findall(r"\w+", query.lower())
+    telling = [word for word in found if word not in STOP_WORDS]
+    return " ".join(telling if telling and len(found) >= SHORT_QUERY_WORDS else found)
+
+
+def timed_in_turns(bundle, peer, queries, marks):
+    """Each query is run once. The engines take turns, so that both meet the same load on the machine."""
+    from sourcebook_indexer.search.docs_index import search
+    from sourcebook_indexer.search.entries import Filters
+    from sourcebook_indexer.search.marks import Marker
+
+    indexes, everything = [open_bundle(bundle).docs_index], Filters()
+    sections = tantivy_sections.Sections(peer)
+
+    def excerpts(query):
+        found = search(indexes, query, tantivy_sections.HITS, everything)
+        marker = marks and Marker(found.query.terms)
+        return [(hit, marker.spans(hit.snippet)) for hit in found.hits] if marker else found.hits
+
+    ours, theirs = [], []
+    peers_excerpts = sections.marked_excerpts if marks else sections.excerpts
     for start in range(0, len(queries), TURN):
         turn = queries[start : start + TURN]
-        times += zip(
-            *([elapsed_ms(engine, query, HITS) for query in turn] for engine in engines), strict=True
-        )
-    return times
-
-
-def run(corpora):
-    for name, bundle in manuals(corpora):
-        index = bundle.docs
-        tantivy = Tantivy(section_texts(index), WORK / "peer")
-        times = timed_in_turns(distinct_queries(index, 2 * QUERIES), index.search, tantivy.snippets)
-        for label, batch in ("just opened", times[:QUERIES]), ("warm", times[QUERIES:]):
-            ours, theirs = zip(*batch, strict=True)
-            for share in 0.5, 0.95:
-                work = f"Five hits with snippets, {name}, {label}, p{share * 100:.0f}"
-                yield Row(work, percentile(ours, share), "tantivy", percentile(theirs, share))
-        yield _beside_whoosh(name, bundle)
-
-
-def _beside_whoosh(name, bundle):
-    """Whoosh is given the query's terms ready made, and makes no snippets."""
-    index, parsed = bundle.docs, {}
-    for text in distinct_queries(index, WHOOSH_QUERIES):
-        terms = Query(text, [index]).terms
-        parsed[text] = Or([Term(FIELD, term, boost=weight) for term, weight in terms.items()])
-    folder = bundle.folder / bundle.manifest.generation / FOLDER
-    with whoosh.index.open_dir(folder, "docs").searcher() as searcher:
-        times = timed_in_turns(
-            list(parsed), index.search, lambda text, n: searcher.search(parsed[text], limit=n)
-        )
-    ours, theirs = zip(*times, strict=True)
-    return Row(
-        f"A warm search, {name}, p50", percentile(ours, 0.5), "Whoosh's searcher", percentile(theirs, 0.5)
-    )
+        ours += [elapsed_ms(excerpts, query) for query in turn]
+        theirs += [elapsed_ms(peers_excerpts, same_terms(query)) for query in turn]
+    return ours, theirs

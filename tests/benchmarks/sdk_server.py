@@ -23,13 +23,8 @@ async def call_tool(context, params):
 
 
 def search(words):
-    query = index.parse_query(words, ["heading", "body"])
-    snippets = tantivy.SnippetGenerator.create(searcher, query, index.schema, "body")
-    hits = (searcher.doc(address) for _, address in searcher.search(query, 5, count=False).hits)
-    return "\n".join(
-        f"{rank}. {hit['id'][0]} — {hit['heading'][0]}\n   {snippets.snippet_from_doc(hit).fragment()}"
-        for rank, hit in enumerate(hits, 1)
-    )
+    hits = enumerate(sections.excerpts(words), 1)
+    return "\n".join(f"{rank}. {label.decode()}\n{excerpt}" for rank, (label, excerpt) in hits)
 
 
 async def serve_stdio():
@@ -41,11 +36,10 @@ server = Server("peer", on_list_tools=list_tools, on_call_tool=call_tool)
 if len(sys.argv) == 1:
     anyio.run(serve_stdio)
 else:
-    import tantivy
     import uvicorn
+    from tantivy_sections import Sections
 
-    index = tantivy.Index.open(sys.argv[2])
-    searcher = index.searcher()
+    sections = Sections(sys.argv[2])
     app = server.streamable_http_app(json_response=True, stateless_http=True)
     settings = uvicorn.Config(app, log_level="warning", access_log=False)
     uvicorn.Server(settings).run([socket.socket(fileno=int(sys.argv[1]))])

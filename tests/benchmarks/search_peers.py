@@ -9,6 +9,7 @@ from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.search.analysis import words
 from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.search.index.whoosh_writer import importing_whoosh
+from sourcebook_indexer.search.store import Store
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.store.parts import open_unsealed
 from tests.benchmarks.harness import WORK, Skipped
@@ -94,18 +95,10 @@ class Tantivy:
         self._index.reload()
         self._searcher = self._index.searcher()
 
-    def _found(self, query, limit):
-        parsed = self._index.parse_query(query, ["text"])
-        hits = self._searcher.search(parsed, limit, count=False).hits
-        return parsed, [self._searcher.doc(address) for _, address in hits]
-
     def search(self, query, limit):
-        return [document["number"][0] for document in self._found(plain_words(query), limit)[1]]
-
-    def snippets(self, query, limit):
-        parsed, documents = self._found(query, limit)
-        generator = tantivy.SnippetGenerator.create(self._searcher, parsed, self._schema, "text")
-        return [generator.snippet_from_doc(document).fragment() for document in documents]
+        parsed = self._index.parse_query(plain_words(query), ["text"])
+        hits = self._searcher.search(parsed, limit, count=False).hits
+        return [self._searcher.doc(address)["number"][0] for _, address in hits]
 
 
 class StockWhoosh:
@@ -132,9 +125,7 @@ def _emptied(folder):
 
 def reweighted(bundle, weights):
     """Ourselves as a peer: the bundle's documents, indexed again with other weights."""
-    store, folder = bundle.docs.store, _emptied(WORK / "ablation")
-    documents = [
-        replace(store.parsed(page), text=store.document(page).text) for page in range(len(store.entries))
-    ]
+    store, folder = bundle.docs, _emptied(WORK / "ablation")
+    documents = [replace(store.parsed(each.id), text=store.document(each.id).text) for each in store.entries]
     write_docs(folder, documents, model=None, previous=None, progress=silent, weights=weights)
-    return DocsIndex(open_unsealed(folder), weights)
+    return DocsIndex(Store(open_unsealed(folder)), weights)

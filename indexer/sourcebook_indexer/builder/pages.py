@@ -27,9 +27,9 @@ def read_pages(snapshot: Snapshot, site: Site, previous: Parts | None, progress:
     pages = {}
     if previous and PARSED in previous:
         store = Store(previous)
-        for number in (number for number, entry in enumerate(store.entries) if entry.kind == "page"):
-            stored = store.parsed(number)
-            page = stored.unfilled or replace(stored, text=store.document(number).text)
+        for id in (entry.id for entry in store.entries if entry.kind == "page"):
+            stored = store.parsed(id)
+            page = stored.unfilled or replace(stored, text=store.document(id).text)
             if page.digest == reader.digest(page):
                 pages[page.path] = page
     changed = [path for path in paths if path not in pages]

@@ -6,8 +6,8 @@ Bundles hold these terms, so a change here must leave the terms of older bundles
 import re
 import threading
 import unicodedata
-from collections.abc import Container, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import Stemmer
@@ -43,6 +43,7 @@ _LANGUAGES_OF_SCRIPTS = {
     "TAMIL": "ta",
 }
 
+piece_matches, literal_matches = _PIECE.finditer, _LITERAL.finditer
 _local = threading.local()
 
 
@@ -60,6 +61,10 @@ def _word_pattern(text: str) -> re.Pattern[str]:
 def words(text: str) -> list[str]:
     """Identifiers, flags and versions stay whole, and so does a run of a script that has no spaces."""
     return _word_pattern(text).findall(text)
+
+
+def word_matches(text: str) -> Iterator[re.Match[str]]:
+    return _word_pattern(text).finditer(text)
 
 
 def literal_terms(text: str, *, is_name: bool = False) -> list[str]:
@@ -95,6 +100,7 @@ def plain(word: str) -> str:
     return _CLITIC.sub("", word).replace("'", "-") if "'" in word else word
 
 
+@lru_cache(16384)
 def stem(word: str) -> str:
     """By the commonest language of its script."""
     if word.isascii():
@@ -158,30 +164,3 @@ def pieces(word: str) -> list[str]:
 
 def pieces_as_written(word: str) -> list[str]:
     return _PIECE.findall(word)
-
-
-def matching_spans(text: str, terms: Container[str], languages: Sequence[str] = ()) -> list[tuple[int, int]]:
-    """Where the terms stand in a text, for a terminal or a page to mark: in order, and apart."""
-    found = [match.span() for match in _LITERAL.finditer(text) if LITERAL + match[0] in terms]
-    for word in _word_pattern(text).finditer(text):
-        inside = _word_spans(word[0], terms, languages)
-        found += [(word.start() + start, word.start() + end) for start, end in inside]
-    spans: list[tuple[int, int]] = []
-    for start, end in sorted(found):
-        if spans and start <= spans[-1][1]:
-            start, end = spans[-1][0], max(end, spans.pop()[1])
-        spans.append((start, end))
-    return spans
-
-
-def _word_spans(word: str, terms: Container[str], languages: Sequence[str]) -> Iterator[tuple[int, int]]:
-    if is_unspaced(word):
-        ranges = ((at, min(at + size, len(word))) for at in range(len(word)) for size in (1, 2))
-        yield from ((start, end) for start, end in ranges if word[start:end] in terms)
-        return
-    smallest, wholes = analyse(word)
-    if (wholes or smallest)[0] in terms or any(native_term(word, each) in terms for each in languages):
-        yield 0, len(word)
-    elif wholes:
-        found = _PIECE.finditer(word)
-        yield from (piece.span() for piece in found if stem(plain(piece[0]).casefold()) in terms)

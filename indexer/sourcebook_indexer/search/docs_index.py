@@ -1,21 +1,19 @@
-"""The documents of one bundle, and searches on them."""
+"""Searches the documents of one bundle or several."""
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import repeat
 from operator import attrgetter, itemgetter
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
-from sourcebook_indexer.formats.document import Document
+from sourcebook_indexer.base.errors import quoted
 from sourcebook_indexer.search.analysis import last_name
-from sourcebook_indexer.search.entries import CatalogEntry, Filters
+from sourcebook_indexer.search.entries import Filters
 from sourcebook_indexer.search.explaining import Explainer
 from sourcebook_indexer.search.hits import Hit, RunnerUp, make_hit, runner_up
 from sourcebook_indexer.search.index.reader import Index
@@ -24,7 +22,6 @@ from sourcebook_indexer.search.query import Query, Word, needle, never, phrases_
 from sourcebook_indexer.search.ranking import LEADERS, Candidate, Ranking, Scores, add_guesses, best, rank
 from sourcebook_indexer.search.store import Store
 from sourcebook_indexer.search.weights import DOCS_WEIGHTS, DocsWeights
-from sourcebook_indexer.store.parts import Parts
 
 if TYPE_CHECKING:
     from sourcebook_indexer.search.semantic import Meaning
@@ -33,7 +30,6 @@ QUICK_QUERY_CHARACTERS = 400
 QUICK_BUNDLES = 4
 RUNNERS_UP = 2
 MOST_DEFINITIONS = 150
-PARSED_DOCUMENTS = 16
 
 _score, _has_documents = attrgetter("score"), attrgetter("entries")
 _EVERYTHING = Filters()
@@ -44,16 +40,12 @@ class DocsIndex(Index):
 
     weights: DocsWeights
 
-    def __init__(self, parts: Parts, weights: DocsWeights = DOCS_WEIGHTS) -> None:
-        self._parts = parts
-        self.store = Store(parts)
-        super().__init__(parts, "docs", self.store.starts, weights)
-        self.entries = self.store.entries
-        self.is_semantic = any(name.startswith("semantic/") for name in parts)
+    def __init__(self, store: Store, weights: DocsWeights = DOCS_WEIGHTS) -> None:
+        super().__init__(store.parts, "docs", store.starts, weights)
+        self.store, self.entries = store, store.entries
+        self.is_semantic = any(name.startswith("semantic/") for name in store.parts)
         self.originals = [page if e.original is None else e.original for page, e in enumerate(self.entries)]
         self.priors = lru_cache(32)(self._priors)
-        self.parsed = lru_cache(PARSED_DOCUMENTS)(lambda id: self.store.parsed(self._page(id)))
-        self.select = lru_cache(32)(self._select)
 
     def search(self, query: str, limit: int = 5, *, also: str = "") -> list[Hit]:
         return search([self], query, limit, _EVERYTHING, also=also).hits
@@ -80,45 +72,11 @@ class DocsIndex(Index):
         priors = np.array([e.weight * (history if e.is_history else 1) for e in self.entries], np.float32)
         return priors * np.array(list(map(filters.admit, self.entries))) if any(filters) else priors
 
-    def _select(self, filters: Filters) -> Sequence[CatalogEntry]:
-        """In the manual's order."""
-        return sorted(filter(filters.admit, self.entries), key=attrgetter("position"))
-
-    @cached_property
-    def _pages(self) -> dict[str, int]:
-        return {entry.id: page for page, entry in enumerate(self.entries)}
-
-    @cached_property
-    def _other_names(self) -> dict[str, str]:
-        # Where several documents come from one file, its path names the first.
-        entries = self.entries[::-1]
-        names = {entry.id + PurePosixPath(entry.path).suffix: entry.id for entry in entries}
-        names |= {entry.path.rpartition(".")[0]: entry.id for entry in entries}
-        return names | {entry.path: entry.id for entry in entries}
-
-    def __contains__(self, id: str) -> bool:
-        return id in self._pages
-
-    def identify(self, name: str) -> str:
-        """The id of the document with this id or path; empty when there is none."""
-        if name in self._pages or (name := name.strip().removeprefix("./").strip("/")) in self._pages:
-            return name
-        return self._other_names.get(name, "") if name else ""
-
-    def document(self, id: str) -> Document:
-        """Its text and outline; `parsed` has the rest."""
-        return self.store.document(self._page(id))
-
-    def _page(self, id: str) -> int:
-        if id not in self._pages:
-            raise NotFound(f"no document with id {quoted(id)}.{did_you_mean(id, self._pages)}")
-        return self._pages[id]
-
     @cached_property
     def meaning(self) -> "Meaning":
         from sourcebook_indexer.search.semantic import Meaning
 
-        return Meaning(self._parts, self.store.starts, self.weights)
+        return Meaning(self.store.parts, self.store.starts, self.weights)
 
 
 class Found(msgspec.Struct, frozen=True):

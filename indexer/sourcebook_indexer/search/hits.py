@@ -7,8 +7,8 @@ from sourcebook_indexer.search.entries import CatalogEntry
 from sourcebook_indexer.search.phrases import phrase_test
 from sourcebook_indexer.search.query import Query
 from sourcebook_indexer.search.ranking import Candidate, Needles
-from sourcebook_indexer.search.snippets import Shown, best_passage, snippet
-from sourcebook_indexer.search.store import Store, StoredSection
+from sourcebook_indexer.search.snippets import best_passage, snippet
+from sourcebook_indexer.search.store import Shown, Store, StoredSection
 
 FAR_BYTES = 10_000
 """A passage that starts later in its section may not be in the first reply that opens the section."""

@@ -18,9 +18,7 @@ from sourcebook_indexer.formats.blocks import (
 from sourcebook_indexer.formats.document import Section
 from sourcebook_indexer.search.analysis import folded
 from sourcebook_indexer.search.ranking import Needles, excerpt
-
-Shown = tuple[int, int, int]
-"""A passage fit for a snippet: its number, the rows before it in its section, and its rows' common indent."""
+from sourcebook_indexer.search.store import Shown
 
 LONGEST, ENOUGH, SCANT = 750, 240, 120
 """In characters: the most that a passage holds, what needs no more, and what cannot stand alone."""

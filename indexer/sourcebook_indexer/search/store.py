@@ -9,20 +9,28 @@ A page's text is in the snapshot too, but cutting it from there made a search a 
 """
 
 import zlib
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from itertools import accumulate
+from operator import attrgetter
+from pathlib import PurePosixPath
 
 import msgspec
 
+from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
 from sourcebook_indexer.formats.document import Document, Origin, Section
-from sourcebook_indexer.search.entries import CatalogEntry
-from sourcebook_indexer.search.snippets import Shown
+from sourcebook_indexer.search.entries import CatalogEntry, Filters
 from sourcebook_indexer.store.columns import read_columns
 from sourcebook_indexer.store.parts import Parts
 
 ENTRIES = "docs/entries.json"
 SECTIONS, OFFSETS = "docs/sections.msgpack", "docs/offsets"
 PARSED, PARSED_OFFSETS = "docs/parsed", "docs/parsed-offsets"
+PARSED_DOCUMENTS = 16
 _SHARED_FIELDS = "path", "id", "kind", "title", "summary", "category", "slug", "markup"
+
+Shown = tuple[int, int, int]
+"""A passage fit for a snippet: its number, the rows before it in its section, and its rows' common indent."""
 
 
 class StoredSection(msgspec.Struct, gc=False, array_like=True):
@@ -48,22 +56,24 @@ class StoredSection(msgspec.Struct, gc=False, array_like=True):
 
 
 class Store:
-    """Pages and sections are known by their numbers, from 0."""
+    """Safe to share between threads. A document is known by its id, and a section by its number from 0."""
 
     def __init__(self, parts: Parts) -> None:
         self.entries = msgspec.json.decode(parts[ENTRIES].read(), type=list[CatalogEntry])
         self.starts = list(accumulate((entry.section_count for entry in self.entries), initial=0))
         """Each page's first section, and last the number of sections."""
-        self._parts, self._sections = parts, parts[SECTIONS]
+        self.parts, self._sections = parts, parts[SECTIONS]
         (self._offsets,) = read_columns(parts[OFFSETS], 1)
         self._decode = msgspec.msgpack.Decoder(StoredSection).decode
+        self.select = lru_cache(32)(self._select)
+        self.parsed = lru_cache(PARSED_DOCUMENTS)(self._parsed)
 
     def section(self, number: int) -> StoredSection:
         return self._decode(self._sections.read(self._offsets[number], self._offsets[number + 1]))
 
-    def document(self, page: int) -> Document:
+    def document(self, id: str) -> Document:
         """Its text and outline."""
-        entry = self.entries[page]
+        entry = self.entries[page := self._page(id)]
         stored = list(map(self.section, range(self.starts[page], self.starts[page + 1])))
         return Document(
             **{name: getattr(entry, name) for name in _SHARED_FIELDS},
@@ -74,11 +84,42 @@ class Store:
             sections=list(map(_outline, stored)),
         )
 
-    def parsed(self, page: int) -> Document:
+    def _parsed(self, id: str) -> Document:
         """All but its text."""
-        (offsets,) = read_columns(self._parts[PARSED_OFFSETS], 1)
-        packed = self._parts[PARSED].read(offsets[page], offsets[page + 1])
+        page = self._page(id)
+        (offsets,) = read_columns(self.parts[PARSED_OFFSETS], 1)
+        packed = self.parts[PARSED].read(offsets[page], offsets[page + 1])
         return msgspec.msgpack.decode(zlib.decompress(packed), type=Document)
+
+    def _select(self, filters: Filters) -> Sequence[CatalogEntry]:
+        """In the manual's order."""
+        return sorted(filter(filters.admit, self.entries), key=attrgetter("position"))
+
+    @cached_property
+    def _pages(self) -> dict[str, int]:
+        return {entry.id: page for page, entry in enumerate(self.entries)}
+
+    @cached_property
+    def _other_names(self) -> dict[str, str]:
+        # Where several documents come from one file, its path names the first.
+        entries = self.entries[::-1]
+        names = {entry.id + PurePosixPath(entry.path).suffix: entry.id for entry in entries}
+        names |= {entry.path.rpartition(".")[0]: entry.id for entry in entries}
+        return names | {entry.path: entry.id for entry in entries}
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._pages
+
+    def identify(self, name: str) -> str:
+        """The id of the document with this id or path; empty when there is none."""
+        if name in self._pages or (name := name.strip().removeprefix("./").strip("/")) in self._pages:
+            return name
+        return self._other_names.get(name, "") if name else ""
+
+    def _page(self, id: str) -> int:
+        if id not in self._pages:
+            raise NotFound(f"no document with id {quoted(id)}.{did_you_mean(id, self._pages)}")
+        return self._pages[id]
 
 
 def _outline(stored: StoredSection) -> Section:

@@ -11,7 +11,7 @@ from sourcebook_service.web.render.process import Renderer
 from sourcebook_service.web.site import Visit
 
 if TYPE_CHECKING:
-    from sourcebook_indexer.search.docs_index import DocsIndex
+    from sourcebook_indexer.search.store import Store
 
 DOCUMENTS = 4
 DOCUMENTS_HEADINGS = 512
@@ -20,7 +20,7 @@ DOCUMENTS_HEADINGS = 512
 class Reading:
     """It must not refer to its bundle, which could then never be closed."""
 
-    def __init__(self, docs: "DocsIndex", listed: list[ListedDocument], renderer: Renderer) -> None:
+    def __init__(self, docs: "Store", listed: list[ListedDocument], renderer: Renderer) -> None:
         self._docs = docs
         self.contents = Contents(listed)
         self.document = docs.parsed

@@ -3,6 +3,7 @@ import warnings
 import pytest
 
 from sourcebook_indexer import open_bundle
+from sourcebook_indexer.search.docs_index import DocsIndex
 
 CLIENT = '''\
 """Talks to the pot."""
@@ -136,4 +137,4 @@ def test_signatures_stand_as_written(docs):
     ],
 )
 def test_docstrings_are_searched(docs, query, anchor):
-    assert docs.search(query, limit=1)[0].anchor == anchor
+    assert DocsIndex(docs).search(query, limit=1)[0].anchor == anchor

@@ -6,6 +6,7 @@ import pytest
 
 from sourcebook_indexer import build, open_bundle
 from sourcebook_indexer.apidocs.docstrings import markdown_rows, passages
+from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.symbols import conventions
 from tests.support import write_tree
 
@@ -106,7 +107,7 @@ def test_the_public_api_is_listed_once_under_the_names_that_users_write(docs):
     ],
 )
 def test_each_part_is_found_by_itself(docs, query, id, anchor, line):
-    hit = docs.search(query, limit=1)[0]
+    hit = DocsIndex(docs).search(query, limit=1)[0]
     assert (hit.entry.id, hit.anchor, hit.line) == (id, anchor, line)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from sourcebook_indexer import open_bundle
+from sourcebook_indexer.search.docs_index import DocsIndex
 
 FILES = {
     "teapot/__init__.py": '''\
@@ -170,7 +171,7 @@ def test_mkdocstrings_entries(docs):
     ],
 )
 def test_each_docstring_is_found_once(docs, query, id, anchor):
-    assert [(hit.entry.id, hit.anchor) for hit in docs.search(query, limit=5)] == [(id, anchor)]
+    assert [(hit.entry.id, hit.anchor) for hit in DocsIndex(docs).search(query, limit=5)] == [(id, anchor)]
 
 
 def test_a_page_with_only_automodule_is_not_empty(docs):

@@ -183,7 +183,7 @@ def answers(bundle):
     searches = [
         (query, hit.entry, hit.anchor, hit.line, hit.snippet, hit.score)
         for query in ("oolong", "steep sencha", "watr")
-        for hit in bundle.docs.search(query, limit=10)
+        for hit in bundle.docs_index.search(query, limit=10)
     ]
     return documents, files, searches, bundle.omissions(), bundle.manifest.counts
 

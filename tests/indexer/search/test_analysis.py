@@ -4,9 +4,11 @@ import pytest
 
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.formats.readers import read_document
-from sourcebook_indexer.search.analysis import matching_spans, stemmed_language
+from sourcebook_indexer.search.analysis import stemmed_language
 from sourcebook_indexer.search.docs_index import DocsIndex, search
 from sourcebook_indexer.search.entries import Filters
+from sourcebook_indexer.search.marks import Marker
+from sourcebook_indexer.search.store import Store
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.store.parts import open_unsealed
 
@@ -38,7 +40,7 @@ def written(folder, language=""):
     for document, id in zip(documents, PAGES, strict=True):
         document.id = id
     write_docs(folder, documents, model=None, previous=None, progress=silent, language=language)
-    return DocsIndex(open_unsealed(folder))
+    return DocsIndex(Store(open_unsealed(folder)))
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +103,7 @@ def test_a_declared_language_is_stemmed_beside_english(docs, tmp_path):
         assert "german" in [hit.entry.id for hit in found.hits if hit.store is german.store]
         assert not found.remarks
     query = search([german], "Haus", 1, Filters()).query
-    assert matching_spans("Die Häuser", query.terms, query.languages) == [(4, 10)]
+    assert Marker(query.terms, query.languages).spans("Die Häuser") == [(4, 10)]
 
 
 @pytest.mark.parametrize(

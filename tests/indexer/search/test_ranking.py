@@ -1,13 +1,16 @@
 """Which document comes first, for queries as people type them."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook_indexer import open_bundle
-from sourcebook_indexer.search.analysis import matching_spans
+from sourcebook_indexer.search.analysis import analyse
 from sourcebook_indexer.search.docs_index import search
 from sourcebook_indexer.search.entries import Filters
+from sourcebook_indexer.search.marks import Marker
 
 FILLER = "Water is poured, and the leaves unfold in the warm pot. " * 12
 RELEASES = "".join(f"## 1.{minor}.0\n\nThe whistle pitch is louder.\n\n" for minor in range(9, 0, -1))
@@ -62,7 +65,7 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def docs(make_bundle):
-    return open_bundle(make_bundle(FILES)).docs
+    return open_bundle(make_bundle(FILES)).docs_index
 
 
 def ids(docs, query, path="", **options):
@@ -193,15 +196,30 @@ def test_a_definition_explains_a_name_before_a_mention(docs):
         ("boiling kettles", "A Kettle boils.", ["Kettle", "boils"]),
         ("steep", "Set maxSteepTime.", ["Steep"]),
         ("max_steep_time", "`max_steep_time`", ["max_steep_time"]),
+        ("max_steep_time", "self.max_steep_time = max_time", ["max_steep_time", "max", "time"]),
+        ("maxSteepTime", "pot.maxSteepTime()", ["maxSteepTime"]),
+        ("lid", "A solid lid — LID, Lids", ["lid", "LID", "Lids"]),
         ("creme", "🍮 crème", ["crème"]),
         ("配置代理", "如何配置代理服务器", ["配置代理"]),
     ],
 )
 def test_highlights(docs, query, text, marked):
     terms = search([docs], query, 1, Filters()).query.terms
-    assert [text[start:end] for start, end in matching_spans(text, terms)] == marked
+    assert [text[start:end] for start, end in Marker(terms).spans(text)] == marked
 
 
+def test_skipping_words_loses_no_mark(own_bundle):
+    """An accented letter has every word of the text analysed."""
+    store = open_bundle(own_bundle).docs
+    text = " ".join(store.document(entry.id).text for entry in store.entries) + IRREGULAR
+    for word in set(re.findall("[A-Za-z0-9]+", text)):
+        pieces, wholes = analyse(word)
+        for term in pieces + wholes:
+            marker = Marker([term])
+            assert marker.spans(word) == marker.spans(f"{word} ж") != [], (word, term)
+
+
+IRREGULAR = " dying lying tying skies try using possibility stability HTTPServer getURLs UTF8string"
 FRAGMENTS = [
     *"\"“”'’-_.:+#*\\( \n\0ßİﬁ½²ﾞ\u0301",
     "kettle",
@@ -220,4 +238,4 @@ def test_any_text_is_a_query_and_a_short_list_starts_a_long_one(docs, query, pre
     hits = search([docs], query, 10, Filters(), prefix=prefix).hits
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
     assert search([docs], query, 2, Filters(), prefix=prefix).hits == hits[:2]
-    assert matching_spans(query, ()) == []
+    assert Marker(()).spans(query) == []

@@ -12,7 +12,7 @@ QUERIES = read_queries(Path(__file__).with_name("manual-queries.jsonl"))
 
 
 def test_the_manual_answers_its_judged_queries(own_bundle):
-    docs = open_bundle(own_bundle).docs
+    docs = open_bundle(own_bundle).docs_index
     judged = {
         query["query"]: judge(query, [hit.entry.path for hit in docs.search(query["query"], 10)], "corpus/")
         for query in QUERIES

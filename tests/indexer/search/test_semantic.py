@@ -41,8 +41,8 @@ def bundle(make_bundle, model, tmp_path_factory):
 
 def test_a_page_is_found_without_any_of_its_words(bundle, make_bundle):
     query = "reimbursement of money"
-    assert open_bundle(make_bundle(FILES)).docs.search(query) == []
-    docs = open_bundle(bundle).docs
+    assert open_bundle(make_bundle(FILES)).docs_index.search(query) == []
+    docs = open_bundle(bundle).docs_index
     hit = docs.search(query)[0]
     assert (hit.entry.id, hit.anchor) == ("billing", "refunds")
     assert docs.search("zxqv") == []
@@ -67,7 +67,7 @@ def test_a_rebuild_embeds_only_what_changed_and_equals_a_clean_build(tmp_path, m
 def test_without_the_extra_it_answers_by_keyword_and_says_so(bundle, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     monkeypatch.setattr(semantic, "_models", {})
-    found = search([open_bundle(bundle).docs], "vinegar", 5, Filters())
+    found = search([open_bundle(bundle).docs_index], "vinegar", 5, Filters())
     assert [hit.entry.id for hit in found.hits] == ["limescale"]
     assert found.remarks[0].startswith("Searched by keyword only")
     assert "[semantic]" in found.remarks[0]

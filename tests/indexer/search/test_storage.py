@@ -16,6 +16,7 @@ from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.search.index import reader, writer
 from sourcebook_indexer.search.index.whoosh_reader import WEIGHT_STEP, WhooshReader
 from sourcebook_indexer.search.index.whoosh_writer import SortedPostings, importing_whoosh, write_whoosh
+from sourcebook_indexer.search.store import Store
 from sourcebook_indexer.search.writer import write_docs
 from sourcebook_indexer.store.parts import open_unsealed
 
@@ -34,7 +35,7 @@ def written(folder, files):
     for document in documents:
         document.id = document.path
     write_docs(folder, documents, model=None, previous=None, progress=silent)
-    return DocsIndex(open_unsealed(folder))
+    return DocsIndex(Store(open_unsealed(folder)))
 
 
 @pytest.mark.parametrize("word", ["kettle", "cup1"])
@@ -82,7 +83,7 @@ def test_a_planted_pickle_is_not_run(tmp_path, monkeypatch, name, mark):
     data, payload = file.read_bytes(), b"cos\nmkdir\n(Vran\ntR."
     start = data.rindex(mark) if name.endswith("pst") else data.rindex(b"\x80", 0, data.rindex(mark))
     file.write_bytes(data[:start] + payload + data[start + len(payload) :])
-    assert DocsIndex(open_unsealed(tmp_path)).search("zzz")
+    assert DocsIndex(Store(open_unsealed(tmp_path))).search("zzz")
     assert not (tmp_path / "ran").exists()
     with suppress(Exception), whoosh.index.open_dir(tmp_path / "whoosh", "docs").reader() as theirs:
         theirs.postings("text", "zzz")
@@ -94,18 +95,16 @@ def test_a_forged_index_is_refused(tmp_path, name):
     written(tmp_path, PAGES)
     (tmp_path / "whoosh" / name).write_bytes(b"HSH3\1 forged")
     with pytest.raises(DamagedBundle):
-        DocsIndex(open_unsealed(tmp_path)).search("kettle")
+        DocsIndex(Store(open_unsealed(tmp_path))).search("kettle")
 
 
-def test_a_search_imports_nothing_of_whoosh(tmp_path):
-    written(tmp_path, PAGES)
-    code = f"""
-import sys, pathlib
-from sourcebook_indexer.search.docs_index import DocsIndex
-from sourcebook_indexer.store.parts import open_unsealed
-assert DocsIndex(open_unsealed(pathlib.Path({str(tmp_path)!r}))).search("kettle")
-assert "whoosh" not in sys.modules"""
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_reading_imports_no_numpy_and_a_search_nothing_of_whoosh(own_bundle):
+    code = """
+import sys, sourcebook_indexer
+bundle = sourcebook_indexer.open_bundle(sys.argv[1])
+assert bundle.docs.document("search") and "numpy" not in sys.modules
+assert bundle.docs_index.search("ranking") and "whoosh" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code, own_bundle], check=True)
 
 
 def test_compiling_whoosh_warns_nobody(tmp_path):
@@ -146,7 +145,7 @@ ROWS = [
 def test_text_survives_and_a_snippet_is_whole_rows_at_its_line(tmp_path_factory, rows, extension):
     path, text = f"page.{extension}", "\n".join(rows)
     docs, original = written(tmp_path_factory.mktemp("docs"), {path: text}), read_document(path, text)
-    stored = docs.document(path)
+    stored = docs.store.document(path)
     assert (stored.text, stored.lines) == (original.text, original.lines)
     for hit in docs.search("needle"):
         onward = [row.strip() for n, row in enumerate(stored.text.split("\n")) if stored.line(n) >= hit.line]

@@ -61,7 +61,7 @@ class CodeSearchResult(Result, kw_only=True):
 
 def search_code(context: Context, arguments: CodeSearchArguments) -> CodeSearchResult:
     # Listing the tools should not wait for numpy.
-    from sourcebook_indexer.search.analysis import matching_spans
+    from sourcebook_indexer.search.marks import Marker
 
     if not arguments.query.strip():
         raise SourcebookError("the query is empty. Say in a few words what the code does.")
@@ -83,11 +83,9 @@ def search_code(context: Context, arguments: CodeSearchArguments) -> CodeSearchR
             f"exact text.{left_out(context, bundle, path, globs, code=True)}"
         )
     result = CodeSearchResult(project=bundle.label, hits=[], remarks=remarks)
+    marker = context.highlights and Marker(query.terms)
     for hit in found.hits:
-        lines = [
-            HitLine(line, text, matching_spans(text, query.terms) if context.highlights else ())
-            for line, text in hit.lines
-        ]
+        lines = [HitLine(line, text, marker.spans(text) if marker else ()) for line, text in hit.lines]
         others = [Extent(*chunk) for chunk in hit.runners_up]
         result.hits.append(SourceHit(*hit.chunk, hit.path, lines, others, hit.score))
     while len(result.hits) > 1 and byte_length(_render(result)) > context.room(SHORT_REPLY_BYTES):

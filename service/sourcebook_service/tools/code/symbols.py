@@ -169,7 +169,7 @@ def _explanations(bundle: Bundle, name: Name, best: Definition) -> list[Explanat
             islice(explainer.guides(spelling, is_word=not LOOKS_LIKE_CODE.search(spelling)), EXPLANATIONS)
         )
 
-    explainer = bundle.docs.explainer
+    explainer = bundle.docs_index.explainer
     places = guides(str(name)) or (guides(best.qualified_name) if name.qualifiers else [])
     # Without a comment, its entry has only the signature again.
     if best.summary and (own := explainer.reference_entry(best.path, best.line, best.signature)):
@@ -200,7 +200,7 @@ def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, u
         message += f". It may be re-exported from {' or '.join(origins[:3])}"
     if context.suggests and not under and (near := similar_names(lookup, name)):
         return NotFound(f"{message}. Did you mean one of: {', '.join(near)}?{omitted}")
-    if hit := next(bundle.docs.explainer.guides(str(name)), None):
+    if hit := next(bundle.docs_index.explainer.guides(str(name)), None):
         message += f". The document {quoted(hit.entry.id)} mentions it"
     return NotFound(
         f"{message}. {grep} finds any text, including names that are generated, "

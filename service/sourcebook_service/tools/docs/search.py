@@ -54,15 +54,15 @@ class SearchArguments(ProjectArguments, frozen=True, kw_only=True):
 def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = False) -> SearchResult:
     """With `prefix`, the last word may be unfinished."""
     # Listing the tools should not wait for numpy.
-    from sourcebook_indexer.search.analysis import matching_spans
     from sourcebook_indexer.search.docs_index import search, without_partial_matches
+    from sourcebook_indexer.search.marks import Marker
 
     if not (query := arguments.query).strip():
         raise SourcebookError(
             f"the query is empty. Give some words, or use {context.spell('docs__list_docs')}."
         )
     bundles = context.projects.searched(arguments.project)
-    indexes = [bundle.docs for bundle in bundles]
+    indexes = [bundle.docs_index for bundle in bundles]
     filters = Filters(arguments.category, arguments.tag, arguments.path)
     found = search(
         indexes,
@@ -85,7 +85,7 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
     if not found.hits and not definitions:
         raise _nothing_found(context, bundles, query, filters, missing)
     hits = without_partial_matches(found) if definitions else found.hits
-    owners = {bundle.docs.store: bundle for bundle in bundles}
+    owners = {bundle.docs: bundle for bundle in bundles}
     result = SearchResult(
         project=bundles[0].label if len(bundles) == 1 else "",
         hits=[
@@ -102,12 +102,10 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
         )
     if definitions or result.remarks or sum(map(most_bytes, result.hits)) > room:
         fit_to_room(result, room, found.query.needles.values())
-    for hit in result.hits if context.highlights else ():
-        spans = (
-            matching_spans(text, found.query.terms, found.query.languages)
-            for text in (hit.snippet, hit.title, hit.heading)
-        )
-        hit.spans, hit.title_spans, hit.heading_spans = spans
+    if context.highlights:
+        spans = Marker(found.query.terms, found.query.languages).spans
+        for hit in result.hits:
+            hit.spans, hit.title_spans, hit.heading_spans = map(spans, (hit.snippet, hit.title, hit.heading))
     return result
 
 
@@ -119,7 +117,9 @@ def _is_quick(context: Context, arguments: SearchArguments) -> bool:
     is_name = " " not in query and not (query.isalpha() and query.islower())
     if arguments.path or arguments.also or is_name or IDENTIFIER.search(query):
         return False
-    return not is_long_work([bundle.docs for bundle in context.projects.searched(arguments.project)], query)
+    return not is_long_work(
+        [bundle.docs_index for bundle in context.projects.searched(arguments.project)], query
+    )
 
 
 def _names_code(query: str, found: "Found") -> bool:

@@ -1,0 +1,111 @@
+"""Where a query's terms stand in a text, for a terminal or a page to mark."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from sourcebook_indexer.search.analysis import (
+    DEFINED,
+    LITERAL,
+    NATIVE,
+    SYNONYM,
+    analyse,
+    is_unspaced,
+    literal_matches,
+    native_term,
+    piece_matches,
+    plain,
+    stem,
+    word_matches,
+)
+
+Span = tuple[int, int]
+
+_WORDS_ONLY = re.sub(rb"[\W_]", b" ", bytes(range(256))).lower()
+"""Lowers letters, keeps digits, and makes all else a space."""
+_has_other_letters = re.compile("[^\0-\xa9\u2010-\u2031\u2190-\u23ff\u2500-\u2775]").search
+"""Dashes, quotes, arrows and boxes are no letters."""
+
+
+class Marker:
+    """Analysing every word would take ten times as long as the search.
+
+    So in English only those are looked at that have the start of a term, which stemming leaves as it is.
+    """
+
+    def __init__(self, terms: Collection[str], languages: Sequence[str] = ()) -> None:
+        self._terms, self._languages = terms, languages
+        self._starts: list[str] = []
+        self._joined: list[str] = []
+        """The terms that hold signs, such as `dry-run`."""
+        self._has_literals = False
+        for term in terms:
+            if term.isalnum():
+                self._starts.append(_unstemmed_start(term))
+            elif term.startswith(LITERAL):
+                self._has_literals = True
+            elif term and term[0] not in (DEFINED, NATIVE, SYNONYM):
+                self._joined.append(term)
+
+    def spans(self, text: str) -> list[Span]:
+        """In order, and apart."""
+        if self._languages or (not text.isascii() and _has_other_letters(text)):
+            found = [span for word in word_matches(text) for span in self._in_word(word[0], word.start())]
+        else:
+            found = self._in_english(text)
+        if self._has_literals:
+            found += [each.span() for each in literal_matches(text) if LITERAL + each[0] in self._terms]
+        found.sort()
+        spans: list[Span] = []
+        end = -1
+        for span in found:
+            if span[0] > end:
+                spans.append(span)
+                end = span[1]
+            elif span[1] > end:
+                spans[-1] = spans[-1][0], (end := span[1])
+        return spans
+
+    def _in_english(self, text: str) -> list[Span]:
+        found, terms = [], self._terms
+        words = text.encode("ascii", "replace").translate(_WORDS_ONLY).decode() + " "
+        find = words.find
+        for start in self._starts:
+            at = find(start)
+            while at >= 0:
+                end = find(" ", at)
+                if words[at - 1] == " " and stem(words[at:end]) in terms:
+                    found.append((at, end))
+                elif not text[at:end].islower() or text[at - 1 : at].isdigit():
+                    at = words.rfind(" ", 0, at) + 1
+                    found += self._in_word(text[at:end], at)
+                at = find(start, end)
+        for term in self._joined:
+            lowered, at = text.lower(), -1
+            while (at := lowered.find(term, at + 1)) >= 0:
+                if words[at - 1] == " " == words[at + len(term)]:
+                    found.append((at, at + len(term)))
+        return found
+
+    def _in_word(self, word: str, at: int) -> list[Span]:
+        terms = self._terms
+        if is_unspaced(word):
+            ranges = ((start, min(start + size, len(word))) for start in range(len(word)) for size in (1, 2))
+            return [(at + start, at + end) for start, end in ranges if word[start:end] in terms]
+        smallest, wholes = analyse(word)
+        if (wholes or smallest)[0] in terms or any(
+            native_term(word, each) in terms for each in self._languages
+        ):
+            return [(at, at + len(word))]
+        pieces = piece_matches(word) if wholes else ()
+        return [
+            (at + each.start(), at + each.end())
+            for each in pieces
+            if stem(plain(each[0]).casefold()) in terms
+        ]
+
+
+def _unstemmed_start(term: str) -> str:
+    """`tri` comes of `try`, `use` of `using`, `possibl` of `possibility`, and `die` of `dying`."""
+    if len(term) == 3 and term.endswith("ie"):
+        return term[0]
+    return term[:-1] if len(term) > 2 and term.endswith(("e", "i", "y", "bl")) else term
