@@ -23,7 +23,9 @@ def _private_library(tmp_path_factory):
     # Migrated bundles go in the cache too, and only the embedding model is worth keeping.
     cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser()
     os.environ.setdefault("HF_HOME", str(cache / "huggingface"))
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["XDG_CACHE_HOME"] = os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(
+        tmp_path_factory.mktemp("cache")
+    )
 
 
 @pytest.fixture(scope="session")

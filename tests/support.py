@@ -3,20 +3,30 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
+import psutil
+import pytest
 
 REPOSITORY = Path(__file__).parent.parent
-SOURCEBOOK = str(Path(sys.executable).with_name("sourcebook"))
+WINDOWS = sys.platform == "win32"
+SOURCEBOOK = str(Path(sys.executable).with_name("sourcebook.exe" if WINDOWS else "sourcebook"))
 PROTOCOL = "2026-07-28"
+
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(WINDOWS, reason=reason)
 
 
 def write_tree(root, files):
@@ -52,6 +62,16 @@ def eventually(condition, seconds=15):
     return value
 
 
+def terminate(process):
+    """Ends a process and waits. On Windows the command is a launcher, whose children end soon after."""
+    children = []
+    with suppress(psutil.Error):
+        children = psutil.Process(process.pid).children(recursive=True) if WINDOWS else []
+    process.terminate()
+    process.wait(30)
+    assert not psutil.wait_procs(children, 30)[1]
+
+
 def tool_request(tool, arguments):
     """The headers and the body of an MCP `tools/call`."""
     headers = {"Mcp-Protocol-Version": PROTOCOL, "Mcp-Method": "tools/call", "Mcp-Name": tool}
@@ -72,7 +92,7 @@ class Server:
 
     @property
     def log(self):
-        return self._log_path.read_text()
+        return self._log_path.read_text("utf-8")
 
     def call(self, tool, /, **arguments):
         """The text of a tool's reply over MCP. It starts with `Error:` when the tool could not answer."""
@@ -88,8 +108,10 @@ class Server:
 @contextmanager
 def serving(*arguments, port=0, env=None, command=SOURCEBOOK, **options):
     """`sourcebook serve` with the given arguments, ready for requests."""
-    with tempfile.NamedTemporaryFile("w") as log:
-        log_path = Path(log.name)
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        (log_path := Path(folder, "log")).open("wb") as log,
+    ):
         process = subprocess.Popen(
             [command, "serve", "--port", str(port), *map(str, arguments)],
             stdout=log,
@@ -99,8 +121,8 @@ def serving(*arguments, port=0, env=None, command=SOURCEBOOK, **options):
         )
 
         def address():
-            assert process.poll() is None, log_path.read_text()
-            return re.search(r"http://[^/\s]+:(\d+)/mcp", log_path.read_text())
+            assert process.poll() is None, log_path.read_text("utf-8")
+            return re.search(r"http://[^/\s]+:(\d+)/mcp", log_path.read_text("utf-8"))
 
         try:
             server = Server(process, f"http://127.0.0.1:{eventually(address, 60)[1]}", log_path)
@@ -108,8 +130,7 @@ def serving(*arguments, port=0, env=None, command=SOURCEBOOK, **options):
                 server.http.get("/healthz")
                 yield server
         finally:
-            process.terminate()
-            process.wait(30)
+            terminate(process)
 
 
 class Connection:

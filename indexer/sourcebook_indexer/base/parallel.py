@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from typing import Any, TypeVar
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.platform import can_fork_workers, usable_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -26,9 +26,7 @@ def map_on_cores(
 ) -> Iterator[Outcome]:
     """`map`, in order, with few results held at once. Workers inherit `work` and `items` by forking."""
     batches = _batches([size(item) for item in items])
-    # Forking is safe only on Linux and with one thread; spawning would re-run a caller's script.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    workers = min(len(os.sched_getaffinity(0)), len(batches), MAX_WORKERS) if can_fork else 1
+    workers = min(usable_cores(), len(batches), MAX_WORKERS) if can_fork_workers() else 1
     if workers < 2:
         yield from map(work, items)
         return
@@ -71,19 +69,14 @@ def _adopt(work: Callable[[Any], Any], items: Sequence[Any]) -> None:
     global _inherited
     _inherited = work, items
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # An orphan would hold the build lock for ever.
-    when_parent_exits(signal.SIGKILL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def when_parent_exits(stop: signal.Signals) -> None:
-    """Has this worker send itself a signal once its parent is gone."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os.kill(os.getpid(), stop)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _end_with_parent() -> None:
+    """An orphan would hold the build lock for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run(batch: range) -> list[Any]:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.base.isolation import JobStopped, Pool
+from sourcebook_indexer.base.platform import lower_priority
 from sourcebook_indexer.bundle import open_as_stored
 from sourcebook_indexer.store.manifest import MANIFEST
 
@@ -180,8 +181,8 @@ def build_package(package: Package, is_urgent: bool) -> Path | str:
     from sourcebook_indexer.builder.stages import build
     from sourcebook_indexer.sources.packages import StillInstalling
 
-    if not is_urgent and hasattr(os, "nice"):
-        os.nice(BACKGROUND_NICENESS)
+    if not is_urgent:
+        lower_priority(BACKGROUND_NICENESS)
     try:
         # The same version may be whole by the second time.
         with suppress(StillInstalling):

@@ -3,12 +3,10 @@
 import os
 from pathlib import Path
 
+from sourcebook_indexer.base.platform import open_plain_file
 from sourcebook_indexer.project.model import (
     MAX_FILE_BYTES,
 )
-
-# A file may have been swapped for a link or a pipe since it was listed.
-_PLAIN_FILES_ONLY = os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def inside(root: Path, path: str | Path) -> str | None:
@@ -43,7 +41,6 @@ def file_stamp(path: Path) -> object:
 
 
 def read_plain_file(location: str | Path, size: int) -> bytes:
-    with open(
-        location, "rb", 0, opener=lambda path, flags: os.open(path, flags | _PLAIN_FILES_ONLY)
-    ) as stream:
+    # A file may have been swapped for a link or a pipe since it was listed.
+    with open(location, "rb", 0, opener=open_plain_file) as stream:
         return stream.read(size) or b""

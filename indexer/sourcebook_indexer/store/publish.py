@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.platform import flush_to_disk, when_not_in_use
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.store.manifest import (
     LOCK,
@@ -78,9 +79,9 @@ def publish(generation: Path, manifest: Manifest) -> None:
 def make_current(generation: Path, manifest: bytes) -> None:
     (generation / MANIFEST).write_bytes(manifest)
     for path in (*generation.rglob("*"), generation):
-        _flush(path)
-    os.replace(generation / MANIFEST, generation.parent / MANIFEST)
-    _flush(generation.parent)
+        flush_to_disk(path)
+    when_not_in_use(lambda: os.replace(generation / MANIFEST, generation.parent / MANIFEST))
+    flush_to_disk(generation.parent)
     _remove_migrated_copy(generation.parent)
 
 
@@ -92,7 +93,8 @@ def remove_stale_generations(folder: Path) -> bool:
         return False
     for generation in generations(folder):
         if generation.name != current:
-            # Readers have mapped what they need, so a request under way is not hurt.
+            # Readers have mapped what they need, so a request under way is not hurt. Windows keeps a file
+            # that is mapped, and a later build clears it.
             shutil.rmtree(generation, ignore_errors=True)
     return True
 
@@ -102,9 +104,10 @@ def remove_bundle(folder: Path) -> None:
         folder.unlink()  # the bundle that it leads to is not the library's
         return
     with locked(folder):
-        (folder / MANIFEST).unlink(missing_ok=True)
+        when_not_in_use(lambda: (folder / MANIFEST).unlink(missing_ok=True))
         remove_stale_generations(folder)
-        (folder / LOCK).unlink(missing_ok=True)
+        with suppress(PermissionError):  # Windows deletes it on release instead
+            (folder / LOCK).unlink(missing_ok=True)
     _remove_migrated_copy(folder)
     with suppress(OSError):
         folder.rmdir()
@@ -112,11 +115,3 @@ def remove_bundle(folder: Path) -> None:
 
 def _remove_migrated_copy(folder: Path) -> None:
     shutil.rmtree(migrated_folder(folder), ignore_errors=True)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -1,12 +1,11 @@
 """The `sourcebook` command: sets up the process, before anything slow is imported."""
 
 import gc
-import io
 import os
-import resource
 import sys
 
-OPEN_FILES = 8192
+from sourcebook_indexer.base.platform import prepare_process
+
 COLLECT_AFTER_OBJECTS = 100_000
 """More than the imports make. They leave no garbage, and looking for it takes a tenth of a short command."""
 
@@ -15,17 +14,7 @@ def main() -> int:
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
     # Starting numpy's pool of threads takes longer than a search, and nothing here gains from it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Each large file of an open bundle holds a descriptor, and macOS starts with room for 256.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < OPEN_FILES:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES if hard < 0 else min(hard, OPEN_FILES), hard))
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:
-            # It was closed. The next file or socket opened would get its number, and what is written to it.
-            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    prepare_process()
     _import_msgspec_alone()
     from sourcebook_service.cli.commands import run
 

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from sourcebook_indexer import __version__
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.platform import is_closed_pipe
 from sourcebook_service.cli.command import HELP_COLUMNS, Subcommand, UsageError
 from sourcebook_service.cli.output import print_lines, remark
 from sourcebook_service.tools import TOOLS
@@ -47,10 +48,11 @@ def run(words: Sequence[str]) -> int:
     try:
         _run(words[0], words[1:])
         sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes again as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (SourcebookError, OSError) as error:
+        if is_closed_pipe(error):
+            # Python flushes again as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         if isinstance(error, UsageError):
             remark(_usage(words[0]))
         remark(f"Error: {error}")

@@ -2,7 +2,6 @@
 
 import atexit
 import logging
-import os
 import threading
 import time
 from collections import deque
@@ -47,9 +46,10 @@ class Log(logging.Handler):
             text = "".join([self._waiting.popleft() for _ in range(len(self._waiting))])
             data = inert(text).encode(errors="backslashreplace")
             # Python aborts at exit if a thread is stuck holding the lock of `sys.stderr`.
-            with suppress(OSError):
+            # Unlike `os.write`, a file object reaches a Windows console whatever its code page.
+            with suppress(OSError), open(2, "wb", buffering=0, closefd=False) as stream:
                 while data:
-                    data = data[os.write(2, data) :]
+                    data = data[stream.write(data) or 0 :]
             time.sleep(PAUSE_SECONDS)
 
     def _finish(self) -> None:

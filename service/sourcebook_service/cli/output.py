@@ -8,13 +8,15 @@ from functools import cache
 
 import msgspec
 
+from sourcebook_indexer.base.platform import stdout_is_terminal
+
 CONTROL_CHARACTERS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 LOOKS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 
 
 @cache
 def on_terminal() -> bool:
-    return sys.stdout.isatty()
+    return stdout_is_terminal()
 
 
 def inert(text: str) -> str:

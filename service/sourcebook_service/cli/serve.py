@@ -1,7 +1,6 @@
 """`sourcebook serve`."""
 
 import ipaddress
-import signal
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.platform import stop_on_hangup
 from sourcebook_service.cli.command import (
     Option,
     UsageError,
@@ -76,9 +76,8 @@ def serve_command(
         raise UsageError("--python goes with --deps.")
     if stdio and workers > 1:
         raise UsageError("--stdio has one client, so it takes no --workers.")
-    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
-        # A terminal that closes does not reach the gateway's children, which have sessions of their own.
-        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    # A terminal that closes does not reach the gateway's children, which have sessions of their own.
+    stop_on_hangup()
     live = LiveConfig(config, loopback=loopback, has_gateway=bool(mcp_config), public=public or stdio)
     open_service = partial(
         _open_service, indexes, config=live, mcp_config=mcp_config, deps=deps, python=python

@@ -1,7 +1,6 @@
 """The transports to an upstream. They pass what they overhear to `Failures`."""
 
 import os
-import signal
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -17,6 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from sourcebook_indexer.base.platform import end_process_tree, start_process_tree
 from sourcebook_service.gateway.entries import Entry
 from sourcebook_service.gateway.failures import Failures
 
@@ -87,9 +87,7 @@ async def _child(entry: Entry, failures: Failures) -> AsyncIterator[Process]:
     listener.start()
     env = get_default_environment() | entry.env | entry.lineage
     with open(writing, "wb") as log, anyio.CancelScope(shield=True):
-        process = await anyio.open_process(
-            [entry.command, *entry.args], stderr=log, env=env, cwd=entry.cwd, start_new_session=True
-        )
+        process = await start_process_tree([entry.command, *entry.args], env, entry.cwd, log)
     try:
         yield process
     finally:
@@ -106,14 +104,8 @@ async def _end(process: Process) -> None:
             # `wait` would also wait for all who inherited the pipes.
             while process.returncode is None:
                 await anyio.sleep(LOOK_SECONDS)
-        with anyio.move_on_after(GRACE_SECONDS), suppress(OSError):
-            os.killpg(process.pid, signal.SIGTERM)
-            while True:
-                await anyio.sleep(LOOK_SECONDS)
-                os.killpg(process.pid, 0)
     finally:
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
+        await end_process_tree(process, GRACE_SECONDS)
     with anyio.move_on_after(GRACE_SECONDS), suppress(*CLOSED):
         await process.aclose()
 

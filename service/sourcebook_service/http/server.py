@@ -9,16 +9,19 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.base.parallel import when_parent_exits
+from sourcebook_indexer.base.platform import leave_ctrl_c_to_parent, new_server_loop, send_sigterm_to_self
 from sourcebook_service.http.app import application
 from sourcebook_service.http.metrics import SHARED_FOLDER_VARIABLE
 from sourcebook_service.http.protocol import Protocol
@@ -97,7 +100,9 @@ def run(app: ASGIApp, listener: socket.socket, stop_calls: Callable[[], None] = 
     _exit_on_sigterm()
     # A request's objects die with it, so the collector's usual visits would find nothing.
     gc.set_threshold(20_000)
-    server.run([listener])
+    is_worker = multiprocessing.parent_process() is not None
+    with asyncio.Runner(loop_factory=partial(new_server_loop, shares_socket=is_worker)) as runner:
+        runner.run(server.serve([listener]))
 
 
 def run_workers(
@@ -107,9 +112,12 @@ def run_workers(
 
     It carries `config`, so a new worker starts with the settings in force, whatever the file then holds.
     """
+    # Nothing is sent. It closes when this process wants its workers to stop, or is killed.
+    lifeline, held = multiprocessing.Pipe(duplex=False)
 
     def start(listener: Listener) -> BaseProcess:
-        worker = multiprocessing.get_context("spawn").Process(target=_work, args=(open_service, listener))
+        arguments = open_service, listener, lifeline
+        worker = multiprocessing.get_context("spawn").Process(target=_work, args=arguments)
         worker.start()
         return worker
 
@@ -134,9 +142,9 @@ def run_workers(
         finally:
             for listener in listeners:
                 listener.close()
-            for stop in (BaseProcess.terminate, BaseProcess.join):
-                for worker in multiprocessing.active_children():
-                    stop(worker)
+            held.close()
+            for worker in multiprocessing.active_children():
+                worker.join()
 
 
 def _exit_on_sigterm() -> None:
@@ -144,10 +152,15 @@ def _exit_on_sigterm() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
 
-def _work(open_service: Callable[[], Service], listener: Listener) -> None:
-    # Ctrl-C reaches the parent alone, which then stops each worker once.
-    os.setpgid(0, 0)
-    when_parent_exits(signal.SIGTERM)
+def _work(open_service: Callable[[], Service], listener: Listener, lifeline: Any) -> None:
+    def stop_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        send_sigterm_to_self()
+
+    # The parent then stops each worker once.
+    leave_ctrl_c_to_parent()
+    threading.Thread(target=stop_with_parent, daemon=True).start()
     try:
         service = open_service()
     except SourcebookError as error:

@@ -1,16 +1,15 @@
 """MCP over standard input and output: one message a line, in UTF-8, several under way at once."""
 
 import asyncio
-import os
-import signal
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import BinaryIO
 
 import msgspec
 
+from sourcebook_indexer.base.platform import call_on_sigterm, is_closed_pipe, take_standard_streams
 from sourcebook_service.mcp.dispatcher import Dispatcher
 from sourcebook_service.mcp.messages import PARSE_ERROR, Json, RpcError, RpcRequest, is_id, read_request
 from sourcebook_service.service import Service
@@ -26,18 +25,18 @@ STOP_SECONDS = 1
 
 async def serve_stdio(service: Service) -> None:
     """Returns when the input has ended and all of it is answered, or when the client has gone."""
-    output = os.dup(1)
     # Whatever else prints must not end up among the messages.
-    os.dup2(2, 1)
-    with suppress(ConnectionError, TimeoutError), open(output, "wb") as stream:
-        await Connection(service, stream).serve()
+    requests, replies = take_standard_streams()
+    with _until_client_leaves(), suppress(TimeoutError), open(replies, "wb") as output:
+        await Connection(service, requests, output).serve()
 
 
 class Connection:
-    def __init__(self, service: Service, output: BinaryIO) -> None:
+    def __init__(self, service: Service, input_descriptor: int, output: BinaryIO) -> None:
         self._service = service
         self._gateway = service.gateway
         self._dispatcher = Dispatcher(service, on_stdio=True)
+        self._input_descriptor = input_descriptor
         self._output = output
         self._loop = asyncio.get_running_loop()
         self._grace_ends = self._loop.time() + UPSTREAM_GRACE_SECONDS
@@ -53,7 +52,7 @@ class Connection:
         try:
             async with asyncio.timeout(None) as deadline:
                 # Dying of the signal would leave calls unanswered, and the gateway's children behind.
-                self._loop.add_signal_handler(signal.SIGTERM, self._stop, deadline)
+                call_on_sigterm(self._loop, lambda: self._stop(deadline))
                 await asyncio.gather(*workers)
         finally:
             if self._gateway:
@@ -71,7 +70,7 @@ class Connection:
     def _read(self) -> None:
         # The loop may have stopped by the time a line arrives.
         with suppress(RuntimeError):
-            for line in chain(_input_lines(), [None]):
+            for line in chain(_input_lines(self._input_descriptor), [None]):
                 self._room_for_lines.acquire()
                 self._loop.call_soon_threadsafe(self._lines.put_nowait, line)
 
@@ -133,13 +132,24 @@ class Connection:
             self._gateway.on_change = self._announce_tools
 
     def _announce_tools(self) -> None:
-        with suppress(ConnectionError):
+        with _until_client_leaves():
             self._send({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
 
 
-def _input_lines() -> Iterator[bytes]:
+@contextmanager
+def _until_client_leaves() -> Iterator[None]:
+    try:
+        yield
+    except ConnectionError:
+        pass
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
+
+
+def _input_lines(descriptor: int) -> Iterator[bytes]:
     """Of a line past the limit, only enough to tell that it is."""
-    with suppress(OSError), open(0, "rb", closefd=False) as stream:
+    with suppress(OSError), open(descriptor, "rb", closefd=False) as stream:
         while line := stream.readline(MAX_MESSAGE_BYTES + 1):
             if not line.isspace():
                 yield line.removesuffix(b"\n")

@@ -3,6 +3,7 @@
 import os
 import sys
 
+import psutil
 import pytest
 
 from sourcebook_indexer.base.isolation import JobStopped, Pool
@@ -17,13 +18,11 @@ def test_a_process_is_used_again_and_ends_with_its_pool():
     child = process_id(pool)
     assert process_id(pool) == child != os.getpid()
     del pool
-    with pytest.raises(ProcessLookupError):
-        os.kill(child, 0)
+    assert not psutil.pid_exists(child)
 
 
 def test_a_long_job_is_answered_and_ends_its_process():
-    with pytest.raises(ProcessLookupError):
-        os.kill(process_id(Pool(long_job_seconds=0)), 0)
+    assert not psutil.pid_exists(process_id(Pool(long_job_seconds=0)))
 
 
 @pytest.mark.parametrize(
@@ -41,9 +40,9 @@ def test_a_job_that_goes_wrong_leaves_the_pool_working(job, error):
     assert pool.run("builtins:int", "7", seconds=5) == 7
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS does not enforce the limit")
 def test_a_job_that_needs_too_much_memory_is_stopped():
     pool = Pool(long_job_seconds=5, max_bytes=64 << 20)
     assert len(pool.run("builtins:bytes", 1 << 20, seconds=5)) == 1 << 20
     with pytest.raises(JobStopped):
-        pool.run("builtins:bytes", 65 << 20, seconds=5)
+        pool.run("builtins:exec", "data = [b'x' * 1024 * n for n in range(1000)]", seconds=5)

@@ -44,7 +44,7 @@ def test_results(ask, query, results):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("[range(0; 1000000000)]", "too large to hold"),
+        ('"x" * 100000 | [. + (range(1e9) | tostring)]', "too large to hold"),
         ('"x" * 33000', "larger than 32 KB"),
         ("range(1e9)", "larger than 32 KB"),
         ('{a: ("x" * 33000), b: 1}', 'one of its 2 keys: "a", "b"'),

@@ -1,6 +1,6 @@
 """Colours code with Pygments, within a limit of processor time."""
 
-import signal
+import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,7 +12,10 @@ from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Literal, Name, Number, Operator, String, _TokenType
 from pygments.util import ClassNotFound
 
+from sourcebook_indexer.base.platform import tick
+
 SECONDS = 1.0
+TICK_SECONDS = 0.02
 
 # A token takes the class of its nearest listed ancestor. The file view looks up those of class "name".
 CLASSES: dict[_TokenType, str] = {
@@ -52,16 +55,20 @@ class TooSlow(BaseException):
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     """A signal is the one thing that stops a regular expression."""
+    deadline = time.process_time() + seconds
 
-    def expire(*_: object) -> None:
-        raise TooSlow
+    def check(*_: object) -> None:
+        nonlocal deadline
+        if time.process_time() > deadline:
+            deadline = math.inf
+            raise TooSlow
 
-    signal.signal(signal.SIGVTALRM, expire)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    stop_ticking = tick(check, TICK_SECONDS)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        deadline = math.inf
+        stop_ticking()
 
 
 @lru_cache(256)
