@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.mapping import survive_truncation
+from sourcebook_indexer.base.regex import compile_declared
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.loader import Loader
 from sourcebook_indexer.library.projects import Projects
@@ -141,6 +142,7 @@ def _keep_current(reference: "weakref.ref[Service]") -> None:
 def _warm_up(bundle: Bundle) -> None:
     for module in WARMED_MODULES:
         importlib.import_module(module)
+    compile_declared()
     bundle.notice_changes()
     from sourcebook_indexer.grep.signatures import signatures_of
 

@@ -7,7 +7,6 @@ throw away what it found. Windows needs none of this, since it refuses to trunca
 
 import math
 import mmap
-import signal
 import sys
 import time
 from functools import cache
@@ -37,6 +36,7 @@ def survive_truncation() -> object:
     """Installs the handler. It is returned only so that the cache keeps it alive."""
     if sys.platform == "win32":
         return None
+    import signal
     from ctypes import CDLL, CFUNCTYPE, c_int, c_size_t, c_void_p, py_object, pythonapi
 
     libc = CDLL(None)

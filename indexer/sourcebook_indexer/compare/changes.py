@@ -7,13 +7,14 @@ from typing import Literal
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.compare.signatures import differences
 from sourcebook_indexer.compare.surface import ApiItem, Surface, is_handed_down, standard_class
 from sourcebook_indexer.symbols.names import steps
 
 Kind = Literal["removed", "moved", "changed", "deprecated", "added"]
 
-MAJOR_VERSION = re.compile(r"/v\d+(?=/|$)")
+MAJOR_VERSION = lazy_regex(r"/v\d+(?=/|$)")
 """Go writes it into the path of every package."""
 CONTAINERS = ("module", "class", "type")
 

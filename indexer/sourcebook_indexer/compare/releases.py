@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 if TYPE_CHECKING:
     from sourcebook_indexer.formats.document import Document
 
 Version = tuple[int, ...]
 
-VERSION = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9})+|(?<=\bv)\d{1,9}\b")
-RELEASE_HEADING = re.compile(rf"(?i)(?:what.s new in )?(?:\S+ ){{0,2}}?(?:\S*[@\[-])?v?(?:{VERSION.pattern})")
-MIGRATION_GUIDE = re.compile(
+VERSION = lazy_regex(r"(?<![\d.])\d{1,9}(?:\.\d{1,9})+|(?<=\bv)\d{1,9}\b")
+RELEASE_HEADING = lazy_regex(rf"(?i)(?:what.s new in )?(?:\S+ ){{0,2}}?(?:\S*[@\[-])?v?(?:{VERSION.pattern})")
+MIGRATION_GUIDE = lazy_regex(
     r"(?i)\b(?:migrat|upgrad|port)(?:ion|ing|e)?[ _-](?:guides?|notes|from|to|v?\d)"
     r"|\bv?\d[\d.x]*[ _-]migration|(?:^|/)(?:migration|migrating|upgrade|upgrading|breaking[ _-]changes)$"
 )

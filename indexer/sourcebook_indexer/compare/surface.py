@@ -4,7 +4,6 @@ compare/api       A zlib stream of MessagePack: the `Surface`.
 compare/releases  The same of a list of `Note`s: each changelog's sections by release, and migration guides.
 """
 
-import re
 import zlib
 from collections.abc import Iterator
 from importlib import import_module
@@ -13,12 +12,13 @@ from typing import TypeVar, get_origin
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.languages.model import Parameter
 from sourcebook_indexer.store.parts import Parts
 
 API, RELEASES = "compare/api", "compare/releases"
 
-STANDARD_BASES = re.compile(
+STANDARD_BASES = lazy_regex(
     r"abc|argparse|ast|asyncio|builtins|collections(\.abc)?|configparser|contextlib|datetime|decimal|enum|io"
     r"|http\.(client|cookiejar|server)|json|logging|pathlib|queue|socket|ssl|string|threading|typing|unittest"
 )

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 _LANGUAGES = (
     "ar|az|bg|bn|ca|cs|da|de|el|en|es|fa|fi|fr|he|hi|hr|hu|id|it|ja|jp|ko|kr|lt|nb|nl|pl|pt|ro|ru|sk|sr|sv|ta|th"
     "|tr|uk|ur|vi|zh|cn|tw"
@@ -12,7 +14,7 @@ _VERSION = r"(?:version-[^/]+|v\d+(?:\.[\dx]+)*|\d+(?:\.[\dx]+)+|\d{4}-\d\d-\d\d
 _WRAPPER = (
     r"(?:i18n|l10n|translations|locales?|versioned_docs|versions|docusaurus-plugin-content-[a-z-]+|docs?)"
 )
-_MARK = re.compile(
+_MARK = lazy_regex(
     rf"(?<![^/])(?:(?P<locale>{_LOCALE})|(?P<version>{_VERSION})|current|latest|stable|{_WRAPPER})/"
     rf"|(?:[._]|-(?=zh|cn|ja|ko|..[-_]))(?P<suffix>{_LOCALE})$",
     re.IGNORECASE,

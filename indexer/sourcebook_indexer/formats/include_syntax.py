@@ -6,6 +6,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.formats.blocks import Include
 from sourcebook_indexer.formats.document import Markup
 from sourcebook_indexer.formats.excerpts import IncludedPart
@@ -16,12 +17,12 @@ _SIGNS = rb"include(::|[}:]|[-_\s]*(markdown|relative)?\s+\S+[^{]*[%}]\})|8<-|\{
 _SIGNS += rb"|import \w+.* from +.\S*(raw|\.md)"
 # What a scanner may take for an include, wherever it stands.
 _LIKE_SCANNED = {
-    "include": re.compile(r"include(?:::|\}) ++(\S++)"),
-    "<<<": re.compile(r"<<< ([^#{\[\n]++)"),
-    "import": re.compile(
+    "include": lazy_regex(r"include(?:::|\}) ++(\S++)"),
+    "<<<": lazy_regex(r"<<< ([^#{\[\n]++)"),
+    "import": lazy_regex(
         r"""import \w++(?:, *+\{[^{}]*+\})? from ++["']([^"'\n]*+(?:(?<=\.md)|(?<=\.mdx)))"""
     ),
-    "raw": re.compile(r"""(?:raw-loader!| from ++["'](?=[^"'\n]*\?raw))([^"'\n?]++)"""),
+    "raw": lazy_regex(r"""(?:raw-loader!| from ++["'](?=[^"'\n]*\?raw))([^"'\n?]++)"""),
 }
 _OPTIONS_CHARACTERS = 1000
 _MARKERS = "start-after", "start-at", "end-before", "end-at", "pyobject"
@@ -201,7 +202,7 @@ def _asciidoctor(match: re.Match[str]) -> list[IncludedPart]:
     return [excerpt]
 
 
-_VITEPRESS_LISTING = re.compile(
+_VITEPRESS_LISTING = lazy_regex(
     r"([^#{\[]*+)(?:#([\w-]++))?(?:\{[\d,-]*+ ?([\w#+-]*+)[^}]*+\})? *+(?:\[(.*)\])?"
 )
 _SCANNED_FORMS: dict[str, tuple[str, Callable[[Include], IncludedPart]]] = {

@@ -2,6 +2,7 @@
 
 import re
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.formats.anchors import docutils_slug
 from sourcebook_indexer.formats.blocks import Table
 from sourcebook_indexer.formats.document import Document, Markup, origins_of
@@ -12,18 +13,18 @@ from sourcebook_indexer.formats.includes import Expander, Read, own_rows
 from sourcebook_indexer.formats.readers import code_rows, markup_of_text, read_document, scan
 from sourcebook_indexer.formats.site import Site
 
-_IN_MARKDOWN = re.compile(r"""\{\{(?:[<%] *+param ++"?|-?) *+([A-Za-z_][\w.-]*+)"? *+[>%-]?\}\}""")
+_IN_MARKDOWN = lazy_regex(r"""\{\{(?:[<%] *+param ++"?|-?) *+([A-Za-z_][\w.-]*+)"? *+[>%-]?\}\}""")
 _VARIABLES = {
     "markdown": _IN_MARKDOWN,
-    "rst": re.compile(r"\|(?<![\w|]\|)([\w .+-]{1,80}+)\|(?![\w|])"),
-    "asciidoc": re.compile(r"\{(?<!\\\{)([\w-]++)\}"),
+    "rst": lazy_regex(r"\|(?<![\w|]\|)([\w .+-]{1,80}+)\|(?![\w|])"),
+    "asciidoc": lazy_regex(r"\{(?<!\\\{)([\w-]++)\}"),
 }
-_RAW = re.compile(r"\{%-? *+(end)?raw *+-?%\}")
+_RAW = lazy_regex(r"\{%-? *+(end)?raw *+-?%\}")
 _COMMENT = r"(?://|#|--|/\*|<!--|\{/\*) *+{} *+(?:\*/\}?|-->)? *+$"
 _CODE_SIGNS = "---cut", "[!code ", "highlight-"
-_CUT = re.compile(r"\s*+// ---cut(?:-(before|after|start|end))?---\s*+$")
-_HIGHLIGHT = re.compile(r"\s*+" + _COMMENT.replace("{}", "highlight-(?:next-line|start|end)"))
-_NOTATION = re.compile(r" ?" + _COMMENT.replace("{}", r"\[!code (\+\+|--)?[^\[\]]*+\]"))
+_CUT = lazy_regex(r"\s*+// ---cut(?:-(before|after|start|end))?---\s*+$")
+_HIGHLIGHT = lazy_regex(r"\s*+" + _COMMENT.replace("{}", "highlight-(?:next-line|start|end)"))
+_NOTATION = lazy_regex(r" ?" + _COMMENT.replace("{}", r"\[!code (\+\+|--)?[^\[\]]*+\]"))
 
 
 def may_have_markup(path: str) -> bool:

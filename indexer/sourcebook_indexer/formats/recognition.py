@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 SAMPLE = 32 * 1024
 
 _EXTENSIONS = {
@@ -13,7 +15,7 @@ _EXTENSIONS = {
     **dict.fromkeys(("yaml", "yml", "json"), "openapi"),
     **dict.fromkeys(("man", "mdoc"), "man"),
 }
-_MAN_PAGE = re.compile(r"\.(?:[1-9][a-z]{0,6}|man)(?:\.in)?$")
+_MAN_PAGE = lazy_regex(r"\.(?:[1-9][a-z]{0,6}|man)(?:\.in)?$")
 _SIGNS = {
     "man": r"\A\s*+[.'\\](?s:.*?)(?<![^\n.'])(?:TH|Dt|SH|Sh)[ \t]",
     "org": r"^\*++ \S|^#\+\w++:",

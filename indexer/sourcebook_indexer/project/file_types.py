@@ -1,8 +1,8 @@
 """What a file is, by its name; and for `.txt` and `.html`, by how it starts."""
 
-import re
 from enum import Enum, auto
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.formats.extensions import DOCUMENT_EXTENSIONS
 from sourcebook_indexer.formats.readers import markup_of_text
 from sourcebook_indexer.project.reading import peek, peek_text
@@ -83,7 +83,7 @@ _WELL_KNOWN_PAGES = (
     "usage|guide|user[-_]?guide|manual|tutorial|howto|quickstart|getting[-_]started|upgrading|doc"
 )
 # For names whose extension says too little.
-_BY_PATTERN = re.compile(
+_BY_PATTERN = lazy_regex(
     r"(?P<KEY>id_(?:rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*|ssh_host_\w+_key)"
     rf"|(?P<DOCUMENT>.*\.rst\.txt|(?:{_WELL_KNOWN_PAGES})(?:\.txt)?)"
     r"|(?P<MANIFEST>(?:.*[-_])?(?:requirements|constraints)(?:[-_.].*)?\.(?:txt|in))"
@@ -91,34 +91,34 @@ _BY_PATTERN = re.compile(
     r"|(?:licen[cs]e|copying|notice)(?:[-_.].*)?)"
 )
 
-EXAMPLE_CONFIG = re.compile(
+EXAMPLE_CONFIG = lazy_regex(
     r"config[-_.](?:example|sample|template|dist)\.ya?ml|(?:example|sample)[-_.]config\.ya?ml"
     r"|config\.ya?ml[-_.](?:example|sample|template|dist)"
 )
-CONFIG_SCHEMA = re.compile(r"config[-_.]schema\.json")
+CONFIG_SCHEMA = lazy_regex(r"config[-_.]schema\.json")
 
 
 _SECRETS = (
     r"secrets?|passwords?|passwd|credentials?|creds|tokens?|(?:recovery|backup)[-_]codes"
     r"|(?:api|access|secret|private|ssh)[-_]?keys?"
 )
-_SECRET_TEXT = re.compile(rf"(?i)(?:.*[-_.])?(?:{_SECRETS})(?:[-_.].*)?\.txt|keys?\.txt")
+_SECRET_TEXT = lazy_regex(rf"(?i)(?:.*[-_.])?(?:{_SECRETS})(?:[-_.].*)?\.txt|keys?\.txt")
 # `password_reset.py` is about passwords; `db_passwords.py` and `local_settings.py` hold them.
-_SECRET_FILE = re.compile(
+_SECRET_FILE = lazy_regex(
     rf"(?i)(?:.*[-_.])?(?:{_SECRETS}|keys)(?:[-_.](?:local|dev|prod|production|staging|\d+))?(?:\.\w+)?"
     r"|(?:.*[-_.]|set)?env(?:[-_.]\w+)?\.(?:sh|bash|zsh|fish|ps1|bat|cmd)|wp-config\.php"
     r"|(?:local|private)[-_.]?(?:settings|config)\..*|(?:settings|config|env)[-_.](?:local|private)\..*"
 )
-_LISTS = re.compile(r"(?i)(?:robots|llms(?:-full)?|runtime|version|.*word_?list|spelling.*|.*ignore)\.txt")
-_TITLE = re.compile(rb"(?m)\S[ \r]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$|\A= \w")
-_MANUAL_PAGE = re.compile(r"(?:= )?\S+\(\d\w*\)\n")
-_SENTENCE = re.compile(
+_LISTS = lazy_regex(r"(?i)(?:robots|llms(?:-full)?|runtime|version|.*word_?list|spelling.*|.*ignore)\.txt")
+_TITLE = lazy_regex(rb"(?m)\S[ \r]*\n(?:={3,}|-{3,}|\*{3,}|#{3,}|~{3,})\s*$|\A= \w")
+_MANUAL_PAGE = lazy_regex(r"(?:= )?\S+\(\d\w*\)\n")
+_SENTENCE = lazy_regex(
     rb"(?:\b[a-z]{1,20},? ){3}[a-z]|(?:[\xd0-\xed][\x80-\xbf]{1,2}){8}"
 )  # or other scripts
 
-_SHOWN_AS_WRITTEN = re.compile(rb"(?is)<(pre|code|script|style|textarea)\b.*?(?:</\1|\Z)")
-_TEMPLATE_SYNTAX = re.compile(rb"\{%|\{\{|<%|<\?php|\bth:text=|\*ng(?:If|For)=")
-_CONTENT = re.compile(rb"(?i)<(?:h[1-6]|p|article|pre|dl)[\s>]")
+_SHOWN_AS_WRITTEN = lazy_regex(rb"(?is)<(pre|code|script|style|textarea)\b.*?(?:</\1|\Z)")
+_TEMPLATE_SYNTAX = lazy_regex(rb"\{%|\{\{|<%|<\?php|\bth:text=|\*ng(?:If|For)=")
+_CONTENT = lazy_regex(rb"(?i)<(?:h[1-6]|p|article|pre|dl)[\s>]")
 
 TEXT_SAMPLE, PAGE_SAMPLE = 1024, 32 * 1024
 

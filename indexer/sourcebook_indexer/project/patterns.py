@@ -8,10 +8,12 @@ import os
 import re
 from collections.abc import Iterable
 
-_PIECE = re.compile(
+from sourcebook_indexer.base.regex import lazy_regex
+
+_PIECE = lazy_regex(
     rb"(?P<deep>(?<![^/])\*\*+(?:/|\Z))|\*+|\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*\]|\\.|.", re.S
 )
-_MEMBER = re.compile(rb"(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?", re.S)
+_MEMBER = lazy_regex(rb"(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?", re.S)
 _NOTHING = rb"[^\x00-\xff]"
 
 

@@ -4,8 +4,10 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 # The digits of `oauth2-v2.4` and `log4j-2.1` are the name's; a lone number needs a word that introduces it.
-_TAG = re.compile(
+_TAG = lazy_regex(
     r"(?P<prefix>.*?)(?P<v>v?)"
     r"(?P<numbers>(?<!\d)(?:\d+(?:\.\d+)+|(?<![a-z])\d+(?:_\d+)+|\d{4}-\d\d-\d\d)"
     r"|(?<=v)\d+(?:_\d+)+|(?:^|(?<=\b[vr])|(?<=^rel[-_/])|(?<=^release[-_/]))\d+(?![a-z\d]{5}))"
@@ -13,7 +15,7 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _RELEASE_WORDS = {"", "r", "n", "rel", "release", "releases", "ver", "version", "stable", "tag", "parent"}
-_BOOKMARKS = re.compile(r"(?i)nightly|weekly|snapshot|backup|before|after|archive|deploy|\b(?:pre|old|wip)\b")
+_BOOKMARKS = lazy_regex(r"(?i)nightly|weekly|snapshot|backup|before|after|archive|deploy|\b(?:pre|old|wip)\b")
 
 
 class Tag(NamedTuple):

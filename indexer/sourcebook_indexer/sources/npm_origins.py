@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.tables import mapping, metadata, value_at
 from sourcebook_indexer.sources.ecosystem import Ecosystem, Package
@@ -12,12 +13,12 @@ from sourcebook_indexer.sources.ecosystem import Ecosystem, Package
 MODULES = "node_modules"
 
 # Yarn patches TypeScript and a few others by itself, only to make them load.
-_ELSEWHERE = re.compile(r"\b(?:git[+:]|github:|file:|patch:(?!.*builtin<))")
+_ELSEWHERE = lazy_regex(r"\b(?:git[+:]|github:|file:|patch:(?!.*builtin<))")
 # pnpm spells where a package came from in its folder's name.
-_PNPM_ELSEWHERE = re.compile(r"/\.pnpm/[^/]*(?:@(?:git|https?|file)\+|github\.com\+|patch_hash=)[^/]*")
-_YARN_STATE = re.compile(r'(?m)^"(.+)":\s+locations:((?:\s+- ".*")+)')
+_PNPM_ELSEWHERE = lazy_regex(r"/\.pnpm/[^/]*(?:@(?:git|https?|file)\+|github\.com\+|patch_hash=)[^/]*")
+_YARN_STATE = lazy_regex(r'(?m)^"(.+)":\s+locations:((?:\s+- ".*")+)')
 # patch-package writes `parent++@scope+name+1.0.0+001+why.patch`, and Bun `@scope%2Fname@1.0.0.patch`.
-_PATCH = re.compile(r"(?:.*\+\+)?(?:(@[^+]+?)(?:\+|%2F|__))?([^+@]+)[+@]\d.*\.patch")
+_PATCH = lazy_regex(r"(?:.*\+\+)?(?:(@[^+]+?)(?:\+|%2F|__))?([^+@]+)[+@]\d.*\.patch")
 
 
 class Origins:
