@@ -30,6 +30,7 @@ POLL_SECONDS = 0.5
 WARMED_MODULES = (
     "sourcebook_indexer.search.docs_index",
     "sourcebook_indexer.search.code.index",
+    "sourcebook_indexer.search.marks",
     "sourcebook_indexer.search.spellings",
     "sourcebook_indexer.grep.excerpts",
     "sourcebook_indexer.grep.scan",
