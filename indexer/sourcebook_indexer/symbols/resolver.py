@@ -51,6 +51,12 @@ class SourceFile:
         packed = self.module and table.modules.of_file[path][1]
         self.targets = msgspec.msgpack.decode(packed, type=dict[str, int]) if packed else {}
 
+    def symbol(self, scope: Scope, name: str) -> Symbol | None:
+        """Most files that are asked lack the name, and the index says so without their being read."""
+        if "symbols" not in vars(self) and not self._table.may_define(self._path, name):
+            return None
+        return self.symbols.get(scope, {}).get(name)
+
     @cached_property
     def in_order(self) -> list[Symbol]:
         return self._table.parsed(self._path).symbols
@@ -162,7 +168,7 @@ class Resolver:
         path, scope = member.path, member.symbol.scope
         if not scope:
             return None
-        if own := self.file(path).symbols.get(scope[:-1], {}).get(scope[-1]):
+        if own := self.file(path).symbol(scope[:-1], scope[-1]):
             return Located(path, own)
         return self.type_seen(path, scope[:-1], scope[-1:])
 
@@ -196,7 +202,7 @@ class Resolver:
     def bound(self, path: str, scope: Scope, name: str) -> Target | None:
         """What a file defines or imports under a name."""
         file = self.file(path)
-        own = Located(path, symbol) if (symbol := file.symbols.get(scope, {}).get(name)) else None
+        own = Located(path, symbol) if (symbol := file.symbol(scope, name)) else None
         if own and (_is_definition(own) or own.symbol.doc):
             return own
         if imported := file.imports.get((scope, name)):

@@ -11,7 +11,8 @@ from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 from sourcebook_indexer.symbols.lookup import Lookup
 from sourcebook_indexer.symbols.names import Name, folded
 
-WORD = re.compile(r"\b[A-Za-z_]\w{1,80}\b", re.ASCII)
+ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
+"""For `bytes.translate`, which with `split` finds words many times as fast as a pattern."""
 SUGGESTIONS = 3
 WORDS_TRIED = 6
 CHUNKS_SAMPLED = 30
@@ -46,13 +47,16 @@ def _similar_words(snapshot: Snapshot, name: Name) -> list[str]:
     word, half = name.last, max((len(name.last) - 1) // 2, 3)
     longest_part = max(re.split(r"_|(?<=[a-z])(?=[A-Z])", word), key=len) or word
     pieces = [word, word[:half], word[-half:], longest_part.lower(), longest_part.title()]
-    words: Counter[str] = Counter()
+    words: Counter[bytes] = Counter()
     for piece in dict.fromkeys([*pieces, *name.qualifiers[-1:]]):
         starts, ends = signatures_of(snapshot).chunks_containing(piece)
         for start, end in zip(starts[:CHUNKS_SAMPLED].tolist(), ends.tolist(), strict=False):
-            words.update(set(WORD.findall(str(snapshot.parts[TEXT].read(start, end), "utf-8", "ignore"))))
-    choices = [choice for choice, _ in words.most_common() if choice != word]
+            words.update({*bytes(snapshot.parts[TEXT].read(start, end)).translate(ONLY_WORDS).split()})
+    del words[word.encode()]
+    choices = b" ".join(words).decode()
     ranked = process.extract(
-        word, choices, scorer=fuzz.ratio, processor=folded, limit=WORDS_TRIED, score_cutoff=MIN_SIMILARITY
+        folded(word), folded(choices).split(" "), scorer=fuzz.ratio, limit=None, score_cutoff=MIN_SIMILARITY
     )
-    return [choice for choice, _, _ in ranked]
+    spelt = choices.split(" ")
+    near = [(-score, -words[spelt[place].encode()], spelt[place]) for _, score, place in ranked]
+    return [choice for *_, choice in sorted(near) if choice and not choice[0].isdigit()][:WORDS_TRIED]

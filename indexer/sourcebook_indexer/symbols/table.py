@@ -117,6 +117,12 @@ class SymbolTable:
         border = bisect_left(self._ranks, IMPORTED, first, stop)
         return self._entries[border:stop] if imports else self._entries[first:border]
 
+    def may_define(self, path: str, name: str) -> bool:
+        if not len(rows := self.entries(name)["row"]) or (number := self.snapshot.number(path)) is None:
+            return False
+        first, stop = self.first_rows[number : number + 2]
+        return bool(((rows >= first) & (rows < stop)).any())
+
     def paths_of(self, entries: Entries) -> list[str]:
         numbers = np.asarray(self.first_rows).searchsorted(entries["row"].astype(np.int64), "right") - 1
         return [self.snapshot.names[number] for number in numbers.tolist()]

@@ -99,6 +99,8 @@ def _look_up(context: Context, arguments: SymbolsArguments, bundle: Bundle, unde
         )
     limit, offset = arguments.limit or DEFAULT_LIMIT, arguments.offset
     if not (found := list(islice(lookup.definitions(name), offset + limit))):
+        if not context.suggests:
+            raise NotFound(f"no definition of {quoted(name)}.")
         error = _undefined(context, bundle, lookup, name, under)
         raise NotFound(f"{error}{_in_other_versions(context, bundle, name, under)}")
     if len(found) < offset:
@@ -198,7 +200,7 @@ def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, u
     # A large tree has star imports all over it, which say nothing of a bare name.
     if len(origins) == 1 or (origins and name.qualifiers):
         message += f". It may be re-exported from {' or '.join(origins[:3])}"
-    if context.suggests and not under and (near := similar_names(lookup, name)):
+    if not under and (near := similar_names(lookup, name)):
         return NotFound(f"{message}. Did you mean one of: {', '.join(near)}?{omitted}")
     if hit := next(bundle.docs_index.explainer.guides(str(name)), None):
         message += f". The document {quoted(hit.entry.id)} mentions it"
