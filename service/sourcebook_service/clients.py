@@ -1,6 +1,7 @@
 """The settings that connect each MCP client to Sourcebook."""
 
 import json
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +9,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 import tomlkit
-from platformdirs import user_config_path
+from platformdirs import user_config_path, user_data_path
 
 NAME = "sourcebook"
 KEY_VARIABLE = "SOURCEBOOK_API_KEY"
@@ -21,6 +22,8 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     url: str = ""
     needs_key: bool = False
     command: Sequence[str] = ()
+    windows: bool = False
+    """Whether the client runs there."""
 
 
 ClientSettings = dict[str, Any]
@@ -41,17 +44,27 @@ def _claude_code(target: Target) -> ClientSettings:
 
 
 def _claude_code_command(target: Target) -> str:
+    quote = _powershell_word if target.windows else shlex.quote
     if not target.url:
-        return f"claude mcp add --transport stdio {NAME} -- {shlex.join(target.command)}"
-    header = f' --header "Authorization: Bearer ${KEY_VARIABLE}"' if target.needs_key else ""
-    return f"claude mcp add --transport http {NAME} {shlex.quote(target.url)}{header}"
+        return f"claude mcp add --transport stdio {NAME} {' '.join(map(quote, ['--', *target.command]))}"
+    key = f"$env:{KEY_VARIABLE}" if target.windows else f"${KEY_VARIABLE}"
+    header = f' --header "Authorization: Bearer {key}"' if target.needs_key else ""
+    return f"claude mcp add --transport http {NAME} {quote(target.url)}{header}"
+
+
+def _powershell_word(word: str) -> str:
+    """cmd reads it alike, unless it has a `$`, a `%` or a backtick. PowerShell would swallow a bare `--`."""
+    if word != "--" and re.fullmatch(r"[\w\\/:.-]+", word):
+        return word
+    return '"' + re.sub('[`$"“”„]', r"`\g<0>", word) + '"'
 
 
 def _claude_desktop(target: Target) -> ClientSettings:
     if not target.url:
         return _named("mcpServers", _launch(target.command))
     # Its file starts only local commands, and its own connectors call from the internet.
-    bridge = ["npx", "-y", "mcp-remote", target.url]
+    # On Windows it cannot start an `npx.cmd` whose folder has a space.
+    bridge = ["cmd", "/c"] * target.windows + ["npx", "-y", "mcp-remote", target.url]
     if urlsplit(target.url).scheme == "http":
         bridge.append("--allow-http")
     if not target.needs_key:
@@ -59,6 +72,13 @@ def _claude_desktop(target: Target) -> ClientSettings:
     # Some of its builds split arguments at spaces, so the header's value travels in a variable.
     launch = _launch([*bridge, "--header", "Authorization:${AUTH_HEADER}"])
     return _named("mcpServers", launch | {"env": {"AUTH_HEADER": f"Bearer {KEY_PLACEHOLDER}"}})
+
+
+def _claude_desktop_files() -> list[str]:
+    """Installed as a Windows package, it has a Roaming folder of its own, which hides the user's."""
+    packaged = user_data_path().glob("Packages/Claude_*/LocalCache/Roaming/Claude")
+    folders = [*packaged, user_config_path("Claude", appauthor=False, roaming=True)]
+    return [str(folder / "claude_desktop_config.json") for folder in folders]
 
 
 def _cursor(target: Target) -> ClientSettings:
@@ -130,7 +150,7 @@ CLIENTS = {
         "Claude Desktop",
         "Add this to claude_desktop_config.json (Settings, Developer, Edit Config) and restart Claude.",
         _claude_desktop,
-        [str(user_config_path("Claude", appauthor=False, roaming=True) / "claude_desktop_config.json")],
+        _claude_desktop_files(),
     ),
     "cursor": Client(
         "Cursor", "Add this to .cursor/mcp.json, or to ~/.cursor/mcp.json.", _cursor, [".cursor/mcp.json"]
@@ -167,13 +187,15 @@ class Snippet(msgspec.Struct, frozen=True):
 def snippet(client: str, target: Target) -> Snippet:
     """`client` is a key of `CLIENTS`."""
     chosen = CLIENTS[client]
+    place = chosen.place
     if chosen.settings is _claude_code:
         text = _claude_code_command(target)
+        place += " Use PowerShell." * (target.windows and bool(re.search("[$%`]", text)))
     elif chosen.settings is _codex:
         text = tomlkit.dumps(chosen.settings(target)).strip()
     else:
         text = json.dumps(chosen.settings(target), indent=2, ensure_ascii=False)
-    return Snippet(chosen.title, chosen.place + key_advice(target, text), text)
+    return Snippet(chosen.title, place + key_advice(target, text), text)
 
 
 def key_advice(target: Target, text: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.platform import IS_WINDOWS
 from sourcebook_indexer.library.loader import DEFAULT_FOLDER, Loader
 from sourcebook_indexer.sources.installed import ECOSYSTEMS
 from sourcebook_indexer.sources.manifests import project_around
@@ -50,13 +51,13 @@ def connect_command(
     if url is not None:
         if indexes is not INDEX.default or any((deps, python, config, mcp_config)):
             raise UsageError("with --url the running server decides what is served. Add only --key.")
-        target = Target(url=_endpoint(url), needs_key=needs_key)
+        target = Target(url=_endpoint(url), needs_key=needs_key, windows=IS_WINDOWS)
     elif needs_key:
         raise UsageError("--key goes with --url. A server on stdio asks for no key.")
     else:
         if not (deps or indexes):
             deps = project_around(Path.cwd())
-        target = Target(command=_serve_command(indexes, deps, python, config, mcp_config))
+        target = Target(command=_serve_command(indexes, deps, python, config, mcp_config), windows=IS_WINDOWS)
     settings = snippet(client, target)
     if not write:
         remark(settings.instruction)
@@ -104,7 +105,6 @@ def _serve_command(
     mcp_config: Path | None,
 ) -> list[str]:
     """Every path is absolute, since a client has its own working folder, PATH and variables."""
-    program = os.path.abspath(shutil.which(sys.argv[0]) or sys.argv[0])
     if indexes:
         folders = [bundle.folder for bundle in Loader(indexes).projects.bundles]
     elif holds_bundle(DEFAULT_FOLDER):
@@ -117,7 +117,14 @@ def _serve_command(
     paths += [("--deps", deps), ("--python", deps and _environment(deps, python))]
     paths += [("--config", config), ("--mcp-config", mcp_config)]
     flags = [word for flag, path in paths if path for word in (flag, str(path.absolute()))]
-    return [program, "serve", "--stdio", *flags]
+    return [*_program(), "serve", "--stdio", *flags]
+
+
+def _program() -> list[str]:
+    if (started := sys.argv[0]).endswith("__main__.py"):
+        return [sys.executable, "-P", "-m", "sourcebook_service"]
+    # On Windows the launcher drops its own extension.
+    return [os.path.abspath(shutil.which(f"{started}.exe" if IS_WINDOWS else started) or started)]
 
 
 def _environment(project: Path, python: str | None) -> Path | None:

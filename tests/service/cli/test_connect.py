@@ -1,6 +1,7 @@
 import json
 import shlex
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -46,6 +47,18 @@ def test_any_path_survives_each_client_s_syntax(client):
     assert command_of(client, snippet(client, Target(command=command)).text) == command
 
 
+def test_on_windows_a_command_is_written_for_its_shells():
+    command = ["C:\\My Tools\\sourcebook.exe", "serve", "--deps", "C:\\tea"]
+    plain = snippet("claude-code", Target(command=command, windows=True))
+    assert plain.text.endswith('sourcebook "--" "C:\\My Tools\\sourcebook.exe" serve --deps C:\\tea')
+    assert "PowerShell" not in plain.instruction
+    special = snippet("claude-code", Target(command=["\\\\tea\\c$\\it's"], windows=True))
+    assert special.text.endswith('"\\\\tea\\c`$\\it\'s"') and "PowerShell" in special.instruction
+    remote = Target(url=URL, needs_key=True, windows=True)
+    assert snippet("claude-code", remote).text.endswith('Bearer $env:SOURCEBOOK_API_KEY"')
+    assert command_of("claude-desktop", snippet("claude-desktop", remote).text)[:3] == ["cmd", "/c", "npx"]
+
+
 @pytest.mark.parametrize(
     ("client", "expected"),
     [
@@ -85,6 +98,12 @@ def test_a_url_leads_to_the_route_that_every_client_can_use(given):
 def test_the_printed_command_works_from_anywhere(make_bundle):
     bundle = make_bundle({"README.md": "# Tea"}, version="3")
     assert "teapot@3" in instructions_from("--index", bundle.name, cwd=bundle.parent)
+
+
+def test_run_as_a_module_it_prints_a_command_that_does_the_same(tmp_path):
+    command = [sys.executable, "-m", "sourcebook_service", "connect", "cursor"]
+    printed = command_of("cursor", subprocess.check_output(command, cwd=tmp_path).decode())
+    assert printed[:5] == [sys.executable, "-P", "-m", "sourcebook_service", "serve"]
 
 
 def test_in_a_project_one_command_sets_up_its_dependencies(tmp_path):
