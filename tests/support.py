@@ -39,6 +39,17 @@ def write_tree(root, files):
     return root
 
 
+def link_folder(link, target):
+    """As package managers do it: on Windows with a junction, which needs no privilege."""
+    link.parent.mkdir(parents=True, exist_ok=True)
+    if WINDOWS:
+        import _winapi
+
+        _winapi.CreateJunction(str(target), str(link))
+    else:
+        link.symlink_to(target)
+
+
 def sourcebook(*arguments, status=0, env=None, **options):
     """Runs the installed command and checks its exit status, unless that is None."""
     done = subprocess.run(

@@ -130,6 +130,26 @@ def open_plain_file(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
 
 
+def is_link(file: os.DirEntry[str] | Path) -> bool:
+    """A symbolic link, or a junction, which is how pnpm links folders on Windows."""
+    if sys.platform == "win32":
+        import stat
+
+        try:
+            status = file.stat(follow_symlinks=False)
+        except OSError:
+            return False
+        return status.st_reparse_tag in (stat.IO_REPARSE_TAG_SYMLINK, stat.IO_REPARSE_TAG_MOUNT_POINT)
+    return file.is_symlink() if isinstance(file, os.DirEntry) else os.path.islink(file)
+
+
+def long_path(path: str | Path) -> str:
+    """Spelt so that Windows takes what lies below it at any length, and with names such as `aux.c`."""
+    if not IS_WINDOWS or (whole := os.path.abspath(path)).startswith("\\\\?\\"):
+        return str(path)
+    return f"\\\\?\\UNC{whole[1:]}" if whole.startswith("\\\\") else f"\\\\?\\{whole}"
+
+
 def flush_to_disk(path: Path) -> None:
     """Windows flushes only what is open for writing, so no folder; NTFS logs changes to those in order."""
     if IS_WINDOWS and path.is_dir():

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
+from sourcebook_indexer.base.filenames import as_listed
 from sourcebook_indexer.formats.blocks import Link
 from sourcebook_indexer.formats.commonmark import is_internal
 from sourcebook_indexer.formats.document import Document
@@ -136,7 +137,8 @@ class Destinations:
             if (self._root / ".gitmodules").exists() and self._names(folder) == {""}:
                 return True
         ignores = ignores.with_file(folder / ".gitignore")
-        is_there = not self._names(folder).isdisjoint((names[-1], names[-1].removesuffix(".html")))
+        name = as_listed(names[-1], self._names(folder))
+        is_there = not self._names(folder).isdisjoint((name, name.removesuffix(".html")))
         return is_there or any(ignores.leave_out(names[-1] + ending) for ending in ("", "/", ".md"))
 
     @cached_property

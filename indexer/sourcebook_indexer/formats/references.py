@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
+from sourcebook_indexer.base.filenames import folded
 from sourcebook_indexer.formats.anchors import docutils_slug, github_slug
 from sourcebook_indexer.formats.commonmark import is_internal
 from sourcebook_indexer.formats.document import Document
@@ -66,15 +67,16 @@ class LinkResolver:
     def __init__(self, documents: Sequence[Document], site: Site, identify: Identify | None = None) -> None:
         self._documents, self._site, self._identify = documents, site, identify
         self._by_path = {document.path: document for document in reversed(documents)}
-        self._by_address = {address(document.path): document for document in reversed(documents)}
+        self._by_exact_address = {address(path): document for path, document in self._by_path.items()}
+        self._by_address = {folded(address(path)): document for path, document in self._by_path.items()}
         self._anchors: dict[int, dict[str, str]] = {}
         for document in documents:
             if slug := document.slug:
                 folder = self._roots(document.path)[0] if slug[0] == "/" else posixpath.dirname(document.path)
-                self._by_address.setdefault(address(f"{folder}/{slug}"), document)
+                self._by_address.setdefault(folded(address(f"{folder}/{slug}")), document)
             if site.generator == "astro":
                 slugged = "/".join(map(github_slug, strip_extension(document.path).split("/")))
-                self._by_address.setdefault(address(slugged), document)
+                self._by_address.setdefault(folded(address(slugged)), document)
 
     def resolve(self, from_path: str, target: str) -> Destination | None:
         """None for another site's address, and for a link that leads nowhere."""
@@ -115,7 +117,7 @@ class LinkResolver:
         if found := self._by_path.get(path):
             return found
         # Docusaurus finds `a.mdx` by `a.md`, and mdBook `README.md` by `index.md`.
-        found = self._by_address.get(address(path))
+        found = self._by_exact_address.get(name := address(path)) or self._by_address.get(folded(name))
         return found if found and found.kind == "page" else None
 
     def _roots(self, path: str) -> list[str]:
@@ -237,8 +239,8 @@ class LinkResolver:
 
 def address(path: str) -> str:
     """What a page's file and its published address have in common."""
-    parts = strip_extension(posixpath.normpath(path)).lower().strip("/").split("/")
-    parts = parts[:-1] if parts[-1] in (*_INDEX_PAGES, ".") else parts
+    parts = strip_extension(posixpath.normpath(path)).strip("/").split("/")
+    parts = parts[:-1] if parts[-1].lower() in (*_INDEX_PAGES, ".") else parts
     # Docusaurus orders pages by a number that it leaves out of the address.
     return "/".join(re.sub(r"^\d{1,3}[-_](?=\D)", "", part) for part in parts)
 
@@ -254,4 +256,4 @@ def _distance(from_path: str, path: str) -> int:
 
 def _loose(anchor: str) -> str:
     """Site generators differ in the punctuation that they keep."""
-    return re.sub(r"[\W_]+", "", anchor.lower())
+    return re.sub(r"[\W_]+", "", folded(anchor))

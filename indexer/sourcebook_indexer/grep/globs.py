@@ -18,6 +18,8 @@ TOKEN = re.compile(
 )
 SPECIAL_IN_SET = re.compile(r"\[:[a-z]+:\]|([\\\[\]^]|-$)")
 BY_ENDING = re.compile(r"\*([\w.-]+)(?:\{([\w.,-]*)\})?")
+# A backslash before a name or a star parts folders. Before anything else, it escapes.
+WINDOWS_SLASH = re.compile(r"(\\[^\w*])|\\(?=.)")
 WILDCARDS = {"folders": "(?:.*/)*", "anything": ".*", "star": "[^/]*", "one": "[^/]"}
 
 
@@ -44,6 +46,7 @@ def endings(globs: list[str]) -> list[str]:
 
 
 def _source(glob: str, folder: str, with_contents: bool) -> str:
+    glob = WINDOWS_SLASH.sub(lambda found: found[1] or "/", glob)
     body = _translate(glob.removeprefix("./").strip("/"))
     if "/" in glob.rstrip("/"):
         body = f"^(?:{escape(folder)}/)?{body}" if folder else f"^{body}"

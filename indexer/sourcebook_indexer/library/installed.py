@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sourcebook_indexer.library.dependencies import Dependencies
     from sourcebook_indexer.sources.ecosystem import Package
 
-_INSTALLS = re.compile(r"^/|\b(?:node_modules|site-packages|vendor)/")
+_INSTALLS = re.compile(r"^(?:[A-Za-z]:)?/|\b(?:node_modules|site-packages|vendor)/")
 
 
 class InstalledLoader(Loader):
@@ -117,6 +117,7 @@ class InstalledProjects(Projects):
         return bool(self._dependencies.named(name))
 
     def installed_at(self, path: str) -> tuple[str, str] | None:
+        path = path.replace("\\", "/")
         found = path.isprintable() and _INSTALLS.search(path) and self._dependencies.installed.owner(path)
         return (f"{found[0].source}@{found[0].version}", found[1]) if found else None
 

@@ -114,7 +114,7 @@ def _source(index: str) -> tuple[Finder, bool]:
     try:
         folders_named(index)
     except NotFound as error:
-        if "/" in index or os.path.isdir(path):
+        if Path(index).name != index or os.path.isdir(path):
             return lambda: [path], True
         folder = "" if "@" in index else f"no bundle at {path}, and "
         raise SourcebookError(f"{folder}{error}") from None

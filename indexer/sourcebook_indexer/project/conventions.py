@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 import msgspec
@@ -159,12 +159,17 @@ def _is_root(folder: str, names: Collection[str]) -> bool:
 
 
 def _holds_tests(location: str) -> bool:
-    files = ((folder, name) for folder, _, names in os.walk(location) for name in sorted(names))
-    source = (os.path.join(folder, name) for folder, name in files if type_of(name) is FileType.SOURCE)
     return any(
         "test" in os.path.basename(file).lower() or _TESTING.search(peek(file, SAMPLED_BYTES))
-        for file in islice(source, SAMPLED_FILES)
+        for file in islice(_source_files(location), SAMPLED_FILES)
     )
+
+
+def _source_files(location: str) -> Iterator[str]:
+    """In an order that is not the file system's."""
+    for folder, folders, names in os.walk(location):
+        folders.sort()
+        yield from (os.path.join(folder, name) for name in sorted(names) if type_of(name) is FileType.SOURCE)
 
 
 def _is_manual(name: str, names: Collection[str]) -> bool:

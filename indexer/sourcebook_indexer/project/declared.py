@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sourcebook_indexer.base.filenames import unescaped
 from sourcebook_indexer.project.reading import inside, peek_text
 from sourcebook_indexer.project.tables import metadata, value_at
 from sourcebook_indexer.store.naming import plain_name
@@ -66,7 +67,7 @@ def declared_package(root: Path, name: str) -> DeclaredPackage:
 
 def folder_identity(root: Path) -> tuple[str, str]:
     """The folder's name; or, if it is an unpacked release, that release's name and version."""
-    if release := _RELEASE_FOLDER.fullmatch(root.name):
+    if release := _RELEASE_FOLDER.fullmatch(unescaped(root.name)):
         versions = {package.version.removeprefix("v") for package in _packages(root, release[1])} - {""}
         if not versions or release[2] in versions:
             # An sdist's folder spells `tea-pot` as `tea_pot`.
@@ -74,7 +75,7 @@ def folder_identity(root: Path) -> tuple[str, str]:
     if root.name == "package":  # as npm packs every project
         name = value_at(metadata(root / "package.json"), "name")
         return name if isinstance(name, str) and re.fullmatch(r"[\w@/.-]+", name) else root.name, ""
-    return root.name, ""
+    return unescaped(root.name), ""
 
 
 def _packages(folder: Path, name: str) -> list[DeclaredPackage]:
@@ -90,7 +91,7 @@ def _member_folders(root: Path, name: str) -> list[Path]:
     """Where a workspace may keep the package `name`; those called by that name first."""
     folders = [
         root / name,
-        *(folder for parent in _WORKSPACES for folder in sorted(root.glob(f"{parent}/*"))),
+        *(folder for parent in _WORKSPACES for folder in sorted(root.glob(f"{parent}/*"), key=str)),
     ]
     folders.sort(key=lambda folder: plain_name(folder.name) != plain_name(name))
     return [folder for folder in folders if inside(root, folder)]
@@ -101,7 +102,7 @@ def _is_named(package: DeclaredPackage, name: str) -> bool:
 
 
 def _read_manifests(folder: Path) -> Iterator[DeclaredPackage]:
-    for gemspec in sorted(folder.glob("*.gemspec")):
+    for gemspec in sorted(folder.glob("*.gemspec"), key=str):
         library = folder / "lib" / gemspec.stem.replace("-", "/")
         modules = [
             library / "version.rb",

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.platform import long_path
 from sourcebook_indexer.project.conventions import FolderTraits, judge_folder, root_traits
 from sourcebook_indexer.project.file_types import may_hold_credentials
-from sourcebook_indexer.project.git import Repository
 from sourcebook_indexer.project.ignore import Ignores
 from sourcebook_indexer.project.model import (
     UNPRINTABLE,
@@ -22,14 +22,12 @@ from sourcebook_indexer.project.model import (
     printable,
     size_limit,
 )
-from sourcebook_indexer.project.reading import inside
 from sourcebook_indexer.project.selection import Selection
+from sourcebook_indexer.project.tree import Entries, Entry, Tree
 from sourcebook_indexer.store.manifest import bundle_entries
 
 _OPENED_BY_SETTINGS = (Reason.TEST, Reason.VENDORED, Reason.GENERATED)
 _OPENED_BY_INCLUDES = (*_OPENED_BY_SETTINGS, Reason.DATA, Reason.OTHER)
-
-Entries = dict[str, os.DirEntry[str]]
 
 
 class _Folder(NamedTuple):
@@ -40,7 +38,7 @@ class _Folder(NamedTuple):
 
 
 def discover(
-    root: Path,
+    tree: Tree,
     selection: Selection,
     ignores: Ignores,
     out: Path | None = None,
@@ -51,20 +49,20 @@ def discover(
     So are the bundles in `out`, or each build would change the project that it describes.
     """
     try:
-        entries = _list(str(root))
+        entries = tree.read_folder("", tree.location)
     except OSError as error:
-        raise SourcebookError(f"cannot read {root}: {error.strerror}.") from None
-    walk = _Walk(root, selection, os.path.realpath(out) if out else "", only)
-    walk.waiting.append(_Folder("", entries, root_traits(root.name, entries), ignores))
+        raise SourcebookError(f"cannot read {tree.root}: {error.strerror}.") from None
+    walk = _Walk(tree, selection, long_path(os.path.realpath(out)) if out else "", only)
+    walk.waiting.append(_Folder("", entries, root_traits(tree.root.name, entries), ignores))
     while walk.waiting:
         walk.visit(walk.waiting.pop())
     return sorted(walk.files, key=lambda file: file.path), sorted(walk.omissions, key=lambda left: left.path)
 
 
-def admitting(root: Path, selection: Selection, ignores: Ignores) -> Callable[[str], ProjectFile | str]:
+def admitting(tree: Tree, selection: Selection, ignores: Ignores) -> Callable[[str], ProjectFile | str]:
     """Judges an included file by its real path. Tests and data may enter, but no key or ignored file."""
-    walk, entries = _Walk(root, selection, "", None, is_for_includes=True), _list(str(root))
-    folders = {"": _Folder("", entries, root_traits(root.name, entries), ignores)}
+    walk, entries = _Walk(tree, selection, "", None, is_for_includes=True), tree.listing("")
+    folders = {"": _Folder("", entries, root_traits(tree.root.name, entries), ignores)}
 
     def admit(path: str) -> ProjectFile | str:
         walk.only = {*accumulate(f"{name}/" for name in path.split("/")[:-1]), path}
@@ -84,13 +82,13 @@ def admitting(root: Path, selection: Selection, ignores: Ignores) -> Callable[[s
 class _Walk:
     def __init__(
         self,
-        root: Path,
+        tree: Tree,
         selection: Selection,
         out: str,
         only: Container[str] | None,
         is_for_includes: bool = False,
     ) -> None:
-        self._root, self._selection, self._out, self.only = root, selection, out, only
+        self._tree, self._selection, self._out, self.only = tree, selection, out, only
         self._is_for_includes = is_for_includes
         self.waiting: list[_Folder] = []
         self.files: list[ProjectFile] = []
@@ -101,11 +99,13 @@ class _Walk:
             folder = folder._replace(ignores=folder.ignores.with_file(folder.entries[".gitignore"].path))
         of_a_bundle = bundle_entries(folder.entries)
         for name, entry in folder.entries.items():
-            is_folder = entry.is_dir(follow_symlinks=False)
+            is_link = self._tree.is_link(folder.path + name, entry)
+            is_folder = not is_link and entry.is_dir()
             spelt = f"{name}/" if is_folder else name
             path = folder.path + spelt
             if self.only is not None and path not in self.only:
                 continue
+            target = None
             try:
                 if UNPRINTABLE.search(name):
                     path, reason = printable(path), Reason.BAD_NAME
@@ -113,34 +113,30 @@ class _Walk:
                     reason = Reason.BUNDLE
                 elif folder.ignores.leave_out(spelt):
                     reason = Reason.IGNORED
+                elif is_link:
+                    target = self._tree.resolve(path)
+                    reason = Reason.LINK_OUTSIDE if target is None else Reason.LINK_INSIDE
                 else:
-                    reason = (self._enter if is_folder else self._take)(path, entry, folder)
+                    reason = (self._enter if is_folder else self._take)(path, name, entry, folder)
             except OSError:
                 reason = Reason.UNREADABLE
             if reason and not self._is_output(entry.path, reason):
-                target = inside(self._root, entry.path) if reason == Reason.LINK_INSIDE else None
                 self.omissions.append(Omission(path, reason, printable(target or "")))
 
     def _is_output(self, location: str, reason: str) -> bool:
         return location == self._out or (reason == Reason.BUNDLE and os.path.dirname(location) == self._out)
 
-    def _take(self, path: str, entry: os.DirEntry[str], folder: _Folder) -> str:
+    def _take(self, path: str, name: str, entry: Entry, folder: _Folder) -> str:
         """Adds a file, or says why not."""
-        if entry.is_symlink():
-            return Reason.LINK_INSIDE if inside(self._root, entry.path) else Reason.LINK_OUTSIDE
         if not entry.is_file():
             return Reason.SPECIAL
-        untracked = folder.ignores.is_untracked(entry.name)
-        role = self._selection.judge(path, entry.name, entry.path, folder.traits)
+        untracked = folder.ignores.is_untracked(name)
+        role = self._selection.judge(path, name, entry.path, folder.traits)
         if self._is_for_includes and (isinstance(role, Role) or role in _OPENED_BY_INCLUDES):
             role = Reason.EXCLUDED if self._selection.excludes(path) else Role.INCLUDED
         if not isinstance(role, Role):
             return role
-        if (
-            untracked
-            and role in (Role.SOURCE, Role.DOCUMENT, Role.INCLUDED)
-            and may_hold_credentials(entry.name)
-        ):
+        if untracked and role in (Role.SOURCE, Role.DOCUMENT, Role.INCLUDED) and may_hold_credentials(name):
             return Reason.UNTRACKED_KEY
         status = entry.stat()
         if status.st_size > size_limit(path):
@@ -149,9 +145,9 @@ class _Walk:
         self.files.append(ProjectFile(path, role, entry.path, status.st_size, changed_ns, untracked))
         return ""
 
-    def _enter(self, path: str, entry: os.DirEntry[str], parent: _Folder) -> str:
+    def _enter(self, path: str, name: str, entry: Entry, parent: _Folder) -> str:
         """Queues a folder, or says why not."""
-        entries = _list(entry.path)
+        entries = self._tree.read_folder(path, entry.path)
         traits, reason = judge_folder(
             path, entry.path, entries, parent.entries, parent.traits, self._selection.keeps_tests
         )
@@ -160,18 +156,13 @@ class _Walk:
         )
         if reason and not is_opened:
             return reason
-        if not entries and parent.ignores.tracks(entry.name):
+        if not entries and parent.ignores.tracks(name):
             return Reason.SUBMODULE
         if path == self._selection.docs_root:
             traits = replace(traits, docs=True, housekeeping=False, left_out="")
         if ".git" in entries:
-            ignores = Ignores.at_top(Repository(Path(entry.path)))
+            ignores = Ignores.at_top(self._tree.nested_repository(path, entry.path))
         else:
-            ignores = parent.ignores.inside(f"{entry.name}/")
+            ignores = parent.ignores.inside(f"{name}/")
         self.waiting.append(_Folder(path, entries, traits, ignores))
         return ""
-
-
-def _list(location: str) -> Entries:
-    with os.scandir(location) as entries:
-        return {entry.name: entry for entry in entries}

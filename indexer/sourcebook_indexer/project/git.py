@@ -3,11 +3,13 @@
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
+from sourcebook_indexer.base.filenames import unescaped
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.remotes import Ref, Remote, parse_remote
 
@@ -16,21 +18,31 @@ LOCAL_TIMEOUT_SECONDS = 120
 # Git sets these for its hooks, and they would point every command at the hook's repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _NO_PROGRAMS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+_LONG_PATHS = ("-c", "core.longpaths=true")
 # A partial clone would fetch what it lacks, through a transport that its configuration names.
 _LOOK_ONLY = {"GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0", "NOTHING": "", "NO": "false"}
 
 
 def run_git(
-    folder: Path, *arguments: str, variables: Mapping[str, str], timeout: float | None = None
+    folder: Path,
+    *arguments: str,
+    variables: Mapping[str, str],
+    timeout: float | None = None,
+    given: str = "",
 ) -> subprocess.CompletedProcess[bytes]:
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     return subprocess.run(
-        ["git", "-C", str(folder), *_NO_PROGRAMS, *arguments],
-        stdin=subprocess.DEVNULL,
+        ["git", "-C", str(folder), *_NO_PROGRAMS, *_LONG_PATHS, *arguments],
+        input=os.fsencode(given),
         capture_output=True,
         env={**environment, **variables},
         timeout=timeout,
     )
+
+
+def output_of(done: subprocess.CompletedProcess[bytes]) -> str:
+    # On Windows, `os.fsdecode` refuses a name that is not UTF-8.
+    return done.stdout.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 class Repository:
@@ -78,6 +90,19 @@ class Repository:
     def ignores_case(self) -> bool:
         return self._config.get("core.ignorecase") == "true"
 
+    @property
+    def folds_names(self) -> bool:
+        """Whether the disk may spell a tracked name in another case or Unicode form."""
+        return self.ignores_case or self._config.get("core.precomposeunicode") == "true"
+
+    @cached_property
+    def plain_links(self) -> list[str]:
+        """The symbolic links that were checked out as files that name their targets, as on Windows."""
+        entries = (
+            self._list("ls-files", "-z", "--stage") if self._config.get("core.symlinks") == "false" else []
+        )
+        return [entry.partition("\t")[2] for entry in entries if entry.startswith("120000")]
+
     @cached_property
     def remote(self) -> Remote | None:
         address = self._config.get(f"remote.{self._remote_name}.url", "")
@@ -119,7 +144,7 @@ class Repository:
     def changed_since(self, revision: str) -> set[str] | None:
         """The tracked files whose contents on disk may differ from a revision's; None if git cannot tell."""
         committed = self._run("diff-tree", "-r", "--name-only", "-z", "--no-renames", revision, "HEAD", "--")
-        return None if self.edited is None or committed is None else self.edited | set(committed.split("\0"))
+        return None if self.edited is None or committed is None else self.edited | set(_entries(committed))
 
     @cached_property
     def edited(self) -> set[str] | None:
@@ -132,7 +157,7 @@ class Repository:
         if (status := self._run(*disarmed, "status", "--porcelain", *plain)) is None:
             return None
         unwatched = (path for path, letter in self.tracked.items() if letter != "H")
-        edited = {entry[3:] for entry in status.split("\0")[:-1]}
+        edited = {entry[3:] for entry in _entries(status)}
         edited.update(path for path in unwatched if os.path.lexists(self.top / path))
         for path in re.findall(r"(?m)^\s*path *= *(.*\S)", peek_text(self.top / ".gitmodules")):
             if path in self.tracked and _is_work_tree(self.top / path):
@@ -158,7 +183,7 @@ class Repository:
         return self._ask("for-each-ref", "--format=%(refname)", *arguments).splitlines()
 
     def _list(self, *arguments: str) -> list[str]:
-        return (self._run(*arguments) or "").split("\0")[:-1]
+        return _entries(self._run(*arguments) or "")
 
     def _ask(self, *arguments: str) -> str:
         return (self._run(*arguments) or "").strip()
@@ -170,7 +195,11 @@ class Repository:
             done = run_git(self.top, *arguments, variables=variables, timeout=LOCAL_TIMEOUT_SECONDS)
         except (OSError, subprocess.TimeoutExpired):
             return None
-        return None if done.returncode else os.fsdecode(done.stdout)
+        return None if done.returncode else output_of(done)
+
+
+def _entries(output: str) -> list[str]:
+    return list(map(unescaped, output.split("\0")[:-1]))
 
 
 def _is_work_tree(folder: Path) -> bool:

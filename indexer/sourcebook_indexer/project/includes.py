@@ -1,10 +1,8 @@
 """Brings the files that pages include into the project, and keeps the site's variables that pages use."""
 
-import os
 from codecs import BOM_BE, BOM_LE
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,7 +12,8 @@ from sourcebook_indexer.formats.includes import Expander, own_rows, page_budget
 from sourcebook_indexer.formats.pages import markup_of_page, may_have_markup, variables_in
 from sourcebook_indexer.formats.site import Site
 from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role
-from sourcebook_indexer.project.reading import inside, peek, peek_text
+from sourcebook_indexer.project.reading import peek, peek_text
+from sourcebook_indexer.project.tree import Tree
 
 MAX_VALUE_CHARACTERS = 500
 
@@ -23,14 +22,14 @@ class Inclusions:
     """It follows includes just as the build will, so that the build finds the same files."""
 
     def __init__(
-        self, root: Path, files: list[ProjectFile], admit: Callable[[str], ProjectFile | str]
+        self, tree: Tree, files: list[ProjectFile], admit: Callable[[str], ProjectFile | str]
     ) -> None:
-        self._root, self._admit = root, admit
+        self._tree, self._admit = tree, admit
         self._files = {file.path: file for file in files}
         self._symlinks: dict[str, str] = {}
         self._refusals: dict[str, str] = {}
         self._read = cache(self._text)
-        self._is_file = cache(lambda path: not path.startswith(("../", "/")) and os.path.isfile(root / path))
+        self._is_file = cache(self._leads_to_a_file)
         self._texts: dict[str, str] = {}
         self._may_nest = cache(
             lambda path: bool((file := self._read(path)) and may_include(file[1].encode()))
@@ -59,6 +58,12 @@ class Inclusions:
         }
         return replace(site, variables=variables, symlinks=self._symlinks, refusals=self._refusals)
 
+    def _leads_to_a_file(self, path: str) -> bool:
+        """Or may do so, through a link that leads outside."""
+        if path.startswith(("../", "/")):
+            return False
+        return (real := self._tree.resolve(path)) is None or self._tree.is_file(real)
+
     def _is_settled(self, paths: list[str]) -> bool:
         path = next((path for path in paths if path in self._files or self._is_file(path)), None)
         return path is None or (path in self._files and not self._may_nest(path))
@@ -66,7 +71,7 @@ class Inclusions:
     def _text(self, path: str) -> tuple[str, str] | None:
         if path not in self._files and not self._is_file(path):
             return None
-        real = path if path in self._files else inside(self._root, path)
+        real = path if path in self._files else self._tree.resolve(path)
         file = (self._files.get(real) or self._admit(real)) if real else Reason.LINK_OUTSIDE
         if isinstance(file, str):
             self._refusals[path] = file

@@ -63,6 +63,7 @@ class Reason:
     LINK_INSIDE = "link within the tree"
     SPECIAL = "not a regular file"
     BAD_NAME = "unprintable name"
+    LONG_NAME = "name too long"
     UNREADABLE = "unreadable"
     ROBOTS = "forbidden by robots.txt"
     REDIRECTED = "redirected out of the site"
@@ -93,6 +94,7 @@ REMEDIES = {
     Reason.IGNORED: "`git add --force` it",
     Reason.LINK_OUTSIDE: "copy its target in",
     Reason.BAD_NAME: "rename it",
+    Reason.LONG_NAME: "rename it",
 }
 """How to bring in what may hold an answer, the likeliest to hold one first."""
 

@@ -12,6 +12,8 @@ _URL = re.compile(
     rf"(?P<scheme>[A-Za-z+]+)://(?:{_USER})?(?P<host>[^/@]*?)(?P<port>:\d*)?(?P<path>/[^?#]*)?(?:[?#].*)?"
 )
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!:)(?P<path>.+)")
+# A drive, a share, or a path that starts at this folder.
+_WINDOWS_PATH = r"[A-Za-z]:[/\\]|\.{0,2}\\"
 _FORGES: dict[str, Forge] = {
     "github": "github",
     "gitlab": "gitlab",
@@ -41,7 +43,11 @@ class Remote(NamedTuple):
     @property
     def origin(self) -> str:
         """The same however the repository is reached."""
-        return f"{self.web.partition('://')[2]}/{self.path}".lower() if self.web else f"/{self.path}"
+        return f"{self.web.partition('://')[2]}/{self.path}".lower() if self.web else self._folder
+
+    @property
+    def _folder(self) -> str:
+        return self.path if re.match("[A-Za-z]:/", self.path) else f"/{self.path}"
 
     @property
     def forge(self) -> Forge | None:
@@ -57,7 +63,7 @@ class Remote(NamedTuple):
 def parse_remote(address: str) -> Remote | None:
     """From a URL or scp's `host:path`; None for anything else, such as a folder."""
     found = _URL.fullmatch(address) if "://" in address else _SCP.fullmatch(address)
-    if not found:
+    if not found or re.match(_WINDOWS_PATH, address):
         return None
     parts = found.groupdict("")
     scheme, host = parts.get("scheme", "ssh").lower().removeprefix("git+"), parts["host"].lower()
@@ -72,5 +78,5 @@ def parse_remote(address: str) -> Remote | None:
 
 def without_credentials(text: str) -> str:
     """For a message: `text` with the user, password and query of each address in it dropped."""
-    text = re.sub(rf"(?<=://){_USER}|(?<!\S)[^\s/:]+:(?!//)\S*@", "", text)
+    text = re.sub(rf"(?<=://){_USER}|(?<!\S)(?!{_WINDOWS_PATH})[^\s/:]+:(?!//)\S*@", "", text)
     return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", text)

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.formats.recognition import format_by_name, recognise
@@ -13,8 +12,9 @@ from sourcebook_indexer.project.conventions import FolderTraits, is_housekeeping
 from sourcebook_indexer.project.file_types import FileType, type_of
 from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role, printable
 from sourcebook_indexer.project.patterns import Patterns
-from sourcebook_indexer.project.reading import inside, peek, peek_text
+from sourcebook_indexer.project.reading import peek, peek_text
 from sourcebook_indexer.project.settings import ProjectSettings
+from sourcebook_indexer.project.tree import Tree
 
 MAX_PATTERNS = 2000
 
@@ -28,9 +28,9 @@ _ORIGINALS = (".md", ".rst", ".adoc", ".txt", ".pod", ".org", ".texi", ".Rmd", "
 
 
 class Selection:
-    def __init__(self, root: Path, settings: ProjectSettings, *, tests: bool) -> None:
+    def __init__(self, tree: Tree, settings: ProjectSettings, *, tests: bool) -> None:
         self.keeps_tests = tests
-        self.docs_root = _docs_root(root, settings)
+        self.docs_root = _docs_root(tree, settings)
         self._settings = settings
         self._docs_include = _compile(settings.docs.include)
         self._docs_exclude = _compile(settings.docs.exclude)
@@ -40,8 +40,8 @@ class Selection:
         self._env_include = _compile([pattern for pattern in settings.code.include if "env" in pattern])
         folders = ("", self.docs_root, *_CONFIG_FOLDERS)
         self._special = {
-            settings.config.example or _find(root, folders, file_types.EXAMPLE_CONFIG): Role.EXAMPLE_CONFIG,
-            settings.config.schema or _find(root, folders, file_types.CONFIG_SCHEMA): Role.SCHEMA,
+            settings.config.example or _find(tree, folders, file_types.EXAMPLE_CONFIG): Role.EXAMPLE_CONFIG,
+            settings.config.schema or _find(tree, folders, file_types.CONFIG_SCHEMA): Role.SCHEMA,
         }
 
     def reaches_into(self, folder: str) -> bool:
@@ -183,17 +183,18 @@ def _judge_text(name: str, location: str, file_type: FileType, traits: FolderTra
     return Role.DOCUMENT if is_prose else Reason.OTHER
 
 
-def _docs_root(root: Path, settings: ProjectSettings) -> str:
-    usual = (inside(root, name) for name in ("docs", "doc") if os.path.isdir(root / name))
-    folder = settings.docs.root or next(filter(None, usual), ".")
+def _docs_root(tree: Tree, settings: ProjectSettings) -> str:
+    usual = (tree.resolve(name) for name in ("docs", "doc") if tree.entry(name))
+    folder = settings.docs.root or next((each for each in usual if each and tree.is_folder(each)), ".")
     return "" if folder == "." else printable(f"{folder}/")
 
 
-def _find(root: Path, folders: tuple[str, ...], usual_names: re.Pattern[str]) -> str:
+def _find(tree: Tree, folders: tuple[str, ...], usual_names: re.Pattern[str]) -> str:
     for folder in folders:
-        names = sorted(path.name for path in (root / folder).glob("*config*") if not os.path.islink(path))
-        if name := next(filter(usual_names.fullmatch, names), None):
-            return folder + name
+        entries = tree.listing(folder)
+        for name in sorted(filter(usual_names.fullmatch, entries)):
+            if not tree.is_link(folder + name, entries[name]):
+                return folder + name
     return ""
 
 

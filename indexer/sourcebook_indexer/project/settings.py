@@ -2,15 +2,15 @@
 
 import os
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.project.model import UNPRINTABLE
-from sourcebook_indexer.project.reading import inside, peek_text
+from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.remotes import parse_remote
+from sourcebook_indexer.project.tree import Tree
 
 if TYPE_CHECKING:
     from yaml import Node
@@ -54,16 +54,16 @@ class _Mistake(Exception):
         super().__init__(f"line {node.start_mark.line + 1}: {problem}")
 
 
-def read_settings(root: Path) -> ProjectSettings:
-    """With every path in it resolved, and relative to `root`."""
-    files = sorted(file for file in root.glob("[sS]*") if SETTINGS_FILE.fullmatch(file.name))
+def read_settings(tree: Tree) -> ProjectSettings:
+    """With every path in it resolved."""
+    files = [tree.root / name for name in sorted(filter(SETTINGS_FILE.fullmatch, tree.listing("")))]
     if not files:
         return ProjectSettings()
     file, *others = files
     if others:
-        raise SourcebookError(f"{root} has both {file.name} and {others[0].name}. Keep one.")
-    target = Path(os.path.realpath(file))
-    if not (target.is_relative_to(root) and os.path.isfile(target) and os.access(target, os.R_OK)):
+        raise SourcebookError(f"{tree.root} has both {file.name} and {others[0].name}. Keep one.")
+    target = tree.entry(tree.resolve(file.name) or "")
+    if not (target and target.is_file() and os.access(target, os.R_OK)):
         raise SourcebookError(f"{file} must be a readable file inside the project.")
     if target.stat().st_size > MAX_SETTINGS_BYTES:
         raise SourcebookError(f"{file} is over {MAX_SETTINGS_BYTES // 1024} KiB. Use patterns to shorten it.")
@@ -71,8 +71,8 @@ def read_settings(root: Path) -> ProjectSettings:
 
     try:
         # Composing builds no object and expands no alias, and leaves `1.10` the text that it is.
-        document = yaml.compose(peek_text(target), yaml.SafeLoader)
-        return _read_group(ProjectSettings, document, "", root) if document else ProjectSettings()
+        document = yaml.compose(peek_text(target.path), yaml.SafeLoader)
+        return _read_group(ProjectSettings, document, "", tree) if document else ProjectSettings()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " Put a pattern that starts with * in quotes." if "alias" in str(error.context) else ""
@@ -83,7 +83,7 @@ def read_settings(root: Path) -> ProjectSettings:
         raise SourcebookError(f"{file}, {mistake}") from None
 
 
-def _read_group(group: type[Group], node: "Node", prefix: str, root: Path) -> Group:
+def _read_group(group: type[Group], node: "Node", prefix: str, tree: Tree) -> Group:
     kinds = {field.name: field.type for field in msgspec.structs.fields(group)}
     if _is_null(node):
         return group()
@@ -96,20 +96,20 @@ def _read_group(group: type[Group], node: "Node", prefix: str, root: Path) -> Gr
             raise _Mistake(key_node, _unknown_key(prefix, key, list(kinds)))
         if key in values:
             raise _Mistake(key_node, f"{prefix}{key} is set twice. Keep one.")
-        values[key] = _read_value(kinds[key], value, prefix + key, root)
+        values[key] = _read_value(kinds[key], value, prefix + key, tree)
     return group(**values)
 
 
-def _read_value(kind: Any, node: "Node", key: str, root: Path) -> object:
+def _read_value(kind: Any, node: "Node", key: str, tree: Tree) -> object:
     if kind == list[str]:
         items = node.value if node.tag == "tag:yaml.org,2002:seq" else [node]
         return [_checked_pattern(item, key) for item in items if _read_text(item, f"each entry of {key}")]
     if kind is not str:
-        return _read_group(kind, node, f"{key}.", root)
+        return _read_group(kind, node, f"{key}.", tree)
     if not (text := _read_text(node, key)):
         return ""
     if key in ("docs.root", "config.example", "config.schema"):
-        return _checked_path(node, key, root)
+        return _checked_path(node, key, tree)
     if key in ("repository", "docs.url"):
         remote = parse_remote(text)
         if (
@@ -140,12 +140,12 @@ def _checked_pattern(node: "Node", key: str) -> str:
     return pattern[1:] if pattern.startswith("./") else pattern
 
 
-def _checked_path(node: "Node", key: str, root: Path) -> str:
+def _checked_path(node: "Node", key: str, tree: Tree) -> str:
     written = _read_text(node, key)
-    if not (path := inside(root, written)):
+    if not (path := tree.resolve(written)):
         raise _Mistake(node, f"{key} may name nothing outside the project, as {quoted(written)} does.")
-    kind, exists = ("folder", os.path.isdir) if key == "docs.root" else ("file", os.path.isfile)
-    if not exists(root / path):
+    kind, exists = ("folder", tree.is_folder) if key == "docs.root" else ("file", tree.is_file)
+    if not exists(path):
         raise _Mistake(
             node, f"{key}: there is no {kind} {quoted(written)}. Paths start at the project's root."
         )

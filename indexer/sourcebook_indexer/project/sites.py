@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -18,6 +17,7 @@ from sourcebook_indexer.project.links import SiteStyle
 from sourcebook_indexer.project.model import Omission, ProjectFile, Reason, Role
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.remotes import without_credentials
+from sourcebook_indexer.project.tree import Tree
 
 MAX_CANDIDATES = 20
 
@@ -33,12 +33,14 @@ _UNPUBLISHED = re.compile(r"localhost|127\.0\.0\.1|0\.0\.0\.0|your-docusaurus-")
 
 
 def find_site(
-    root: Path, files: list[ProjectFile], omissions: list[Omission], docs_root: str, is_root_set: bool
+    tree: Tree, files: list[ProjectFile], omissions: list[Omission], docs_root: str, is_root_set: bool
 ) -> tuple[Site, SiteStyle]:
     """The main one, where there are several. It reads only files that discovery met and would not hide."""
     known = {file.path for file in files}
     known |= {left.path for left in omissions if left.reason in (Reason.DATA, Reason.OTHER, Reason.EXCLUDED)}
-    read: ReadText = cache(lambda path: peek_text(root / path) if path in known else "")
+    read: ReadText = cache(
+        lambda path: peek_text(file.path) if path in known and (file := tree.entry(path)) else ""
+    )
     named = sorted(path for path in known if path.endswith(_ENDINGS) and _NAMED.search(path))
     documents = [file.path for file in files if file.role is Role.DOCUMENT]
     fallback = None

@@ -11,13 +11,14 @@ A page's text is in the snapshot too, but cutting it from there made a search a 
 import zlib
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import attrgetter
 from pathlib import PurePosixPath
 
 import msgspec
 
 from sourcebook_indexer.base.errors import NotFound, did_you_mean, quoted
+from sourcebook_indexer.base.filenames import as_listed
 from sourcebook_indexer.formats.document import Document, Origin, Section
 from sourcebook_indexer.search.entries import CatalogEntry, Filters
 from sourcebook_indexer.store.columns import read_columns
@@ -114,7 +115,9 @@ class Store:
         """The id of the document with this id or path; empty when there is none."""
         if name in self._pages or (name := name.strip().removeprefix("./").strip("/")) in self._pages:
             return name
-        return self._other_names.get(name, "") if name else ""
+        if name not in self._other_names:
+            name = as_listed(name.removeprefix(".\\"), chain(self._pages, self._other_names))
+        return name if name in self._pages else self._other_names.get(name, "") if name else ""
 
     def _page(self, id: str) -> int:
         if id not in self._pages:

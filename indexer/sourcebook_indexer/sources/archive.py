@@ -1,7 +1,6 @@
 """Unpacks a zip or tar file. It yields plain files only, all inside one folder, and no more than a limit."""
 
 import lzma
-import os
 import posixpath
 import re
 import shutil
@@ -12,15 +11,18 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.base.filenames import MAX_NAME_BYTES, DiskLayout, folded, unescaped
+from sourcebook_indexer.base.platform import long_path
 from sourcebook_indexer.project.model import Omission, Reason, printable
 from sourcebook_indexer.store.manifest import MANIFEST, bundle_entries
 
 MAX_BYTES = 2 * 1024**3
 MAX_ENTRIES = 200_000
+MAX_PATH_CHARACTERS = 800
 
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 # What macOS adds to the archives that it makes.
@@ -37,16 +39,22 @@ class _Entry(NamedTuple):
 
 def unpack(file: Path, folder: Path) -> tuple[Path, list[Omission]]:
     """Returns the innermost folder that holds all the files, and what was not unpacked."""
+    layout, skipped = DiskLayout(), []
     with _files(file) as entries:
         top = _common_folder(entries)
         for entry in entries:
-            if entry.open and (stream := entry.open()):
-                (target := folder / entry.path).parent.mkdir(parents=True, exist_ok=True)
+            place = layout.place(entry.path) if len(entry.path) <= MAX_PATH_CHARACTERS else ""
+            if not place or max(map(len, place.encode().split(b"/"))) > MAX_NAME_BYTES:
+                skipped.append(Omission(printable(entry.path.removeprefix(top)), Reason.LONG_NAME))
+            elif entry.open and (stream := entry.open()):
+                (target := Path(long_path(folder), place)).parent.mkdir(parents=True, exist_ok=True)
                 with stream, target.open("wb") as written:
                     shutil.copyfileobj(stream, written)
-    skipped = [printable(entry.path.removeprefix(top)) for entry in entries if not entry.open]
-    (folder / top).mkdir(parents=True, exist_ok=True)
-    return folder / top, [Omission(path, Reason.SPECIAL) for path in skipped]
+            else:
+                skipped.append(Omission(printable(entry.path.removeprefix(top)), Reason.SPECIAL))
+        root = folder / (top and layout.place(top[:MAX_PATH_CHARACTERS].rpartition("/")[0]))
+        root.mkdir(parents=True, exist_ok=True)
+    return root, skipped
 
 
 def is_bundle(file: Path) -> bool:
@@ -104,13 +112,13 @@ def _checked(file: Path, entries: Iterator[_Entry]) -> Iterator[_Entry]:
                 f"{file} unpacks to over {MAX_BYTES // 1024**3} GiB or {MAX_ENTRIES:,} files. "
                 "Unpack it yourself, and index the folder."
             )
-        # Windows' rules find `..`, a root or a drive behind either kind of slash.
-        path = PureWindowsPath(entry.path)
-        if path.anchor or ".." in path.parts or (os.name == "nt" and ":" in entry.path):
+        steps = [step for step in re.split(r"[/\\]", entry.path) if step not in ("", ".")]
+        if ".." in steps or re.match(r"(?:[A-Za-z]:)?[/\\]", entry.path):
             shown = quoted(printable(entry.path))
             raise SourcebookError(
                 f"{file} has an entry that leads out of its folder, {shown}. Nothing was unpacked."
             )
         # A `.git` would give the files some other repository's settings.
-        if not entry.is_folder and ".git" not in path.parts and not _FINDER.search(path.as_posix()):
-            yield entry._replace(path=path.as_posix())
+        is_of_git, path = ".git" in map(folded, map(unescaped, steps)), "/".join(steps)
+        if path and not (entry.is_folder or is_of_git or _FINDER.search(path)):
+            yield entry._replace(path=path)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.platform import is_link
 from sourcebook_indexer.project.discovery import discover
 from sourcebook_indexer.project.ignore import Ignores
 from sourcebook_indexer.project.links import Links
@@ -18,6 +19,7 @@ from sourcebook_indexer.project.reading import file_stamp
 from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.project.settings import ProjectSettings
 from sourcebook_indexer.project.tables import read_table
+from sourcebook_indexer.project.tree import Tree
 from sourcebook_indexer.sources.manifests import MANIFESTS
 from sourcebook_indexer.sources.request import Request
 from sourcebook_indexer.store.naming import is_version
@@ -148,7 +150,7 @@ class Ecosystem(ABC):
         elif steps[0] == "**":
             yield from self._matching(folder, steps[1:])
             for child in subfolders(self.watch(folder)):
-                if child.name != "node_modules" and not child.name.startswith(".") and not child.is_symlink():
+                if child.name != "node_modules" and not child.name.startswith(".") and not is_link(child):
                     yield from self._matching(child, steps)
         elif steps[0] == "..":
             yield from self._matching(folder.parent, steps[1:])
@@ -172,8 +174,8 @@ def describe_release(package: Package, root: Path, only: Container[str], request
     """A release's own `sourcebook.yaml` describes its repository, not these files, and is not read."""
     # Python's root is shared, so its `docs` or `config` would be some other distribution's.
     own = root if root == package.location else request.scratch
-    selection = Selection(own, ProjectSettings(), tests=request.tests)
-    files, omissions = discover(root, selection, Ignores.at_top(None), only=only)
+    selection = Selection(Tree(own), ProjectSettings(), tests=request.tests)
+    files, omissions = discover(Tree(root), selection, Ignores.at_top(None), only=only)
     return Project(
         root=root,
         name=package.name,

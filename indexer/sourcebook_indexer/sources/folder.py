@@ -18,17 +18,19 @@ from sourcebook_indexer.project.selection import Selection
 from sourcebook_indexer.project.settings import ProjectSettings, read_settings
 from sourcebook_indexer.project.sites import find_site
 from sourcebook_indexer.project.tags import Tag, release_tags, same_version
+from sourcebook_indexer.project.tree import Tree
 from sourcebook_indexer.store.naming import DEV, unreleased
 
 
 def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Project:
-    settings, repository = read_settings(root), Repository.around(root)
-    selection = Selection(root, settings, tests=tests)
+    tree = Tree(root, repository := Repository.around(root))
+    settings = read_settings(tree)
+    selection = Selection(tree, settings, tests=tests)
     ignores = Ignores.above(root, repository)
-    files, omissions = discover(root, selection, ignores, out)
+    files, omissions = discover(tree, selection, ignores, out)
     notes = selection.idle_settings(files, omissions)
-    site, style = find_site(root, files, omissions, selection.docs_root, bool(settings.docs.root))
-    inclusions = Inclusions(root, files, admitting(root, selection, ignores))
+    site, style = find_site(tree, files, omissions, selection.docs_root, bool(settings.docs.root))
+    inclusions = Inclusions(tree, files, admitting(tree, selection, ignores))
     site = inclusions.follow(site)
     files, omissions = inclusions.files, inclusions.still_left_out(omissions)
     if repository and not repository.readable:
@@ -71,7 +73,7 @@ def describe_folder(root: Path, *, tests: bool, out: Path | None = None) -> Proj
         root=root,
         name=name,
         version=version or DEV,
-        origin=f"{remote.origin}/{prefix}".rstrip("/") if remote else str(root),
+        origin=f"{remote.origin}/{prefix}".rstrip("/") if remote else root.as_posix(),
         ecosystem=package.ecosystem,
         commit=repository.commit if repository else "",
         edited=edited,

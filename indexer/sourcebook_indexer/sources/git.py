@@ -8,8 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.filenames import DiskLayout
 from sourcebook_indexer.project.declared import declared_package
-from sourcebook_indexer.project.git import Repository, run_git
+from sourcebook_indexer.project.git import Repository, output_of, run_git
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.project.remotes import parse_remote, without_credentials
 from sourcebook_indexer.project.tags import find_release, release_tags
@@ -20,6 +21,7 @@ from sourcebook_indexer.sources.request import Request
 _VARIABLES = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_LFS_SKIP_SMUDGE": "1"}
 _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _HISTORY = ("+refs/heads/*:refs/history/heads/*", "+refs/tags/*:refs/history/tags/*")
+_AS_COMMITTED = ("-c", "core.autocrlf=false", "-c", "core.eol=lf")
 _TAGS = "refs/tags/"
 _FETCHED = "refs/remotes/origin/fetched"
 
@@ -66,13 +68,26 @@ def _fetch(clone: "_Clone", commits: dict[str, str], wanted: str) -> str:
         clone.git("fetch", "--no-tags", "--no-recurse-submodules", "--", url, *_HISTORY)
         revision = wanted
     commit = clone.git("rev-list", "-1", revision, "--").strip()
-    clone.git("-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit)
+    _make_portable(clone, commit)
+    clone.git(*_AS_COMMITTED, "checkout", "--quiet", "--force", "--detach", commit)
     clone.git("update-ref", _FETCHED, commit)
     tags = [name for name, target in commits.items() if target == commit and name.startswith(_TAGS)]
     # Asking for a candidate's tag names the bundle after it, though the release may be the same commit.
     for tag in [wanted] if wanted in tags and release_tags([wanted.removeprefix(_TAGS)]) else tags:
         clone.git("update-ref", tag, commit)
     return commit
+
+
+def _make_portable(clone: "_Clone", commit: str) -> None:
+    """If some disk could not hold the commit's names, has git see a tree with escaped ones in their place."""
+    listing, layout = clone.git("ls-tree", "-r", "-z", commit), DiskLayout()
+    entries = (entry.partition("\t") for entry in listing.split("\0")[:-1])
+    portable = "".join(f"{details}\t{layout.place(path)}\0" for details, _, path in entries)
+    if portable != listing:
+        clone.git("update-index", "-z", "--index-info", given=portable)
+        # A submodule's commit is not here.
+        clone.git("replace", f"{commit}^{{tree}}", clone.git("write-tree", "--missing-ok").strip())
+        clone.git("config", "core.useReplaceRefs", "true")
 
 
 def check_out_local(top: Path, ref: str | None, folder: Path) -> str:
@@ -126,9 +141,9 @@ class _Clone:
             name: targets.get(name + "^{}", target) for name, target in targets.items() if name[-1] != "}"
         }
 
-    def git(self, *arguments: str) -> str:
+    def git(self, *arguments: str, given: str = "") -> str:
         try:
-            done = run_git(self._folder, *arguments, variables=self._variables)
+            done = run_git(self._folder, *arguments, variables=self._variables, given=given)
         except FileNotFoundError:
             raise SourcebookError(
                 f"{self.shown} needs git. Install it, or index a downloaded copy."
@@ -141,4 +156,4 @@ class _Clone:
                 f"cannot fetch {self.shown}: {printable}. "
                 "Check the URL and --ref, and that `git clone` can reach it."
             )
-        return os.fsdecode(done.stdout)
+        return output_of(done)

@@ -6,8 +6,8 @@ from pathlib import Path
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.sources.ecosystem import Package
-from sourcebook_indexer.store.home import library_folder, library_home
-from sourcebook_indexer.store.manifest import MANIFEST, Manifest, read_manifest
+from sourcebook_indexer.store.home import library_folder, version_folders
+from sourcebook_indexer.store.manifest import Manifest, read_manifest
 from sourcebook_indexer.store.naming import declared
 
 
@@ -49,9 +49,9 @@ def had_tests(package: Package) -> bool:
 
 def _manifests(name: str) -> list[Manifest]:
     found = []
-    for file in library_home().glob(f"{library_folder(name, '').name}*/{MANIFEST}"):
+    for folder in version_folders(name):
         with suppress(SourcebookError):
-            found.append(read_manifest(file.parent))
+            found.append(read_manifest(folder))
     return found
 
 

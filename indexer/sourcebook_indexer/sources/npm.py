@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.platform import is_link
 from sourcebook_indexer.project.model import Project, Role
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.tables import mapping, metadata, value_at
@@ -118,10 +119,10 @@ class Npm(Ecosystem):
                 for record in _RECORDS:
                     self.watch(modules / record)
             found = {}
-            for folder in subfolders(Path(os.path.realpath(modules)) if os.path.islink(modules) else modules):
+            for folder in subfolders(Path(os.path.realpath(modules)) if is_link(modules) else modules):
                 for named in subfolders(folder) if folder.name[0] == "@" else [folder]:
                     name = named.name if named is folder else f"{folder.name}/{named.name}"
-                    found[name] = Path(os.path.realpath(named)) if os.path.islink(named) else named
+                    found[name] = Path(os.path.realpath(named)) if is_link(named) else named
             self._listings[modules] = found
         return self._listings[modules]
 

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.base.platform import long_path
 from sourcebook_indexer.project.model import UNPRINTABLE, Project
 from sourcebook_indexer.project.remotes import parse_remote, without_credentials
 from sourcebook_indexer.sources.ecosystem import Package
@@ -49,9 +50,10 @@ def open_source(
     if options.get("guides") and kind in ("folder", "git", "site"):
         raise SourcebookError("--guides is for packages, such as python:httpx. This source brings its own.")
     opener: Callable[[Any, Request], Project] = resolve_name(f"{__package__}.{_OPENERS[kind]}")
-    with tempfile.TemporaryDirectory(prefix="sourcebook-") as scratch:
+    temporary = Path(tempfile.gettempdir()).resolve()
+    with tempfile.TemporaryDirectory(prefix="sourcebook-", dir=long_path(temporary)) as scratch:
         try:
-            project = opener(source, Request(scratch=Path(scratch).resolve(), **options))
+            project = opener(source, Request(scratch=temporary / Path(scratch).name, **options))
         except OSError as error:
             raise SourcebookError(
                 f"cannot open {error.filename or 'the source'}: {error.strerror or error}."

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.filenames import escaped
 from sourcebook_indexer.project.conventions import DOCS_FOLDERS
 from sourcebook_indexer.project.model import Project, ProjectFile, Role
 from sourcebook_indexer.sources.cargo import read_crate
@@ -98,9 +99,8 @@ def open_archive(source: str, request: Request) -> Project:
 
     file = Path(os.path.realpath(os.path.expanduser(source)))
     # An archive with no folder of its own is named by its file.
-    folder = (
-        request.scratch / "archive" / (re.sub(r"(?:\.tar)?\.\w+$", "", file.name).strip(".") or "archive")
-    )
+    name = re.sub(r"(?:\.tar)?\.\w+$", "", file.name).strip(".") or "archive"
+    folder = request.scratch / "archive" / escaped(name)
     root, skipped = unpack(file, folder)
     if package := _release_in(root, folder, file.suffix):
         project = open_package(package, request)
@@ -109,7 +109,7 @@ def open_archive(source: str, request: Request) -> Project:
             root = root.parent
         project = _by_contents(describe_folder(root, tests=request.tests))
         is_sdist = (root / "PKG-INFO").is_file()
-        project = replace(project, origin=f"sdist:{project.name}" if is_sdist else str(file))
+        project = replace(project, origin=f"sdist:{project.name}" if is_sdist else file.as_posix())
         if request.guides:
             project = replace(
                 project, notes=[*project.notes, "No guides were added: this is no built package."]

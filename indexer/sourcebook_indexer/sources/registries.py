@@ -1,5 +1,6 @@
 """Downloads a release with the user's own package manager and its settings. No script of the package runs."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.base.platform import launch_command
 from sourcebook_indexer.project.remotes import without_credentials
 from sourcebook_indexer.sources.archive import unpack
 from sourcebook_indexer.sources.request import Request
@@ -24,11 +26,11 @@ _NOISE = re.compile(
 def download_npm(name: str, version: str, project: Path, request: Request) -> Path:
     """The unpacked package."""
     folder = _folder(name, version, request)
-    if not (npm := shutil.which("npm")):
+    if not shutil.which("npm"):
         raise SourcebookError(
             f"fetching {name}@{version} needs npm. Install it, or index the package's .tgz."
         )
-    command = [npm, "pack", "--ignore-scripts", "--dry-run=false", "--workspaces=false", "--loglevel=error"]
+    command = ["npm", "pack", "--ignore-scripts", "--dry-run=false", "--workspaces=false", "--loglevel=error"]
     _run([*command, f"--pack-destination={folder}", f"{name}@{version}"], project, f"{name}@{version}")
     return unpack(next(folder.glob("*.tgz")), folder / "unpacked")[0]
 
@@ -36,12 +38,12 @@ def download_npm(name: str, version: str, project: Path, request: Request) -> Pa
 def download_wheel(name: str, version: str, project: Path, request: Request, *, prefer_uv: bool) -> Path:
     """The folder that holds its `.dist-info`. An sdist will not do, since pip runs its build backend."""
     folder, label = _folder(name, version, request), f"{name}@{version}"
-    uv, pip = shutil.which("uv"), shutil.which("pip") or shutil.which("pip3")
+    pip = next(filter(shutil.which, ("pip", "pip3")), None)
     wanted = ["--quiet", "--no-deps", "--only-binary=:all:", f"{name}=={version}"]
     advice = "If it has no wheel for this Python, download its sdist and index that file."
-    if uv and (prefer_uv or not pip):
+    if shutil.which("uv") and (prefer_uv or not pip):
         _run(
-            [uv, "pip", "install", f"--python={sys.executable}", f"--target={folder}", *wanted],
+            ["uv", "pip", "install", f"--python={sys.executable}", f"--target={folder}", *wanted],
             project,
             label,
             advice,
@@ -64,8 +66,14 @@ def _folder(name: str, version: str, request: Request) -> Path:
 
 def _run(command: list[str], project: Path, label: str, advice: str = "") -> None:
     try:
+        arguments, env = launch_command(command, os.environ)
         done = subprocess.run(
-            command, cwd=project, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT_SECONDS
+            arguments,
+            env=env,
+            cwd=project,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         cause = error.strerror if isinstance(error, OSError) else f"no answer in {TIMEOUT_SECONDS} s"

@@ -1,14 +1,18 @@
 """The library on disk: one folder a bundle, named `name@version` and percent-encoded."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.filenames import MAX_NAME_BYTES, escaped
+from sourcebook_indexer.base.platform import long_path
 from sourcebook_indexer.store.manifest import LOCK, MANIFEST, read_manifest
 from sourcebook_indexer.store.naming import is_named
 
-MAX_FOLDER_NAME = 255
+SHORT_FOLDER = 190
+"""Below such a folder, a bundle's files keep within the 260 characters that Windows usually takes."""
 
 
 def library_home() -> Path:
@@ -16,19 +20,44 @@ def library_home() -> Path:
         return Path(home).expanduser()
     from platformdirs import user_data_path
 
-    return user_data_path("sourcebook")
+    return user_data_path("sourcebook", appauthor=False)
 
 
 def library_folder(name: str, version: str) -> Path:
     # Encoding leaves no separator, and the `@` rules out `.` and `..`.
     folder = f"{quote(name, safe='')}@{quote(version, safe='+')}"
-    if len(folder) > MAX_FOLDER_NAME:
+    # For `aux.js@1.`, which Windows forbids, and for `Tea@1` beside `tea@1`.
+    in_full = re.sub(r"(%..)|[A-Za-z.]", lambda found: found[1] or f"%{ord(found[0]):02X}", folder)
+    present = _names_in(home := library_home())
+    is_unfit = escaped(folder) != folder or folder.lower() in map(str.lower, present)
+    if folder not in present and (is_unfit or in_full in present):
+        folder = in_full
+    if len(folder) > MAX_NAME_BYTES:
         raise SourcebookError("the name and version are too long for a folder. Set --name or --version.")
-    return library_home() / folder
+    return _folder(home, folder)
+
+
+def version_folders(name: str) -> list[Path]:
+    """Those of the library's folders that have exactly this name."""
+    home = library_home()
+    return [_folder(home, each) for each in _names_in(home) if unquote(each.partition("@")[0]) == name]
 
 
 def bundle_folders(parent: Path) -> list[Path]:
-    return sorted(path.parent for path in parent.glob(f"*@*/{MANIFEST}"))
+    folders = (_folder(parent, name) for name in _names_in(parent))
+    return [folder for folder in folders if os.path.exists(folder / MANIFEST)]
+
+
+def _folder(parent: Path, name: str) -> Path:
+    folder = parent / name
+    return Path(long_path(folder)) if len(str(folder)) > SHORT_FOLDER else folder
+
+
+def _names_in(parent: Path) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(parent) if "@" in name)
+    except OSError:
+        return []
 
 
 def folders_named(project: str, *, unfinished: bool = False) -> list[Path]:

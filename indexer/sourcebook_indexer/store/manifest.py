@@ -72,7 +72,7 @@ def migrated_folder(folder: Path) -> Path:
     from platformdirs import user_cache_path
 
     place = xxh3_64_hexdigest(os.fsencode(folder.resolve()))
-    return user_cache_path("sourcebook") / f"format-{FORMAT}" / place
+    return user_cache_path("sourcebook", appauthor=False) / f"format-{FORMAT}" / place
 
 
 def bundle_entries(names: Collection[str]) -> set[str]:

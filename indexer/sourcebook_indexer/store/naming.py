@@ -7,6 +7,7 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
+from sourcebook_indexer.base.filenames import folded
 from sourcebook_indexer.store.manifest import Manifest
 
 DEV = "dev"
@@ -53,7 +54,7 @@ def is_version(version: str, wanted: str) -> bool:
 
 
 def plain_name(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+    return folded(re.sub(r"[-_.]+", "-", name))
 
 
 def newest_first(manifests: Sequence[Manifest]) -> list[Manifest]:

@@ -104,7 +104,8 @@ def open_parts(generation: Path, sizes: Mapping[str, int], digest: str) -> Parts
 
 def open_unsealed(generation: Path) -> Parts:
     """The files that a build has written so far."""
-    paths = sorted(path for path in generation.rglob("*") if path.is_file())
+    # Windows compares paths without their case.
+    paths = sorted((path for path in generation.rglob("*") if path.is_file()), key=lambda path: path.parts)
     return {path.relative_to(generation).as_posix(): Part(path, None) for path in paths}
 
 

@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError, quoted
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.projects import Projects
+from sourcebook_service.tools.code.source import snapshot_path
 from sourcebook_service.tools.tool import A, Arguments, Context, ProjectArguments, R, Tool
 
 PLACES = ("id", "path", "start", "name")
 """The arguments that take an id or a path from an earlier reply."""
-ADDRESS = re.compile(r"\[(\S+@\S+)\] +(.*)|(.+?@[^/]+)/(.*)", re.DOTALL)
+ADDRESS = re.compile(r"\[(\S+@\S+)\] +(.*)|(.+?@[^/\\]+)[/\\](.*)", re.DOTALL)
 LISTED_CHOICES = 12
 
 
@@ -92,4 +93,4 @@ def _only_holder(projects: Projects, arguments: Any) -> str:
 def holds(bundle: Bundle, id: str, path: str) -> bool:
     if id:
         return any(map(bundle.docs.identify, (id, id.rpartition("#")[0])))
-    return bool(bundle.snapshot.ranges(path.strip("/").removeprefix("./")))
+    return bool(bundle.snapshot.ranges(snapshot_path(bundle.snapshot, path)))

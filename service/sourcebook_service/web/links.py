@@ -9,7 +9,7 @@ from sourcebook_indexer.formats.blocks import Link
 from sourcebook_indexer.formats.document import Document
 from sourcebook_indexer.project.model import Role
 from sourcebook_service.tools.answering import split_address
-from sourcebook_service.tools.code.source import source_of
+from sourcebook_service.tools.code.source import snapshot_path, source_of
 from sourcebook_service.web.reading import reading_of
 from sourcebook_service.web.site import Visit
 
@@ -57,17 +57,17 @@ def from_answer(visit: Visit, target: str) -> str | None:
 
 
 def _file(visit: Visit, bundle: Bundle, path: str, fragment: str) -> str | None:
-    path = posixpath.normpath(path).lstrip("/")
-    if path not in source_of(visit.context, bundle.label)[1]:
+    snapshot = source_of(visit.context, bundle.label)[1]
+    if (path := snapshot_path(snapshot, path)) not in snapshot:
         return None
     return visit.urls_of(bundle.label).source(path) + (f"#{quote(fragment)}" if fragment else "")
 
 
 def _is_page(visit: Visit, path: str) -> bool:
-    return visit.bundle.snapshot.role(posixpath.normpath(path).lstrip("/")) is Role.DOCUMENT
+    return visit.bundle.snapshot.role(snapshot_path(visit.bundle.snapshot, path)) is Role.DOCUMENT
 
 
 def _folder(visit: Visit, path: str) -> str | None:
-    path = posixpath.normpath(path).lstrip("/")
     snapshot = source_of(visit.context, visit.bundle.label)[1]
+    path = snapshot_path(snapshot, path)
     return visit.urls.source(path) if path and snapshot.ranges(path) else None

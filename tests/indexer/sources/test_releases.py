@@ -38,7 +38,7 @@ def pack(file, files):
             entry = tarfile.TarInfo(name)
             if isinstance(text, Path):
                 entry.type, entry.linkname, text = tarfile.SYMTYPE, str(text), ""
-            entry.size = len(text)
+            entry.size = len(text.encode())
             tar.addfile(entry, io.BytesIO(text.encode()))
     return file
 

@@ -1,5 +1,6 @@
 """Installed Python distributions, read from their metadata and files alone."""
 
+import csv
 import os
 import re
 from collections.abc import Iterator
@@ -103,7 +104,7 @@ class Python(Ecosystem):
         try:
             owned = _owned_paths(package)
             readme = _readme(package, request.scratch)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, csv.Error) as error:
             raise SourcebookError(
                 f"cannot read {package.location}: {error}. Reinstall {package.name}."
             ) from None
@@ -151,7 +152,8 @@ def _editable_folder(source: dict[str, Any]) -> Path | None:
         return None
     from urllib.request import url2pathname
 
-    folder = url2pathname(urlsplit(str(source.get("url"))).path)
+    url = urlsplit(str(source.get("url")))
+    folder = url2pathname(url.path if url.netloc in ("", "localhost") else f"//{url.netloc}{url.path}")
     return Path(os.path.realpath(Path(folder, str(source.get("subdirectory", "")))))
 
 
@@ -168,8 +170,9 @@ def _top_level(package: Package) -> list[str]:
 def _owned_paths(package: Package) -> set[str]:
     """Its files, and the folders on the way to them, in a folder that it shares with other distributions."""
     distribution, shared = _distribution(package), package.location.parent
-    if distribution.read_text("RECORD"):
-        files = [Path(file) for file in distribution.files or []]
+    if record := distribution.read_text("RECORD"):
+        # `Distribution.files` drops a file that is unpacked under an escaped name.
+        files = [Path(row[0].replace("\\", "/")) for row in csv.reader(record.splitlines()) if row]
     else:
         # System packages come without a list of their files.
         modules = _top_level(package)

@@ -14,6 +14,7 @@ import msgspec
 from platformdirs import user_cache_path
 
 from sourcebook_indexer.base.errors import SourcebookError
+from sourcebook_indexer.base.platform import launch_command
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.sources.ecosystem import Ecosystem, subfolders
 from sourcebook_indexer.sources.manifests import CONDA_FILES
@@ -21,10 +22,10 @@ from sourcebook_indexer.sources.manifests import CONDA_FILES
 PROBE_TIMEOUT_SECONDS = 30
 
 # Under `-S`, importing `site` processes no `.pth` file.
-_PROBE = """
-import json, platform, site
-print(json.dumps([platform.python_version(), [site.getusersitepackages()] + site.getsitepackages()]))
-"""
+_PROBE = (
+    "import json, platform, site; "
+    "print(json.dumps([platform.python_version(), [site.getusersitepackages()] + site.getsitepackages()]))"
+)
 
 
 class Environment(NamedTuple):
@@ -68,7 +69,7 @@ def _kept_elsewhere(project: Ecosystem) -> Iterator[Path]:
         Path.home() / ".virtualenvs",
     ]:
         for prefix in subfolders(project.watch(home)):
-            if peek_text(prefix / ".project").strip() == str(project.folder):
+            if Path(peek_text(prefix / ".project").strip()) == project.folder:
                 yield prefix
     for file in CONDA_FILES:
         if name := re.search(r"""(?m)^name: *["']?([\w.-]+)""", peek_text(project.folder / file)):
@@ -89,7 +90,8 @@ def _named(python: str) -> Environment:
     location = Path(shutil.which(python) or location).absolute()
     if not location.exists():
         raise SourcebookError(f"no Python environment at {location}. Give --python the path of one.")
-    return _read(location.parent.parent) or _probe(location)
+    # On Windows, only a virtual environment keeps its interpreter in a subfolder.
+    return _read(location.parent) or _read(location.parent.parent) or _probe(location)
 
 
 def _read(prefix: Path) -> Environment | None:
@@ -111,17 +113,23 @@ def _virtual_environment(prefix: Path, configuration: str) -> Environment:
     version = ".".join((values.get("version") or values.get("version_info", "")).split(".")[:3])
     folders = _package_folders(prefix)
     if values.get("include-system-site-packages", "").lower() == "true":
-        base, minor = Path(values.get("home", prefix)).parent, ".".join(version.split(".")[:2])
+        home, minor = Path(values.get("home", prefix)), ".".join(version.split(".")[:2])
         shared = [f"local/lib/python{minor}/dist-packages", f"lib/python{minor}/site-packages"]
-        folders += [str(base / folder) for folder in (*shared, "lib/python3/dist-packages")]
+        folders += [str(home.parent / folder) for folder in (*shared, "lib/python3/dist-packages")]
+        folders.append(str(home / "Lib" / "site-packages"))
     return Environment(prefix, version, folders)
 
 
 def _probe(location: Path) -> Environment:
-    interpreter = location / "bin" / "python" if location.is_dir() else location
+    interpreter = next(
+        filter(os.path.isfile, [location / "bin" / "python", location / "python.exe"]), location
+    )
     try:
+        # pyenv's interpreters are batch files on Windows.
+        command, env = launch_command([str(interpreter), "-I", "-S", "-c", _PROBE], os.environ)
         answer = subprocess.run(
-            [interpreter, "-I", "-S", "-c", _PROBE],
+            command,
+            env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=PROBE_TIMEOUT_SECONDS,

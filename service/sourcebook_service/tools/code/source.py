@@ -8,6 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.filenames import as_listed
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.project.model import REMEDIES, Reason
 from sourcebook_service.tools.tool import Context
@@ -24,16 +25,20 @@ def source_of(context: Context, project: str) -> tuple[Bundle, "Snapshot"]:
     return bundle, bundle.snapshot.without(context.private_files)
 
 
+def snapshot_path(snapshot: "Snapshot", typed: str) -> str:
+    """Takes either kind of slash, and either Unicode form."""
+    if not snapshot.ranges(path := posixpath.normpath(typed).lstrip("/")):
+        path = as_listed(posixpath.normpath(path.replace("\\", "/")).lstrip("/"), snapshot.names)
+    return "" if path == "." else path
+
+
 def existing_path(context: Context, bundle: Bundle, snapshot: "Snapshot", typed: str) -> str:
     """A file or a folder, as the snapshot spells it; the root is the empty path."""
-    path = posixpath.normpath(typed).lstrip("/")
-    if path in ("", "."):
-        return ""
-    if snapshot.ranges(path):
+    if snapshot.ranges(path := snapshot_path(snapshot, typed)) or not path:
         return path
     if snapshot.ranges(linked := bundle.follow_links(path)):
         return linked
-    if typed.startswith("/") or path.partition("/")[0] == "..":
+    if re.match(r"(?:[A-Za-z]:)?[/\\]", typed) or path.partition("/")[0] == "..":
         raise SourcebookError(
             f"{quoted(typed)} is outside the snapshot. Paths start at the project's root."
             + _near(context, snapshot, path)
