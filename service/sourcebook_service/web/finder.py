@@ -1,15 +1,24 @@
 """Finds files as an editor's finder does: by any part of the path, in any case."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
-def best_first(paths: Iterable[str], typed: str) -> list[str]:
+def best_first(paths: Sequence[str], typed: str) -> list[str]:
     """The paths that hold every word; or, if none does, those that have its letters in order."""
     words = [word.removeprefix("./") for word in typed.lower().replace("\\", "/").split()] or [""]
-    folded = {path: f"/{path.lower()}" for path in paths}
-    found = [path for path, text in folded.items() if all(word in text for word in words)]
-    if not found:
+    lowered = ("/" + "\n/".join(paths)).lower().split("\n")
+
+    def holding(pieces: Iterable[str]) -> dict[str, str]:
+        """Each piece leaves fewer paths to look at for the next."""
+        numbers: Iterable[int] = range(len(paths))
+        for piece in pieces:
+            numbers = [number for number in numbers if piece in lowered[number]]
+        return {paths[number]: lowered[number] for number in numbers}
+
+    if not (folded := holding(words)):
+        # Punctuation and digits sort first, and rule out the most.
+        folded = holding(sorted(set("".join(words))))
         letters = map(re.escape, "".join(words))
         in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in letters))
         names = [path for path, text in folded.items() if in_order.match(text, text.rfind("/"))]
@@ -29,4 +38,4 @@ def best_first(paths: Iterable[str], typed: str) -> list[str]:
         )
         return closest_first.index(True), path.count("/"), text
 
-    return sorted(found, key=distance)
+    return sorted(folded, key=distance)
