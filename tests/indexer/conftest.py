@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from sourcebook_indexer.base.progress import silent
-from sourcebook_indexer.grep.signing import write_signatures
+from sourcebook_indexer.grep import signing
 from sourcebook_indexer.project.model import ProjectFile, Role
 from sourcebook_indexer.snapshot import writer as snapshot_writer
 from sourcebook_indexer.snapshot.files import Snapshot
@@ -74,19 +74,19 @@ def root(tmp_path):
 
 @pytest.fixture(scope="session")
 def make_snapshot(tmp_path_factory):
-    """Of `{path: text}`. Small chunks give many borders, and signatures that rule out all they can."""
+    """Of `{path: text}`. Small blocks give many borders, and signatures that rule out all they can."""
 
-    def make(files, chunk_bytes=16):
+    def make(files, block_bytes=2):
         folder = tmp_path_factory.mktemp("snapshot")
         listed = [
             ProjectFile(path, Role.DOCUMENT if path.endswith(".md") else Role.SOURCE, "", len(text), 0)
             for path, text in files.items()
         ]
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(snapshot_writer, "MAX_CHUNK_BYTES", chunk_bytes)
+            patch.setattr(signing, "MAX_BLOCK_BYTES", block_bytes)
             patch.setattr(snapshot_writer, "BATCH_BYTES", 2000)
             snapshot_writer.write_snapshot(folder, listed, lambda file: files[file.path].encode(), silent)
-        write_signatures(folder, silent)
+            signing.write_signatures(folder, silent)
         return Snapshot(open_unsealed(folder))
 
     return make

@@ -1,79 +1,133 @@
 """The ranges of the text that a search must read: in selected files, and not ruled out by the signatures."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import reduce
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from sourcebook_indexer.grep.features import TWINS, Wanted, all_features, grams
 from sourcebook_indexer.grep.pattern import Needle, Pattern, Span
-from sourcebook_indexer.grep.planner import across_repeats
+from sourcebook_indexer.grep.planner import Alternative, across_repeats
 from sourcebook_indexer.grep.selection import SelectedFiles
-from sourcebook_indexer.grep.signatures import signatures_of
+from sourcebook_indexer.grep.signatures import CHUNK_BLOCKS, Numbers, signatures_of
 from sourcebook_indexer.snapshot.files import Snapshot
 
-MAX_RANGE_BYTES = 256 * 1024
-MAX_RANGES = 128
-"""Taken at once, since taking them holds the GIL."""
-MANY_CHUNKS = 300
-"""Reading this many takes several times as long as a closer look at the signatures."""
+MIN_WINDOW, MAX_WINDOW = 512, 4096
+"""The chunks whose blocks are looked up at once."""
+FURTHER_PLANNING_BYTES = 160 * 1024
+"""Reading less than this takes less time than working out every feature, and the needles."""
+
+
+class Ranges(NamedTuple):
+    """Of whole lines, in order."""
+
+    starts: list[int]
+    ends: list[int]
+    size: int
+    needles: set[Needle | None]
+
+
+class _Possible(NamedTuple):
+    """An alternative that some chunk may hold."""
+
+    alternative: Alternative
+    chunks: NDArray[np.bool_]
+    of_blocks: Wanted
 
 
 class Candidates:
     def __init__(
         self, snapshot: Snapshot, pattern: Pattern, selection: SelectedFiles, first_file: int
     ) -> None:
-        signatures = signatures_of(snapshot)
-        self._snapshot, self._selection, self._starts = snapshot, selection, signatures.starts
+        self._snapshot, self._pattern, self._selection = snapshot, pattern, selection
+        self._signatures = signatures_of(snapshot)
+        self._chunk_bytes = self._signatures.block_bytes * CHUNK_BLOCKS
         self.position, self._end = snapshot.starts[first_file], snapshot.starts[-1]
+        """Lines that start before `position` have been given."""
         self._selected = 0, 0
+        self._window, self._given = MIN_WINDOW, 0
+        self._needles: set[Needle | None] | None = None
 
-        self._needles: list[Needle | None] = []
-        self._flags: list[bytes] = []
-        possible = []
+        self._possible: list[_Possible] = []
+        self._unrefined: list[_Possible] = []
         for alternative in pattern.alternatives:
-            if np.count_nonzero(bits := signatures.candidates(alternative.requirement)):
-                flags = signatures.flags(bits)
-                if _are_many(flags) and (further := across_repeats(alternative.nodes)).choices:
-                    bits &= signatures.candidates(further)
-                    flags = signatures.flags(bits)
-                possible.append(bits)
-                self._flags.append(flags)
-                self._needles.append(pattern.needle(alternative))
-        self._distinct_needles = set(self._needles)
-        self._any_flags = signatures.flags(reduce(or_, possible)) if possible[1:] else b"".join(self._flags)
+            of_chunks, of_blocks = grams(alternative.requirement)
+            if np.count_nonzero(chunks := self._meeting(of_chunks)):
+                possible = _Possible(alternative, chunks, of_blocks)
+                self._possible.append(possible)
+                if of_blocks.every:
+                    self._unrefined.append(possible)
+                else:
+                    self._refine(possible)
+        self._chunks = self._any_chunks()
 
-    def take(self, size: int) -> list[Span]:
-        """The next ranges of whole lines, about `size` bytes in all."""
-        ranges: list[Span] = []
-        starts, flags = self._starts, self._any_flags
-        while size > 0 and len(ranges) < MAX_RANGES:
-            first = flags.find(1, bisect_right(starts, self.position) - 1)
-            if first < 0 or (start := max(starts[first], self.position)) >= self._end:
-                break
-            furthest = bisect_right(starts, start + min(size, MAX_RANGE_BYTES), first, len(flags))
-            gap = flags.find(0, first, furthest)
-            end = starts[gap if gap >= 0 else furthest]
-            if start >= self._selected[1]:
-                self._selected = self._selected_from(start, end)
-            if start < self._selected[0]:
-                self.position = self._selected[0]
-                continue
-            self.position = min(end, self._selected[1], self._end)
-            size -= self.position - start
-            ranges.append((start, self.position))
-        return ranges
+    def take(self, size: int) -> Ranges | None:
+        """The next ranges, which may be none, of up to about `size` bytes in all. None after the last."""
+        if self._unrefined and self._given >= FURTHER_PLANNING_BYTES:
+            while self._unrefined:
+                self._refine(self._unrefined.pop())
+            self._chunks = self._any_chunks()
+        first = bisect_left(self._chunks.data, self.position // self._chunk_bytes)
+        if first == len(self._chunks) or self.position >= self._end:
+            return None
+        chunks, blocks = self._blocks(self._chunks[first : first + self._window], size)
+        self._window = min(max(4 * len(chunks), MIN_WINDOW), MAX_WINDOW)
+
+        edges = self._signatures.starts(_edges(chunks, blocks)).tolist()
+        starts, ends = self._in_selection(edges[::2], edges[1::2])
+        self.position = max(self.position, (chunks.item(-1) + 1) * self._chunk_bytes, self._selected[0])
+        size = sum(ends) - sum(starts)
+        self._given += size
+        if self._needles is None and self._given >= FURTHER_PLANNING_BYTES:
+            self._needles = {self._pattern.needle(possible.alternative) for possible in self._possible}
+        return Ranges(starts, ends, size, self._needles or {None})
 
     def restrict(self, start: int, end: int) -> None:
         self.position, self._end, self._selected = start, end, (0, 0)
 
-    def needles_in(self, start: int, end: int) -> set[Needle | None]:
-        """Those of the alternatives that may occur in a range."""
-        if len(self._distinct_needles) == 1:
-            return self._distinct_needles
-        first, stop = bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1)
-        pairs = zip(self._needles, self._flags, strict=True)
-        return {needle for needle, flags in pairs if flags.find(1, first, stop) >= 0}
+    def _refine(self, possible: _Possible) -> None:
+        chunks, alternative = possible.chunks, possible.alternative
+        chunks &= self._meeting(all_features(alternative.requirement))
+        if (further := across_repeats(alternative.nodes)).choices:
+            chunks &= self._meeting(all_features(further))
+
+    def _meeting(self, wanted: Wanted) -> NDArray[np.bool_]:
+        return self._signatures.chunks(wanted, or_twins=self._pattern.ignores_case)
+
+    def _any_chunks(self) -> Numbers:
+        flags = [possible.chunks for possible in self._possible] or [np.zeros(0, bool)]
+        return reduce(or_, flags).nonzero()[0]
+
+    def _blocks(self, chunks: Numbers, size: int) -> tuple[Numbers, NDArray[np.uint64]]:
+        """The first of the chunks, as many as have `size` bytes of possible blocks, and the bits of those."""
+        each = [self._signatures.blocks(possible.of_blocks, chunks) for possible in self._possible]
+        if len(each) > 1:
+            each = [bits * one.chunks.take(chunks) for bits, one in zip(each, self._possible, strict=True)]
+        if self._pattern.ignores_case:
+            each.append(self._signatures.blocks(Wanted([TWINS]), chunks))
+        blocks, wanted = reduce(or_, each), size // self._signatures.block_bytes
+        if len(chunks) * CHUNK_BLOCKS <= wanted:
+            return chunks, blocks
+        count = bisect_left(np.bitwise_count(blocks).cumsum().data, wanted) + 1
+        return chunks[:count], blocks[:count]
+
+    def _in_selection(self, starts: list[int], ends: list[int]) -> tuple[list[int], list[int]]:
+        kept_starts: list[int] = []
+        kept_ends: list[int] = []
+        position = self.position
+        while (first := bisect_right(ends, position)) < len(ends) and position < self._end:
+            if (position := max(position, starts[first])) >= self._selected[1]:
+                self._selected = self._selected_from(position, ends[first])
+            start, end = max(position, self._selected[0]), min(self._selected[1], self._end)
+            first, stop = bisect_right(ends, start, first), bisect_left(starts, end, first)
+            if first < stop and start < end:
+                kept_starts += max(start, starts[first]), *starts[first + 1 : stop]
+                kept_ends += *ends[first : stop - 1], min(end, ends[stop - 1])
+            position = end
+        return kept_starts, kept_ends
 
     def _selected_from(self, start: int, end: int) -> Span:
         starts, file_at = self._snapshot.starts, self._snapshot.file_at
@@ -85,5 +139,9 @@ class Candidates:
         return starts[-1], starts[-1]
 
 
-def _are_many(flags: bytes) -> bool:
-    return bool(np.count_nonzero(np.frombuffer(flags, bool)) >= MANY_CHUNKS)
+def _edges(chunks: Numbers, blocks: NDArray[np.uint64]) -> Numbers:
+    """For each run of adjacent blocks in a chunk, its first block and the one after its last."""
+    changes = (blocks ^ blocks + blocks).astype("<u8", copy=False)
+    bits = np.unpackbits(changes.view(np.uint8), bitorder="little").view(bool).nonzero()[0]
+    edges: Numbers = chunks.take(bits >> 6) * CHUNK_BLOCKS + (bits & 63)
+    return edges

@@ -1,11 +1,10 @@
 """Turns a scan's spans into numbered lines with their context, cutting those that are too long."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 import msgspec
-import numpy as np
 
 from sourcebook_indexer.grep.pattern import Pattern, Span
 from sourcebook_indexer.grep.signatures import signatures_of
@@ -13,8 +12,7 @@ from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 
 MIN_WIDTH, MAX_WIDTH = 80, 400
 """The bytes shown of one line."""
-FAR_BYTES = 3000
-"""From here on, numpy counts lines faster than `bytes.count` does."""
+SEPARATOR_BYTES = len(":1234567: \n")
 MARGIN = 20
 """The most that a line's number, its separators and two ellipses add."""
 
@@ -32,57 +30,83 @@ class Excerpts:
     """Takes matching lines in order. A context line goes with one match only, so none is given twice."""
 
     def __init__(
-        self, snapshot: Snapshot, pattern: Pattern, *, context: int, room: int, highlight: bool
+        self,
+        snapshot: Snapshot,
+        pattern: Pattern,
+        *,
+        context: int,
+        room: int,
+        highlight: bool,
+        paths_only: bool = False,
     ) -> None:
-        """One match and its context take at most `room` bytes."""
+        """All that is given takes at most `room` bytes to show, with only its paths if `paths_only`."""
         self._snapshot, self._pattern, self._highlight = snapshot, pattern, highlight
-        self._wanted_context, self._room = context, room
+        self._wanted_context, self._room, self._paths_only = context, room, paths_only
         self._text, self._signatures = snapshot.parts[TEXT].unverified, signatures_of(snapshot)
-        self._array = np.frombuffer(self._text, np.uint8)
-        self._path, self._width, self._context = "", MAX_WIDTH, context
-        self._file_end = self._chunk_end = 0
-        self._counted, self._line = 0, 1
-        """A position in the text, and its line."""
+        self._width, self._context = MAX_WIDTH, context
         self._given = 0
         """Where the lines given so far end."""
+        self._file_end, self._used = 0, 0
+        self.matches, self.is_full = 0, False
 
-    def around(self, start: int, end: int) -> list[Excerpt]:
-        if start >= self._file_end:
-            self._enter_file(start)
-        if start >= self._chunk_end:
-            self._enter_chunk(start)
-        if start - self._counted < FAR_BYTES:
-            self._line += self._text[self._counted : start].count(b"\n")
-        else:
-            self._line += int(np.count_nonzero(self._array[self._counted : start] == ord("\n")))
-        self._counted = start
-        if end - start > self._width or self._highlight:
-            match = self._marked(self._text[start:end])
-        else:
-            match = Excerpt(self._path, self._line, self._text[start:end].decode("utf-8", "replace"))
+    def skip(self, span: Span) -> None:
+        """Passes over a match, and the context that it had on the page before."""
+        self.take([span])
+        self.matches = self._used = 0
+
+    def take(self, spans: Iterable[Span]) -> list[Excerpt]:
+        """Stops at the first match that does not fit, and sets `is_full`."""
+        # This loop is a good part of a search's time, so its common case makes no call of ours.
+        text, table, block_bytes = self._text, self._signatures.table, self._signatures.block_bytes
+        file_starts, names = self._snapshot.starts, self._snapshot.names
+        plain_width = -1 if self._wanted_context or self._highlight or self._paths_only else MAX_WIDTH
+        excerpts: list[Excerpt] = []
+        matches, used, room, file_end = self.matches, self._used, self._room, 0
+        for start, end in spans:
+            if start >= file_end:
+                file = bisect_right(file_starts, start) - 1
+                path, file_start, file_end = names[file], file_starts[file], file_starts[file + 1]
+                margin = len(path.encode()) + SEPARATOR_BYTES
+            block = start // block_bytes
+            if (block_start := block * block_bytes + table[2 * block]) >= file_start:
+                line = table[2 * block + 1] + text[block_start:start].count(10) + 1
+            else:
+                line = text[file_start:start].count(10) + 1
+            if end - start <= plain_width:
+                lines = [Excerpt(path, line, text[start:end].decode("utf-8", "replace"))]
+                used += margin + end - start
+            else:
+                lines = self._around(file, line, start, end)
+                used += sum(margin + (0 if self._paths_only else len(each.text.encode())) for each in lines)
+            if used > room and matches:
+                self.is_full = True
+                break
+            matches += 1
+            excerpts += lines
+        self.matches, self._used = matches, used
+        return excerpts
+
+    def _around(self, file: int, line: int, start: int, end: int) -> list[Excerpt]:
+        if self._wanted_context and start >= self._file_end:
+            self._enter_file(file)
+        match = self._marked(self._snapshot.names[file], line, self._text[start:end])
         if not self._context:
             return [match]
         before, after = self._before(start), self._after(end)
-        return [*self._plain(before, match.line - len(before)), match, *self._plain(after, match.line + 1)]
+        return [
+            *self._plain(match.path, before, line - len(before)),
+            match,
+            *self._plain(match.path, after, line + 1),
+        ]
 
-    def _enter_file(self, position: int) -> None:
+    def _enter_file(self, file: int) -> None:
+        """One match and its context must fit the room."""
         snapshot = self._snapshot
-        number = snapshot.file_at(position)
-        self._path, self._file_end = snapshot.names[number], snapshot.starts[number + 1]
-        self._counted = self._given = snapshot.starts[number]
-        self._line = 1
-        if self._wanted_context:
-            snapshot.parts[TEXT].verify(self._given, self._file_end)
-            margin = len(self._path.encode()) + MARGIN
-            self._context = min(self._wanted_context, (self._room // (margin + MIN_WIDTH) - 1) // 2)
-            self._width = min(MAX_WIDTH, self._room // (2 * self._context + 1) - margin)
-
-    def _enter_chunk(self, position: int) -> None:
-        starts = self._signatures.starts
-        chunk = bisect_right(starts, position) - 1
-        self._chunk_end = starts[chunk + 1]
-        if starts[chunk] > self._counted:
-            self._counted, self._line = starts[chunk], self._signatures.lines_before[chunk] + 1
+        self._given, self._file_end = snapshot.starts[file], snapshot.starts[file + 1]
+        snapshot.parts[TEXT].verify(self._given, self._file_end)
+        margin = len(snapshot.names[file].encode()) + MARGIN
+        self._context = min(self._wanted_context, (self._room // (margin + MIN_WIDTH) - 1) // 2)
+        self._width = min(MAX_WIDTH, self._room // (2 * self._context + 1) - margin)
 
     def _before(self, start: int) -> list[bytes]:
         first = start
@@ -103,19 +127,17 @@ class Excerpts:
             self._given += len(line) + 1
         return lines
 
-    def _plain(self, lines: list[bytes], first: int) -> list[Excerpt]:
-        return [
-            Excerpt(self._path, number, self._cut(line, 0), False) for number, line in enumerate(lines, first)
-        ]
+    def _plain(self, path: str, lines: list[bytes], first: int) -> list[Excerpt]:
+        return [Excerpt(path, number, self._cut(line, 0), False) for number, line in enumerate(lines, first)]
 
-    def _marked(self, line: bytes) -> Excerpt:
+    def _marked(self, path: str, number: int, line: bytes) -> Excerpt:
         left = 0
         if len(line) > self._width:
             start, end = self._pattern.first_span(line) or (0, 0)
             lead = max(self._width - (end - start), 0) // 2
             left = max(min(start - lead, len(line) - self._width), 0)
         highlights = tuple(self._highlights(line, left)) if self._highlight else ()
-        return Excerpt(self._path, self._line, self._cut(line, left), True, highlights)
+        return Excerpt(path, number, self._cut(line, left), True, highlights)
 
     def _highlights(self, line: bytes, left: int) -> Iterator[Span]:
         right = left + self._width

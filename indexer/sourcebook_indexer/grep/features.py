@@ -1,13 +1,16 @@
 """The features that a signature records: those that a text has, and those that a pattern requires.
 
-They are part of the bundle's format. In the order of their bits:
+They are part of the bundle's format. A chunk's, in the order of their bits:
 
     twins    Any of `ASCII_TWINS`.
     symbols  A byte, reduced to one of 64 `SYMBOLS`.
     pairs    Two adjacent bytes, reduced likewise. The first is the lower digit of the feature's number.
     shapes   Four adjacent bytes, each reduced to one of 8 `KINDS`.
     runs     For each of `RUN_LENGTHS` and each of `RUN_SETS`, that many adjacent members of the set.
-    grams    Hashes of three adjacent bytes as written, and of three and of four as `WORDS` has them.
+    grams    Hashes of two and of three adjacent bytes as written, of three and of four as `WORDS` has them,
+             and of eight, each reduced to one of 4 `ROUGH_KINDS`.
+
+A block's are twins, and then shorter hashes of three bytes as `WORDS` has them, if it holds the middle one.
 
 A text is taken with a line end before it.
 """
@@ -23,7 +26,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sourcebook_indexer.grep.planner import ANY_CHARACTER, BEYOND_ASCII, NOT_WORD, Chain
+from sourcebook_indexer.grep.planner import ANY_CHARACTER, BEYOND_ASCII, NOT_WORD, Requirement
 from sourcebook_indexer.grep.syntax import ASCII_TWINS
 
 
@@ -43,6 +46,7 @@ SYMBOLS = _numbering(
 KINDS = _numbering(
     string.digits, string.ascii_uppercase, string.ascii_lowercase, string.whitespace, "_", ".", "()[]{},;'\""
 )
+ROUGH_KINDS = _numbering(string.digits, string.ascii_uppercase, string.ascii_lowercase)
 
 WORDS = bytes(range(256)).lower().translate(bytes.maketrans(NOT_WORD, b"\1" * len(NOT_WORD)))
 """Lower case, with one byte for all that are no part of a word."""
@@ -62,9 +66,9 @@ RUN_LENGTHS = [2, 4, 8, 12, 20, 32, 64, 100, 200]
 RUN_MASKS = bytes(sum((chr(b) in members) << n for n, members in enumerate(RUN_SETS)) for b in range(256))
 IN_RUN_SET = [bytes(mask >> number & 1 for mask in range(256)) for number in range(len(RUN_SETS))]
 
-GRAM_BITS = 15
-MULTIPLIERS = {3: 0x9E3779 << 8, 4: 0x85EBCA6B}
-"""By a gram's length. Its hash is the top of a 32-bit product, which the shift keeps a fourth byte out of."""
+GRAM_BITS, BLOCK_GRAM_BITS = 15, 9
+MULTIPLIERS = {2: 0x79B1 << 16, 3: 0x9E3779 << 8, 4: 0x85EBCA6B, 8: 0xC2B2AE35}
+"""By a gram's length. Its hash is the top of a 32-bit product, which the shift keeps later bytes out of."""
 
 TWINS = 0
 FIRST_SYMBOL = TWINS + 1
@@ -73,15 +77,26 @@ FIRST_SHAPE = FIRST_PAIR + 64**2
 FIRST_RUN = FIRST_SHAPE + 8**4
 FIRST_GRAM = FIRST_RUN + len(RUN_LENGTHS) * len(RUN_SETS)
 FEATURES = FIRST_GRAM + 2**GRAM_BITS
+FIRST_BLOCK_GRAM = TWINS + 1
+BLOCK_FEATURES = FIRST_BLOCK_GRAM + 2**BLOCK_GRAM_BITS
 
 MAX_OPTIONS = 32
 """A choice among more features than this rules out too little to pay for reading them."""
-MAX_FEATURES, MAX_CHOICES = 96, 8
+MAX_GRAMS, MAX_BLOCK_GRAMS, MAX_CHOICES = 32, 16, 8
+_TWINS = [twin.encode() for twin in ASCII_TWINS]
+
+
+class Wanted(NamedTuple):
+    """The features that a text must have."""
+
+    every: list[int]
+    one_of_each: Sequence[list[int]] = ()
+    choices: Sequence[list["Wanted"]] = ()
 
 
 def features_of(lines: bytes) -> NDArray[np.bool_]:
     found = np.zeros(FEATURES, bool)
-    found[TWINS] = not lines.isascii() and any(twin.encode() in lines for twin in ASCII_TWINS)
+    found[TWINS] = _has_twin(lines)
     # The padding puts every byte at the start of a gram.
     text = bytearray().join([b"\n", lines, b"\0\0\0"])
     grams = np.concatenate([np.frombuffer(text, "<u4", (len(text) - skip) // 4, skip) for skip in range(4)])
@@ -96,14 +111,34 @@ def features_of(lines: bytes) -> NDArray[np.bool_]:
     for first, numbers in (
         (FIRST_PAIR, pair_of.take(halves[::2])),
         (FIRST_SHAPE, kinds & 0x3F | kinds >> 2 & 0xFC0),
+        (FIRST_GRAM, grams * MULTIPLIERS[2] >> 32 - GRAM_BITS),
         (FIRST_GRAM, grams * MULTIPLIERS[3] >> 32 - GRAM_BITS),
         (FIRST_GRAM, in_words * MULTIPLIERS[3] >> 32 - GRAM_BITS),
         (FIRST_GRAM, in_words * MULTIPLIERS[4] >> 32 - GRAM_BITS),
+        (FIRST_GRAM, _rough_shapes_of(text) * MULTIPLIERS[8] >> 32 - GRAM_BITS),
     ):
         found[first:][numbers.astype(np.intp)] = True
     found[FIRST_SYMBOL:FIRST_PAIR] = found[FIRST_PAIR:FIRST_SHAPE].reshape(64, 64).any(axis=0)
     found[FIRST_RUN:FIRST_GRAM] = np.unpackbits(_runs_of(text), bitorder="little")
     return found
+
+
+def block_features_of(lines: bytes, starts: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """A row for each feature, with a flag for each block. `starts` ends with the end of the last."""
+    blocks = len(starts) - 1
+    found = np.zeros((BLOCK_FEATURES, blocks), bool)
+    text = b"".join([b"\n", lines, b"\0\0\0"]).translate(WORDS)
+    places = np.ndarray(len(lines), "<u4", text, strides=1) * MULTIPLIERS[3]
+    places >>= 32 - BLOCK_GRAM_BITS
+    places *= blocks
+    found[FIRST_BLOCK_GRAM:].ravel()[np.arange(blocks).repeat(starts[1:] - starts[:-1]) + places] = True
+    if _has_twin(lines):
+        found[TWINS] = [_has_twin(lines[start:end]) for start, end in pairwise(starts)]
+    return found
+
+
+def _has_twin(lines: bytes) -> bool:
+    return not lines.isascii() and any(twin in lines for twin in _TWINS)
 
 
 @cache
@@ -114,6 +149,15 @@ def _tables_of_two_bytes() -> tuple[NDArray[np.uint16], NDArray[np.uint16], NDAr
         np.frombuffer(every.translate(table), "<u2") for table in (WORDS, SYMBOLS, KINDS)
     )
     return words, symbols & 0x3F | symbols >> 2 & 0xFC0, (kinds & 7 | kinds >> 5).astype(np.uint8)
+
+
+def _rough_shapes_of(text: bytearray) -> NDArray[np.uint32]:
+    """Each eight adjacent bytes as a number in base 4, the first being its lowest digit."""
+    ones = np.frombuffer(text.translate(ROUGH_KINDS), np.uint8)
+    twos = ones[:-1] + ones[1:] * 4
+    fours = (twos[:-2] + twos[2:] * 16).astype(np.uint32)
+    eights: NDArray[np.uint32] = fours[:-4] + fours[4:] * 256
+    return eights
 
 
 def _runs_of(text: bytearray) -> NDArray[np.uint8]:
@@ -133,7 +177,11 @@ class _Position(NamedTuple):
     in_words: int
     symbols: frozenset[int]
     kinds: frozenset[int]
+    rough_kinds: frozenset[int]
     run_mask: int
+
+
+_GAP = _Position(0, 0, frozenset(), frozenset(), frozenset(), 0)
 
 
 @lru_cache(1024)
@@ -142,12 +190,13 @@ def _position(options: bytes) -> _Position:
     for byte in options:
         run_mask &= RUN_MASKS[byte]
     if options == ANY_CHARACTER:
-        return _Position(0, 0, frozenset(), frozenset(), run_mask)
+        return _Position(0, 0, frozenset(), frozenset(), frozenset(), run_mask)
     return _Position(
         _sole(options),
         _sole(options.translate(WORDS)),
         frozenset(options.translate(SYMBOLS)),
         frozenset(options.translate(KINDS)),
+        frozenset(options.translate(ROUGH_KINDS)),
         run_mask,
     )
 
@@ -156,35 +205,54 @@ def _sole(options: bytes) -> int:
     return options[0] if len(set(options)) == 1 else 0
 
 
-def required_features(chains: list[Chain]) -> tuple[list[int], list[list[int]]]:
-    """The features that a text with these chains must have, and lists of which it must have one each."""
-    every: set[int] = set()
+def grams(requirement: Requirement) -> tuple[Wanted, Wanted]:
+    """Of a chunk and of a block. They are quick to work out, and say nearly all there is of a word."""
+    positions = [position for chain in requirement.chains for position in (*map(_position, chain), _GAP)]
+    written, in_words, *_ = zip(*positions, _GAP, strict=True)
+    triples = _products(in_words, 3)
+    products = {*triples, *_products(in_words, 4), *(_products(written, 3) or _products(written, 2))}
+    of_chunk = [FIRST_GRAM + (product >> 32 - GRAM_BITS) for product in products]
+    of_block = [FIRST_BLOCK_GRAM + (product >> 32 - BLOCK_GRAM_BITS) for product in set(triples)]
+    choices = [[grams(option) for option in choice] for choice in requirement.choices]
+    return (
+        Wanted(of_chunk[:MAX_GRAMS], (), [[both[0] for both in choice] for choice in choices]),
+        Wanted(of_block[:MAX_BLOCK_GRAMS], (), [[both[1] for both in choice] for choice in choices]),
+    )
+
+
+def _products(text: Sequence[int], size: int) -> list[int]:
+    """The whole hash of each gram whose bytes are all known."""
+    multiplier, products = MULTIPLIERS[size], []
+    gram = known = 0
+    for byte in text:
+        gram, known = gram >> 8 | byte << 8 * size - 8, byte and known + 1
+        if known >= size:
+            products.append(gram * multiplier & 0xFFFFFFFF)
+    return products
+
+
+def all_features(requirement: Requirement) -> Wanted:
+    """Of a chunk."""
+    every = set(grams(Requirement(requirement.chains))[0].every)
     choices: list[list[int]] = []
-    for chain in chains:
-        written, in_words, symbols, kinds, run_masks = zip(*map(_position, chain), strict=True)
-        every.update(_grams(bytes(written), 3), _grams(bytes(in_words), 3), _grams(bytes(in_words), 4))
-        # The grams of a word say nearly all that the other features would.
+    for chain in requirement.chains:
+        _, in_words, symbols, kinds, rough_kinds, run_masks = zip(*map(_position, chain), strict=True)
         if 0 in in_words or sum(byte > 1 for byte in in_words) < 4:
             every.update(_runs(bytes(run_masks)))
             choices += _choices(FIRST_SYMBOL, symbols, 1, 64)
             choices += _choices(FIRST_PAIR, symbols, 2, 64)
             choices += _choices(FIRST_SHAPE, kinds, 4, 8)
+            choices += (
+                [FIRST_GRAM + ((shape * MULTIPLIERS[8] & 0xFFFFFFFF) >> 32 - GRAM_BITS) for shape in shapes]
+                for shapes in _choices(0, rough_kinds, 8, 4)
+            )
     every.update(choice[0] for choice in choices if len(choice) == 1)
     narrowest = sorted((choice for choice in choices if len(choice) > 1), key=len)
-    return list(every)[:MAX_FEATURES], narrowest[:MAX_CHOICES]
-
-
-def _grams(text: bytes, size: int) -> list[int]:
-    multiplier = MULTIPLIERS[size]
-    return [
-        FIRST_GRAM
-        + (
-            (int.from_bytes(piece[start : start + size], "little") * multiplier & 0xFFFFFFFF)
-            >> 32 - GRAM_BITS
-        )
-        for piece in text.split(b"\0")
-        for start in range(len(piece) - size + 1)
-    ]
+    return Wanted(
+        list(every),
+        narrowest[:MAX_CHOICES],
+        [[all_features(option) for option in choice] for choice in requirement.choices],
+    )
 
 
 def _runs(run_masks: bytes) -> Iterator[int]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.grep.engine import ANYWHERE, Regex, compile_regex
-from sourcebook_indexer.grep.planner import Alternative, plan
+from sourcebook_indexer.grep.planner import Alternative, needle_of, plan
 from sourcebook_indexer.grep.syntax import TOKEN, escape, parse
 
 Text = bytes | mmap.mmap
@@ -52,6 +52,8 @@ class Pattern:
         if not self._regex.ok():
             raise _refusal(text, self._regex)
         self._tree, self._whole_word = tree, whole_word
+        self.ignores_case = "(?i:" in source
+        """Anywhere. A line with one of `ASCII_TWINS` may then match without meeting any requirement."""
         self._needles: dict[str, Regex] = {}
 
     @cached_property
@@ -69,10 +71,11 @@ class Pattern:
             position = max(span[1], span[0] + 1)
 
     def needle(self, alternative: Alternative) -> Needle | None:
-        if not (source := alternative.needle):
+        source, is_all = needle_of(alternative.nodes)
+        if not source:
             return None
         regex = self._needles[source] = self._needles.get(source) or compile_regex(source)
-        return Needle(regex, alternative.needle_is_all and not self._whole_word) if regex.ok() else None
+        return Needle(regex, is_all and not self._whole_word) if regex.ok() else None
 
     def lines(self, text: Text, start: int, end: int, needles: set[Needle | None]) -> Iterator[Span]:
         """The matching lines, without their line ends, in a range of whole lines.

@@ -4,7 +4,6 @@ A pattern becomes a few alternatives, each a flat sequence of nodes. Each altern
 something to look up, and has a needle: its tail from a rare character on, which RE2 finds with `memchr`.
 """
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
@@ -70,26 +69,19 @@ class Requirement(msgspec.Struct, frozen=True):
 
     chains: list[Chain]
     choices: list[list["Requirement"]] = []
-    twin: bool = False
-    """Whether it must also hold one of `ASCII_TWINS`."""
 
 
 class Alternative(msgspec.Struct, frozen=True):
     nodes: list[Node]
     requirement: Requirement
-    needle: str | None
-    needle_is_all: bool
-    """Whether a line that holds the needle is sure to match."""
 
 
 def plan(pattern: Group) -> list[Alternative]:
-    """Every match of the pattern meets one alternative's requirement, and holds that one's needle."""
-    sequences = _expand(pattern, 0)
-    alternatives = [Alternative(nodes, _requirement(nodes, 0), *_needle(nodes)) for nodes in sequences]
-    if "(?i:" in pattern.source:
-        # With lines that hold a twin taken care of, the other alternatives can fold ASCII alone.
-        alternatives += [Alternative([], Requirement([], twin=True), twin, False) for twin in ASCII_TWINS]
-    return alternatives
+    """Every match of the pattern meets one alternative's requirement, and holds that one's needle.
+
+    Requirements fold the case of ASCII alone, and so leave out the matches that hold one of `ASCII_TWINS`.
+    """
+    return [Alternative(nodes, _requirement(nodes, 0)) for nodes in _expand(pattern, 0)]
 
 
 def across_repeats(nodes: list[Node]) -> Requirement:
@@ -203,7 +195,8 @@ def _open_set(source: str) -> Sequence[bytes | None]:
     return [ANY_CHARACTER] if is_found(compile_regex(source), ALL_ASCII) else SOME_NON_ASCII
 
 
-def _needle(nodes: list[Node]) -> tuple[str | None, bool]:
+def needle_of(nodes: list[Node]) -> tuple[str | None, bool]:
+    """The needle, and whether a line that holds it is sure to match."""
     best, cheapest, weight = None, float("inf"), 0.0
     for index in reversed(range(len(nodes))):
         node = nodes[index]
@@ -223,9 +216,6 @@ def _needle(nodes: list[Node]) -> tuple[str | None, bool]:
         return None, False
     index, start, node = best
     head = Literal(node.text[start:], node.ignore_case).source
-    if node.ignore_case:
-        # With its twin, a letter is a set to RE2, which cannot skip to those.
-        head = re.sub("[ksKS]", lambda letter: f"(?-i:[{letter[0]}{letter[0].swapcase()}])", head)
     return head + "".join(node.source for node in nodes[index + 1 :]), index == start == 0
 
 
@@ -237,5 +227,9 @@ def _weight(node: Node) -> float:
 
 
 def _skipping_cost(start: str) -> float:
-    """RE2 skips to an ASCII prefix in either case, and stops less often the longer that is."""
-    return IGNORING_CASE_COST + 0.3 ** sum(1 for _ in takewhile(str.isascii, start))
+    """RE2 skips to a prefix in either case, and stops less often the longer that is.
+
+    It ends before a letter that is beyond ASCII, or has a twin there.
+    """
+    prefix = takewhile(lambda character: character.isascii() and character not in "kKsS", start)
+    return IGNORING_CASE_COST + 0.3 ** len(list(prefix))

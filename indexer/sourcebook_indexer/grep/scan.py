@@ -1,22 +1,24 @@
-"""Finds a pattern's lines in the chunks that its signatures allow, on several cores when they are many."""
+"""Finds a pattern's lines in the blocks that its signatures allow, on several cores when they are many."""
 
 import os
 import sys
 import threading
 import time
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby, islice
+from collections.abc import Callable, Iterator
+from itertools import accumulate, chain, islice
+from operator import sub
 from typing import ClassVar
 
-from sourcebook_indexer.grep.candidates import Candidates
+from sourcebook_indexer.grep.candidates import Candidates, Ranges
 from sourcebook_indexer.grep.pattern import Pattern, Span
 from sourcebook_indexer.grep.selection import SelectedFiles
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 
 STEP_SECONDS = 0.004
 """Steps are sized to take about this long, whatever the pattern costs."""
-MIN_STEP_BYTES, MAX_STEP_BYTES = 32 * 1024, 8 * 1024 * 1024
+MIN_STEP_BYTES, MAX_STEP_BYTES = 96 * 1024, 2 * 1024 * 1024
 SECONDS_ALONE = 0.004
 LINES_AHEAD = 128
 """What a thread finds in one step before it leaves the rest to a reader who may not want it."""
@@ -25,6 +27,7 @@ BUSY_SECONDS = 0.0002
 """An event loop that works this long between two looks has had a caller."""
 CALM_SECONDS = 0.05
 TURN_SECONDS, PAUSE_SECONDS = 0.0005, 0.00001
+"""With no core to spare, steps are this short and far apart, or a waking thread waits out a time slice."""
 
 
 class Scan:
@@ -47,23 +50,21 @@ class Scan:
         self._snapshot, self._pattern, self._text = snapshot, pattern, snapshot.parts[TEXT]
         self._candidates = Candidates(snapshot, pattern, selection, first_file)
         self._one_per_file, self._time_is_up = one_per_file, time_is_up
-        self._abandoned = False
+        self._step_seconds, self._next_file = STEP_SECONDS, 0
         self.resume_at: int | None = None
 
     def __iter__(self) -> Iterator[Span]:
-        lines = chain.from_iterable(self._searched_steps())
-        if not self._one_per_file:
-            return lines
-        return (next(same) for _, same in groupby(lines, lambda line: self._snapshot.file_at(line[0])))
+        return chain.from_iterable(self.steps())
 
-    def _searched_steps(self) -> Iterator[Iterator[Span]]:
-        steps, started = self._steps(), time.perf_counter()
-        for step in steps:
-            yield self._search(step)
+    def steps(self) -> Iterator[Iterator[Span]]:
+        """The same lines, in portions that take a few milliseconds at most. Read each before the next."""
+        portions, started = self._portions(), time.perf_counter()
+        for ranges in portions:
+            yield self._once_per_file(self._search(ranges))
             if time.perf_counter() - started > SECONDS_ALONE:
-                yield from self._on_threads(steps)
+                yield from self._on_threads(portions)
 
-    def _on_threads(self, steps: Iterator[list[Span]]) -> Iterator[Iterator[Span]]:
+    def _on_threads(self, portions: Iterator[Ranges]) -> Iterator[Iterator[Span]]:
         from concurrent.futures import Future, ThreadPoolExecutor
 
         cores = Cores()
@@ -71,56 +72,73 @@ class Scan:
         pending: deque[Future[Iterator[Span]]] = deque()
         Cores.sharers.add(cores)
         try:
-            for step in steps:
+            for ranges in portions:
                 free = cores.free()
+                self._step_seconds = STEP_SECONDS if free > 1 else TURN_SECONDS
                 # A queue keeps every thread at work, so there is one only when all cores are free.
                 while pending and len(pending) >= (2 * free if free == cores.all else free):
                     yield pending.popleft().result()
                 if free > 1 or pending:
-                    pending.append(pool.submit(self._search_ahead, step))
+                    pending.append(pool.submit(self._search_ahead, ranges))
                 else:
-                    yield self._search(_with_pauses(step))
+                    time.sleep(PAUSE_SECONDS)
+                    yield self._once_per_file(self._search(ranges))
             yield from (future.result() for future in pending)
         finally:
-            self._abandoned = True
             Cores.sharers.discard(cores)
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _search_ahead(self, step: list[Span]) -> Iterator[Span]:
-        lines = self._search(step)
-        return chain(list(islice(lines, LINES_AHEAD)), lines)
+    def _search_ahead(self, ranges: Ranges) -> Iterator[Span]:
+        lines = self._search(ranges)
+        return self._once_per_file(chain(list(islice(lines, LINES_AHEAD)), lines))
 
-    def _steps(self) -> Iterator[list[Span]]:
-        started, done, size = time.perf_counter(), 0, MIN_STEP_BYTES
+    def _once_per_file(self, lines: Iterator[Span]) -> Iterator[Span]:
+        return self._in_new_files(lines) if self._one_per_file else lines
+
+    def _portions(self) -> Iterator[Ranges]:
+        started, first, done, size = time.perf_counter(), self._candidates.position, 0, MIN_STEP_BYTES
         while True:
             reached = self._candidates.position
-            if not (step := self._candidates.take(size)):
+            if not (ranges := self._candidates.take(size)):
                 return
-            size = sum(end - start for start, end in step)
-            if self._time_is_up() and done and self.resume_at is None:
+            if self._time_is_up() and reached > first and self.resume_at is None:
                 self.resume_at = self._snapshot.file_at(reached - 1) + 1
                 self._candidates.restrict(reached, self._snapshot.starts[self.resume_at])
                 continue
-            yield step
-            done += size
-            size = int(done * min(STEP_SECONDS / (time.perf_counter() - started), 3))
+            yield ranges
+            done += ranges.size
+            size = int(done * min(self._step_seconds / (time.perf_counter() - started), 3))
             size = max(MIN_STEP_BYTES, min(size, MAX_STEP_BYTES))
 
-    def _search(self, step: Iterable[Span]) -> Iterator[Span]:
-        search = self._first_lines if self._one_per_file else self._lines
-        for start, end in step:
-            if self._abandoned:
+    def _search(self, ranges: Ranges) -> Iterator[Span]:
+        """The ranges are joined, since a call of RE2 for each would cost more than reading them."""
+        starts, ends, size, needles = ranges
+        text = b"".join(map(self._text.read, starts, ends))
+        offsets = [0, *accumulate(map(sub, ends, starts))]
+        position = range_end = shift = 0
+        while position < size:
+            for start, end in self._pattern.lines(text, position, size, needles):
+                if start >= range_end:
+                    index = bisect_right(offsets, start)
+                    range_end, shift = offsets[index], starts[index - 1] - offsets[index - 1]
+                yield start + shift, end + shift
+                if self._one_per_file:
+                    break
+            else:
                 return
-            self._text.verify(max(start - 1, 0), end)  # RE2 looks back one byte.
-            yield from search(start, end)
+            file_end = self._file_end(start + shift)
+            index = bisect_right(ends, file_end)
+            position = offsets[index] + max(file_end - starts[index], 0) if index < len(ends) else size
 
-    def _first_lines(self, start: int, end: int) -> Iterator[Span]:
-        while start < end and (line := next(self._lines(start, end), None)):
-            yield line
-            start = self._snapshot.starts[self._snapshot.file_at(line[0]) + 1]
+    def _in_new_files(self, lines: Iterator[Span]) -> Iterator[Span]:
+        """A file may reach over several steps."""
+        for line in lines:
+            if line[0] >= self._next_file:
+                self._next_file = self._file_end(line[0])
+                yield line
 
-    def _lines(self, start: int, end: int) -> Iterator[Span]:
-        return self._pattern.lines(self._text.unverified, start, end, self._candidates.needles_in(start, end))
+    def _file_end(self, position: int) -> int:
+        return self._snapshot.starts[self._snapshot.file_at(position) + 1]
 
 
 class Cores:
@@ -150,13 +168,3 @@ class Cores:
             return time.clock_gettime(time.pthread_getcpuclockid(self._main))
         # Elsewhere another thread's time cannot be read, so it counts as always busy.
         return time.monotonic()
-
-
-def _with_pauses(pieces: Iterable[Span]) -> Iterator[Span]:
-    """Sleeps now and then, or a thread that wakes on this core waits out a whole time slice."""
-    due = time.monotonic() + TURN_SECONDS
-    for piece in pieces:
-        if time.monotonic() > due:
-            time.sleep(PAUSE_SECONDS)
-            due = time.monotonic() + TURN_SECONDS
-        yield piece

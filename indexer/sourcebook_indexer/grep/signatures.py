@@ -1,58 +1,103 @@
-"""The prefilter: which chunks of the text can hold a match.
+"""The prefilter: which blocks of the text can hold a match.
 
-A chunk's signature has a bit for each feature in `features.py`, set if the chunk has that feature.
+The text is cut at a fixed step, regardless of files, and a block is the lines that start within one step.
+63 blocks make a chunk. A chunk's signature has a bit for each feature in `features.py`, which rules out most
+chunks. A block's has a few hundred, which tell where in a chunk to read. Numbers are little-endian.
 
-    code/signatures  A row for each feature, with a bit for each chunk, lowest bit first, padded to 64 bits,
-                     or to 8 if it is shorter. A search reads only the rows of its own features.
+    code/signatures        A row for each feature, with a bit for each chunk, lowest bit first, padded to a
+                           byte. A search reads only the rows of its own features.
+    code/block-signatures  A row for each feature of blocks, with 64 bits for each chunk. The highest is 0.
+    code/blocks            Two 32-bit numbers for each block: how far past its step it starts, and how many
+                           lines of its file come before it. A last row marks the end of the text, and has
+                           the step as its second number.
 """
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sourcebook_indexer.grep.features import FEATURES, TWINS, required_features
+from sourcebook_indexer.grep.features import BLOCK_FEATURES, FEATURES, TWINS, Wanted, all_features
 from sourcebook_indexer.grep.planner import Requirement
-from sourcebook_indexer.snapshot.files import CHUNKS, Snapshot
-from sourcebook_indexer.store.columns import read_columns
+from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
 
-SIGNATURES = "code/signatures"
+SIGNATURES, BLOCK_SIGNATURES, BLOCKS = "code/signatures", "code/block-signatures", "code/blocks"
+CHUNK_BLOCKS = 63
+"""With a bit to spare in a word, a shift finds where each run of blocks starts and ends."""
+BLOCK_ROW_BYTES = 8
 
-Bits = NDArray[np.uint8 | np.uint64]
+Numbers = NDArray[np.intp]
+Word = TypeVar("Word", np.uint8, np.uint64)
 
 
 class Signatures:
     def __init__(self, parts: Parts) -> None:
-        self.starts, self.lines_before = read_columns(parts[CHUNKS], 2)
-        self._part = parts[SIGNATURES]
-        word = "u1" if self._part.size < FEATURES * 8 else "u8"
-        self._rows: Bits = np.frombuffer(self._part.unverified, word).reshape(FEATURES, -1)
+        self._of_chunks, self._of_blocks, self._blocks = (
+            parts[SIGNATURES],
+            parts[BLOCK_SIGNATURES],
+            parts[BLOCKS],
+        )
+        self._chunk_rows = np.frombuffer(self._of_chunks.unverified, np.uint8).reshape(FEATURES, -1)
+        self._block_rows = np.frombuffer(self._of_blocks.unverified, "<u8")
+        self._count = len(self._block_rows) // BLOCK_FEATURES
+        self._table = np.frombuffer(self._blocks.unverified, "<i4")
+        self.table = self._table.astype(np.int32, copy=False).data
+        """`code/blocks` as one run of numbers. Only the blocks that `starts` has given may be believed."""
+        self.block_bytes = int.from_bytes(self._blocks.read(self._blocks.size - 4), "little")
 
-    def candidates(self, requirement: Requirement) -> Bits:
-        every, one_of_each = required_features(requirement.chains)
-        bits: Bits = np.bitwise_and.reduce(self._read([*every, TWINS] if requirement.twin else every))
-        for features in one_of_each:
-            bits &= np.bitwise_or.reduce(self._read(features))
-        for choice in requirement.choices:
-            bits &= np.bitwise_or.reduce([self.candidates(option) for option in choice])
-        return bits
+    def chunks(self, wanted: Wanted, *, or_twins: bool = False) -> NDArray[np.bool_]:
+        """A flag for each chunk."""
+        bits = _meeting(wanted, self._read_chunk_rows)
+        if or_twins:
+            bits |= self._read_chunk_rows([TWINS])[0]
+        return np.unpackbits(bits, count=self._count, bitorder="little").view(bool)
 
-    def flags(self, bits: Bits) -> bytes:
-        """A byte for each chunk, 1 or 0."""
-        return np.unpackbits(bits.view(np.uint8), count=len(self.starts) - 1, bitorder="little").tobytes()
+    def blocks(self, wanted: Wanted, chunks: Numbers) -> NDArray[np.uint64]:
+        """For each of the chunks, which are in order, a bit for each of its blocks."""
+        bits = _meeting(wanted, partial(self._read_block_rows, chunks))
+        return bits if wanted.every else bits & 2**CHUNK_BLOCKS - 1
 
-    def chunks_containing(self, literal: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def starts(self, blocks: Numbers) -> Numbers:
+        """Where each of the blocks, which are in order, starts in the text."""
+        if len(blocks):
+            self._blocks.verify(blocks.item(0) * BLOCK_ROW_BYTES, (blocks.item(-1) + 1) * BLOCK_ROW_BYTES)
+        starts: Numbers = blocks * self.block_bytes + self._table.take(blocks + blocks)
+        return starts
+
+    def chunks_containing(self, literal: str) -> tuple[Numbers, Numbers]:
         """The starts and the ends of the chunks that may hold the literal."""
-        bits = self.candidates(Requirement([[bytes([byte]) for byte in literal.encode()]] if literal else []))
-        chunks, starts = np.flatnonzero(np.frombuffer(self.flags(bits), bool)), np.asarray(self.starts)
-        return starts[chunks], starts[chunks + 1]
+        requirement = Requirement([[bytes([byte]) for byte in literal.encode()]] if literal else [])
+        firsts = np.flatnonzero(self.chunks(all_features(requirement))) * CHUNK_BLOCKS
+        return self.starts(firsts), self.starts(firsts + CHUNK_BLOCKS)
 
-    def _read(self, features: list[int]) -> Bits:
-        size = self._part.size // FEATURES
+    def _read_chunk_rows(self, features: list[int]) -> NDArray[np.uint8]:
+        size = self._of_chunks.size // FEATURES
         for feature in features:
-            self._part.verify(feature * size, (feature + 1) * size)
-        return self._rows.take(features, axis=0)
+            self._of_chunks.verify(feature * size, (feature + 1) * size)
+        return self._chunk_rows.take(features, axis=0)
+
+    def _read_block_rows(self, chunks: Numbers, features: list[int]) -> NDArray[np.uint64]:
+        rows, first, stop = (
+            [feature * self._count for feature in features],
+            chunks.item(0),
+            chunks.item(-1) + 1,
+        )
+        for row in rows:
+            self._of_blocks.verify((row + first) * 8, (row + stop) * 8)
+        return self._block_rows.take(np.array(rows, np.intp)[:, None] + chunks)
+
+
+def _meeting(wanted: Wanted, read: Callable[[list[int]], NDArray[Word]]) -> NDArray[Word]:
+    bits: NDArray[Word] = np.bitwise_and.reduce(read(wanted.every))
+    for features in wanted.one_of_each:
+        bits &= np.bitwise_or.reduce(read(features))
+    for choice in wanted.choices:
+        bits &= np.bitwise_or.reduce([_meeting(option, read) for option in choice])
+    return bits
 
 
 _opened: WeakKeyDictionary[Snapshot, Signatures] = WeakKeyDictionary()

@@ -30,6 +30,7 @@ TOKEN = re.compile(
 )
 
 LINE_ANCHORS = {"^": "(?m:^)", r"\A": "(?m:^)", "$": "(?m:$)", r"\z": "(?m:$)"}
+ESCAPED = str.maketrans({character: f"\\{character}" for character in r"\.+*?()|[]{}^$"})
 REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 CONTROLS = dict(zip("afnrtv", "\a\f\n\r\t\v", strict=True))
 NAMED_SETS = {
@@ -82,7 +83,7 @@ Node = Literal | CharacterSet | Anchor | Repeat | Group
 
 
 def escape(text: str) -> str:
-    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+    return text.translate(ESCAPED)
 
 
 def has_no_case(character: str) -> bool:

@@ -2,15 +2,13 @@
 
 Five parts hold them. Every number is a little-endian 64-bit integer.
 
-    code/text    Each file's UTF-8 bytes, with a line end added where the last line lacks one. Source comes
-                 first, then everything else, each in the byte order of the paths.
-    code/paths   The paths in the same order, each followed by a line end.
-    code/files   Three columns, one after the other, with a number for each file: where it starts in the
-                 text, its size without the added line end, and its `Role`.
-    code/chunks  The text is cut at line ends into chunks of some kilobytes, regardless of files. Two columns:
-                 where each chunk starts, and how many lines of its file come before that. A last row marks
-                 the end of the text.
-    code/doubts  JSON: each file whose encoding is in doubt, and why.
+    code/text         Each file's UTF-8 bytes, with a line end added where the last line lacks one. Source
+                      comes first, then everything else, each in the byte order of the paths.
+    code/paths        The paths in the same order, each followed by a line end.
+    code/path-starts  Where each of those starts, and then where the last one ends.
+    code/files        Three columns, one after the other, with a number for each file: where it starts in
+                      the text, its size without the added line end, and its `Role`.
+    code/doubts       JSON: each file whose encoding is in doubt, and why.
 """
 
 import copy
@@ -30,7 +28,7 @@ from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.store.columns import read_columns
 from sourcebook_indexer.store.parts import Parts
 
-TEXT, PATHS, FILES, CHUNKS = "code/text", "code/paths", "code/files", "code/chunks"
+TEXT, PATHS, PATH_STARTS, FILES = "code/text", "code/paths", "code/path-starts", "code/files"
 DOUBTS = "code/doubts"
 AFTER_SLASH = chr(ord("/") + 1)
 
@@ -55,11 +53,7 @@ class Snapshot:
     @cached_property
     def name_starts(self) -> memoryview:
         """As `starts`, for the paths."""
-        import numpy as np  # it takes longer to import than a file takes to read
-
-        return np.append(
-            0, np.flatnonzero(np.frombuffer(self.parts[PATHS].read(), np.uint8) == ord("\n")) + 1
-        ).data
+        return read_columns(self.parts[PATH_STARTS], 1)[0]
 
     def uncertain_encodings(self) -> dict[str, str]:
         return msgspec.json.decode(self.parts[DOUBTS].read(), type=dict[str, str])

@@ -15,8 +15,8 @@ from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.builder.contents import index_snapshot
 from sourcebook_indexer.builder.recipe import RECIPE
 from sourcebook_indexer.bundle import OMISSIONS, Bundle
-from sourcebook_indexer.grep.signatures import SIGNATURES
-from sourcebook_indexer.snapshot.files import CHUNKS, FILES, PATHS, TEXT
+from sourcebook_indexer.grep.signatures import BLOCK_SIGNATURES, BLOCKS, SIGNATURES
+from sourcebook_indexer.snapshot.files import FILES, PATH_STARTS, PATHS, TEXT
 from sourcebook_indexer.store.parts import open_unsealed
 from tests.support import REPOSITORY, sourcebook, write_tree
 
@@ -49,7 +49,7 @@ def anchors(bundle):
 
 def indexed_again(bundle, folder):
     """From nothing but its snapshot, its omissions and its recipe."""
-    kept = TEXT, PATHS, FILES, CHUNKS, SIGNATURES, OMISSIONS, RECIPE
+    kept = TEXT, PATHS, PATH_STARTS, FILES, SIGNATURES, BLOCK_SIGNATURES, BLOCKS, OMISSIONS, RECIPE
     write_tree(folder, {name: bundle.parts[name].read().tobytes() for name in kept})
     index_snapshot(folder, None, None, silent)
     return Bundle(folder, bundle.manifest, open_unsealed(folder))

@@ -14,8 +14,8 @@ from sourcebook_indexer.grep.excerpts import Excerpts
 from sourcebook_indexer.grep.pattern import Pattern
 from sourcebook_indexer.grep.scan import Scan
 from sourcebook_indexer.grep.selection import SelectedFiles
-from sourcebook_indexer.grep.signatures import signatures_of
 from sourcebook_indexer.grep.syntax import ASCII_TWINS
+from sourcebook_indexer.snapshot.files import TEXT
 
 KELVIN, LONG_S = ASCII_TWINS
 WORDS = [
@@ -117,10 +117,11 @@ OPENINGS = ["(", "(?:", "(?i:", "(?-i:", "(?s-m:", "(?P<name>"]
 
 
 @pytest.fixture(autouse=True, scope="module")
-def closest_look():
-    """These snapshots are too small to earn it."""
+def small_steps():
+    """So that these small snapshots take several steps, and earn all the planning there is."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(candidates, "MANY_CHUNKS", 0)
+        patch.setattr(scan, "MIN_STEP_BYTES", 200)
+        patch.setattr(candidates, "FURTHER_PLANNING_BYTES", 100)
         yield
 
 
@@ -157,9 +158,7 @@ def plain_scan(files, pattern, ignore_case):
 def grep(snapshot, text, ignore_case=False, **options):
     pattern = Pattern(text, ignore_case=ignore_case)
     excerpts = Excerpts(snapshot, pattern, context=0, room=sys.maxsize, highlight=False)
-    found = (
-        excerpts.around(*span)[0] for span in Scan(snapshot, pattern, SelectedFiles(snapshot), **options)
-    )
+    found = excerpts.take(Scan(snapshot, pattern, SelectedFiles(snapshot), **options))
     return [(excerpt.path, excerpt.line, excerpt.text) for excerpt in found]
 
 
@@ -181,9 +180,9 @@ def files():
     }
 
 
-@pytest.mark.parametrize("chunk_bytes", [1, 200])
-def test_generated_patterns(make_snapshot, files, chunk_bytes):
-    snapshot, chance = make_snapshot(files, chunk_bytes), random.Random(chunk_bytes)
+@pytest.mark.parametrize("block_bytes", [1, 12])
+def test_generated_patterns(make_snapshot, files, block_bytes):
+    snapshot, chance = make_snapshot(files, block_bytes), random.Random(block_bytes)
     for _ in range(1000):
         assert_same_as_plain_scan(files, snapshot, random_pattern(chance), chance.random() < 0.3)
 
@@ -197,8 +196,8 @@ def test_generated_patterns(make_snapshot, files, chunk_bytes):
     st.integers(1, 40),
     st.integers(),
 )
-def test_generated_files(make_snapshot, files, chunk_bytes, seed):
-    snapshot, chance = make_snapshot(files, chunk_bytes), random.Random(seed)
+def test_generated_files(make_snapshot, files, block_bytes, seed):
+    snapshot, chance = make_snapshot(files, block_bytes), random.Random(seed)
     for pattern in ["", "^$", "a", *(random_pattern(chance) for _ in range(8))]:
         assert_same_as_plain_scan(files, snapshot, pattern, chance.random() < 0.3)
 
@@ -288,16 +287,24 @@ def test_twins_are_all_that_fold_to_ascii():
         ".{80}",
     ],
 )
-def test_signatures_rule_out_other_text(make_snapshot, pattern):
-    signatures = signatures_of(make_snapshot({"a.py": "the kettle has a lid and 12 cups of tea\n" * 3}))
-    for alternative in Pattern(pattern).alternatives:
-        assert not any(signatures.flags(signatures.candidates(alternative.requirement)))
+def test_signatures_rule_out_other_text(make_snapshot, monkeypatch, pattern):
+    monkeypatch.setattr(candidates, "FURTHER_PLANNING_BYTES", 0)
+    assert not text_to_read(make_snapshot({"a.py": "the kettle has a lid and 12 cups of tea\n" * 3}), pattern)
 
 
 def test_signatures_see_across_a_repeat(make_snapshot):
-    snapshot = make_snapshot({"a.py": "versions 2.0 and 3.11\n"})
-    address = Pattern(r"\d+\.\d+\.\d+\.\d+")
-    assert not candidates.Candidates(snapshot, address, SelectedFiles(snapshot), 0).take(100)
+    assert not text_to_read(make_snapshot({"a.py": "versions 2.0 and 3.11\n"}), r"\d+\.\d+\.\d+\.\d+")
+
+
+@pytest.mark.parametrize("pattern", ["warm (pot|cup)", "^warm", "(?i)WARM POT", "warm.*pot", r"\bup\b"])
+def test_only_the_blocks_that_can_match_are_read(make_snapshot, pattern):
+    snapshot = make_snapshot({"a.py": "a pot of tea\nwarm pot up\na cup of tea\na pot of jam\n"}, 12)
+    assert text_to_read(snapshot, pattern) == b"warm pot up\n"
+
+
+def text_to_read(snapshot, pattern):
+    ranges = candidates.Candidates(snapshot, Pattern(pattern), SelectedFiles(snapshot), 0).take(10**6)
+    return b"".join(map(snapshot.parts[TEXT].read, ranges.starts, ranges.ends)) if ranges else b""
 
 
 @pytest.mark.parametrize("pattern", ["", "ab|kas", r"\d"])
@@ -316,7 +323,7 @@ def test_threads_keep_the_order(snapshot, files, monkeypatch, pattern):
     )
 
 
-@pytest.mark.parametrize("chunk_bytes", [1, 500])
+@pytest.mark.parametrize("block_bytes", [1, 8])
 @pytest.mark.parametrize(
     "globs",
     [
@@ -334,9 +341,9 @@ def test_threads_keep_the_order(snapshot, files, monkeypatch, pattern):
         "!a*",
     ],
 )
-def test_globs_keep_the_lines_of_their_files(make_snapshot, globs, chunk_bytes):
+def test_globs_keep_the_lines_of_their_files(make_snapshot, globs, block_bytes):
     paths = ["a.py", "a/b.py", "a/b/c.py", "a/b/d.md", "a/b0.py", "a/c.c", "b/a.py", "c.py", "é/a.py", "é0/c"]
-    snapshot = make_snapshot(dict.fromkeys(paths, "tea\npot\n"), chunk_bytes)
+    snapshot = make_snapshot(dict.fromkeys(paths, "tea\npot\n"), block_bytes)
     selection = SelectedFiles(snapshot, "", globs.split())
     wanted = [
         path

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
@@ -11,14 +11,12 @@ from msgspec import Meta
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, quoted
 from sourcebook_service.tools.code.browse import MAX_GLOB_CHARACTERS
 from sourcebook_service.tools.code.source import existing_file, existing_path, left_out, source_of
-from sourcebook_service.tools.paging import byte_length
 from sourcebook_service.tools.tool import Across, Command, Context, Notice, ProjectArguments, Result, Tool
 
 if TYPE_CHECKING:
     from sourcebook_indexer.grep.excerpts import Excerpt
 
 TIME_LIMIT_SECONDS = 10
-SEPARATOR_BYTES = len(":1234567: \n")
 
 
 class GrepArguments(ProjectArguments, frozen=True, kw_only=True):
@@ -92,12 +90,16 @@ class _Search:
             one_per_file=arguments.files_only,
             time_is_up=self._time_is_up,
         )
-        lines_around = 0 if arguments.files_only else arguments.context
         self._excerpts = Excerpts(
-            snapshot, pattern, context=lines_around, room=context.room(), highlight=context.highlights
+            snapshot,
+            pattern,
+            context=0 if arguments.files_only else arguments.context,
+            room=context.room(),
+            highlight=context.highlights,
+            paths_only=arguments.files_only,
         )
         self.result = Matches(arguments.files_only, (), project=bundle.label)
-        self.result.lines = self._page()
+        self.result.lines = chain.from_iterable(self._page())
 
     def _time_is_up(self) -> bool:
         context = self._context
@@ -105,22 +107,24 @@ class _Search:
             raise SourcebookError("the search was cancelled.")
         return context.capped and time.monotonic() - context.arrived > TIME_LIMIT_SECONDS
 
-    def _page(self) -> Iterator["Excerpt"]:
-        arguments, around, room = self._arguments, self._excerpts.around, self._context.room()
-        spans, skipped, shown = iter(self._scan), 0, 0
-        for skipped, span in enumerate(islice(spans, min(arguments.offset - 1, sys.maxsize)), 1):
-            if skipped == arguments.offset - 1:
-                around(*span)  # Its context was on the page before.
-        for span in spans:
-            lines = around(*span)
-            for line in lines:
-                text = line.path if arguments.files_only else line.path + line.text
-                room -= byte_length(text) + SEPARATOR_BYTES
-            if shown == arguments.limit or (room < 0 and shown):
+    def _page(self) -> Iterator[list["Excerpt"]]:
+        excerpts, limit, to_skip, skipped = (
+            self._excerpts,
+            self._arguments.limit,
+            self._arguments.offset - 1,
+            0,
+        )
+        for spans in self._scan.steps():
+            if skipped < to_skip:
+                passed = list(islice(spans, min(to_skip - skipped, sys.maxsize)))
+                if (skipped := skipped + len(passed)) == to_skip:
+                    excerpts.skip(passed[-1])
+            yield excerpts.take(islice(spans, min(limit - excerpts.matches, sys.maxsize)))
+            if excerpts.is_full or next(spans, None):
+                shown = excerpts.matches
                 self.result.notice = Notice(f"{self._showing(shown)}; more follow", self._resume(shown))
                 return
-            shown += 1
-            yield from lines
+        shown = excerpts.matches
         if files := self._scan.resume_at and self._selection.first_from(self._scan.resume_at):
             self.result.notice = self._stopped(self._snapshot.names[files.start], skipped, shown)
         elif not shown:

@@ -224,7 +224,7 @@ def test_long_search_stops_when_cancelled(context):
         GREP.run(msgspec.structs.replace(context, cancelled=cancelled), GrepArguments(pattern="sip"))
 
 
-@pytest.mark.parametrize("part", ["text", "signatures", "chunks", "paths", "files"])
+@pytest.mark.parametrize("part", ["text", "signatures", "block-signatures", "blocks", "paths", "files"])
 def test_damage_is_never_answered_from(make_bundle, part):
     folder = make_bundle({"pot.py": "steep\n"})
     (file,) = folder.glob(f"*/code/{part}")
