@@ -4,7 +4,7 @@ import os
 import posixpath
 import time
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -31,12 +31,20 @@ LOOK_SECONDS = 0.002
 class Bundle:
     """Each side is imported and loaded on first use, so a command pays only for what it reads."""
 
-    def __init__(self, folder: Path, manifest: Manifest, parts: Parts) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, parts: Parts | None = None) -> None:
         self.folder = folder
         self.manifest = manifest
-        self.parts = parts
+        if parts is not None:
+            self.parts = parts
         self.label = manifest.label
         self._next_look = 0.0
+
+    @cached_property
+    def parts(self) -> Parts:
+        # A build may have replaced the generation since the manifest was read.
+        opened = open_as_stored(self.folder)
+        self.manifest = opened.manifest
+        return opened.parts
 
     @cached_property
     def docs(self) -> "Store":
@@ -143,5 +151,4 @@ def open_as_stored(path: str | os.PathLike[str]) -> Bundle:
 
 
 def _leads_outside(name: str) -> bool:
-    path = PurePath(name)
-    return path.is_absolute() or ".." in path.parts
+    return name.startswith(("/", "\\")) or ":" in name or ".." in name

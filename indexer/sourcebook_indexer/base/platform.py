@@ -150,6 +150,18 @@ def long_path(path: str | Path) -> str:
     return f"\\\\?\\UNC{whole[1:]}" if whole.startswith("\\\\") else f"\\\\?\\{whole}"
 
 
+def path_of_url(file_url: str) -> str:
+    from urllib.parse import unquote, urlsplit
+
+    url = urlsplit(file_url)
+    path = url.path if url.netloc in ("", "localhost") else f"//{url.netloc}{url.path}"
+    if not IS_WINDOWS:
+        return unquote(path)  # as `url2pathname` does here, without its 25 ms of imports
+    from urllib.request import url2pathname
+
+    return url2pathname(path)
+
+
 def flush_to_disk(path: Path) -> None:
     """Windows flushes only what is open for writing, so no folder; NTFS logs changes to those in order."""
     if IS_WINDOWS and path.is_dir():

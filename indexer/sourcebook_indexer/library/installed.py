@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.loader import Loader, Report
 from sourcebook_indexer.library.projects import Projects
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sourcebook_indexer.library.dependencies import Dependencies
     from sourcebook_indexer.sources.ecosystem import Package
 
-_INSTALLS = re.compile(r"^(?:[A-Za-z]:)?/|\b(?:node_modules|site-packages|vendor)/")
+_INSTALLS = lazy_regex(r"^(?:[A-Za-z]:)?/|\b(?:node_modules|site-packages|vendor)/")
 
 
 class InstalledLoader(Loader):
@@ -41,12 +41,13 @@ class InstalledLoader(Loader):
         dependencies: Dependencies,
         *,
         is_live: bool,
+        on_use: bool = False,
     ) -> None:
         self.dependencies, self.is_live = dependencies, is_live
         self._lock = threading.Lock()
         self._ready: dict[Package, Path] = {}
         self._followed: object = None
-        super().__init__(indexes, report)
+        super().__init__(indexes, report, on_use=on_use)
 
     def refresh(self) -> None:
         self.dependencies.refresh()
@@ -206,21 +207,25 @@ class InstalledProjects(Projects):
         )
 
 
-def loader_inside(folder: Path, indexes: Sequence[str], names: Sequence[str], report: Report) -> Loader:
+def loader_inside(
+    folder: Path, indexes: Sequence[str], names: Sequence[str], report: Report, *, on_use: bool = False
+) -> Loader:
     """For a command run in `folder`. `names` are those of its `indexes` that may stand for a package."""
     if not (project := project_around(folder)):
-        return Loader(indexes, report)
+        return Loader(indexes, report, on_use=on_use)
     from sourcebook_indexer.library.dependencies import Dependencies
 
     dependencies = Dependencies(project, None, report)
     if not indexes:
-        return InstalledLoader((), report, dependencies, is_live=False)
+        return InstalledLoader((), report, dependencies, is_live=False, on_use=on_use)
     packages = {name: dependencies.find(name) for name in names}
     installed = {
         name: each for name, each in packages.items() if each and _comes_first(each, name, _in_library(name))
     }
     return Loader(
-        [dependencies.folder_of(installed[each]) if each in installed else each for each in indexes], report
+        [dependencies.folder_of(installed[each]) if each in installed else each for each in indexes],
+        report,
+        on_use=on_use,
     )
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError
-from sourcebook_indexer.base.progress import each_stage
+from sourcebook_indexer.base.progress import Progress, each_stage
 from sourcebook_indexer.bundle import Bundle
-from sourcebook_indexer.library.opening import open_bundle
+from sourcebook_indexer.library.opening import open_bundle, open_on_use
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_indexer.project.reading import file_stamp
 from sourcebook_indexer.store.home import bundle_folders, folders_named, library_home
@@ -26,10 +26,16 @@ class Loader:
 
     A bundle that was asked for must open. One that merely lies in a folder of bundles may fail, and
     `report` hears why. It also hears how the migration of an old one advances.
+
+    `on_use` suits a command that names its project, and so reads few of a library's bundles.
     """
 
     def __init__(
-        self, indexes: Sequence[str | os.PathLike[str]] = (), report: Report = lambda message: None
+        self,
+        indexes: Sequence[str | os.PathLike[str]] = (),
+        report: Report = lambda message: None,
+        *,
+        on_use: bool = False,
     ) -> None:
         self._hides_library = (
             not indexes and holds_bundle(DEFAULT_FOLDER) and bool(bundle_folders(library_home()))
@@ -41,9 +47,12 @@ class Loader:
         self._open: dict[Path, Bundle] = {}
         self._stamps: dict[Path, object] = {}
         self._failures: dict[Path, tuple[str, float]] = {}
+        self._open_bundle: Callable[[Path, Progress], Bundle] = open_bundle
         for folder in (folder for finder, required in sources if required for folder in finder()):
             self._load(folder)
         _refuse_twins(list(self._open.values()))
+        if on_use:
+            self._open_bundle = open_on_use
         self._published: list[Bundle] | None = None
         self.projects: Projects
         self._reload()
@@ -98,7 +107,7 @@ class Loader:
             and not any(part.is_blank for part in known.parts.values())
         ):
             return
-        bundle = open_bundle(folder, self._progress)
+        bundle = self._open_bundle(folder, self._progress)
         if known:
             bundle.verify()
         self._open[folder], self._stamps[folder] = bundle, stamp

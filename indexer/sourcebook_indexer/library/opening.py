@@ -10,7 +10,7 @@ from pathlib import Path
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.bundle import Bundle, open_as_stored
-from sourcebook_indexer.store.manifest import FORMAT, migrated_folder
+from sourcebook_indexer.store.manifest import FORMAT, migrated_folder, read_manifest
 
 
 def open_bundle(path: str | os.PathLike[str], progress: Progress = silent) -> Bundle:
@@ -31,6 +31,12 @@ def open_bundle(path: str | os.PathLike[str], progress: Progress = silent) -> Bu
             f"written in {folder}: {error.strerror or error}. Make room there, or rebuild the bundle."
         ) from error
     return Bundle(bundle.folder, copy.manifest, copy.parts)
+
+
+def open_on_use(path: Path, progress: Progress = silent) -> Bundle:
+    """Reads only the manifest, which takes a tenth of the time. Damage to the rest shows on first use."""
+    manifest = read_manifest(path)
+    return Bundle(path, manifest) if manifest.format == FORMAT else open_bundle(path, progress)
 
 
 def _migrated(old: Bundle, folder: Path, progress: Progress) -> Bundle:

@@ -1,12 +1,12 @@
 """What convention says about a folder, and about which files are tests."""
 
 import os
-import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.project.file_types import FileType, type_of
 from sourcebook_indexer.project.model import Reason
 from sourcebook_indexer.project.reading import peek
@@ -28,23 +28,23 @@ _LEFT_OUT_ANYWHERE = {
 }
 _REASON_BY_NAME = {name: reason for reason, names in _LEFT_OUT_ANYWHERE.items() for name in names.split()}
 _VENDORED = {"vendored", "third_party", "third-party", "thirdparty", "3rdparty"}
-_ASSETS = re.compile(r"(?:^|/)(?:_?static|assets|public|wwwroot|js|javascripts|css|stylesheets|_sass)/")
-_FIXTURES = re.compile(
+_ASSETS = lazy_regex(r"(?:^|/)(?:_?static|assets|public|wwwroot|js|javascripts|css|stylesheets|_sass)/")
+_FIXTURES = lazy_regex(
     r"(?i)(?:.*[-_])?fixtures?|test[-_]?(?:data|cases|files)|(?:issue|pull_request)_template"
 )
-_HOUSEKEEPING = re.compile(
+_HOUSEKEEPING = lazy_regex(
     r"(?:AGENTS|CLAUDE|GEMINI)(?:\.local)?\.md|(?i:(?:issue|pull_request)_template|copilot-instructions)\.\w+"
 )
-_COMMUNITY_PAGE = re.compile(r"(?i)(?:readme|contributing|security|support|governance|code_of_conduct)\.\w+")
+_COMMUNITY_PAGE = lazy_regex(r"(?i)(?:readme|contributing|security|support|governance|code_of_conduct)\.\w+")
 
 _TESTS_AT_A_ROOT = {"test", "Tests", "tests", "_tests", "e2e", "cypress"}
 _TESTS_IF_THEY_HOLD_SOME = {"test", "testing", "spec"}
-_TESTS_BY_PATH = re.compile(r"(?:.*/)?(?:src/(?:test|testFixtures|[a-z]+Test)|[^/]+\.\w*Tests)/")
-_TEST_FILE = re.compile(
+_TESTS_BY_PATH = lazy_regex(r"(?:.*/)?(?:src/(?:test|testFixtures|[a-z]+Test)|[^/]+\.\w*Tests)/")
+_TEST_FILE = lazy_regex(
     r"test_.*\.py|conftest\.py|tests\.(?:py|rs)|[^_].*_test\.(?:py|go|rb|exs|dart|c|cc|cpp|ts)"
     r"|.*_unittest\.(?:cc|cpp)|.*_spec\.(?:rb|lua|cr)|.*\.(?:test|test-d|spec|cy)\.[cm]?[jt]sx?"
 )
-_TESTING = re.compile(
+_TESTING = lazy_regex(
     rb"(?m)^[ \t]*(?:assert|self\.assert|(?:from|import|use|using|#include) .*(?:\b|py|unit|vi|g)[Tt]est"
     rb"|#\[(?:\w+::)?test|@Test|(?:describe|it|test|expect|TEST\w*|EXPECT_\w+)\()"
 )

@@ -1,6 +1,5 @@
 """What discovery finds in a project, before any file is read."""
 
-import re
 from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.formats.site import Site
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_ILLUSTRATED_BYTES = 128 * 1024 * 1024
 """A notebook with its outputs, or a PDF. The other limit applies to the text that is kept."""
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+UNPRINTABLE = lazy_regex("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 """What no name may hold: control characters, line separators, and stand-ins for bytes that are not UTF-8."""
 
 

@@ -4,14 +4,15 @@ import re
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.project.links import Forge
 
 # A password may hold any character, but a `:` and digits start a port, and a later `@` is the path's.
 _USER = r"(?:[^\s/:]*:(?!\d+/)\S*|[^\s/]*)@"
-_URL = re.compile(
+_URL = lazy_regex(
     rf"(?P<scheme>[A-Za-z+]+)://(?:{_USER})?(?P<host>[^/@]*?)(?P<port>:\d*)?(?P<path>/[^?#]*)?(?:[?#].*)?"
 )
-_SCP = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!:)(?P<path>.+)")
+_SCP = lazy_regex(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!:)(?P<path>.+)")
 # A drive, a share, or a path that starts at this folder.
 _WINDOWS_PATH = r"[A-Za-z]:[/\\]|\.{0,2}\\"
 _FORGES: dict[str, Forge] = {
@@ -23,7 +24,7 @@ _FORGES: dict[str, Forge] = {
     "bitbucket.org": "bitbucket",
 }
 # Hosts that exist only for SSH, and the aliases people give a host to hold two accounts.
-_SSH_NAME = re.compile(r"(?:ssh\.|altssh\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?")
+_SSH_NAME = lazy_regex(r"(?:ssh\.|altssh\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?")
 
 
 class Ref(NamedTuple):

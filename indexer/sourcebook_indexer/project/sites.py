@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.formats.editions import edition_of
 from sourcebook_indexer.formats.site import Site, position_from
 from sourcebook_indexer.project.configurations import ReadText, read_configuration
@@ -24,12 +25,12 @@ MAX_CANDIDATES = 20
 # Whatever a generator's pattern matches ends like one of these, which is quick to see.
 _ENDINGS = ("ml", "json", "conf.py", "_index.md", "js", "ts")
 _CONFIGURATIONS = [re.compile(rf"((?:.*/)??)(?:{generator.configuration})") for generator in GENERATORS]
-_NAMED = re.compile(rf"(?<![^/])(?:{'|'.join(each.configuration for each in GENERATORS)}|_category_\.\w+)$")
+_NAMED = lazy_regex(rf"(?<![^/])(?:{'|'.join(each.configuration for each in GENERATORS)}|_category_\.\w+)$")
 _SPHINX_FRONT_PAGES = [f"{name}.{end}" for name in ("index", "contents") for end in ("rst", "md", "txt")]
-_SAMPLES = re.compile(
+_SAMPLES = lazy_regex(
     r"(?<![^/])(?:examples?|samples?|demos?|templates?|themes?|tests?|fixtures?|starters?)/|\{\{"
 )
-_UNPUBLISHED = re.compile(r"localhost|127\.0\.0\.1|0\.0\.0\.0|your-docusaurus-")
+_UNPUBLISHED = lazy_regex(r"localhost|127\.0\.0\.1|0\.0\.0\.0|your-docusaurus-")
 
 
 def find_site(

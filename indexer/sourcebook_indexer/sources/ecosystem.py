@@ -11,15 +11,9 @@ import msgspec
 
 from sourcebook_indexer.base.errors import SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.base.platform import is_link
-from sourcebook_indexer.project.discovery import discover
-from sourcebook_indexer.project.ignore import Ignores
-from sourcebook_indexer.project.links import Links
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.project.reading import file_stamp
-from sourcebook_indexer.project.selection import Selection
-from sourcebook_indexer.project.settings import ProjectSettings
 from sourcebook_indexer.project.tables import read_table
-from sourcebook_indexer.project.tree import Tree
 from sourcebook_indexer.sources.manifests import MANIFESTS
 from sourcebook_indexer.sources.request import Request
 from sourcebook_indexer.store.naming import is_version
@@ -172,6 +166,14 @@ class Everything:
 
 def describe_release(package: Package, root: Path, only: Container[str], request: Request) -> Project:
     """A release's own `sourcebook.yaml` describes its repository, not these files, and is not read."""
+    # A command that only asks what is installed should not wait for these.
+    from sourcebook_indexer.project.discovery import discover
+    from sourcebook_indexer.project.ignore import Ignores
+    from sourcebook_indexer.project.links import Links
+    from sourcebook_indexer.project.selection import Selection
+    from sourcebook_indexer.project.settings import ProjectSettings
+    from sourcebook_indexer.project.tree import Tree
+
     # Python's root is shared, so its `docs` or `config` would be some other distribution's.
     own = root if root == package.location else request.scratch
     selection = Selection(Tree(own), ProjectSettings(), tests=request.tests)

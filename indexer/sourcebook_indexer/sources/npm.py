@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.platform import is_link
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.project.model import Project, Role
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.tables import mapping, metadata, value_at
@@ -26,7 +27,7 @@ from sourcebook_indexer.sources.npm_origins import MODULES, Origins
 from sourcebook_indexer.sources.request import Request
 from sourcebook_indexer.store.naming import is_version, unreleased
 
-_NAME = re.compile(r"(?:@\w[\w.~-]*/)?\w[\w.~-]*")
+_NAME = lazy_regex(r"(?:@\w[\w.~-]*/)?\w[\w.~-]*")
 # pnpm, Yarn and Bun keep every version in one of these, each in a `node_modules` of its own.
 _STORES = (".pnpm", ".store", ".bun")
 # Each manager rewrites its own on every install.

@@ -8,12 +8,13 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from sourcebook_indexer.base.filenames import folded
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.store.manifest import Manifest
 
 DEV = "dev"
 
 # A version may carry a prefix, as in `go1.19`; a lone number counts only as the whole version.
-_NUMBERED = re.compile(r"(?:\d+!)?\d+(?:\.\d+)+.*|(?:^|(?<=^v))\d+(?:-\d+)*$", re.ASCII)
+_NUMBERED = lazy_regex(r"(?:\d+!)?\d+(?:\.\d+)+.*|(?:^|(?<=^v))\d+(?:-\d+)*$", re.ASCII)
 _SCHEMES = {
     "python": "PypiVersion",
     "gem": "RubygemsVersion",

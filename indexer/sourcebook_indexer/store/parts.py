@@ -21,10 +21,10 @@ CHECKSUM_BYTES = 8
 class Part:
     """One file of a bundle. It stays readable after a later build has deleted it."""
 
-    def __init__(self, path: Path, checksums: bytes | None) -> None:
-        self.path = path
+    def __init__(self, path: str | Path, checksums: bytes | None) -> None:
+        self._location = path
         self._checksums = checksums or b""
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             # A map holds a descriptor, which is too dear for a library's many small files.
             small = status.st_size <= BLOCK
@@ -34,6 +34,10 @@ class Part:
         self._suspect = False
         self._view = memoryview(self._data)
         self._checked = bytearray([checksums is None]) * _blocks(self.size)
+
+    @property
+    def path(self) -> Path:
+        return Path(self._location)
 
     def read(self, start: int = 0, end: int | None = None) -> memoryview:
         """The bytes of a range, without a copy."""
@@ -67,7 +71,7 @@ class Part:
         """Raises if damage is known, or the file was cut short or written to and is no longer the same."""
         if isinstance(self._data, FileMap):
             try:
-                status = os.stat(self.path)
+                status = os.stat(self._location)
             except OSError:
                 status = None
             if status is None or status.st_ino != self._status.st_ino:
@@ -95,7 +99,8 @@ def open_parts(generation: Path, sizes: Mapping[str, int], digest: str) -> Parts
     parts, position = {}, 0
     for name, size in sizes.items():
         end = position + _blocks(size) * CHECKSUM_BYTES
-        part = parts[name] = Part(generation / name, table[position:end])
+        # Making a `Path` takes as long as opening the file, and a library has thousands.
+        part = parts[name] = Part(f"{generation}/{name}".replace("/", os.sep), table[position:end])
         if part.size != size:
             raise DamagedBundle(part.path, f"has {part.size} bytes instead of {size}")
         position = end

@@ -47,7 +47,7 @@ def _grep_command(
         run=partial(grep if as_json else stream_grep, whole_word=word_regexp),
         show=partial(_lines, with_gaps=arguments.context > 0),
     )
-    Reader(open_projects(indexes), as_json).answer(tool, arguments, highlights=as_json)
+    Reader(open_projects(indexes, arguments.project), as_json).answer(tool, arguments, highlights=as_json)
 
 
 # With -e, the one operand is the PATH.

@@ -51,7 +51,7 @@ def info_command(
     """Check a bundle, and say what it holds and left out. NAME is what --index takes."""
     if name and not indexes and not _is_in_default_folder(name):
         indexes, name = (name,), ""
-    bundle = open_projects(indexes).pick(name or project)
+    bundle = open_projects(indexes, name or project).pick(name or project)
     bundle.verify()
     manifest = bundle.manifest
     if as_json:

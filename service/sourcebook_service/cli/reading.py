@@ -84,7 +84,7 @@ class Reader(msgspec.Struct, frozen=True):
             remark(result.notice.render(lambda name, value: f"{_spell(name)} {shlex.quote(str(value))}"))
 
 
-def open_projects(indexes: Sequence[str]) -> Projects:
+def open_projects(indexes: Sequence[str], project: str = "") -> Projects:
     """Inside a project, a bare name means the version that is installed there."""
     names = [
         index for index in indexes if "@" not in index[1:] and not os.path.exists(os.path.expanduser(index))
@@ -92,9 +92,9 @@ def open_projects(indexes: Sequence[str]) -> Projects:
     if names or not (indexes or holds_bundle(DEFAULT_FOLDER)):
         from sourcebook_indexer.library.installed import loader_inside
 
-        projects = loader_inside(Path.cwd(), indexes, names, remark).projects
+        projects = loader_inside(Path.cwd(), indexes, names, remark, on_use=bool(project)).projects
     else:
-        projects = Loader(indexes, remark).projects
+        projects = Loader(indexes, remark, on_use=bool(project)).projects
     projects.chosen_with = _spell("project")
     return projects
 
@@ -105,7 +105,7 @@ def _spell(name: str) -> str:
 
 def command_for(tool: Tool[Any, Any]) -> Subcommand:
     def run(*operands: str, as_json: bool, indexes: Sequence[str] | None = None, **typed: Any) -> None:
-        projects = Projects([]) if indexes is None else open_projects(indexes)
+        projects = Projects([]) if indexes is None else open_projects(indexes, typed["project"])
         typed |= zip(_operand_names(tool), operands, strict=False)
         Reader(projects, as_json).answer(tool, typed_arguments(tool, typed))
 

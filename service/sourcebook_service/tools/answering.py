@@ -4,12 +4,13 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any
 
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError, quoted
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.code.source import snapshot_path
@@ -17,7 +18,7 @@ from sourcebook_service.tools.tool import A, Arguments, Context, ProjectArgument
 
 PLACES = ("id", "path", "start", "name")
 """The arguments that take an id or a path from an earlier reply."""
-ADDRESS = re.compile(r"\[(\S+@\S+)\] +(.*)|(.+?@[^/\\]+)[/\\](.*)", re.DOTALL)
+ADDRESS = lazy_regex(r"\[(\S+@\S+)\] +(.*)|(.+?@[^/\\]+)[/\\](.*)", re.DOTALL)
 LISTED_CHOICES = 12
 
 
@@ -31,7 +32,8 @@ def answer(tool: Tool[A, R], context: Context, arguments: A) -> R:
             context.projects.pick(arguments.project)
             context = replace(context, arrived=time.monotonic())
         if tool.across and (context.projects.several or context.projects.has_installed_packages):
-            across: Callable[..., R] = resolve_name(f"{__package__}.across.{tool.across.by}")
+            module, name = tool.across.by.split(":")
+            across: Callable[..., R] = getattr(import_module(f"{__package__}.across.{module}"), name)
             return across(tool, context, arguments)
         if not arguments.project and context.projects.has_choice:
             arguments = replace(arguments, project=_only_holder(context.projects, arguments))

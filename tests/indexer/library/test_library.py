@@ -150,6 +150,26 @@ def test_a_damaged_rebuild_leaves_the_last_good_bundle_in_use(project, tmp_path)
     assert len(reports) == 1
 
 
+def test_a_command_that_names_its_project_opens_no_other(project):
+    build(project)
+    broken = build(project, name="cups").bundle.folder
+    (generations(broken)[0] / "code/text").unlink()
+    assert sourcebook("ls", "-p", "teapot").stderr == "[teapot@dev]\n"
+    assert "is missing" in sourcebook("ls", "-p", "cups", status=2).stderr
+    assert sourcebook("ls", "-p", "cups", "--index", broken, status=2).stderr.startswith(
+        "Error: the bundle is"
+    )
+    assert "Skipping a bundle" in sourcebook("search", "steep").stderr
+
+
+def test_a_bundle_rebuilt_before_its_first_use_answers_from_the_new_build(project):
+    build(project)
+    projects = Loader(on_use=True).projects
+    rebuilt = build(write_tree(project, {"pot.py": "lid = 1\n"})).bundle
+    bundle = projects.pick("teapot")
+    assert (bundle.snapshot.text("pot.py"), bundle.manifest) == ("lid = 1\n", rebuilt.manifest)
+
+
 def test_a_server_notices_bundles_come_and_go(project):
     with serving() as server:
         assert server.http.get("/healthz").status_code == 503

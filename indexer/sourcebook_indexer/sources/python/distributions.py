@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.base.platform import path_of_url
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.project.model import Project, ProjectFile, Role
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.project.tables import metadata, value_at
@@ -19,7 +21,7 @@ from sourcebook_indexer.project.tags import same_version
 from sourcebook_indexer.sources.ecosystem import Ecosystem, Package, describe_release
 from sourcebook_indexer.sources.python.environment import Environment, find_environment
 from sourcebook_indexer.sources.request import Request
-from sourcebook_indexer.store.naming import plain_name, unreleased
+from sourcebook_indexer.store.naming import is_version, plain_name, unreleased
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
@@ -27,8 +29,8 @@ if TYPE_CHECKING:
 HEAD_BYTES = 4096
 
 _README_NAMES = {"text/markdown": "README.md", "text/plain": "README.txt"}
-_MODULE = re.compile(r"(?m)^([\w/]+?)(?:/__init__)?(?:\.pyi?|\.[\w.-]*(?:so|pyd)),")
-_REPOSITORY = re.compile(
+_MODULE = lazy_regex(r"(?m)^([\w/]+?)(?:/__init__)?(?:\.pyi?|\.[\w.-]*(?:so|pyd)),")
+_REPOSITORY = lazy_regex(
     r"https?://(?:www\.)?(?:(?:github\.com|codeberg\.org|bitbucket\.org)/(?!sponsors/)[\w.-]+/[\w.-]+"
     r"|gitlab\.[\w.-]+(?:/\w[\w.-]*){2,})"
 )
@@ -37,6 +39,10 @@ _REPOSITORY = re.compile(
 class Python(Ecosystem):
     name = "python"
     how_to_install = "Install it there, or name another environment with --python."
+
+    def __init__(self, folder: Path, python: str | None = None) -> None:
+        super().__init__(folder, python)
+        self._found: dict[str, Package | None] = {}
 
     @cached_property
     def environment(self) -> Environment:
@@ -52,11 +58,24 @@ class Python(Ecosystem):
         return (self.find(name) or name for name in dependency_names(self, lambda: self.environment))
 
     def _installed(self) -> Iterator[Package]:
-        found: dict[str, Package] = {}
+        return filter(None, map(self.find, self._metadata_folders))
+
+    def find(self, name: str, version: str = "") -> Package | None:
+        """Reads only that distribution's metadata."""
+        if (name := plain_name(name)) in self._metadata_folders and name not in self._found:
+            read = map(_read_distribution, self._metadata_folders[name])
+            self._found[name] = next(filter(None, read), None)
+        package = self._found.get(name)
+        return package if package and is_version(package.version, version) else None
+
+    @cached_property
+    def _metadata_folders(self) -> dict[str, list[Path]]:
+        """By name, in the order in which Python looks."""
+        named: dict[str, list[Path]] = {}
         for folder in self.environment.package_folders:
-            for package in distributions_in(self.watch(Path(folder))):
-                found.setdefault(package.name, package)
-        return iter(found.values())
+            for info in _metadata_in(self.watch(Path(folder))):
+                named.setdefault(plain_name(info.stem.partition("-")[0]), []).append(info)
+        return named
 
     def normalize(self, name: str) -> str:
         return plain_name(name)
@@ -123,17 +142,25 @@ class Python(Ecosystem):
 
 
 def distributions_in(folder: Path) -> Iterator[Package]:
-    """A metadata folder is named `name-version.dist-info`, though with some characters replaced."""
-    for info in sorted([*folder.glob("*.dist-info"), *folder.glob("*.egg-info")]):
-        files = (info / "METADATA", info / "PKG-INFO", info)
-        head = next(filter(None, (peek_text(os.path.realpath(file), HEAD_BYTES) for file in files)), "")
-        name, _, rest = info.stem.partition("-")
-        stated = re.search(r"(?m)^Version: *(\S+)\s", head)
-        if version := stated[1] if stated else rest.partition("-")[0]:
-            source = metadata(info / "direct_url.json")
-            if _is_unpublished(source, version, info):
-                version = unreleased(version, f"{source}{peek_text(info / 'RECORD')}")
-            yield Package(Python.name, plain_name(name), version, info, _editable_folder(source))
+    return filter(None, map(_read_distribution, _metadata_in(folder)))
+
+
+def _metadata_in(folder: Path) -> list[Path]:
+    """Each is named `name-version.dist-info`, though with some characters replaced."""
+    return sorted([*folder.glob("*.dist-info"), *folder.glob("*.egg-info")], key=str)
+
+
+def _read_distribution(info: Path) -> Package | None:
+    files = (info / "METADATA", info / "PKG-INFO", info)
+    head = next(filter(None, (peek_text(os.path.realpath(file), HEAD_BYTES) for file in files)), "")
+    name, _, rest = info.stem.partition("-")
+    stated = re.search(r"(?m)^Version: *(\S+)\s", head)
+    if not (version := stated[1] if stated else rest.partition("-")[0]):
+        return None
+    source = metadata(info / "direct_url.json")
+    if _is_unpublished(source, version, info):
+        version = unreleased(version, f"{source}{peek_text(info / 'RECORD')}")
+    return Package(Python.name, plain_name(name), version, info, _editable_folder(source))
 
 
 def _is_unpublished(source: dict[str, Any], version: str, info: Path) -> bool:
@@ -150,10 +177,7 @@ def _is_unpublished(source: dict[str, Any], version: str, info: Path) -> bool:
 def _editable_folder(source: dict[str, Any]) -> Path | None:
     if not value_at(source, "dir_info.editable"):
         return None
-    from urllib.request import url2pathname
-
-    url = urlsplit(str(source.get("url")))
-    folder = url2pathname(url.path if url.netloc in ("", "localhost") else f"//{url.netloc}{url.path}")
+    folder = path_of_url(str(source.get("url")))
     return Path(os.path.realpath(Path(folder, str(source.get("subdirectory", "")))))
 
 

@@ -1,17 +1,12 @@
 """The Python environment that distributions come from. None of its packages or `.pth` files is ever run."""
 
-import hashlib
 import os
 import re
-import shutil
-import subprocess
-from base64 import urlsafe_b64encode
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from platformdirs import user_cache_path
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.base.platform import launch_command
@@ -60,6 +55,11 @@ def _candidates(project: Ecosystem) -> Iterator[Path]:
 
 def _kept_elsewhere(project: Ecosystem) -> Iterator[Path]:
     """The environments that Poetry, Pipenv and conda keep outside a project."""
+    import hashlib
+    from base64 import urlsafe_b64encode
+
+    from platformdirs import user_cache_path
+
     digest = hashlib.sha256(os.fsencode(os.path.normcase(project.folder))).digest()
     cache = _variables("POETRY_CACHE_DIR") or [user_cache_path("pypoetry", appauthor=False)]
     poetry = (_variables("POETRY_VIRTUALENVS_PATH") or [cache[0] / "virtualenvs"])[0]
@@ -87,6 +87,8 @@ def _named(python: str) -> Environment:
     # `env` is a usual name for an environment, and also a program.
     if environment := _read(location):
         return environment
+    import shutil
+
     location = Path(shutil.which(python) or location).absolute()
     if not location.exists():
         raise SourcebookError(f"no Python environment at {location}. Give --python the path of one.")
@@ -121,6 +123,8 @@ def _virtual_environment(prefix: Path, configuration: str) -> Environment:
 
 
 def _probe(location: Path) -> Environment:
+    import subprocess
+
     interpreter = next(
         filter(os.path.isfile, [location / "bin" / "python", location / "python.exe"]), location
     )

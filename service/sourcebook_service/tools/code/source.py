@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
 from sourcebook_indexer.base.filenames import as_listed
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.project.model import REMEDIES, Reason
 from sourcebook_service.tools.tool import Context
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from sourcebook_indexer.snapshot.files import Snapshot
 
 NAMED_REASONS = 3
-_OF_TOOLS = re.compile(r"(?:^|/)(?:\.[^/]*|__pycache__|py\.typed|[^/]+\.dist-info)/?$")
+_OF_TOOLS = lazy_regex(r"(?:^|/)(?:\.[^/]*|__pycache__|py\.typed|[^/]+\.dist-info)/?$")
 
 
 def source_of(context: Context, project: str) -> tuple[Bundle, "Snapshot"]:
