@@ -58,14 +58,14 @@ class Excerpts:
         """Stops at the first match that does not fit, and sets `is_full`."""
         # This loop is a good part of a search's time, so its common case makes no call of ours.
         text, table, block_bytes = self._text, self._signatures.table, self._signatures.block_bytes
-        file_starts, names = self._snapshot.starts, self._snapshot.names
+        file_starts, name = self._snapshot.starts, self._snapshot.name
         plain_width = -1 if self._wanted_context or self._highlight or self._paths_only else MAX_WIDTH
         excerpts: list[Excerpt] = []
         matches, used, room, file_end = self.matches, self._used, self._room, 0
         for start, end in spans:
             if start >= file_end:
                 file = bisect_right(file_starts, start) - 1
-                path, file_start, file_end = names[file], file_starts[file], file_starts[file + 1]
+                path, file_start, file_end = name(file), file_starts[file], file_starts[file + 1]
                 margin = len(path.encode()) + SEPARATOR_BYTES
             block = start // block_bytes
             if (block_start := block * block_bytes + table[2 * block]) >= file_start:
@@ -89,7 +89,7 @@ class Excerpts:
     def _around(self, file: int, line: int, start: int, end: int) -> list[Excerpt]:
         if self._wanted_context and start >= self._file_end:
             self._enter_file(file)
-        match = self._marked(self._snapshot.names[file], line, self._text[start:end])
+        match = self._marked(self._snapshot.name(file), line, self._text[start:end])
         if not self._context:
             return [match]
         before, after = self._before(start), self._after(end)
@@ -104,7 +104,7 @@ class Excerpts:
         snapshot = self._snapshot
         self._given, self._file_end = snapshot.starts[file], snapshot.starts[file + 1]
         snapshot.parts[TEXT].verify(self._given, self._file_end)
-        margin = len(snapshot.names[file].encode()) + MARGIN
+        margin = len(snapshot.name(file).encode()) + MARGIN
         self._context = min(self._wanted_context, (self._room // (margin + MIN_WIDTH) - 1) // 2)
         self._width = min(MAX_WIDTH, self._room // (2 * self._context + 1) - margin)
 

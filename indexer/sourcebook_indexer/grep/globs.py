@@ -3,10 +3,11 @@
 import re
 
 from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.grep.pattern import Pattern
 from sourcebook_indexer.grep.syntax import escape
 
-TOKEN = re.compile(
+TOKEN = lazy_regex(
     r"""(?P<folders>(?<![^/{,])\*\*/)
     |(?P<anything>(?<![^/{,])\*\*(?![^},]))
     |(?P<star>\*+)
@@ -16,10 +17,10 @@ TOKEN = re.compile(
     |\\?(?P<character>.)""",
     re.S | re.X,
 )
-SPECIAL_IN_SET = re.compile(r"\[:[a-z]+:\]|([\\\[\]^]|-$)")
-BY_ENDING = re.compile(r"\*([\w.-]+)(?:\{([\w.,-]*)\})?")
+SPECIAL_IN_SET = lazy_regex(r"\[:[a-z]+:\]|([\\\[\]^]|-$)")
+BY_ENDING = lazy_regex(r"\*([\w.-]+)(?:\{([\w.,-]*)\})?")
 # A backslash before a name or a star parts folders. Before anything else, it escapes.
-WINDOWS_SLASH = re.compile(r"(\\[^\w*])|\\(?=.)")
+WINDOWS_SLASH = lazy_regex(r"(\\[^\w*])|\\(?=.)")
 WILDCARDS = {"folders": "(?:.*/)*", "anything": ".*", "star": "[^/]*", "one": "[^/]"}
 
 

@@ -35,8 +35,7 @@ class SelectedFiles:
 
     def paths(self) -> Iterator[str]:
         """In path order."""
-        name = self._snapshot.names.__getitem__
-        return heapq.merge(*(map(name, self._matching(files)) for files in self._ranges))
+        return heapq.merge(*(map(self._snapshot.name, self._matching(files)) for files in self._ranges))
 
     def _run(self, files: range, enough: int) -> range | None:
         if (first := next(self._matching(files), None)) is None:
@@ -63,20 +62,24 @@ class SelectedFiles:
         return self._not_excluded(files, self._unwanted) if self._unwanted else self._included(files)
 
     def _not_excluded(self, files: range, unwanted: Pattern) -> Iterator[int]:
-        names, numbers = self._snapshot.names, self._included(files)
+        snapshot, numbers = self._snapshot, self._included(files)
         while (number := next(numbers, None)) is not None:
-            path = names[number].encode()
+            path = snapshot.name(number).encode()
             if not (span := unwanted.first_span(path)):
                 yield number
             elif path.endswith(b"/", 0, span[1]):
                 # The glob names a folder, so the rest of its files need no look.
                 after = path[: span[1] - 1].decode() + AFTER_SLASH
-                numbers = self._included(range(bisect_left(names, after, number, files.stop), files.stop))
+                numbers = self._included(
+                    range(snapshot.position(after, range(number, files.stop)), files.stop)
+                )
 
     def _included(self, files: range) -> Iterator[int]:
         if not (self._wanted and files):
             yield from files
             return
-        starts, text = self._snapshot.name_starts, self._snapshot.parts[PATHS].unverified
-        for start, _ in self._wanted.lines(text, starts[files.start], starts[files.stop], self._needles):
+        starts, paths = self._snapshot.name_starts, self._snapshot.parts[PATHS]
+        first, stop = starts[files.start], starts[files.stop]
+        paths.verify(first, stop)
+        for start, _ in self._wanted.lines(paths.unverified, first, stop, self._needles):
             yield bisect_left(starts, start, files.start, files.stop)

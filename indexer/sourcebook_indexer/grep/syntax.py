@@ -10,11 +10,13 @@ import unicodedata
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 COUNT = "0|[1-9][0-9]{0,8}"
 ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)"
 CLASS_ESCAPE = r"\[:\^?[a-z]+:\]|\\[dDsSwW]|\\[pP](?:\{[^}]*\}|.)"
-MEMBER = re.compile(rf"({CLASS_ESCAPE})|({ESCAPE}|.)(?:-({ESCAPE}|[^\]]))?", re.S)
-TOKEN = re.compile(
+MEMBER = lazy_regex(rf"({CLASS_ESCAPE})|({ESCAPE}|.)(?:-({ESCAPE}|[^\]]))?", re.S)
+TOKEN = lazy_regex(
     rf"""(?P<plain>[^\\\[(){{|*+?.^$]+)
     |\\Q(?P<quoted>.*?)(?:\\E|\Z)
     |(?P<flags>\(\?[-imsU]*\))

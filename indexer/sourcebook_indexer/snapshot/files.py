@@ -16,8 +16,8 @@ import heapq
 import os
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from itertools import groupby
 from pathlib import Path, PurePath
 
@@ -26,7 +26,7 @@ import msgspec
 from sourcebook_indexer.base.errors import NotFound, quoted
 from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.store.columns import read_columns
-from sourcebook_indexer.store.parts import Parts
+from sourcebook_indexer.store.parts import Part, Parts
 
 TEXT, PATHS, PATH_STARTS, FILES = "code/text", "code/paths", "code/path-starts", "code/files"
 DOUBTS = "code/doubts"
@@ -41,6 +41,10 @@ class Snapshot:
         starts, self._sizes, self._roles = read_columns(parts[FILES], 3)
         self.starts = memoryview(array("q", starts.tobytes()) + array("q", [parts[TEXT].size]))
         """Where each file starts in the text, and then where the last one ends."""
+        (self.name_starts,) = read_columns(parts[PATH_STARTS], 1)
+        """As `starts`, for the paths."""
+        self.name: Callable[[int], str] = cache(partial(_read_name, parts[PATHS], self.name_starts))
+        """A file's path. A command needs few, and decoding all of Linux's takes 12 ms."""
         self.source_files = bisect_right(self._roles, Role.SOURCE)
         self.hidden: frozenset[int] = frozenset()
         self._views: dict[tuple[Path, ...], Snapshot | None] = {}
@@ -48,12 +52,9 @@ class Snapshot:
     @cached_property
     def names(self) -> list[str]:
         """Every path, hidden or not, by number."""
-        return str(self.parts[PATHS].read(), "utf-8").split("\n")[:-1]
-
-    @cached_property
-    def name_starts(self) -> memoryview:
-        """As `starts`, for the paths."""
-        return read_columns(self.parts[PATH_STARTS], 1)[0]
+        names = str(self.parts[PATHS].read(), "utf-8").split("\n")[:-1]
+        self.name = names.__getitem__
+        return names
 
     def uncertain_encodings(self) -> dict[str, str]:
         return msgspec.json.decode(self.parts[DOUBTS].read(), type=dict[str, str])
@@ -73,6 +74,10 @@ class Snapshot:
             return [run for half in self._halves() for run in self._visible(half)]
         return self._exactly(path) or self._between(f"{path}/", f"{path}{AFTER_SLASH}")
 
+    def position(self, path: str, files: range) -> int:
+        """The first of some sorted files whose path does not come before this one; else their end."""
+        return files.start + bisect_left(files, path, key=self.name)
+
     def entries(self, folder: str) -> Iterator[str]:
         """The names in a folder, in order, those of folders with a trailing `/`."""
         prefix = f"{folder}/" if folder else ""
@@ -80,13 +85,12 @@ class Snapshot:
         return (name for name, _ in groupby(merged))
 
     def _entries(self, files: range, prefix: str) -> Iterator[str]:
-        names, number = self.names, files.start
+        number = files.start
         while number < files.stop:
-            name, slash, _ = names[number][len(prefix) :].partition("/")
+            name, slash, _ = self.name(number)[len(prefix) :].partition("/")
             yield name + slash
-            number = (
-                bisect_left(names, prefix + name + AFTER_SLASH, number, files.stop) if slash else number + 1
-            )
+            rest = range(number + 1, files.stop)
+            number = self.position(prefix + name + AFTER_SLASH, rest) if slash else rest.start
 
     def paths(self, role: Role | None = None) -> list[str]:
         files = enumerate(zip(self.names, self._roles, strict=True))
@@ -145,8 +149,8 @@ class Snapshot:
         """The visible files whose paths sort from `first` up to `stop`."""
         found = []
         for half in self._halves():
-            start = bisect_left(self.names, first, half.start, half.stop)
-            found += self._visible(range(start, bisect_left(self.names, stop, start, half.stop)))
+            start = self.position(first, half)
+            found += self._visible(range(start, self.position(stop, range(start, half.stop))))
         return found
 
     def _visible(self, files: range) -> list[range]:
@@ -159,6 +163,10 @@ class Snapshot:
         if (number := self.number(path)) is None:
             raise NotFound(f"no file {quoted(path)} in the snapshot.")
         return number
+
+
+def _read_name(paths: Part, starts: memoryview, number: int) -> str:
+    return str(paths.read(starts[number], starts[number + 1] - 1), "utf-8")
 
 
 def _tails(files: Iterable[Path]) -> Iterator[str]:

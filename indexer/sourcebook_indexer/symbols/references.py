@@ -72,7 +72,7 @@ class References:
         pattern = _any_of(frozenset(self._words))
         lines = Scan(snapshot, pattern, SelectedFiles(snapshot, self._under), one_per_file=True)
         numbers = (snapshot.file_at(start) for start, _ in lines)
-        paths = [snapshot.names[number] for number in numbers if number < snapshot.source_files]
+        paths = [snapshot.name(number) for number in numbers if number < snapshot.source_files]
         homes = {each.path.rpartition("/")[0] for each in self.definitions[:1]}
         return sorted(
             paths,

@@ -104,7 +104,7 @@ class SymbolTable:
             page, position = divmod(row - self.first_rows[number], PAGE_SYMBOLS)
             symbol = _symbol(_packed_symbols(self._page(self.first_pages[number] + 1 + page))[position])
             if symbol.name == name and number not in self.snapshot.hidden:
-                yield Located(self.snapshot.names[number], symbol)
+                yield Located(self.snapshot.name(number), symbol)
 
     def entries(self, name: str, *, imports: bool = False) -> Entries:
         """Those of a name's definitions, or of its imports, and now and then another's with the same hash."""
@@ -125,7 +125,7 @@ class SymbolTable:
 
     def paths_of(self, entries: Entries) -> list[str]:
         numbers = np.asarray(self.first_rows).searchsorted(entries["row"].astype(np.int64), "right") - 1
-        return [self.snapshot.names[number] for number in numbers.tolist()]
+        return [self.snapshot.name(number) for number in numbers.tolist()]
 
     def parsed(self, path: str, *, with_symbols: bool = True) -> ParsedFile:
         """Empty for a file that is hidden, unparsable or in no language that is read."""
@@ -169,7 +169,7 @@ class SymbolTable:
 
     def _paths(self, flags: NDArray[np.int64]) -> list[str]:
         numbers = np.flatnonzero(flags).tolist()
-        return [self.snapshot.names[number] for number in numbers if number not in self.snapshot.hidden]
+        return [self.snapshot.name(number) for number in numbers if number not in self.snapshot.hidden]
 
     def _page(self, page: int) -> bytes:
         return zlib.decompress(self.snapshot.parts[PAGES].read(self.offsets[page], self.offsets[page + 1]))

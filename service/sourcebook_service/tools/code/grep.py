@@ -126,7 +126,7 @@ class _Search:
                 return
         shown = excerpts.matches
         if files := self._scan.resume_at and self._selection.first_from(self._scan.resume_at):
-            self.result.notice = self._stopped(self._snapshot.names[files.start], skipped, shown)
+            self.result.notice = self._stopped(self._snapshot.name(files.start), skipped, shown)
         elif not shown:
             raise self._nothing(skipped)
 

@@ -28,7 +28,7 @@ def source_of(context: Context, project: str) -> tuple[Bundle, "Snapshot"]:
 
 def snapshot_path(snapshot: "Snapshot", typed: str) -> str:
     """Takes either kind of slash, and either Unicode form."""
-    if not snapshot.ranges(path := posixpath.normpath(typed).lstrip("/")):
+    if (path := posixpath.normpath(typed).lstrip("/")) != "." and not snapshot.ranges(path):
         path = as_listed(posixpath.normpath(path.replace("\\", "/")).lstrip("/"), snapshot.names)
     return "" if path == "." else path
 
