@@ -7,17 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_config_path
-
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.project.reading import peek_text
 from sourcebook_indexer.sources.ecosystem import Ecosystem, Everything, Package, describe_release
 from sourcebook_indexer.sources.request import Request
 
-_WORD = re.compile(r'"([^"]*)"|`([^`]*)`|([()]|[^\s()]+)')
-_VENDORED = re.compile(r"(?m)^# (\S+) (v\S+)")
-_MAJOR = re.compile(r"[/.]v\d+$")
-_FORGE = re.compile(r"(?:github\.com|bitbucket\.org|codeberg\.org)/[^/]+/[^/]+")
+_WORD = lazy_regex(r'"([^"]*)"|`([^`]*)`|([()]|[^\s()]+)')
+_VENDORED = lazy_regex(r"(?m)^# (\S+) (v\S+)")
+_MAJOR = lazy_regex(r"[/.]v\d+$")
+_FORGE = lazy_regex(r"(?:github\.com|bitbucket\.org|codeberg\.org)/[^/]+/[^/]+")
 
 
 class _Line(NamedTuple):
@@ -99,6 +98,8 @@ class Go(Ecosystem):
 
     @cached_property
     def _cache(self) -> Path:
+        from platformdirs import user_config_path
+
         file = os.environ.get("GOENV") or user_config_path("go", appauthor=False, roaming=True) / "env"
         settings = dict(re.findall(r"(?m)^(\w+)=(.+)$", peek_text(os.path.realpath(file))))
         settings |= {key: value for key, value in os.environ.items() if value}

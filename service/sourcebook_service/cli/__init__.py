@@ -1,5 +1,6 @@
 """The `sourcebook` command: sets up the process, before anything slow is imported."""
 
+import atexit
 import gc
 import os
 import sys
@@ -14,15 +15,23 @@ def main() -> int:
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
     # Starting numpy's pool of threads takes longer than a search, and nothing here gains from it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    statuses: list[int] = []
+    # The first to be registered runs last: after every thread has ended, and all other handlers.
+    atexit.register(_exit_at_once, statuses)
     prepare_process()
     _import_msgspec_alone()
     from sourcebook_service.cli.commands import run
 
-    try:
-        return run(sys.argv[1:])
-    finally:
-        # Frozen objects are left to the system, instead of being taken apart one by one as Python exits.
-        gc.freeze()
+    statuses.append(run(sys.argv[1:]))
+    return statuses[0]
+
+
+def _exit_at_once(statuses: list[int]) -> None:
+    """Leaves memory to the system, since taking it apart would add a sixth to a short command."""
+    if statuses:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(statuses[0])
 
 
 def _import_msgspec_alone() -> None:

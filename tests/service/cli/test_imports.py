@@ -19,7 +19,7 @@ SCRIPT = """
 import sys
 before = set(sys.modules)
 from sourcebook_service.cli import main
-assert main() == 0
+main()
 print(*sys.modules.keys() - before, file=sys.stderr)
 """
 

@@ -211,12 +211,12 @@ def _undefined(context: Context, bundle: Bundle, lookup: "Lookup", name: Name, u
 
 
 def _outline(context: Context, arguments: SymbolsArguments, bundle: Bundle, path: str) -> Symbols:
-    from sourcebook_indexer.languages.registry import SUPPORTED
-
     read, file = f"{context.spell('code__read')} shows the file.", bundle.symbols.parsed(path)
     if path in bundle.symbols.unparsable():
         raise SourcebookError(f"{quoted(path)} could not be parsed. {read}")
     if not file.language:
+        from sourcebook_indexer.languages.registry import SUPPORTED
+
         raise SourcebookError(f"{quoted(path)} has no outline: only {SUPPORTED} are parsed. {read}")
     if not file.symbols:
         raise NotFound(f"{quoted(path)} defines nothing. {read}")
