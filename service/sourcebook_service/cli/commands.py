@@ -49,9 +49,8 @@ def run(words: Sequence[str]) -> int:
         _run(words[0], words[1:])
         sys.stdout.flush()
     except (SourcebookError, OSError) as error:
+        _flush_or_discard()
         if is_closed_pipe(error):
-            # Python flushes again as it exits, and would complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 0
         if isinstance(error, UsageError):
             remark(_usage(words[0]))
@@ -60,6 +59,14 @@ def run(words: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
+
+
+def _flush_or_discard() -> None:
+    """What cannot be written would fail again, before the message and at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(name: str, words: Sequence[str]) -> None:
