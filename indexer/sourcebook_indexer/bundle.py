@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 LINKS = "links.json"
 OMISSIONS = "omissions.json"
-LOOK_SECONDS = 0.002
-"""A burst of calls shares one look at the files, which costs a tenth of a search."""
+LOOK_SECONDS = 0.05
+"""A burst of calls shares one look at the files, which costs as much as a search."""
 
 
 class Bundle:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.5
 WARMED_MODULES = (
+    "rapidfuzz.process",
     "sourcebook_indexer.search.docs_index",
     "sourcebook_indexer.search.code.index",
     "sourcebook_indexer.search.marks",

@@ -25,7 +25,7 @@ from tests.benchmarks.harness import Row, elapsed_ms, percentile
 CHOSEN = json.loads((Path(__file__).parent / "queries/manuals.json").read_text(encoding="utf-8"))
 DRAWN = 1000
 SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 0))
-TURN = 20
+TURN = 100
 
 
 def run(corpora):
@@ -80,14 +80,13 @@ def timed_in_turns(bundle, peer, queries, marks):
     """Each query is run once. The engines take turns, so that both meet the same load on the machine."""
     from sourcebook_indexer.search.docs_index import search
     from sourcebook_indexer.search.entries import Filters
-    from sourcebook_indexer.search.marks import Marker
 
     indexes, everything = [open_bundle(bundle).docs_index], Filters()
     sections = tantivy_sections.Sections(peer)
 
     def excerpts(query):
         found = search(indexes, query, tantivy_sections.HITS, everything)
-        marker = marks and Marker(found.query.terms)
+        marker = marks and found.query.marker()
         return [(hit, marker.spans(hit.snippet)) for hit in found.hits] if marker else found.hits
 
     ours, theirs = [], []

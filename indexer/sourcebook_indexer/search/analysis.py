@@ -12,6 +12,8 @@ from itertools import pairwise
 
 import Stemmer
 
+from sourcebook_indexer.base.regex import lazy_regex
+
 DEFINED, LITERAL, NATIVE, SYNONYM = "=", "`", "^", "\U0010ffff"
 """Each starts a kind of term, and no word: a name's own entry; signs or case that words lose; a stem in the
 manual's own language; and the best matches of a word's synonyms, which must sort after all others."""
@@ -22,17 +24,17 @@ _SILENT = "\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u065f\u067
 """Accents, vowel marks that writers may leave out, and hints on where to break or join a word."""
 _MARKS = f"{_SILENT}\u0900-\u0963\u0981-\u0dff"
 _FLAG, _SIGNS = r"(?:(?<![\w-])--?)?", r"(?:(?:\+\+|#)(?!\w))?"
-_ASCII_WORD = re.compile(rf"{_FLAG}\w+(?:[-.']\w+)*{_SIGNS}", re.ASCII)
-_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[\d+#]*|[A-Z]?[^A-Z_.\-]+")
-_CLITIC = re.compile(r"(?:n't|'(?:s|d|m|ll|re|ve))$", re.IGNORECASE)
+_ASCII_WORD = lazy_regex(rf"{_FLAG}\w+(?:[-.']\w+)*{_SIGNS}", re.ASCII)
+_PIECE = lazy_regex(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[\d+#]*|[A-Z]?[^A-Z_.\-]+")
+_CLITIC = lazy_regex(r"(?:n't|'(?:s|d|m|ll|re|ve))$", re.IGNORECASE)
 _LETTERS = str.maketrans("’ıłŁøØđĐðÐىیک", "'ilLoOdDdDييك") | str.maketrans({"æ": "ae", "œ": "oe"})
 
 _OPERATOR, _BEFORE, _AFTER = r"[-+*/%<>=!&|^~?:.@$#]", r"""[^\s(\[`'",/]""", r"""[^\s)\]`'",;:.=/(]"""
 # The look-behind follows the first sign, so that the search can skip ahead to it.
-_LITERAL = re.compile(
+_LITERAL = lazy_regex(
     rf"{_OPERATOR}(?<!{_BEFORE}.)(?:{_OPERATOR}{{1,3}}|(?<=[$@#%:])[A-Za-z_][\w-]*|(?<=-)[A-Za-z])(?!{_AFTER})"
 )
-_LITERAL_NAME = re.compile(rf"(?<!{_BEFORE}){_OPERATOR}(?!{_AFTER})|\b\w++[!?](?!\w)")
+_LITERAL_NAME = lazy_regex(rf"(?<!{_BEFORE}){_OPERATOR}(?!{_AFTER})|\b\w++[!?](?!\w)")
 
 _LANGUAGES_OF_SCRIPTS = {
     "ARABIC": "ar",
@@ -43,7 +45,6 @@ _LANGUAGES_OF_SCRIPTS = {
     "TAMIL": "ta",
 }
 
-piece_matches, literal_matches = _PIECE.finditer, _LITERAL.finditer
 _local = threading.local()
 
 
@@ -71,6 +72,10 @@ def literal_terms(text: str, *, is_name: bool = False) -> list[str]:
     """For `??`, `$ref` and `-V`. In a name also for `%` and `save!`, which in prose would be punctuation."""
     found = _LITERAL.findall(text) + _LITERAL_NAME.findall(text) if is_name else _LITERAL.findall(text)
     return [LITERAL + literal[:LONGEST_WORD] for literal in found]
+
+
+def literal_matches(text: str) -> Iterator[re.Match[str]]:
+    return _LITERAL.finditer(text)
 
 
 def definition_term(name: str) -> str:
@@ -108,6 +113,11 @@ def stem(word: str) -> str:
     return _stemmed(word, _LANGUAGES_OF_SCRIPTS.get(unicodedata.name(word[0], "").partition(" ")[0], "en"))
 
 
+def english_stems(words: list[str]) -> list[str]:
+    stems: list[str] = Stemmer.Stemmer("en", 0).stemWords(words)
+    return stems
+
+
 def native_term(word: str, language: str) -> str:
     """A word has this term beside its usual ones, since a manual in any language is full of English."""
     return NATIVE + _stemmed(plain(word[:LONGEST_WORD]).casefold(), language)
@@ -142,6 +152,8 @@ def analyse(word: str) -> tuple[list[str], list[str]]:
     `--dry-run` gives `dri`, `run` and then `--dry-run`, `dry-run`. An ordinary word is one piece.
     The two lists are never both empty.
     """
+    if word.isalnum() and word.isascii() and word.islower():
+        return [stem(word[:LONGEST_WORD])], []
     if is_unspaced(word):
         return list(word), ["".join(pair) for pair in pairwise(word)]
     word = plain(word[:LONGEST_WORD])
@@ -160,6 +172,10 @@ def analyse(word: str) -> tuple[list[str], list[str]]:
 def pieces(word: str) -> list[str]:
     """The terms of the smallest pieces of a word that is `plain`."""
     return [stem(piece.casefold()) for piece in _PIECE.findall(word[:LONGEST_WORD])]
+
+
+def piece_matches(word: str) -> Iterator[re.Match[str]]:
+    return _PIECE.finditer(word)
 
 
 def pieces_as_written(word: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cache
 
-from sourcebook_indexer.search.analysis import stem
+from sourcebook_indexer.search.analysis import english_stems
 
 STOP_WORDS = frozenset(
     """
@@ -89,11 +89,17 @@ CHANGE_WORDS = frozenset(
 
 
 @cache
+def stems_with_synonyms() -> frozenset[str]:
+    """The keys of `synonyms`, which takes several times as long to make."""
+    return frozenset(english_stems(SYNONYMS.replace(",", " ").split()))
+
+
+@cache
 def synonyms() -> dict[str, set[str]]:
     """From a stem to the stems of its synonyms."""
     found: dict[str, set[str]] = defaultdict(set)
     for group in SYNONYMS.split(","):
-        stems = set(map(stem, group.split()))
+        stems = set(english_stems(group.split()))
         for term in stems:
             found[term] |= stems - {term}
     return dict(found)

@@ -25,13 +25,6 @@ class CatalogEntry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw
     tags: tuple[str, ...] = ()
     slug: str = ""
     markup: Markup = "markdown"
-    section_count: int
-    weight: float = 1.0
-    """Scales its scores."""
-    is_history: bool = False
-    """A changelog or release note."""
-    original: int | None = None
-    """The number of the page that this is a translation or another version of."""
 
 
 class Filters(NamedTuple):

@@ -1,8 +1,8 @@
 """Where a query's terms stand in a text, for a terminal or a page to mark."""
 
-import re
 from collections.abc import Collection, Sequence
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.search.analysis import (
     DEFINED,
     LITERAL,
@@ -20,9 +20,9 @@ from sourcebook_indexer.search.analysis import (
 
 Span = tuple[int, int]
 
-_WORDS_ONLY = re.sub(rb"[\W_]", b" ", bytes(range(256))).lower()
+_WORDS_ONLY = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 """Lowers letters, keeps digits, and makes all else a space."""
-_has_other_letters = re.compile("[^\0-\xa9\u2010-\u2031\u2190-\u23ff\u2500-\u2775]").search
+_OTHER_LETTER = lazy_regex("[^\0-\xa9\u2010-\u2031\u2190-\u23ff\u2500-\u2775]")
 """Dashes, quotes, arrows and boxes are no letters."""
 
 
@@ -48,7 +48,7 @@ class Marker:
 
     def spans(self, text: str) -> list[Span]:
         """In order, and apart."""
-        if self._languages or (not text.isascii() and _has_other_letters(text)):
+        if self._languages or (not text.isascii() and _OTHER_LETTER.search(text)):
             found = [span for word in word_matches(text) for span in self._in_word(word[0], word.start())]
         else:
             found = self._in_english(text)
@@ -72,19 +72,26 @@ class Marker:
         for start in self._starts:
             at = find(start)
             while at >= 0:
-                end = find(" ", at)
-                if words[at - 1] == " " and stem(words[at:end]) in terms:
-                    found.append((at, end))
-                elif not text[at:end].islower() or text[at - 1 : at].isdigit():
-                    at = words.rfind(" ", 0, at) + 1
-                    found += self._in_word(text[at:end], at)
-                at = find(start, end)
+                if words[at - 1] == " ":
+                    word = words[at : (end := find(" ", at))]
+                    if word in terms or stem(word) in terms:
+                        found.append((at, end))
+                    elif not text[at + 1 : end].islower():
+                        found += self._piece(text, at, end)
+                elif text[at].isupper() and (not text[at - 1].isupper() or text[at + 1 : at + 2].islower()):
+                    found += self._piece(text, at, find(" ", at))
+                at = find(start, at + 1)
         for term in self._joined:
             lowered, at = text.lower(), -1
             while (at := lowered.find(term, at + 1)) >= 0:
                 if words[at - 1] == " " == words[at + len(term)]:
                     found.append((at, at + len(term)))
         return found
+
+    def _piece(self, text: str, at: int, end: int) -> list[Span]:
+        """The start of `maxSteepTime`, or a capital in it."""
+        piece = next(piece_matches(text[at:end]))[0]
+        return [(at, at + len(piece))] if stem(piece.lower()) in self._terms else []
 
     def _in_word(self, word: str, at: int) -> list[Span]:
         terms = self._terms

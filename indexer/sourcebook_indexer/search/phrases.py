@@ -1,14 +1,15 @@
 """Finds the pages that have a quoted phrase: postings narrow the sections down, and their text decides."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from sourcebook_indexer.search.analysis import analyse, folded, is_unspaced
 from sourcebook_indexer.search.index.reader import Index
-from sourcebook_indexer.search.ranking import Candidate, Ranking, Scores
+from sourcebook_indexer.search.ranking import Candidate, Ranking
 from sourcebook_indexer.search.store import Store
+from sourcebook_indexer.search.weights import Scores
 
 MOST_PHRASES = 8
 
@@ -19,8 +20,8 @@ class _Phrase:
         self._is_in = phrase_test(words)
         terms = {piece for word in words for piece in analyse(word)[0]}
         counts = np.zeros(index.unit_count, np.intp)
-        for postings in filter(None, map(index.postings, terms)):
-            counts[postings.units] += 1
+        for term in terms:
+            counts[index.units(term)] += 1
         self.possible = np.equal(counts[: index.section_count], len(terms))
         """Marks the sections that have all the words, in any order."""
 
@@ -48,11 +49,9 @@ def _whole_word(word: str) -> str:
     return literal if is_unspaced(word) else rf"{literal}(?<![0-9a-z]{literal})(?![0-9a-z])"
 
 
-def phrase_candidates(
-    ranking: Ranking, store: Store, originals: Sequence[int], quoted: list[list[str]]
-) -> Iterator[Candidate]:
+def phrase_candidates(ranking: Ranking, store: Store, quoted: list[list[str]]) -> Iterator[Candidate]:
     """The pages that have every phrase, best first, each with its best section that has the first."""
-    index, totals, seen = ranking.index, ranking.totals(), set()
+    index, originals, totals, seen = ranking.index, store.originals, ranking.totals(), set()
     phrases = [_Phrase(index, store, words) for words in quoted[:MOST_PHRASES]]
     for phrase in phrases:
         totals *= np.logical_or.reduceat(phrase.possible, index.first_sections)

@@ -1,6 +1,5 @@
 """Reads a query: its weighted terms, its phrases and its typos. No text is a syntax error."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
@@ -8,6 +7,7 @@ from operator import attrgetter, itemgetter
 
 import msgspec
 
+from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.search.analysis import (
     LONGEST_WORD,
     SYNONYM,
@@ -20,8 +20,9 @@ from sourcebook_indexer.search.analysis import (
     stem,
     words,
 )
-from sourcebook_indexer.search.english import CHANGE_WORDS, EVERYDAY_WORDS, STOP_WORDS, synonyms
+from sourcebook_indexer.search.english import CHANGE_WORDS, EVERYDAY_WORDS, STOP_WORDS, stems_with_synonyms
 from sourcebook_indexer.search.index.reader import Index
+from sourcebook_indexer.search.marks import Marker
 
 SHORT_QUERY_WORDS = 3
 COMPLETIONS = 5
@@ -30,9 +31,8 @@ MOST_TYPOS = 8
 SHORTEST_TYPO = 4
 TWO_SLIPS_FROM = 10
 
-_QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
-_PLAIN = re.compile(r"[\w ]*", re.ASCII)
-_ABOUT_CHANGE = re.compile(
+_QUOTED = lazy_regex(r'["“„]([^"“”„]+)["”“]')
+_ABOUT_CHANGE = lazy_regex(
     r"\b(?:change-?logs?|changed|changes (?:in|since) v?\d|(?:what.?s|is) new|new in|news|history|blog"
     r"|release notes?|announce\w*|released|introduced|added|removed|deprecated|breaking"
     r"|(?:which|what) (?:version|release))\b|^(?:\S+ ){0,2}v?\d++\.\d\S*(?: \S+)?$"
@@ -58,7 +58,7 @@ class Word(msgspec.Struct, frozen=True, gc=False):
 def read_word(typed: str) -> Word:
     lower = plain(typed).lower()
     pieces, wholes = analyse(typed)
-    others = SYNONYM + pieces[0] if not wholes and pieces[0] in synonyms() else ""
+    others = SYNONYM + pieces[0] if not wholes and pieces[0] in stems_with_synonyms() else ""
     start = typed.lower() if wholes else needle(pieces[0])
     hints = lower in CHANGE_WORDS or "." in lower
     return Word(
@@ -93,23 +93,25 @@ class Query:
         )
         self.languages = [index.vocabulary.language for index in indexes if index.vocabulary.language]
         self.text = text
-        self.words = list(map(read_word, map(_start, words(text.replace("::", ".")))))
+        is_plain = text.isascii() and text.replace(" ", "").isalnum()
+        typed = text.split() if is_plain else words(text.replace("::", "."))
+        self.words = list(map(read_word, map(_start, typed) if len(text) > LONGEST_WORD else typed))
         self.phrases: list[list[str]] = []
         self.terms: dict[str, float] = {}
         self.needles: dict[str, str] = {}
         """For some of the terms, the text that shows them."""
         self.exact = ""
         """The term of a query that is one identifier."""
-        self._unknown: list[Word] = []
+        self.unknown: list[Word] = []
         """The words that no index has as they stand."""
         self.corrections: dict[str, str] = {}
 
-        if not _PLAIN.fullmatch(text):
+        if not is_plain:
             self.phrases = phrases_in(text)
             self._add_literals(text)
         unfinished = self._add_completions() if prefix else ()
         self._add_words()
-        if self._unknown and self._weights.typos and not is_guess and self._correct(unfinished):
+        if self.unknown and self._weights.typos and not is_guess and self._correct(unfinished):
             self._add_words()
         if is_guess:
             self.exact = ""
@@ -125,7 +127,7 @@ class Query:
         """Each two neighbouring words, as a text that has them side by side would hold them."""
 
     def _add_words(self) -> None:
-        count, self._unknown = len(self.words), []
+        count, self.unknown = len(self.words), []
         # Stop words matter in `with statement`, or when they are all there is.
         keep_all = count < SHORT_QUERY_WORDS or (not self.terms and all(map(_is_stop, self.words)))
         for word in self.words:
@@ -142,7 +144,7 @@ class Query:
             else:
                 continue
             if not is_known:
-                self._unknown.append(word)
+                self.unknown.append(word)
         if count == 1:
             self._add(definition_term(self.words[0].typed), self._weights.definition)
         elif count == 2:
@@ -194,7 +196,7 @@ class Query:
 
     def _correct(self, unfinished: Sequence[str]) -> bool:
         literal = {word for phrase in self.phrases for word in phrase}.union(unfinished)
-        suspects = [word for word in self._unknown if word.typed not in literal and self._is_foreign(word)]
+        suspects = [word for word in self.unknown if word.typed not in literal and self._is_foreign(word)]
         for word in suspects[:MOST_TYPOS]:
             if meant := self._correction(word):
                 self.corrections[word.typed] = meant
@@ -203,14 +205,17 @@ class Query:
             self.text, self.words = meant, list(map(read_word, words(meant)))
         return bool(self.corrections)
 
+    def marker(self) -> Marker:
+        return Marker(self.terms, self.languages)
+
     def foreign_words(self) -> list[Word]:
         """Those that tell something, and that no index has even in pieces."""
-        telling = (word for word in self._unknown if len(word.lower) > 2 and not word.lower.isdigit())
+        telling = (word for word in self.unknown if len(word.lower) > 2 and not word.lower.isdigit())
         return list(filter(self._is_foreign, telling))
 
     def unknown_names(self) -> list[str]:
         """The words that no index has whole. Of a dotted one only the last part, which may stand alone."""
-        names = (read_word(word.typed.rpartition(".")[2]) for word in self._unknown)
+        names = (read_word(word.typed.rpartition(".")[2]) for word in self.unknown)
         return [name.typed for name in names if not self._knows((name.wholes or name.pieces)[0])]
 
     def _is_foreign(self, unknown: Word) -> bool:

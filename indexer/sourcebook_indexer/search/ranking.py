@@ -3,26 +3,30 @@
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from math import log
 from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sourcebook_indexer.search.index.reader import Index
+from sourcebook_indexer.search.index.whoosh_reader import WEIGHT, WEIGHT_STEP
 from sourcebook_indexer.search.query import Query
-from sourcebook_indexer.search.weights import idf
+from sourcebook_indexer.search.weights import Numbers, Scores, idf
 
 MOST_NEEDLES = 5
 LEADERS = 5
 """The hits that are reordered by their text. A fixed number keeps a short list the start of a longer one."""
 
-Scores = NDArray[np.float32]
 Needles = Sequence[tuple[str, float]]
 """Lower-case text that shows a term, and what finding it is worth."""
 Candidate = tuple[float, "Ranking", int, int]
 """A score, where it comes from, a page, and that page's best section."""
 
 _worth = itemgetter(1)
+# Each call of numpy costs about as much as a thousand postings, and more if it must look a type up.
+_SCORE, _BITS, _NUMBER = np.dtype(np.float32), np.dtype(np.int32), np.dtype(np.intp)
+_STEP = np.array(WEIGHT_STEP, _SCORE)
+_add_at, _maximum_at, _maximum_of_runs = np.add.at, np.maximum.at, np.maximum.reduceat
 
 
 class Ranking:
@@ -31,57 +35,69 @@ class Ranking:
     def __init__(self, index: Index, query: Query, terms: Mapping[str, float], priors: Scores) -> None:
         """`terms` are the query's, perhaps weighted for several indexes. A prior of 0 leaves a page out."""
         self.index, self.priors = index, priors
-        units, values, needles = [], [], []
+        units, values, weighted, needles, end = [], [], [], [], 0
         for term, weight in terms.items():
             if postings := index.postings(term):
                 units.append(postings.units)
-                values.append(postings.weights if weight == 1 else postings.weights * weight)
+                values.append(postings.weights)
+                if weight != 1:
+                    weighted.append((end, end + postings.count, weight))
                 if term in query.needles:
-                    needles.append((query.needles[term], weight * postings.rarity))
+                    needles.append((query.needles[term], weight * log(1 + index.unit_count / postings.count)))
+                end += postings.count
         needles.sort(key=_worth, reverse=True)
         self.needles = needles[:MOST_NEEDLES]
         """What a snippet should show, the most telling first."""
-        found = np.concatenate(units) if units else index.first_sections[:0]
-        scores = np.zeros(index.unit_count, np.float32)
-        if units:
-            np.add.at(scores, found, np.concatenate(values))
-        if query.exact in terms and (postings := index.postings(query.exact)):
-            scores[postings.units] *= index.weights.exact
+        found = np.frombuffer(b"".join(units), index.unit_type).astype(_NUMBER)
+        gains = np.frombuffer(b"".join(values), WEIGHT).astype(_SCORE)
+        gains *= _STEP
+        for start, end, weight in weighted:
+            part = gains[start:end]
+            part *= weight
+        scores = np.zeros(index.unit_count, _SCORE)
+        _add_at(scores, found, gains)
+        if query.exact in terms:
+            scores[index.units(query.exact)] *= index.weights.exact
         self.sections = scores[: index.section_count]
         self.pages = self._best_sections(scores, found)
         self.pages += scores[index.section_count :]
 
-    def _best_sections(self, scores: Scores, found: NDArray[np.intp]) -> Scores:
+    def _best_sections(self, scores: Scores, found: Numbers) -> Scores:
         """Goes through the postings or through the pages, whichever is quicker."""
         # Floats that are not negative have the order of their bits, and integers compare twice as fast.
-        index, bits = self.index, scores.view(np.int32)
-        if len(found) > 3 * index.page_count:
-            return np.maximum.reduceat(bits[: index.section_count], index.first_sections).view(np.float32)
-        best = np.zeros(index.page_count + 1, np.int32)
-        np.maximum.at(best, index.pages_of_units.take(found), bits.take(found))
-        return best[:-1].view(np.float32)
+        index = self.index
+        if len(found) + 1000 > 4 * index.page_count:
+            return _maximum_of_runs(self.sections.view(_BITS), index.first_sections).view(_SCORE)
+        best = np.zeros(index.page_count + 1, _BITS)
+        _maximum_at(best, index.pages_of_units.take(found), scores.take(found).view(_BITS))
+        return best[:-1].view(_SCORE)
 
     def totals(self) -> Scores:
         return self.pages * self.priors
 
     def candidates(self, originals: Sequence[int]) -> Iterator[Candidate]:
         """Each page that scores, best first. Of those with the same original only one comes."""
-        starts, totals, seen = self.index.starts, self.totals(), set()
-        while (score := totals.item(page := int(totals.argmax()))) > 0:
-            totals[page] = 0
+        starts, sections, totals, seen = self.index.starts, self.sections, self.totals(), set()
+        best_page, numbers = totals.argmax, totals.data
+        while (score := numbers[page := int(best_page())]) > 0:
+            numbers[page] = 0
             if originals[page] not in seen:
                 seen.add(originals[page])
-                first = starts[page]
-                best = first + int(self.sections[first : starts[page + 1]].argmax())
-                yield score, self, page, best
+                first, end = starts[page], starts[page + 1]
+                yield score, self, page, first + int(sections[first:end].argmax())
 
     def runners_up(self, page: int, best: int, limit: int) -> list[int]:
         """The page's other sections that have this share of the best one's score, best first."""
-        first = self.index.starts[page]
-        scores = self.sections[first : self.index.starts[page + 1]]
-        strong = (scores > self.index.weights.runner_up * self.sections.item(best)).nonzero()[0].tolist()
-        strong.sort(key=scores.item, reverse=True)
-        return [first + number for number in strong if first + number != best][:limit]
+        first, found = self.index.starts[page], []
+        scores = self.sections[first : self.index.starts[page + 1]].copy()
+        numbers = scores.data
+        least, numbers[best - first] = self.index.weights.runner_up * numbers[best - first], 0
+        for _ in range(limit):
+            if numbers[number := int(scores.argmax())] <= least:
+                break
+            numbers[number] = 0
+            found.append(first + number)
+        return found
 
 
 def rank(indexes: Sequence[Index], query: Query, priors: Sequence[Scores]) -> list[Ranking]:
@@ -89,7 +105,7 @@ def rank(indexes: Sequence[Index], query: Query, priors: Sequence[Scores]) -> li
     if len(indexes) == 1:
         return [Ranking(indexes[0], query, query.terms, priors[0])]
     found = [[index.postings(term) for term in query.terms] for index in indexes]
-    holders = np.array([[len(each.units) if each else 0 for each in row] for row in found], np.intp)
+    holders = np.array([[each.count if each else 0 for each in row] for row in found], np.intp)
     common = idf(holders.sum(axis=0), sum(index.unit_count for index in indexes))
     rankings = []
     for index, own, prior in zip(indexes, holders, priors, strict=True):

@@ -44,7 +44,10 @@ def make_passages(rows: list[str], first_row: int, blocks: list[Block]) -> tuple
     if numbers[1:] and len(passages[numbers[0]]) < SCANT:
         numbers[:2] = numbers[1::-1]
     starts = list(accumulate((passage.count("\n") + 1 for passage in passages), initial=0))
-    return passages, [(number, starts[number], _common_indent(passages[number])) for number in numbers]
+    offsets = list(accumulate((len(passage.encode()) for passage in passages), initial=0))
+    return passages, [
+        Shown(each, starts[each], offsets[each], _common_indent(passages[each])) for each in numbers
+    ]
 
 
 def _runs(rows: list[str], first_row: int, blocks: list[Block]) -> tuple[list[str], str]:
@@ -112,7 +115,7 @@ def best_passage(
     """The first of those that hold the most, and its text in lower case."""
     # The opening passage is about whatever the heading names, even where it does not repeat it.
     best = shown[0]
-    best_text = f"{heading}\n{passages[best[0]]}".lower()
+    best_text = f"{heading}\n{passages[best.number]}".lower()
     if len(shown) == 1:
         return best, best_text
     least_missed = everything = 0.0
@@ -123,7 +126,7 @@ def best_passage(
     for candidate in shown[1:]:
         if not least_missed:
             break
-        text, missed = passages[candidate[0]].lower(), 0.0
+        text, missed = passages[candidate.number].lower(), 0.0
         for needle, worth in needles:
             if needle not in text and (missed := missed + worth) >= least_missed:
                 break

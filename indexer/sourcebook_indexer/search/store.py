@@ -1,6 +1,9 @@
 """The documents' text and blocks, stored so that a hit costs one small read.
 
 - `docs/entries.json`: a `CatalogEntry` for each document, in the order of the index's pages.
+- `docs/pages`: columns with a row for each document and one for the end, which spare a search the entries:
+  its first section, where its entry starts, its original, its weight in thousandths, and its traits.
+  The last column lists the documents in the order of their paths.
 - `docs/sections.msgpack`: a `StoredSection` for each section of each document, one after another.
 - `docs/parsed`: each `Document` without its text, in msgpack and zlib, for the Help page and the next build.
 - `docs/offsets`, `docs/parsed-offsets`: where each record starts, and the last ends, as 64-bit numbers.
@@ -9,9 +12,10 @@ A page's text is in the snapshot too, but cutting it from there made a search a 
 """
 
 import zlib
+from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from itertools import accumulate, chain
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from operator import attrgetter
 from pathlib import PurePosixPath
 
@@ -24,19 +28,37 @@ from sourcebook_indexer.search.entries import CatalogEntry, Filters
 from sourcebook_indexer.store.columns import read_columns
 from sourcebook_indexer.store.parts import Parts
 
-ENTRIES = "docs/entries.json"
+ENTRIES, PAGES = "docs/entries.json", "docs/pages"
 SECTIONS, OFFSETS = "docs/sections.msgpack", "docs/offsets"
 PARSED, PARSED_OFFSETS = "docs/parsed", "docs/parsed-offsets"
 PARSED_DOCUMENTS = 16
+IS_API, IS_HISTORY = 1, 2
+"""The bits of a page's traits."""
 _SHARED_FIELDS = "path", "id", "kind", "title", "summary", "category", "slug", "markup"
 
-Shown = tuple[int, int, int]
-"""A passage fit for a snippet: its number, the rows before it in its section, and its rows' common indent."""
+
+class Shown(msgspec.Struct, gc=False, array_like=True):
+    """A passage that is fit for a snippet."""
+
+    number: int
+    rows_before: int
+    bytes_before: int
+    """In its section."""
+    indent: int
+    """What its rows have in common."""
 
 
-class StoredSection(msgspec.Struct, gc=False, array_like=True):
+class SectionHead(msgspec.Struct, gc=False, array_like=True):
+    """The start of a section's record, which is enough to name it."""
+
     heading: str
     anchor: str
+    heading_line: int
+    brief: tuple[str, str] | None
+    """In the API reference, a signature and the opening of its comment."""
+
+
+class StoredSection(SectionHead, gc=False):
     level: int
     row: int
     defines: list[str]
@@ -48,8 +70,6 @@ class StoredSection(msgspec.Struct, gc=False, array_like=True):
     shown: list[Shown]
     lines: list[int]
     """The line of each row from `first_row`; empty for a verbatim file."""
-    brief: tuple[str, str] | None
-    """In the API reference, a signature and the opening of its comment."""
     origins: list[Origin]
 
     def line(self, row: int) -> int:
@@ -60,21 +80,45 @@ class Store:
     """Safe to share between threads. A document is known by its id, and a section by its number from 0."""
 
     def __init__(self, parts: Parts) -> None:
-        self.entries = msgspec.json.decode(parts[ENTRIES].read(), type=list[CatalogEntry])
-        self.starts = list(accumulate((entry.section_count for entry in self.entries), initial=0))
+        starts, self._entry_offsets, *columns = read_columns(parts[PAGES], 6)
+        self.starts: list[int] = starts.tolist()
         """Each page's first section, and last the number of sections."""
+        self.originals, self.weights, self.traits, self._by_path = (column[:-1] for column in columns)
+        """A page's original is itself, unless it is a translation or another version."""
+        self.entry = cache(self._entry)
         self.parts, self._sections = parts, parts[SECTIONS]
         (self._offsets,) = read_columns(parts[OFFSETS], 1)
         self._decode = msgspec.msgpack.Decoder(StoredSection).decode
+        self._decode_head = msgspec.msgpack.Decoder(SectionHead).decode
         self.select = lru_cache(32)(self._select)
         self.parsed = lru_cache(PARSED_DOCUMENTS)(self._parsed)
+
+    @cached_property
+    def entries(self) -> list[CatalogEntry]:
+        return msgspec.json.decode(self.parts[ENTRIES].read(), type=list[CatalogEntry])
+
+    def _entry(self, page: int) -> CatalogEntry:
+        start, end = self._entry_offsets[page : page + 2]
+        return msgspec.json.decode(self.parts[ENTRIES].read(start, end - 1), type=CatalogEntry)
+
+    def reference_page(self, path: str) -> int | None:
+        """The page of the API reference that is made from a source file."""
+        for page in self._by_path[bisect_left(self._by_path, path, key=lambda page: self.entry(page).path) :]:
+            if self.entry(page).path != path:
+                break
+            if self.traits[page] & IS_API:
+                return page
+        return None
 
     def section(self, number: int) -> StoredSection:
         return self._decode(self._sections.read(self._offsets[number], self._offsets[number + 1]))
 
+    def head(self, number: int) -> SectionHead:
+        return self._decode_head(self._sections.read(self._offsets[number], self._offsets[number + 1]))
+
     def document(self, id: str) -> Document:
         """Its text and outline."""
-        entry = self.entries[page := self._page(id)]
+        entry = self.entry(page := self._page(id))
         stored = list(map(self.section, range(self.starts[page], self.starts[page + 1])))
         return Document(
             **{name: getattr(entry, name) for name in _SHARED_FIELDS},

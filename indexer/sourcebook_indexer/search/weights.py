@@ -1,8 +1,13 @@
 """Every number that ranking depends on. The benchmarks' ablations turn each signal off in turn."""
 
+from typing import Any
+
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+
+# Spelt out, since a cold search should not wait for `numpy.typing`.
+Scores = np.ndarray[Any, np.dtype[np.float32]]
+Numbers = np.ndarray[Any, np.dtype[np.integer]]
 
 
 class Weights(msgspec.Struct, frozen=True, kw_only=True):
@@ -113,6 +118,6 @@ class CodeWeights(Weights, frozen=True, kw_only=True):
 DOCS_WEIGHTS, CODE_WEIGHTS = DocsWeights(), CodeWeights()
 
 
-def idf(holders: NDArray[np.intp], total: int | NDArray[np.intp]) -> NDArray[np.float64]:
+def idf(holders: Numbers, total: int | Numbers) -> np.ndarray[Any, np.dtype[np.float64]]:
     """How rare terms are that so many of `total` units hold."""
     return np.log1p((total - holders + 0.5) / (holders + 0.5))

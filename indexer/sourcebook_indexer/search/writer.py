@@ -26,7 +26,8 @@ from sourcebook_indexer.search.index.counting import Field, length_scales
 from sourcebook_indexer.search.index.writer import write_index
 from sourcebook_indexer.search.priors import incoming_links, is_book_index, is_history, originals
 from sourcebook_indexer.search.semantic import write_semantic
-from sourcebook_indexer.search.store_writer import write_store
+from sourcebook_indexer.search.store import IS_API, IS_HISTORY
+from sourcebook_indexer.search.store_writer import Page, write_store
 from sourcebook_indexer.search.weights import DOCS_WEIGHTS, DocsWeights
 from sourcebook_indexer.store.parts import Parts
 
@@ -47,7 +48,7 @@ def write_docs(
 
     `language` is the manual's own, as a code such as `de` or `pt-BR`.
     """
-    write_store(generation, _entries(documents, language, weights), documents)
+    write_store(generation, documents, _pages(documents, language, weights))
     write_index(
         generation, "docs", _Corpus(documents, stemmed_language(language), weights), weights, progress
     )
@@ -56,9 +57,9 @@ def write_docs(
         write_semantic(generation, documents, model_files(model), previous, progress)
 
 
-def _entries(documents: Sequence[Document], language: str, weights: DocsWeights) -> list[CatalogEntry]:
+def _pages(documents: Sequence[Document], language: str, weights: DocsWeights) -> list[Page]:
     links = incoming_links(documents)
-    entries = []
+    pages: list[Page] = []
     for document, original in zip(documents, originals(documents, language), strict=True):
         weight = 1 + weights.incoming_links * log1p(links[document.id])
         weight *= (weights.api if document.kind == "api" else 1) * (1 if original is None else weights.copy)
@@ -78,13 +79,10 @@ def _entries(documents: Sequence[Document], language: str, weights: DocsWeights)
             tags=tuple(document.tags),
             slug=document.slug,
             markup=document.markup,
-            section_count=len(document.sections),
-            weight=round(weight, 3),
-            is_history=is_history(document),
-            original=original,
         )
-        entries.append(entry)
-    return entries
+        traits = IS_API * (document.kind == "api") | IS_HISTORY * is_history(document)
+        pages.append(Page(entry, len(pages) if original is None else original, weight, traits))
+    return pages
 
 
 class _Corpus:

@@ -39,6 +39,8 @@ def missing_words(
     context: Context, bundles: Sequence[Bundle], query: "Query", guesses: "Query | None", *, in_docs: bool
 ) -> list[str]:
     """Sentences on the query's telling words, and the guessed identifiers, that the searched text lacks."""
+    if not (query.unknown or (guesses and guesses.unknown)):
+        return []
     nowhere: list[str] = []
     only_in_source: list[str] = []
     for word in query.foreign_words()[:MOST_WORDS]:

@@ -11,6 +11,7 @@ from sourcebook_indexer.search.analysis import analyse
 from sourcebook_indexer.search.docs_index import search
 from sourcebook_indexer.search.entries import Filters
 from sourcebook_indexer.search.marks import Marker
+from sourcebook_indexer.search.store import IS_HISTORY
 
 FILLER = "Water is poured, and the leaves unfold in the warm pot. " * 12
 RELEASES = "".join(f"## 1.{minor}.0\n\nThe whistle pitch is louder.\n\n" for minor in range(9, 0, -1))
@@ -118,7 +119,8 @@ def test_the_pieces_of_an_identifier_find_it(docs):
 
 
 def test_only_a_list_of_releases_is_history(docs):
-    assert [entry.id for entry in docs.entries if entry.is_history] == ["CHANGELOG", "past"]
+    traits = zip(docs.store.entries, docs.store.traits, strict=True)
+    assert [entry.id for entry, each in traits if each & IS_HISTORY] == ["CHANGELOG", "past"]
 
 
 def test_editions_of_a_page_collapse_but_stay_reachable(docs):
@@ -219,7 +221,7 @@ def test_skipping_words_loses_no_mark(own_bundle):
             assert marker.spans(word) == marker.spans(f"{word} ж") != [], (word, term)
 
 
-IRREGULAR = " dying lying tying skies try using possibility stability HTTPServer getURLs UTF8string"
+IRREGULAR = " dying lying tying skies try using possibility stability HTTPServer getURLs UTF8String"
 FRAGMENTS = [
     *"\"“”'’-_.:+#*\\( \n\0ßİﬁ½²ﾞ\u0301",
     "kettle",

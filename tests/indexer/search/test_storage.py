@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from sourcebook_indexer.base.errors import DamagedBundle
 from sourcebook_indexer.base.progress import silent
 from sourcebook_indexer.formats.readers import read_document
+from sourcebook_indexer.search.analysis import stem
 from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.search.index import reader, writer
-from sourcebook_indexer.search.index.whoosh_reader import WEIGHT_STEP, WhooshReader
+from sourcebook_indexer.search.index.whoosh_reader import WEIGHT, WhooshReader, unit_type
 from sourcebook_indexer.search.index.whoosh_writer import SortedPostings, importing_whoosh, write_whoosh
 from sourcebook_indexer.search.store import Store
 from sourcebook_indexer.search.writer import write_docs
@@ -38,14 +39,24 @@ def written(folder, files):
     return DocsIndex(Store(open_unsealed(folder)))
 
 
+def weights_by_unit(postings, unit_count):
+    units, weights = (
+        np.frombuffer(postings.units, unit_type(unit_count)),
+        np.frombuffer(postings.weights, WEIGHT),
+    )
+    assert len(units) == postings.count
+    return dict(zip(units.tolist(), weights.tolist(), strict=True))
+
+
 @pytest.mark.parametrize("word", ["kettle", "cup1"])
 def test_whoosh_itself_finds_the_same_postings(tmp_path, word):
-    ours = written(tmp_path, PAGES).postings({"kettle": "kettl"}.get(word, word))
+    docs = written(tmp_path, PAGES)
+    ours = weights_by_unit(docs.postings(stem(word)), docs.unit_count)
     index = whoosh.index.open_dir(tmp_path / "whoosh", "docs")
     with index.searcher() as searcher:
         hits = searcher.search(qparser.QueryParser("text", index.schema).parse(word), limit=None)
-        theirs = {hit.docnum: hit.score * WEIGHT_STEP for hit in hits}
-    assert theirs == pytest.approx(dict(zip(ours.units.tolist(), ours.weights.tolist(), strict=True)))
+        theirs = {hit.docnum: hit.score for hit in hits}
+    assert theirs == ours
 
 
 @settings(max_examples=15)
@@ -66,22 +77,25 @@ def test_any_postings_are_read_as_whoosh_reads_them(tmp_path_factory, terms):
     ours = WhooshReader(open_unsealed(folder), "docs", 200_001)
     with whoosh.index.open_dir(folder / "whoosh", "docs").reader() as theirs:
         for term, expected in terms.items():
-            found = ours.postings(term)
-            assert dict(zip(found.units, found.weights / WEIGHT_STEP, strict=True)) == expected
+            assert weights_by_unit(ours.postings(term), 200_001) == expected
             matcher = theirs.postings("text", term)
-            assert {unit: matcher.weight() for unit in matcher.all_ids()} == expected
+            for unit, weight in expected.items():
+                assert (matcher.id(), matcher.weight()) == (unit, weight)
+                matcher.next()
+            assert not matcher.is_active()
             assert f"{term}?" in terms or ours.postings(f"{term}?") is None
 
 
 @pytest.mark.parametrize(
-    ("name", "mark"), [("_docs_1.toc", b"whoosh.codec"), ("docs_0.trm", b"fieldmap"), ("docs_0.pst", b"(J")]
+    ("name", "mark"),
+    [("_docs_1.toc", b"whoosh.codec"), ("docs_0.trm", b"fieldmap"), ("docs_0.trm", b"carray")],
 )
 def test_a_planted_pickle_is_not_run(tmp_path, monkeypatch, name, mark):
     written(tmp_path, {"a.md": "# Zzz\n"})
     monkeypatch.chdir(tmp_path)
     file = tmp_path / "whoosh" / name
     data, payload = file.read_bytes(), b"cos\nmkdir\n(Vran\ntR."
-    start = data.rindex(mark) if name.endswith("pst") else data.rindex(b"\x80", 0, data.rindex(mark))
+    start = data.rindex(mark) if mark == b"carray" else data.rindex(b"\x80", 0, data.rindex(mark))
     file.write_bytes(data[:start] + payload + data[start + len(payload) :])
     assert DocsIndex(Store(open_unsealed(tmp_path))).search("zzz")
     assert not (tmp_path / "ran").exists()
@@ -90,10 +104,9 @@ def test_a_planted_pickle_is_not_run(tmp_path, monkeypatch, name, mark):
     assert (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("name", ["docs_0.trm", "docs_0.pst"])
-def test_a_forged_index_is_refused(tmp_path, name):
+def test_a_forged_index_is_refused(tmp_path):
     written(tmp_path, PAGES)
-    (tmp_path / "whoosh" / name).write_bytes(b"HSH3\1 forged")
+    (tmp_path / "whoosh/docs_0.trm").write_bytes(b"HSH3\1 forged")
     with pytest.raises(DamagedBundle):
         DocsIndex(Store(open_unsealed(tmp_path))).search("kettle")
 
@@ -127,10 +140,10 @@ def test_batches_and_a_tiny_cache_change_no_result(tmp_path, monkeypatch):
     expected = ranked(written(tmp_path / "whole", PAGES))
     monkeypatch.setattr(writer, "BATCH_CHARACTERS", 200)
     monkeypatch.setattr(writer, "SLICE_POSTINGS", 50)
-    monkeypatch.setattr(reader, "CACHE_BYTES", 1)
+    monkeypatch.setattr(reader, "REMEMBERED_TERMS", 1)
     docs = written(tmp_path / "batched", PAGES)
     assert ranked(docs) == expected
-    assert len(docs.postings.__self__) == 1
+    assert docs.postings.cache_info().currsize == 1
 
 
 ROWS = [

@@ -24,11 +24,10 @@ from sourcebook_indexer.search.ranking import (
     Candidate,
     Needles,
     Ranking,
-    Scores,
     add_guesses,
     excerpt,
 )
-from sourcebook_indexer.search.weights import CODE_WEIGHTS, CodeWeights
+from sourcebook_indexer.search.weights import CODE_WEIGHTS, CodeWeights, Scores
 from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 from sourcebook_indexer.store.columns import read_columns
 from sourcebook_indexer.symbols.lookup import Lookup
@@ -88,9 +87,8 @@ class CodeIndex(Index):
 
     def has(self, word: Word, snapshot: Snapshot) -> bool:
         """Whether each of the word's pieces is in some file that the view of the snapshot shows."""
-        found = map(self.postings, word.pieces)
         hidden = {self.section_count + number for number in snapshot.hidden}
-        last = (set(each.units[-len(hidden) - 1 :].tolist()) if each else set() for each in found)
+        last = (set(self.units(piece)[-len(hidden) - 1 :].tolist()) for piece in word.pieces)
         return all(any(unit >= self.section_count for unit in units - hidden) for units in last)
 
     def search(

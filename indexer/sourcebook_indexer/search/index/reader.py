@@ -1,16 +1,16 @@
 """An open index: its postings, its words, and which sections make up each page."""
 
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from sourcebook_indexer.search.index.vocabulary import Vocabulary
-from sourcebook_indexer.search.index.whoosh_reader import Postings, WhooshReader
-from sourcebook_indexer.search.weights import Weights
+from sourcebook_indexer.search.index.whoosh_reader import WhooshReader, unit_type
+from sourcebook_indexer.search.weights import Numbers, Weights
 from sourcebook_indexer.store.parts import Parts
 
-CACHE_BYTES = 32 * 1024 * 1024
-CACHE_ENTRY_BYTES = 400
+REMEMBERED_TERMS = 4096
 
 
 class Index:
@@ -22,23 +22,17 @@ class Index:
         self.weights = weights
         self.page_count, self.section_count = len(starts) - 1, starts[-1]
         self.unit_count = self.section_count + self.page_count
+        self.unit_type = unit_type(self.unit_count)
         self.vocabulary = Vocabulary(parts, name)
-        self.postings = _PostingsCache(WhooshReader(parts, name, self.unit_count)).__getitem__
+        self.postings = lru_cache(REMEMBERED_TERMS)(WhooshReader(parts, name, self.unit_count).postings)
         self.first_sections = np.array(starts[:-1], np.intp)
-        self.pages_of_units = np.arange(len(starts)).repeat(np.diff(starts, append=self.unit_count))
+
+    def units(self, term: str) -> Numbers:
+        """Those that have the term, in order."""
+        found = self.postings(term)
+        return np.frombuffer(found.units if found else b"", self.unit_type)
+
+    @cached_property
+    def pages_of_units(self) -> Numbers:
         """Each section's page; for the units that are pages, one past the last."""
-
-
-class _PostingsCache(dict[str, Postings | None]):
-    def __init__(self, reader: WhooshReader) -> None:
-        self._reader = reader
-        self._bytes = 0
-
-    def __missing__(self, term: str) -> Postings | None:
-        # Reading again is so quick that choosing what to forget would cost more than it saved.
-        if self._bytes > CACHE_BYTES:
-            self.clear()
-            self._bytes = 0
-        found = self[term] = self._reader.postings(term)
-        self._bytes += CACHE_ENTRY_BYTES + (found.units.nbytes + found.weights.nbytes if found else 0)
-        return found
+        return np.arange(len(self.starts)).repeat(np.diff(self.starts, append=self.unit_count))

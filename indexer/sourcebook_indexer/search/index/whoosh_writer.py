@@ -7,7 +7,6 @@ import struct
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -20,7 +19,8 @@ from sourcebook_indexer.search.index.whoosh_reader import (
     FIELD_KEY,
     FOLDER,
     SEGMENT,
-    TERM_INFO,
+    WEIGHT,
+    unit_type,
 )
 
 
@@ -33,19 +33,19 @@ def importing_whoosh() -> Iterator[None]:
 
 with importing_whoosh():
     from whoosh import analysis, fields, formats
-    from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3Segment
+    from whoosh.codec.whoosh3 import W3Codec, W3Segment
     from whoosh.filedb.filestore import FileStorage
     from whoosh.filedb.filetables import HashWriter, OrderedHashWriter
     from whoosh.index import TOC
 
-BLOCK_HEAD = struct.Struct("!4si")
-"""A tag, and the block's length, negated in a term's last block."""
-# The pickles are spelt out, so that each number has a fixed place. `pickletools.dis` explains them.
-STATISTICS = b"(J%bJ%bM%b\x89\x89\x89t."
-"""`(count, last unit, top weight, False, False, False)`: no compression, and no lengths."""
+TERM_INFO = struct.Struct("!BfIBBfII")
+"""Inlined?, total weight, count, two lengths, top weight, first and last unit."""
 POSTINGS = b"carray\narray\nq\0\x8c\x01%bB%b%b\x86Rh\0\x8c\x01HB%b%b\x86RN\x87."
-"""`(array(typecode, gaps), array("H", weights), None)`, with each run of bytes after its length."""
-_long, _short = struct.Struct("<I").pack, struct.Struct("<H").pack
+"""The pickle of `(array(typecode, units), array("H", weights), None)`, each run of bytes after its length.
+
+It is spelt out so that the numbers have fixed places. `pickletools.dis` explains it.
+"""
+_length = struct.Struct("<I").pack
 
 
 class SortedPostings(msgspec.Struct):
@@ -67,36 +67,27 @@ def write_whoosh(generation: Path, name: str, slices: Iterable[SortedPostings], 
     terms.dbfile.seek(0)
     HashWriter.__init__(terms, terms.dbfile, hashtype=BY_CRC32)
     terms.extras["fieldmap"] = {FIELD: 0}
-    with (generation / FOLDER / segment.make_filename(W3Codec.POSTS_EXT)).open("wb") as file:
-        offset = 0
-        for term, (total, count, top, first, last), data in chain.from_iterable(map(_encoded, slices)):
-            block = STATISTICS % (_long(count), _long(last), _short(top)) + data
-            length = file.write(BLOCK_HEAD.pack(WHOOSH3_HEADER_MAGIC, -len(block)) + block)
-            info = TERM_INFO.pack(False, total, count, 0, 0, top, first, last, offset, length)
-            terms.add(FIELD_KEY + term.encode(), info)
-            offset += length
+    for postings in slices:
+        terms.add_all(_entries(postings, unit_count))
+    segment.create_file(storage, W3Codec.POSTS_EXT).close()
     terms.close()
     # The analyser is only for those who query the index with Whoosh's own parser.
-    schema = fields.Schema(**{FIELD: fields.FieldType(formats.Existence(), analysis.StemmingAnalyzer())})
+    # A set of stop words would be pickled in another order by each build.
+    analyser = analysis.StemmingAnalyzer(stoplist=None)
+    schema = fields.Schema(**{FIELD: fields.FieldType(formats.Existence(), analyser)})
     TOC(schema, [segment], 1).write(storage, name)
 
 
-def _encoded(postings: SortedPostings) -> Iterator[tuple[str, list[int], bytes]]:
-    starts, ends, units = postings.starts[:-1], postings.starts[1:], postings.units
-    gaps = np.diff(units, prepend=0)
-    gaps[starts] = units[starts]
-    narrow, wide, weights = gaps.astype("<u2"), gaps.astype("<u4"), postings.weights.astype("<u2")
+def _entries(postings: SortedPostings, unit_count: int) -> Iterator[tuple[bytes, bytes]]:
+    starts, ends = postings.starts[:-1], postings.starts[1:]
+    units, weights = postings.units.astype(unit_type(unit_count)), postings.weights.astype(WEIGHT)
     totals, tops = np.add.reduceat(weights, starts, dtype=np.intp), np.maximum.reduceat(weights, starts)
-    columns = (
-        starts,
-        np.maximum.reduceat(gaps, starts),
-        totals,
-        ends - starts,
-        tops,
-        units[starts],
-        units[ends - 1],
-    )
-    for term, (start, widest, *row) in zip(postings.terms, np.array(columns).T.tolist(), strict=True):
-        typecode, fitting = (b"I", wide) if widest >> 16 else (b"H", narrow)
-        apart, worth = fitting[start : start + row[1]].tobytes(), weights[start : start + row[1]].tobytes()
-        yield term, row, POSTINGS % (typecode, _long(len(apart)), apart, _long(len(worth)), worth)
+    rows = np.array([starts, ends, totals, tops, units[starts], units[ends - 1]]).T.tolist()
+    typecode = b"H" if units.itemsize == 2 else b"I"
+    for term, (start, end, total, top, first, last) in zip(postings.terms, rows, strict=True):
+        places, worths = units[start:end].tobytes(), weights[start:end].tobytes()
+        inlined = POSTINGS % (typecode, _length(len(places)), places, _length(len(worths)), worths)
+        yield (
+            FIELD_KEY + term.encode(),
+            TERM_INFO.pack(True, total, end - start, 0, 0, top, first, last) + inlined,
+        )

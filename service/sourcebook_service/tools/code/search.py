@@ -60,9 +60,6 @@ class CodeSearchResult(Result, kw_only=True):
 
 
 def search_code(context: Context, arguments: CodeSearchArguments) -> CodeSearchResult:
-    # Listing the tools should not wait for numpy.
-    from sourcebook_indexer.search.marks import Marker
-
     if not arguments.query.strip():
         raise SourcebookError("the query is empty. Say in a few words what the code does.")
     bundle, snapshot = source_of(context, arguments.project)
@@ -83,7 +80,7 @@ def search_code(context: Context, arguments: CodeSearchArguments) -> CodeSearchR
             f"exact text.{left_out(context, bundle, path, globs, code=True)}"
         )
     result = CodeSearchResult(project=bundle.label, hits=[], remarks=remarks)
-    marker = context.highlights and Marker(query.terms)
+    marker = context.highlights and query.marker()
     for hit in found.hits:
         lines = [HitLine(line, text, marker.spans(text) if marker else ()) for line, text in hit.lines]
         others = [Extent(*chunk) for chunk in hit.runners_up]

@@ -33,7 +33,8 @@ from sourcebook_service.tools.tool import (
 
 if TYPE_CHECKING:
     from sourcebook_indexer.search.docs_index import Found
-    from sourcebook_indexer.search.hits import Hit, RunnerUp
+    from sourcebook_indexer.search.hits import Hit
+    from sourcebook_indexer.search.store import SectionHead
 
 
 LISTED_DEFINITIONS = 3
@@ -55,7 +56,6 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
     """With `prefix`, the last word may be unfinished."""
     # Listing the tools should not wait for numpy.
     from sourcebook_indexer.search.docs_index import search, without_partial_matches
-    from sourcebook_indexer.search.marks import Marker
 
     if not (query := arguments.query).strip():
         raise SourcebookError(
@@ -96,14 +96,14 @@ def search_docs(context: Context, arguments: SearchArguments, *, prefix: bool = 
         remarks=found.remarks + missing,
     )
     room = context.room(SHORT_REPLY_BYTES)
-    if hits and not prefix and not definitions:
+    if hits and not prefix and not definitions and any(index.has_reference for index in indexes):
         add_definitions(
             result, found.other_definitions(), owners, min(room, BYTES_A_HIT * arguments.max_results)
         )
-    if definitions or result.remarks or sum(map(most_bytes, result.hits)) > room:
+    if definitions or result.remarks or most_bytes(result.hits) > room:
         fit_to_room(result, room, found.query.needles.values())
     if context.highlights:
-        spans = Marker(found.query.terms, found.query.languages).spans
+        spans = found.query.marker().spans
         for hit in result.hits:
             hit.spans, hit.title_spans, hit.heading_spans = map(spans, (hit.snippet, hit.title, hit.heading))
     return result
@@ -114,8 +114,11 @@ def _is_quick(context: Context, arguments: SearchArguments) -> bool:
     from sourcebook_indexer.search.docs_index import is_long_work
 
     query = arguments.query.strip()
-    is_name = " " not in query and not (query.isalpha() and query.islower())
-    if arguments.path or arguments.also or is_name or IDENTIFIER.search(query):
+    if arguments.path or arguments.also:
+        return False
+    if not (query.replace(" ", "").isalpha() and query.islower()) and (
+        " " not in query or IDENTIFIER.search(query)
+    ):
         return False
     return not is_long_work(
         [bundle.docs_index for bundle in context.projects.searched(arguments.project)], query
@@ -141,12 +144,14 @@ def _definitions(context: Context, bundles: list[Bundle], query: str) -> list[Pr
     return found[:LISTED_DEFINITIONS]
 
 
-def _search_hit(bundle: Bundle, hit: "Hit", runners_up: list["RunnerUp"]) -> SearchHit:
+def _search_hit(bundle: Bundle, hit: "Hit", runners_up: list["SectionHead"]) -> SearchHit:
     entry = hit.entry
     link = bundle.links.document(entry.path, entry.id, entry.slug, hit.anchor, hit.line, hit.level)
     title, heading = short(entry.title), short(hit.heading)
     others = [
-        OtherSection(bundle.label, entry.id, each.anchor, each.line, short(each.heading, COMMENT_CHARACTERS))
+        OtherSection(
+            bundle.label, entry.id, each.anchor, each.heading_line, short(each.heading, COMMENT_CHARACTERS)
+        )
         for each in runners_up
     ]
     place = bundle.label, entry.id, hit.anchor, hit.line, title, heading, entry.path, link

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -24,10 +25,15 @@ if TYPE_CHECKING:
 Spans = Sequence[tuple[int, int]]
 
 INDENT = "   "
-PUNCTUATION_BYTES = 72
+PUNCTUATION_BYTES = 10
+"""More than is written around each piece of a hit, on average."""
 SHORTEST_SNIPPET = 80
 FURTHER_DEFINITIONS = 36
 COMMENT_CHARACTERS = 70
+
+_texts_of_hit = attrgetter(
+    "project", "id", "anchor", "passage", "title", "heading", "link", "snippet", "included_from"
+)
 
 
 class OtherSection(msgspec.Struct, gc=False):
@@ -122,9 +128,13 @@ def add_definitions(
         return
     room -= byte_length(render_search(result))
     hits = {(hit.project, hit.id): hit for hit in result.hits}
-    for count, each in enumerate(chain([first], islice(found, FURTHER_DEFINITIONS - 1))):
-        text = short(each.comment, COMMENT_CHARACTERS) if count < FURTHER_DEFINITIONS // 4 else ""
-        other = OtherSection(owners[each.store].label, each.entry.id, each.anchor, each.line, text)
+    for count, (store, entry, head) in enumerate(chain([first], islice(found, FURTHER_DEFINITIONS - 1))):
+        text = (
+            short(head.brief[1], COMMENT_CHARACTERS)
+            if head.brief and count < FURTHER_DEFINITIONS // 4
+            else ""
+        )
+        other = OtherSection(owners[store].label, entry.id, head.anchor, head.heading_line, text)
         hit = hits.get((other.project, other.id))
         place = "" if hit else _page(result, other)
         if (room := room - byte_length(_other_line(other, place)) - 1) < 0 and count >= 2 * len(hits):
@@ -132,14 +142,15 @@ def add_definitions(
         (hit or result).others.append(other)
 
 
-def most_bytes(hit: SearchHit) -> int:
-    """Quicker than rendering it."""
-    text = (
-        f"{hit.project}{hit.id}{hit.anchor}{hit.title}{hit.heading}{hit.link}{hit.snippet}{hit.included_from}"
-    )
-    for other in hit.others:
-        text += _other_line(other)
-    return byte_length(text) + len(INDENT) * text.count("\n") + PUNCTUATION_BYTES
+def most_bytes(hits: list[SearchHit]) -> int:
+    """Quicker than rendering them."""
+    texts: list[str] = []
+    for hit in hits:
+        texts += _texts_of_hit(hit)
+        for other in hit.others:
+            texts += other.anchor, other.text
+    text = "".join(texts)
+    return byte_length(text) + len(INDENT) * text.count("\n") + PUNCTUATION_BYTES * len(texts)
 
 
 def fit_to_room(result: SearchResult, room: int, needles: Collection[str]) -> None:
