@@ -1,12 +1,14 @@
 """The ranges of the text that a search must read: in selected files, and not ruled out by the signatures."""
 
+from __future__ import annotations
+
 from bisect import bisect_left, bisect_right
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from sourcebook_indexer.grep.features import TWINS, Wanted, all_features, grams
 from sourcebook_indexer.grep.pattern import Needle, Pattern, Span
@@ -15,13 +17,16 @@ from sourcebook_indexer.grep.selection import SelectedFiles
 from sourcebook_indexer.grep.signatures import CHUNK_BLOCKS, Numbers, signatures_of
 from sourcebook_indexer.snapshot.files import Snapshot
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 MIN_WINDOW, MAX_WINDOW = 512, 4096
 """The chunks whose blocks are looked up at once."""
-FURTHER_PLANNING_BYTES = 160 * 1024
-"""Reading less than this takes less time than working out every feature, and the needles."""
+REFINE_FROM_BYTES, NEEDLES_FROM_BYTES = 160 * 1024, 400 * 1024
+"""Reading less than these takes less time than working out every feature, and the needles."""
 
 
-class Ranges(NamedTuple):
+class Ranges(msgspec.Struct):
     """Of whole lines, in order."""
 
     starts: list[int]
@@ -30,10 +35,10 @@ class Ranges(NamedTuple):
     needles: set[Needle | None]
 
 
-class _Possible(NamedTuple):
-    """An alternative that some chunk may hold."""
+class _Possible(msgspec.Struct):
+    """An alternative that some chunk may hold, or else the twins."""
 
-    alternative: Alternative
+    alternative: Alternative | None
     chunks: NDArray[np.bool_]
     of_blocks: Wanted
 
@@ -48,54 +53,63 @@ class Candidates:
         self.position, self._end = snapshot.starts[first_file], snapshot.starts[-1]
         """Lines that start before `position` have been given."""
         self._selected = 0, 0
+        """The next run of selected files."""
         self._window, self._given = MIN_WINDOW, 0
         self._needles: set[Needle | None] | None = None
 
         self._possible: list[_Possible] = []
-        self._unrefined: list[_Possible] = []
+        self._unrefined: list[tuple[Alternative, NDArray[np.bool_]]] = []
         for alternative in pattern.alternatives:
             of_chunks, of_blocks = grams(alternative.requirement)
-            if np.count_nonzero(chunks := self._meeting(of_chunks)):
-                possible = _Possible(alternative, chunks, of_blocks)
-                self._possible.append(possible)
+            if np.count_nonzero(chunks := self._signatures.chunks(of_chunks)):
+                self._possible.append(_Possible(alternative, chunks, of_blocks))
                 if of_blocks.every:
-                    self._unrefined.append(possible)
+                    self._unrefined.append((alternative, chunks))
                 else:
-                    self._refine(possible)
+                    self._refine(alternative, chunks)
+        if pattern.folds_twins and np.count_nonzero(chunks := self._signatures.chunks(Wanted([TWINS]))):
+            self._possible.append(_Possible(None, chunks, Wanted([TWINS])))
         self._chunks = self._any_chunks()
 
     def take(self, size: int) -> Ranges | None:
         """The next ranges, which may be none, of up to about `size` bytes in all. None after the last."""
-        if self._unrefined and self._given >= FURTHER_PLANNING_BYTES:
+        if self._unrefined and self._given >= REFINE_FROM_BYTES:
             while self._unrefined:
-                self._refine(self._unrefined.pop())
+                self._refine(*self._unrefined.pop())
             self._chunks = self._any_chunks()
-        first = bisect_left(self._chunks.data, self.position // self._chunk_bytes)
-        if first == len(self._chunks) or self.position >= self._end:
+        if self._selected[1] <= self.position < self._end:
+            self._selected = self._selected_from(self.position, self.position + 1)
+        self.position = max(self.position, self._selected[0])
+        if self.position >= self._end or not (left := self.chunks_left):
             return None
-        chunks, blocks = self._blocks(self._chunks[first : first + self._window], size)
+        chunks, blocks = self._blocks(self._chunks[-left:][: self._window], size)
         self._window = min(max(4 * len(chunks), MIN_WINDOW), MAX_WINDOW)
 
         edges = self._signatures.starts(_edges(chunks, blocks)).tolist()
         starts, ends = self._in_selection(edges[::2], edges[1::2])
-        self.position = max(self.position, (chunks.item(-1) + 1) * self._chunk_bytes, self._selected[0])
+        self.position = max(self.position, (chunks.item(-1) + 1) * self._chunk_bytes)
         size = sum(ends) - sum(starts)
         self._given += size
-        if self._needles is None and self._given >= FURTHER_PLANNING_BYTES:
-            self._needles = {self._pattern.needle(possible.alternative) for possible in self._possible}
+        if self._needles is None and self._given >= NEEDLES_FROM_BYTES and not self._pattern.has_prefix:
+            self._needles = {*map(self._pattern.needle, self._alternatives())}
         return Ranges(starts, ends, size, self._needles or {None})
+
+    @property
+    def chunks_left(self) -> int:
+        return len(self._chunks) - bisect_left(self._chunks.data, self.position // self._chunk_bytes)
 
     def restrict(self, start: int, end: int) -> None:
         self.position, self._end, self._selected = start, end, (0, 0)
 
-    def _refine(self, possible: _Possible) -> None:
-        chunks, alternative = possible.chunks, possible.alternative
-        chunks &= self._meeting(all_features(alternative.requirement))
-        if (further := across_repeats(alternative.nodes)).choices:
-            chunks &= self._meeting(all_features(further))
+    def _alternatives(self) -> list[Alternative]:
+        """Those that a line may match."""
+        some = [possible.alternative for possible in self._possible if possible.alternative]
+        return some if len(some) == len(self._possible) else self._pattern.alternatives
 
-    def _meeting(self, wanted: Wanted) -> NDArray[np.bool_]:
-        return self._signatures.chunks(wanted, or_twins=self._pattern.ignores_case)
+    def _refine(self, alternative: Alternative, chunks: NDArray[np.bool_]) -> None:
+        chunks &= self._signatures.chunks(all_features(alternative.requirement))
+        if (further := across_repeats(alternative.nodes)).choices:
+            chunks &= self._signatures.chunks(all_features(further))
 
     def _any_chunks(self) -> Numbers:
         flags = [possible.chunks for possible in self._possible] or [np.zeros(0, bool)]
@@ -103,12 +117,14 @@ class Candidates:
 
     def _blocks(self, chunks: Numbers, size: int) -> tuple[Numbers, NDArray[np.uint64]]:
         """The first of the chunks, as many as have `size` bytes of possible blocks, and the bits of those."""
-        each = [self._signatures.blocks(possible.of_blocks, chunks) for possible in self._possible]
-        if len(each) > 1:
-            each = [bits * one.chunks.take(chunks) for bits, one in zip(each, self._possible, strict=True)]
-        if self._pattern.ignores_case:
-            each.append(self._signatures.blocks(Wanted([TWINS]), chunks))
-        blocks, wanted = reduce(or_, each), size // self._signatures.block_bytes
+        if len(self._possible) == 1:
+            blocks = self._signatures.blocks(self._possible[0].of_blocks, chunks)
+        else:
+            blocks = np.zeros(len(chunks), np.uint64)
+            for possible in self._possible:
+                if len(own := possible.chunks.take(chunks).nonzero()[0]):
+                    blocks[own] |= self._signatures.blocks(possible.of_blocks, chunks.take(own))
+        wanted = size // self._signatures.block_bytes
         if len(chunks) * CHUNK_BLOCKS <= wanted:
             return chunks, blocks
         count = bisect_left(np.bitwise_count(blocks).cumsum().data, wanted) + 1

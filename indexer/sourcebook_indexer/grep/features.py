@@ -15,19 +15,24 @@ A block's are twins, and then shorter hashes of three bytes as `WORDS` has them,
 A text is taken with a line end before it.
 """
 
+from __future__ import annotations
+
 import string
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from sourcebook_indexer.grep.planner import ANY_CHARACTER, BEYOND_ASCII, NOT_WORD, Requirement
 from sourcebook_indexer.grep.syntax import ASCII_TWINS
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 def _numbering(*sets: str) -> bytes:
@@ -64,7 +69,6 @@ RUN_SETS = [
 RUN_LENGTHS = [2, 4, 8, 12, 20, 32, 64, 100, 200]
 """None is more than twice the one before."""
 RUN_MASKS = bytes(sum((chr(b) in members) << n for n, members in enumerate(RUN_SETS)) for b in range(256))
-IN_RUN_SET = [bytes(mask >> number & 1 for mask in range(256)) for number in range(len(RUN_SETS))]
 
 GRAM_BITS, BLOCK_GRAM_BITS = 15, 9
 MULTIPLIERS = {2: 0x79B1 << 16, 3: 0x9E3779 << 8, 4: 0x85EBCA6B, 8: 0xC2B2AE35}
@@ -86,12 +90,12 @@ MAX_GRAMS, MAX_BLOCK_GRAMS, MAX_CHOICES = 32, 16, 8
 _TWINS = [twin.encode() for twin in ASCII_TWINS]
 
 
-class Wanted(NamedTuple):
+class Wanted(msgspec.Struct):
     """The features that a text must have."""
 
     every: list[int]
     one_of_each: Sequence[list[int]] = ()
-    choices: Sequence[list["Wanted"]] = ()
+    choices: Sequence[list[Wanted]] = ()
 
 
 def features_of(lines: bytes) -> NDArray[np.bool_]:
@@ -256,8 +260,9 @@ def all_features(requirement: Requirement) -> Wanted:
 
 
 def _runs(run_masks: bytes) -> Iterator[int]:
-    for number, table in enumerate(IN_RUN_SET):
-        longest = max(map(len, run_masks.translate(table).split(b"\0")))
+    masks, ones = int.from_bytes(run_masks), int.from_bytes(b"\1" * len(run_masks))
+    for number in range(len(RUN_SETS)):
+        longest = max(map(len, (masks >> number & ones).to_bytes(len(run_masks)).split(b"\0")))
         if index := bisect_right(RUN_LENGTHS, longest):
             yield FIRST_RUN + (index - 1) * len(RUN_SETS) + number
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sourcebook_indexer.base.errors import SourcebookError, quoted
 from sourcebook_indexer.grep.engine import ANYWHERE, Regex, compile_regex
 from sourcebook_indexer.grep.planner import Alternative, needle_of, plan
-from sourcebook_indexer.grep.syntax import TOKEN, escape, parse
+from sourcebook_indexer.grep.syntax import TOKEN, Literal, escape, parse
 
 Text = bytes | mmap.mmap
 Span = tuple[int, int]
@@ -19,7 +19,7 @@ Span = tuple[int, int]
 NOT_IN_WORD = r"[^\pL\pM\p{Nd}\p{Pc}]"
 MAX_NEEDLES = 4
 """Beyond this many passes over one range, a single pass of the whole pattern is quicker."""
-WORTHWHILE_SKIP = 1024
+WORTHWHILE_SKIP = 2048
 """Bytes that RE2 reads in the time of one return to Python."""
 MISSING_FEATURES = {
     r"invalid perl operator: \(\?[=!]": "look-ahead",
@@ -52,8 +52,10 @@ class Pattern:
         if not self._regex.ok():
             raise _refusal(text, self._regex)
         self._tree, self._whole_word = tree, whole_word
-        self.ignores_case = "(?i:" in source
-        """Anywhere. A line with one of `ASCII_TWINS` may then match without meeting any requirement."""
+        self.folds_twins = "(?i:" in source
+        """Whether a line with one of `ASCII_TWINS` may match without meeting any requirement."""
+        self.has_prefix = not whole_word and [type(nodes[0]) for nodes in tree.branches if nodes] == [Literal]
+        """RE2 skips to a pattern's literal start by itself."""
         self._needles: dict[str, Regex] = {}
 
     @cached_property
@@ -100,15 +102,16 @@ class Pattern:
             else:
                 return
             # The needle is too common around here, so the whole pattern reads the next stretch.
-            start = text.find(b"\n", min(line[1] + 8 * WORTHWHILE_SKIP, end - 1), end) + 1
+            start = text.find(b"\n", min(line[1] + 4 * WORTHWHILE_SKIP, end - 1), end) + 1
             yield from _lines(text, line[1] + 1, start, self._regex)
 
 
 def _lines(text: Text, start: int, end: int, regex: Regex) -> Iterator[Span]:
-    while start < end and (found := regex.Match(ANYWHERE, text, start, end - 1)[0][0]) >= 0:
-        if (line_end := text.find(b"\n", found, end)) < 0:
+    match, find, rfind = regex.Match, text.find, text.rfind
+    while start < end and (found := match(ANYWHERE, text, start, end - 1)[0][0]) >= 0:
+        if (line_end := find(b"\n", found, end)) < 0:
             return  # The text went blank under the search.
-        yield text.rfind(b"\n", start, found) + 1 or start, line_end
+        yield rfind(b"\n", start, found) + 1 or start, line_end
         start = line_end + 1
 
 

@@ -43,6 +43,8 @@ FALSE_ALARM_COST = 200
 """A return to Python, in stops of `memchr`."""
 CHANCE_OF_NEXT = 0.45
 """That one more character of a needle matches, in text that passed the signatures."""
+MAX_NEEDLE_COST = 1.0
+"""A stop at every byte."""
 WHOLE_NEEDLE_FACTOR = 0.5
 """A needle that is the whole alternative spares each of its lines a second look."""
 
@@ -107,7 +109,7 @@ def _by_count(node: Repeat) -> list[Repeat]:
 def _expand(node: Node, depth: int) -> list[list[Node]]:
     """The node as alternative sequences, which together match just what it does."""
     match node:
-        case _ if depth > MAX_DEPTH:
+        case _ if depth > MAX_DEPTH or isinstance(node, Literal | Anchor):
             pass
         case Group(branches=branches) if len(branches) <= MAX_ALTERNATIVES:
             allowed = MAX_ALTERNATIVES // len(branches)
@@ -197,7 +199,7 @@ def _open_set(source: str) -> Sequence[bytes | None]:
 
 def needle_of(nodes: list[Node]) -> tuple[str | None, bool]:
     """The needle, and whether a line that holds it is sure to match."""
-    best, cheapest, weight = None, float("inf"), 0.0
+    best, cheapest, weight = None, MAX_NEEDLE_COST, 0.0
     for index in reversed(range(len(nodes))):
         node = nodes[index]
         if not isinstance(node, Literal):

@@ -19,7 +19,8 @@ from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 STEP_SECONDS = 0.004
 """Steps are sized to take about this long, whatever the pattern costs."""
 MIN_STEP_BYTES, MAX_STEP_BYTES = 96 * 1024, 2 * 1024 * 1024
-SECONDS_ALONE = 0.004
+SECONDS_ALONE, CHUNKS_ALONE = 0.015, 500
+"""Threads read ahead of what is wanted, and contend for the GIL, so a short search is better without."""
 LINES_AHEAD = 128
 """What a thread finds in one step before it leaves the rest to a reader who may not want it."""
 MAX_CORES = 8
@@ -60,9 +61,10 @@ class Scan:
         """The same lines, in portions that take a few milliseconds at most. Read each before the next."""
         portions, started = self._portions(), time.perf_counter()
         for ranges in portions:
-            yield self._once_per_file(self._search(ranges))
-            if time.perf_counter() - started > SECONDS_ALONE:
-                yield from self._on_threads(portions)
+            if time.perf_counter() - started > SECONDS_ALONE and self._candidates.chunks_left > CHUNKS_ALONE:
+                yield from self._on_threads(chain([ranges], portions))
+            else:
+                yield self._once_per_file(self._search(ranges))
 
     def _on_threads(self, portions: Iterator[Ranges]) -> Iterator[Iterator[Span]]:
         from concurrent.futures import Future, ThreadPoolExecutor
@@ -112,12 +114,12 @@ class Scan:
 
     def _search(self, ranges: Ranges) -> Iterator[Span]:
         """The ranges are joined, since a call of RE2 for each would cost more than reading them."""
-        starts, ends, size, needles = ranges
-        text = b"".join(map(self._text.read, starts, ends))
+        starts, ends, size = ranges.starts, ranges.ends, ranges.size
+        text = self._text.gather(starts, ends)
         offsets = [0, *accumulate(map(sub, ends, starts))]
         position = range_end = shift = 0
         while position < size:
-            for start, end in self._pattern.lines(text, position, size, needles):
+            for start, end in self._pattern.lines(text, position, size, ranges.needles):
                 if start >= range_end:
                     index = bisect_right(offsets, start)
                     range_end, shift = offsets[index], starts[index - 1] - offsets[index - 1]

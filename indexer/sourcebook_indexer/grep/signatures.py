@@ -12,25 +12,29 @@ chunks. A block's has a few hundred, which tell where in a chunk to read. Number
                            the step as its second number.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sourcebook_indexer.grep.features import BLOCK_FEATURES, FEATURES, TWINS, Wanted, all_features
+from sourcebook_indexer.grep.features import BLOCK_FEATURES, FEATURES, Wanted, all_features
 from sourcebook_indexer.grep.planner import Requirement
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 SIGNATURES, BLOCK_SIGNATURES, BLOCKS = "code/signatures", "code/block-signatures", "code/blocks"
 CHUNK_BLOCKS = 63
 """With a bit to spare in a word, a shift finds where each run of blocks starts and ends."""
 BLOCK_ROW_BYTES = 8
 
-Numbers = NDArray[np.intp]
+Numbers: TypeAlias = "NDArray[np.intp]"
 Word = TypeVar("Word", np.uint8, np.uint64)
 
 
@@ -49,11 +53,9 @@ class Signatures:
         """`code/blocks` as one run of numbers. Only the blocks that `starts` has given may be believed."""
         self.block_bytes = int.from_bytes(self._blocks.read(self._blocks.size - 4), "little")
 
-    def chunks(self, wanted: Wanted, *, or_twins: bool = False) -> NDArray[np.bool_]:
+    def chunks(self, wanted: Wanted) -> NDArray[np.bool_]:
         """A flag for each chunk."""
         bits = _meeting(wanted, self._read_chunk_rows)
-        if or_twins:
-            bits |= self._read_chunk_rows([TWINS])[0]
         return np.unpackbits(bits, count=self._count, bitorder="little").view(bool)
 
     def blocks(self, wanted: Wanted, chunks: Numbers) -> NDArray[np.uint64]:
@@ -76,18 +78,14 @@ class Signatures:
 
     def _read_chunk_rows(self, features: list[int]) -> NDArray[np.uint8]:
         size = self._of_chunks.size // FEATURES
-        for feature in features:
-            self._of_chunks.verify(feature * size, (feature + 1) * size)
+        rows = [feature * size for feature in sorted(features)]
+        self._of_chunks.verify_each(rows, [row + size for row in rows])
         return self._chunk_rows.take(features, axis=0)
 
     def _read_block_rows(self, chunks: Numbers, features: list[int]) -> NDArray[np.uint64]:
-        rows, first, stop = (
-            [feature * self._count for feature in features],
-            chunks.item(0),
-            chunks.item(-1) + 1,
-        )
-        for row in rows:
-            self._of_blocks.verify((row + first) * 8, (row + stop) * 8)
+        rows = [feature * self._count for feature in sorted(features)]
+        first, stop = chunks.item(0), chunks.item(-1) + 1
+        self._of_blocks.verify_each([(row + first) * 8 for row in rows], [(row + stop) * 8 for row in rows])
         return self._block_rows.take(np.array(rows, np.intp)[:, None] + chunks)
 
 

@@ -97,9 +97,13 @@ def has_no_case(character: str) -> bool:
 
 def parse(pattern: str, *, ignore_case: bool) -> Group:
     parser = _Parser("i" if ignore_case else "")
-    for token in TOKEN.finditer(pattern):
-        kind = token.lastgroup or ""
-        parser.take(kind, token[kind])
+    if pattern.isidentifier():
+        # It spares a command the compiling of `TOKEN`.
+        parser.take("plain", pattern)
+    else:
+        for token in TOKEN.finditer(pattern):
+            kind = token.lastgroup or ""
+            parser.take(kind, token[kind])
     return _group(parser.branches)
 
 

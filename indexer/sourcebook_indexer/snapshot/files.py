@@ -155,6 +155,8 @@ class Snapshot:
 
     def _visible(self, files: range) -> list[range]:
         """The runs that remain when the hidden files are cut out."""
+        if not self.hidden:
+            return [files] if files else []
         hidden = sorted(number for number in self.hidden if number in files)
         starts, stops = [files.start, *(number + 1 for number in hidden)], [*hidden, files.stop]
         return [run for run in map(range, starts, stops) if run]

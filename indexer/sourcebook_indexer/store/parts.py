@@ -5,7 +5,8 @@ order of parts. The manifest holds the digest of that file.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
@@ -39,6 +40,10 @@ class Part:
     def path(self) -> Path:
         return Path(self._location)
 
+    def __reduce__(self) -> tuple[type["Part"], tuple[Path, bytes | None]]:
+        """Another process opens the file for itself."""
+        return Part, (self.path, self._checksums or None)
+
     def read(self, start: int = 0, end: int | None = None) -> memoryview:
         """The bytes of a range, without a copy."""
         end = self.size if end is None else end
@@ -56,6 +61,20 @@ class Part:
                 raise DamagedBundle(self.path, f"does not match its checksum near byte {block * BLOCK}")
             self._checked[block] = 1
             block = self._checked.find(0, block + 1, last)
+
+    def gather(self, starts: Sequence[int], ends: Sequence[int]) -> bytes:
+        """The bytes of several ranges, which are in order, joined."""
+        self.verify_each(starts, ends)
+        view = self._view
+        return b"".join([view[start:end] for start, end in zip(starts, ends, strict=True)])
+
+    def verify_each(self, starts: Sequence[int], ends: Sequence[int]) -> None:
+        """Of ranges in order. It passes over all those that lie before the next unchecked block."""
+        index = 0
+        while index < len(starts) and (block := self._checked.find(0, starts[index] // BLOCK)) >= 0:
+            if ends[index] > block * BLOCK:
+                self.verify(starts[index], ends[index])
+            index = bisect_right(ends, block * BLOCK, index + 1)
 
     @property
     def unverified(self) -> bytes | FileMap:

@@ -121,7 +121,8 @@ def small_steps():
     """So that these small snapshots take several steps, and earn all the planning there is."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scan, "MIN_STEP_BYTES", 200)
-        patch.setattr(candidates, "FURTHER_PLANNING_BYTES", 100)
+        patch.setattr(candidates, "REFINE_FROM_BYTES", 100)
+        patch.setattr(candidates, "NEEDLES_FROM_BYTES", 300)
         yield
 
 
@@ -288,7 +289,7 @@ def test_twins_are_all_that_fold_to_ascii():
     ],
 )
 def test_signatures_rule_out_other_text(make_snapshot, monkeypatch, pattern):
-    monkeypatch.setattr(candidates, "FURTHER_PLANNING_BYTES", 0)
+    monkeypatch.setattr(candidates, "REFINE_FROM_BYTES", 0)
     assert not text_to_read(make_snapshot({"a.py": "the kettle has a lid and 12 cups of tea\n" * 3}), pattern)
 
 
@@ -311,6 +312,7 @@ def text_to_read(snapshot, pattern):
 def test_threads_keep_the_order(snapshot, files, monkeypatch, pattern):
     for name, value in {
         "SECONDS_ALONE": 0,
+        "CHUNKS_ALONE": 0,
         "MIN_STEP_BYTES": 90,
         "MAX_STEP_BYTES": 90,
         "LINES_AHEAD": 2,
@@ -357,6 +359,7 @@ def test_globs_keep_the_lines_of_their_files(make_snapshot, globs, block_bytes):
 
 def test_order_holds_as_cores_come_and_go(snapshot, files, monkeypatch):
     monkeypatch.setattr(scan, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(scan, "CHUNKS_ALONE", 0)
     monkeypatch.setattr(scan, "MIN_STEP_BYTES", 90)
     monkeypatch.setattr(scan, "MAX_STEP_BYTES", 90)
     chance = random.Random(1)

@@ -1,12 +1,13 @@
 import json
 import os
+import random
 import shutil
 
 import pytest
 
 from sourcebook_indexer import SourcebookError, open_bundle
 from sourcebook_indexer.base.errors import DamagedBundle
-from sourcebook_indexer.store.parts import BLOCK
+from sourcebook_indexer.store.parts import BLOCK, open_parts, seal
 from tests.support import sourcebook
 
 FILLER = "".join(f"leaf_{number} = {number}\n" for number in range(20_000))
@@ -92,6 +93,25 @@ def test_a_write_to_an_open_bundle_is_noticed(bundle, cut):
     for _ in range(2):
         with pytest.raises(DamagedBundle, match=path.name):
             opened.notice_changes()
+
+
+def test_gathering_meets_the_damage_in_its_own_ranges_and_no_other(tmp_path):
+    chance, data = random.Random(1), bytes(range(256)) * (8 * BLOCK // 256)
+    (tmp_path / "part").write_bytes(data)
+    sealed = seal(tmp_path)
+    (tmp_path / "part").write_bytes(data[: 5 * BLOCK] + b"!" + data[5 * BLOCK + 1 :])
+    for _ in range(200):
+        part = open_parts(tmp_path, *sealed)["part"]
+        for block in chance.sample([0, 1, 2, 3, 4, 6, 7], chance.randint(0, 7)):
+            part.verify(block * BLOCK, (block + 1) * BLOCK)
+        edges = sorted(chance.sample(range(0, len(data) + 1, BLOCK // 4), 2 * chance.randint(1, 5)))
+        starts, ends = edges[::2], edges[1::2]
+        ranges = list(zip(starts, ends, strict=True))
+        if any(start < 6 * BLOCK and end > 5 * BLOCK for start, end in ranges):
+            with pytest.raises(DamagedBundle):
+                part.gather(starts, ends)
+        else:
+            assert part.gather(starts, ends) == b"".join(data[start:end] for start, end in ranges)
 
 
 def test_an_open_bundle_outlives_its_files(bundle):

@@ -86,9 +86,9 @@ def left_out(
     """
     examples: list[str] = []
     for reason in REMEDIES:
-        if code and reason in (Reason.DATA, Reason.OTHER):
+        if reason not in bundle.omitted_paths or (code and reason in (Reason.DATA, Reason.OTHER)):
             continue
-        paths = _selected(bundle.omitted_paths.get(reason, []), folder, globs)
+        paths = _selected(bundle.omitted_paths[reason], folder, globs)
         likely = (path for path in paths if not _OF_TOOLS.search(path) or (globs and path[-1] != "/"))
         if path := next((path for path in likely if not _is_private(context, path)), None):
             # A file that the globs match says more than a folder that might hold one.
@@ -118,6 +118,8 @@ def _remedy(bundle: Bundle, reason: str) -> str:
 
 
 def _selected(paths: list[str], folder: str, globs: Sequence[str]) -> Iterator[str]:
+    if not (folder or globs):
+        return iter(paths)
     from sourcebook_indexer.grep.globs import compile_globs
     from sourcebook_indexer.snapshot.files import AFTER_SLASH
 
