@@ -44,7 +44,8 @@ firefox: $(VENV)/.test
 llama: $(VENV)/.test $(VENV)/llama/model.gguf
 	LLAMA=$(VENV)/llama $(BIN)/pytest tests/llama --capture=no
 
-windows: $(WINDOWS)/.test
+windows: $(VENV)/.test $(WINDOWS)/.test
+	$(if $(ARGS),,WINDOWS=$(WINDOWS) $(BIN)/pytest tests/windows)
 	$(WINE) python -m pytest $(or $(ARGS),--numprocesses auto) </dev/null
 
 # Where PYTHONDONTWRITEBYTECODE is set, every command that a test starts would compile the source again.

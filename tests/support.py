@@ -1,5 +1,6 @@
 """Drives the product as a user does: the installed command, and a server on a loopback port."""
 
+import ctypes
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import venv
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -19,10 +21,15 @@ import pytest
 
 REPOSITORY = Path(__file__).parent.parent
 WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and hasattr(ctypes.windll.kernel32, "wine_get_unix_file_name")
+VENV_PYTHON = "Scripts/python.exe" if WINDOWS else "bin/python"
 SOURCEBOOK = str(Path(sys.executable).with_name("sourcebook.exe" if WINDOWS else "sourcebook"))
 PROTOCOL = "2026-07-28"
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+needs_symlinks = pytest.mark.skipif(
+    WINDOWS, reason="Windows asks a privilege for symbolic links, and Wine makes none"
+)
 
 
 def not_on_windows(reason):
@@ -42,12 +49,26 @@ def write_tree(root, files):
 def link_folder(link, target):
     """As package managers do it: on Windows with a junction, which needs no privilege."""
     link.parent.mkdir(parents=True, exist_ok=True)
-    if WINDOWS:
-        import _winapi
-
-        _winapi.CreateJunction(str(target), str(link))
-    else:
+    if not WINDOWS:
         link.symlink_to(target)
+        return
+    import _winapi
+
+    if WINE:
+        # It makes no links, but it shows those of Linux as junctions, and starts its programs.
+        unix_name = ctypes.windll.kernel32.wine_get_unix_file_name
+        unix_name.restype = ctypes.c_char_p
+        command = ["Z:\\bin\\ln", "-s", *(unix_name(str(each)).decode() for each in (target, link))]
+        _winapi.CreateProcess(None, subprocess.list2cmdline(command), None, None, False, 0, None, None, None)
+        eventually(link.exists)
+    else:
+        _winapi.CreateJunction(str(target), str(link))
+
+
+def create_venv(folder):
+    """Returns its site-packages."""
+    venv.create(folder, symlinks=not WINDOWS)
+    return next(folder.glob("Lib/site-packages" if WINDOWS else "lib/*/site-packages"))
 
 
 def sourcebook(*arguments, status=0, env=None, **options):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -24,6 +25,9 @@ def _no_personal_git_settings():
 
 @pytest.fixture(scope="session")
 def git():
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+
     def run(folder, *arguments):
         identity = ["-c", "user.name=Tea", "-c", "user.email=tea@example.com"]
         return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True).strip()

@@ -135,11 +135,21 @@ def is_link(file: os.DirEntry[str] | Path) -> bool:
     if sys.platform == "win32":
         import stat
 
+        import pywintypes
+        import win32file
+
+        # The folder's record of it, which a listing already has.
         try:
-            status = file.stat(follow_symlinks=False)
-        except OSError:
+            if isinstance(file, os.DirEntry):
+                status = file.stat(follow_symlinks=False)
+                attributes, tag = status.st_file_attributes, status.st_reparse_tag
+            else:
+                ((attributes, *_, tag, _, _, _),) = win32file.FindFilesW(long_path(file))
+        except (OSError, ValueError, pywintypes.error):
             return False
-        return status.st_reparse_tag in (stat.IO_REPARSE_TAG_SYMLINK, stat.IO_REPARSE_TAG_MOUNT_POINT)
+        # OneDrive's files are reparse points too, with other tags. Wine gives a link none.
+        links = stat.IO_REPARSE_TAG_SYMLINK, stat.IO_REPARSE_TAG_MOUNT_POINT, 0
+        return bool(attributes & stat.FILE_ATTRIBUTE_REPARSE_POINT) and tag & 0xFFFFFFFF in links
     return file.is_symlink() if isinstance(file, os.DirEntry) else os.path.islink(file)
 
 

@@ -29,6 +29,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     docs_root: str
     origin: str = ""
+    """Only a package's. Where a folder lay on its machine changes no index."""
     site: Site = Site()
     without_reference: list[str] = []
     fetched: dict[str, Fetched] = {}
@@ -37,7 +38,9 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def recipe_of(project: Project) -> Recipe:
-    return msgspec.convert(project, Recipe, from_attributes=True)
+    recipe = msgspec.convert(project, Recipe, from_attributes=True)
+    is_package = project.origin.startswith(f"{project.ecosystem}:")
+    return recipe if is_package else msgspec.structs.replace(recipe, origin="")
 
 
 def write_recipe(generation: Path, recipe: Recipe) -> None:

@@ -35,9 +35,13 @@ class Tree:
             )
 
     def nested_repository(self, folder: str, location: str) -> Repository:
-        repository = Repository(self.root / os.path.relpath(location, self.location))
+        repository = Repository(self._below_root(location))
         self._learn(repository, folder, "")
         return repository
+
+    def _below_root(self, location: str) -> Path:
+        """Spelt as the root is, and not as a long path."""
+        return self.root / os.path.relpath(location, self.location)
 
     def _learn(self, repository: Repository, folder: str, prefix: str) -> None:
         """Our `folder` is the repository's `prefix`."""
@@ -124,7 +128,6 @@ class Tree:
 
     def _target(self, folder: str, link: Entry) -> str:
         if is_link(link):
-            target = os.readlink(link).removeprefix("\\\\?\\")
-        else:
-            target = peek(link.path, MAX_LINK_BYTES).decode(errors="replace")
+            return os.path.realpath(self._below_root(link.path))
+        target = peek(link.path, MAX_LINK_BYTES).decode(errors="replace")
         return target if _ABSOLUTE.match(target) else folder + target

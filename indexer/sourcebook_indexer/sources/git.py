@@ -28,8 +28,8 @@ _FETCHED = "refs/remotes/origin/fetched"
 
 def open_repository(source: str, request: Request) -> Project:
     """A URL, or with a ref the folder of a repository."""
-    if os.path.isdir(top := os.path.realpath(os.path.expanduser(source))):
-        commit = check_out_local(Path(top), request.ref, request.scratch)
+    if os.path.isdir(top := os.path.expanduser(source)):
+        commit = check_out_local(Path(top).resolve(), request.ref, request.scratch)
     else:
         commit = check_out(source.removeprefix("git+"), request.ref, request.scratch)
     return replace(describe_folder(request.scratch, tests=request.tests), fingerprint=commit)

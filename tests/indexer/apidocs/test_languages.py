@@ -1,14 +1,12 @@
 """The reference of each language: what is in it, under which names, and how a comment is cut up."""
 
-import venv
-
 import pytest
 
 from sourcebook_indexer import build, open_bundle
 from sourcebook_indexer.apidocs.docstrings import markdown_rows, passages
 from sourcebook_indexer.search.docs_index import DocsIndex
 from sourcebook_indexer.symbols import conventions
-from tests.support import write_tree
+from tests.support import create_venv, write_tree
 
 DIALECT = '''\
 """Speaks to the samovar.
@@ -144,8 +142,7 @@ def test_an_installed_namespace_package_keeps_its_whole_name(tmp_path):
         "vault-1.0.dist-info/METADATA": "Name: vault\nVersion: 1.0\n",
     }
     files["vault-1.0.dist-info/RECORD"] = "".join(f"{path},,\n" for path in files)
-    venv.create(tmp_path / "venv", symlinks=True)
-    write_tree(next(tmp_path.glob("venv/lib/*/site-packages")), files)
+    write_tree(create_venv(tmp_path / "venv"), files)
     docs = build("python:vault", tmp_path / "bundle", python=str(tmp_path / "venv")).bundle.docs
     sections = docs.document("reference/api/cloud.vault.secrets._client").sections
     assert sections[1].anchor == "cloud.vault.secrets.SecretClient"

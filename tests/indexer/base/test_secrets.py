@@ -4,6 +4,7 @@ import base64
 import json
 import random
 import re
+import shutil
 import string
 import subprocess
 import zlib
@@ -16,7 +17,7 @@ from hypothesis import strategies as st
 
 from sourcebook_indexer.base.secrets import mask_secrets
 from tests.benchmarks.planted_secrets import planted_secrets
-from tests.support import serving, sourcebook, write_tree
+from tests.support import WINDOWS, link_folder, serving, sourcebook, write_tree
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -284,10 +285,12 @@ def test_no_secret_in_a_tree_reaches_any_byte_of_its_bundle(tmp_path):
         "sourcebook.yaml": f"docs: {{url: 'https://me:{secret}@tea.example/'}}\n",
     }
     root = write_tree(tmp_path / "teapot", files)
-    for name, target in {"notes.md": "../outside/notes.md", "doc": "../outside", "env.md": ".env"}.items():
+    link_folder(root / "doc", tmp_path / "outside")
+    for name, target in () if WINDOWS else [("notes.md", "../outside/notes.md"), ("env.md", ".env")]:
         (root / name).symlink_to(target)
     for arguments in (["init"], ["remote", "add", "origin", f"https://me:{secret}@github.com/acme/teapot"]):
-        subprocess.run(["git", "-C", root, *arguments], check=True, capture_output=True)
+        if shutil.which("git"):
+            subprocess.run(["git", "-C", root, *arguments], check=True, capture_output=True)
 
     done = sourcebook("index", root, "--out", tmp_path / "bundle")
     stored = [done.stdout.encode(), *readable_forms(tmp_path / "bundle")]

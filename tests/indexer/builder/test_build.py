@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sourcebook_indexer import SourcebookError, build, open_bundle
 from sourcebook_indexer.builder import stages
 from sourcebook_indexer.store.manifest import generations
-from tests.support import SOURCEBOOK, eventually, sourcebook, write_tree
+from tests.support import SOURCEBOOK, eventually, needs_symlinks, sourcebook, write_tree
 
 TEAPOT = {"docs/brew.md": "# Brew\n\nSteep the leaves.\n", "pot.go": "package pot\n", ".env": "KEY=1\n"}
 
@@ -106,6 +106,7 @@ def test_a_bundle_inside_its_project_changes_nothing(project, inside, monkeypatc
     assert (first.unchanged, second.unchanged) == (False, True)
 
 
+@needs_symlinks
 def test_links_within_the_tree_lead_to_files_that_appear_once(tmp_path, out):
     root = write_tree(tmp_path / "teapot", {"README.md": "# Teapot\n", "site/pages/brew.md": "# Brew\n"})
     links = {"docs": "site/pages", "site/pages/index.md": "../../README.md", "BREW.md": "docs/brew.md"}

@@ -1,16 +1,25 @@
 import json
+import os
 import shutil
 import subprocess
-import sys
 from types import SimpleNamespace
 
 import pytest
 
 from sourcebook_indexer import SourcebookError, build
 from sourcebook_indexer.library.loader import Loader
-from sourcebook_indexer.store.manifest import generations
+from sourcebook_indexer.store.manifest import LOCK, generations
 from sourcebook_indexer.store.naming import newest_first
-from tests.support import eventually, serving, sourcebook, write_tree
+from tests.support import (
+    VENV_PYTHON,
+    create_venv,
+    eventually,
+    link_folder,
+    needs_git,
+    serving,
+    sourcebook,
+    write_tree,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -102,8 +111,22 @@ def test_list_and_remove(project, library):
 def test_what_a_killed_first_build_left_can_be_removed(project, library):
     build(project)
     (library / "teapot@dev/manifest.json").unlink()
+    (library / "teapot@dev" / LOCK).touch()  # On Windows only a killed build leaves it.
     sourcebook("remove", "teapot")
     assert list(library.iterdir()) == []
+
+
+def test_removing_a_link_spares_the_bundle_that_it_leads_to(project, library):
+    bundle = build(project, "elsewhere").bundle
+    link_folder(library / "teapot@dev", bundle.folder.absolute())
+    sourcebook("remove", "teapot")
+    assert labels(Loader(["elsewhere"])) == ["teapot@dev"]
+
+
+def test_the_variable_lists_folders_as_path_does(project, tmp_path):
+    folders = [str(build(project, tmp_path / name, name=name).bundle.folder) for name in ("cup", "pot")]
+    listed = sourcebook("list", env={"SOURCEBOOK_INDEX": os.pathsep.join(folders)}).stdout
+    assert "cup@dev" in listed and "pot@dev" in listed
 
 
 def test_info_checks_the_bundle_that_was_named(project, library):
@@ -114,7 +137,7 @@ def test_info_checks_the_bundle_that_was_named(project, library):
         assert sourcebook("info", name).stdout.startswith(label)
     assert "Did you mean one of: teapot@" in sourcebook("info", "teapo", status=2).stderr
     (library / "teapot@2/manifest.json").write_text("{")
-    assert "teapot@2/manifest.json" in sourcebook("info", "teapot", status=2).stderr
+    assert str(library / "teapot@2/manifest.json") in sourcebook("info", "teapot", status=2).stderr
 
 
 def test_the_default_is_build_and_then_the_library(project, tmp_path):
@@ -183,6 +206,7 @@ def test_a_server_notices_bundles_come_and_go(project):
         eventually(lambda: "teapot" not in server.call("docs__list_projects"))
 
 
+@needs_git
 def test_a_distribution_two_tags_and_a_folder_are_served_after_their_sources_are_gone(project, tmp_path):
     def git(*arguments):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
@@ -195,16 +219,15 @@ def test_a_distribution_two_tags_and_a_folder_are_served_after_their_sources_are
         git("add", ".")
         git("commit", "-m", tag)
         git("tag", tag)
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
     write_tree(
-        next(tmp_path.glob("env/lib/*/site-packages")),
+        create_venv(tmp_path / "env"),
         {
             "click/__init__.py": 'raise SystemExit\n\n\ndef echo(text):\n    """Steep and print."""\n',
             "click-0.3.dist-info/METADATA": "Metadata-Version: 2.1\nName: click\nVersion: 0.3\n\nOld.\n",
             "click-0.3.dist-info/RECORD": "click/__init__.py,,\nclick-0.3.dist-info/METADATA,,\n",
         },
     )
-    sourcebook("index", "python:click", "--python", "env/bin/python")
+    sourcebook("index", "python:click", "--python", f"env/{VENV_PYTHON}")
     for tag in ("v1.10", "v1.9"):
         sourcebook("index", (tmp_path / "kettle").as_uri(), "--ref", tag)
     sourcebook("index", project)

@@ -7,7 +7,7 @@ import pytest
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import MAX_FILE_BYTES, Omission, Reason, Role, UncertainText
 from sourcebook_indexer.project.stored_text import read_file
-from tests.support import write_tree
+from tests.support import needs_symlinks, not_on_windows, write_tree
 
 SOURCE, DOCUMENT = Role.SOURCE, Role.DOCUMENT
 TITLED = "Passwords\n=========\n\nHow they are stored.\n"
@@ -164,6 +164,7 @@ def test_a_project_of_plain_text_guides_keeps_them(root, fates):
     assert fates(root) == {"descaling.txt": DOCUMENT, "names.txt": Reason.OTHER, "passwords.txt": Reason.KEY}
 
 
+@not_on_windows("it has no pipes in folders, and no line breaks in names")
 def test_links_pipes_and_odd_names_are_recorded_and_never_opened(root, fates):
     write_tree(root, {"pkg/a.py": "", ".env": "", "../outside/b.md": "", "two\nlines.md": ""})
     links = {
@@ -188,6 +189,7 @@ def test_links_pipes_and_odd_names_are_recorded_and_never_opened(root, fates):
     }
 
 
+@not_on_windows("a mode does not bar reading there")
 def test_what_cannot_be_read_is_recorded(describe):
     with tempfile.TemporaryDirectory() as folder:
         root = write_tree(Path(folder), {"docs/a.md": "", "shut.py": ""})
@@ -238,6 +240,7 @@ def test_reading_gives_one_form(root, describe, content, stored):
     assert read_file(file) == stored
 
 
+@needs_symlinks
 def test_a_file_that_changes_after_discovery_is_left_out(root, describe):
     gone, grown, swapped = describe(write_tree(root, {"a.py": "", "b.py": "", "c.py": ""})).files
     write_tree(root, {"b.py": b"x" * (MAX_FILE_BYTES + 1), "../private": "text"})

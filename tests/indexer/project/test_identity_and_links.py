@@ -45,7 +45,7 @@ def clone(root, commit, git):
 )
 def test_the_declared_version_is_found(root, describe, files, version):
     project = describe(write_tree(root, files))
-    assert (project.name, project.version, project.origin) == ("teapot", version, str(root))
+    assert (project.name, project.version, project.origin) == ("teapot", version, root.as_posix())
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason, Role
-from tests.support import write_tree
+from tests.support import not_on_windows, write_tree
 
 FOLDERS = ["", "a/", "b/", "a/b/", "a/b/a/", "b/a.c/"]
-NAMES = ["a.c", "ab.c", "b.h", "A.c", "1.c", "é.c", "a b.c", "[a].c", "#a.c", "!a.c", "-.c"]
+NAMES = ["a.c", "ab.c", "b.h", "C.c", "1.c", "é.c", "a b.c", "[a].c", "#a.c", "!a.c", "-.c"]
 FILES = [folder + name for folder in FOLDERS for name in NAMES if folder + name != "b/a.c"]
 WORDS = r"""
     a b * ** *** *.c a* **.c ?.c ??.c a.c é.c {a,b}.c #a.c \[a].c \#a.c \!a.c
@@ -109,6 +109,7 @@ def test_without_git_a_repository_still_indexes_and_says_what_is_missing(root, c
     assert "git is missing" in project.notes[0]
 
 
+@not_on_windows("its trap is a shell script")
 def test_a_trees_git_configuration_runs_no_program(root, commit, git, describe):
     commit(root, {".gitattributes": "a.py filter=a=b\nb.py filter=c\n", "a.py": "1", "b.py": "1"})
     marker = root.parent / "ran"

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from unicodedata import normalize
 
 import pytest
@@ -16,7 +15,7 @@ from sourcebook_indexer.project.model import Reason, Role
 from sourcebook_indexer.project.remotes import parse_remote
 from sourcebook_indexer.store.home import folders_named
 from tests.indexer.sources.test_releases import pack
-from tests.support import link_folder, serving, sourcebook, write_tree
+from tests.support import link_folder, not_on_windows, serving, sourcebook, write_tree
 
 COMPOSED, DECOMPOSED = (normalize(form, "thé") for form in ("NFC", "NFD"))
 AWKWARD = [
@@ -143,7 +142,6 @@ def test_links_that_were_checked_out_as_plain_files_are_still_links(root, git, d
     }
 
 
-@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has junctions")
 def test_a_junction_is_a_link(root, tmp_path, fates):
     write_tree(tmp_path, {"outside/a.md": "# A", "teapot/pages/b.md": "# B"})
     link_folder(root / "out", tmp_path / "outside")
@@ -162,7 +160,8 @@ def test_a_tracked_file_is_named_as_git_names_it_where_the_disk_folds_names(root
 def test_the_library_keeps_apart_what_a_disk_would_not(root, tmp_path, monkeypatch):
     monkeypatch.setenv("SOURCEBOOK_HOME", str(library := tmp_path / "library"))
     write_tree(root, {"a.md": "# A"})
-    labels = ["Tea@1", "tea@1", "tea@1.", "aux.js@1", f"{COMPOSED}@1", f"{DECOMPOSED}@1", f"{'t' * 240}@1"]
+    long_name = "t" * (240 - len(str(library)))
+    labels = ["Tea@1", "tea@1", "tea@1.", "aux.js@1", f"{COMPOSED}@1", f"{DECOMPOSED}@1", f"{long_name}@1"]
     for label in labels * 2:
         name, version = label.split("@")
         assert [build(root, name=name, version=version).bundle.folder] == folders_named(label)
@@ -172,7 +171,7 @@ def test_the_library_keeps_apart_what_a_disk_would_not(root, tmp_path, monkeypat
     assert build(root, name="tea", version="1").unchanged
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="no release wrote a library on Windows")
+@not_on_windows("no release wrote a library on Windows")
 def test_a_folder_that_a_release_named_is_rebuilt_in_place(root, tmp_path, monkeypatch):
     monkeypatch.setenv("SOURCEBOOK_HOME", str(tmp_path))
     folder = build(write_tree(root, {"a.md": "# A"}), tmp_path / "aux.js@1.", name="aux.js", version="1.")

@@ -2,7 +2,7 @@ import pytest
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason, Role
-from tests.support import write_tree
+from tests.support import link_folder, write_tree
 
 ALIAS_BOMB = "code:\n  include:\n    - &a0 [x, x]\n" + "".join(
     f"    - &a{level + 1} [{', '.join([f'*a{level}'] * 9)}]\n" for level in range(30)
@@ -53,7 +53,7 @@ def test_options_outrank_settings(root, describe):
 )
 def test_a_mistake_is_named(root, describe, settings, message):
     write_tree(root, {"sourcebook.yaml": settings, "../outside/a.yaml": ""})
-    (root / "link").symlink_to("../outside")
+    link_folder(root / "link", root.with_name("outside"))
     with pytest.raises(SourcebookError) as refusal:
         describe(root)
     assert message in str(refusal.value)

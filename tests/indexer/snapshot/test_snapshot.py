@@ -6,6 +6,7 @@ from sourcebook_indexer.base.errors import NotFound, SourcebookError
 from sourcebook_indexer.grep.selection import SelectedFiles
 from sourcebook_indexer.project.model import Role
 from sourcebook_indexer.snapshot.files import FILES, PATHS, TEXT
+from tests.support import link_folder, write_tree
 
 PATHS_IN_ORDER = [
     ".hidden.py",
@@ -50,8 +51,8 @@ def test_entries(snapshot):
 
 def test_without_hides_tails_of_private_paths(snapshot, tmp_path):
     assert snapshot.without([Path("/srv/teapot.py"), Path("/srv/brew.c")]) is snapshot
-    (tmp_path / "link").symlink_to("/srv/pot/deep/thé.py")
-    view = snapshot.without([Path("/srv/pot/deep/brew.h"), tmp_path / "link"])
+    link_folder(tmp_path / "link", write_tree(tmp_path / "pot/deep", {"thé.py": ""}))
+    view = snapshot.without([Path("/srv/pot/deep/brew.h"), tmp_path / "link/thé.py"])
     assert set(snapshot.paths()) - set(view.paths()) == {"pot/deep/brew.h", "pot/deep/thé.py"}
     assert list(view.entries("pot")) == ["brew.c", "brew.md"]
     assert list(SelectedFiles(view, "pot").paths()) == ["pot/brew.c", "pot/brew.md"]

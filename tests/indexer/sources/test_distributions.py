@@ -1,7 +1,6 @@
 import json
 import re
 import sys
-import venv
 
 import pytest
 
@@ -10,7 +9,7 @@ from sourcebook_indexer.project.model import Reason, Role
 from sourcebook_indexer.project.stored_text import read_file
 from sourcebook_indexer.sources.installed import Installed
 from sourcebook_indexer.sources.openers import open_source
-from tests.support import write_tree
+from tests.support import VENV_PYTHON, create_venv, link_folder, write_tree
 
 METADATA = """Metadata-Version: 2.1
 Name: Tea_Pot
@@ -28,7 +27,7 @@ Description-Content-Type: text/markdown; charset=UTF-8
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop") / ".venv"
-    venv.create(folder, symlinks=True)
+    packages = create_venv(folder)
     trap = f"import pathlib; pathlib.Path({str(folder / 'ran')!r}).touch()"
     owned = {"pot/__init__.py": trap, "pot/tests/test_a.py": "", "shared/lid.py": "", "pot.pth": trap}
     checkout = write_tree(folder.parent / "my cup", {"cup.py": "", "docs/use.md": ""})
@@ -45,12 +44,12 @@ def environment(tmp_path_factory):
         "spoon-2.egg-info/PKG-INFO": "Name: spoon\nVersion: 2\n",
         "spoon/stir.py": "",
     }
-    write_tree(next(folder.glob("lib/*/site-packages")), owned | others)
+    write_tree(packages, owned | others)
     return folder
 
 
 def test_a_distribution_is_read_without_running_any_of_it(environment):
-    with open_source("python:TEA.pot", python=str(environment / "bin/python")) as project:
+    with open_source("python:TEA.pot", python=str(environment / VENV_PYTHON)) as project:
         assert (project.name, project.version, project.origin) == ("tea-pot", "1.10", "python:tea-pot")
         assert [file.path for file in project.files] == ["README.md", "pot/__init__.py", "shared/lid.py"]
         assert read_file(project.files[0]).decode() == "# Thé\n\n    indented\n"
@@ -65,7 +64,7 @@ def test_an_editable_install_is_read_from_its_folder(environment, describe):
 
 
 def test_an_environment_may_share_its_name_with_a_program(environment, describe, monkeypatch, tmp_path):
-    (tmp_path / "env").symlink_to(environment)
+    link_folder(tmp_path / "env", environment)
     monkeypatch.chdir(tmp_path)
     assert describe("python:spoon", python="env").version == "2"
 

@@ -7,7 +7,7 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.sources.installed import Installed
 from sourcebook_indexer.sources.manifests import project_around
 from sourcebook_indexer.sources.namesakes import release_folder
-from tests.support import sourcebook, write_tree
+from tests.support import link_folder, sourcebook, write_tree
 
 
 def node(folder, name, version, files=(), **fields):
@@ -29,11 +29,6 @@ def crate(folder, name, version, more=""):
     return {f"{folder}/Cargo.toml": manifest, f"{folder}/src/lib.rs": "pub fn brew() {}"}
 
 
-def link(path, target):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.symlink_to(target)
-
-
 def labels(packages):
     return [package.label for package in packages]
 
@@ -45,6 +40,7 @@ def _own_machine(root, tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for name in ("HOME", "SOURCEBOOK_HOME", "GOMODCACHE", "CARGO_HOME", "POETRY_CACHE_DIR", "WORKON_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
 
 
 NPM = (
@@ -101,9 +97,9 @@ def test_a_pnpm_workspace_is_read_through_its_links(root):
         | node(f"{store}/pot@3.0.0/node_modules/pot", "pot", "3.0.0")
         | node(f"{store}/lid@4.0.0/node_modules/lid", "lid", "4.0.0"),
     )
-    link(root / "apps/a/web/node_modules/pot", root / store / "pot@3.0.0/node_modules/pot")
-    link(root / "apps/a/web/node_modules/ui", root / "apps/ui")
-    link(root / store / "pot@3.0.0/node_modules/lid", root / store / "lid@4.0.0/node_modules/lid")
+    link_folder(root / "apps/a/web/node_modules/pot", root / store / "pot@3.0.0/node_modules/pot")
+    link_folder(root / "apps/a/web/node_modules/ui", root / "apps/ui")
+    link_folder(root / store / "pot@3.0.0/node_modules/lid", root / store / "lid@4.0.0/node_modules/lid")
     top = Installed(root)
     assert top.direct() == (top.find("pot"), {})
     assert top.provider("npm", "lid", top.find("pot")[0]).label == "lid@4.0.0"

@@ -34,7 +34,7 @@ def test_a_ref_is_fetched_and_cleared_away(upstream, git, ref, version, text):
     if isinstance(ref, int):
         ref = git(upstream, "rev-parse", "release/next")[:ref]
     with open_source(upstream.as_uri(), ref=ref) as project:
-        assert (project.name, project.version, project.origin) == ("kettle", version, str(upstream))
+        assert (project.name, project.version, project.origin) == ("kettle", version, upstream.as_posix())
         assert [read_file(file) for file in project.files if file.path == "a.py"] == [text]
     assert not project.root.exists()
 

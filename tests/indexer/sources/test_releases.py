@@ -16,7 +16,7 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.project.model import Reason
 from sourcebook_indexer.sources import archive
 from sourcebook_indexer.sources.installed import Installed
-from tests.support import write_tree
+from tests.support import WINE, write_tree
 
 WHEEL = {
     "tea/pot.py": "def brew(): ...",
@@ -80,7 +80,9 @@ def _own_library(root, tmp_path, monkeypatch):
 )
 def test_an_archive_is_the_release_that_it_holds(root, describe, name, files, identity, path):
     project = describe(pack(root / name, files))
-    assert f"{project.origin} {project.name}@{project.version}" == identity.format(file=root / name)
+    assert f"{project.origin} {project.name}@{project.version}" == identity.format(
+        file=(root / name).as_posix()
+    )
     assert path in [file.path for file in project.files]
 
 
@@ -156,6 +158,7 @@ def test_a_python_version_is_fetched_as_a_wheel_and_never_built(root, describe, 
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+@pytest.mark.skipif(WINE, reason="Node opens no connection under Wine")
 def test_an_npm_version_is_fetched_with_the_users_settings_and_runs_no_script(
     root, site, describe, monkeypatch
 ):

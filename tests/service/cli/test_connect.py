@@ -11,7 +11,7 @@ from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_service.cli.client_file import add_settings
 from sourcebook_service.clients import CLIENTS, Target, snippet
 from tests.service.mcp.teapot import message
-from tests.support import sourcebook, write_tree
+from tests.support import WINDOWS, sourcebook, write_tree
 
 URL = "http://tea.example:8080/mcp"
 
@@ -173,15 +173,16 @@ def test_writing_again_changes_the_connection_and_keeps_the_user_s_additions(tmp
 @pytest.mark.parametrize(("mark", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_writing_keeps_a_link_its_target_s_mode_and_toml_s_comments(tmp_path, mark, line_end):
     mine = mark + '# mine\nmodel = "o"\n\n[mcp_servers.other] # too\ncommand = "x"\n'.replace("\n", line_end)
-    target = write_tree(tmp_path, {"real.toml": mine}) / "real.toml"
+    target = file = write_tree(tmp_path, {"real.toml": mine}) / "real.toml"
     target.chmod(0o600)
-    (tmp_path / "config.toml").symlink_to(target)
-    add_settings(tmp_path / "config.toml", CLIENTS["codex"].settings(Target(url=URL)))
+    if not WINDOWS:
+        (file := tmp_path / "config.toml").symlink_to(target)
+    add_settings(file, CLIENTS["codex"].settings(Target(url=URL)))
     text = target.read_bytes().decode()
     assert text.startswith(mine) and text.count(line_end) == text.count("\n")
     assert (server_of("codex", text.removeprefix(mark)), target.stat().st_mode & 0o777) == (
         {"url": URL},
-        0o600,
+        0o666 if WINDOWS else 0o600,
     )
 
 
