@@ -59,7 +59,9 @@ class Repository:
 
     def ours(self, index):
         found = (index.search(query["query"], 10).hits for query in self.queries)
-        return self.judged([(hit.path, *hit.chunk[:2]) for hit in hits] for hits in found)
+        return self.judged(
+            [(hit.path, hit.chunk.first_line, hit.chunk.last_line) for hit in hits] for hits in found
+        )
 
     def weighted(self, change):
         weights, table = replace(CODE_WEIGHTS, **change), self.bundle.symbols

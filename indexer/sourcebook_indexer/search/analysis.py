@@ -26,6 +26,7 @@ _MARKS = f"{_SILENT}\u0900-\u0963\u0981-\u0dff"
 _FLAG, _SIGNS = r"(?:(?<![\w-])--?)?", r"(?:(?:\+\+|#)(?!\w))?"
 _ASCII_WORD = lazy_regex(rf"{_FLAG}\w+(?:[-.']\w+)*{_SIGNS}", re.ASCII)
 _PIECE = lazy_regex(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[\d+#]*|[A-Z]?[^A-Z_.\-]+")
+_STEP = lazy_regex(r"[.:(/\\]")
 _CLITIC = lazy_regex(r"(?:n't|'(?:s|d|m|ll|re|ve))$", re.IGNORECASE)
 _LETTERS = str.maketrans("’ıłŁøØđĐðÐىیک", "'ilLoOdDdDييك") | str.maketrans({"æ": "ae", "œ": "oe"})
 
@@ -84,7 +85,7 @@ def definition_term(name: str) -> str:
 
 def last_name(heading: str) -> str:
     """`get` of `httpx.Client.get` or `Client::get`, and `url` of the parameter `Client.get(url)`."""
-    return re.split(r"[.:(/\\]", heading.removesuffix(")"))[-1] or heading
+    return _STEP.split(heading.removesuffix(")"))[-1] or heading
 
 
 def is_unspaced(word: str) -> bool:

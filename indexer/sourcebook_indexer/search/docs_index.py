@@ -64,7 +64,7 @@ class DocsIndex(Index):
         numbers = (ranking.sections > least).nonzero()[0]
         pages = self.pages_of_units[numbers]
         scores = ranking.sections[numbers] * (ranking.priors * self._is_api)[pages]
-        order = np.argsort(-scores, kind="stable")[: min(np.count_nonzero(scores), MOST_DEFINITIONS)]
+        order = (-scores).argsort(kind="stable")[: min(np.count_nonzero(scores), MOST_DEFINITIONS)]
         return list(zip(scores[order].tolist(), repeat(self), pages[order].tolist(), numbers[order].tolist()))
 
     def _priors(self, filters: Filters, with_history: bool) -> Scores:

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from math import log
+from operator import index as as_int
 from operator import itemgetter
 
 import numpy as np
@@ -77,27 +78,27 @@ class Ranking:
 
     def candidates(self, originals: Sequence[int]) -> Iterator[Candidate]:
         """Each page that scores, best first. Of those with the same original only one comes."""
-        starts, sections, totals, seen = self.index.starts, self.sections, self.totals(), set()
-        best_page, numbers = totals.argmax, totals.data
-        while (score := numbers[page := int(best_page())]) > 0:
-            numbers[page] = 0
+        starts, sections, seen = self.index.starts, self.sections, set()
+        for page, score in descending(self.totals(), 0):
             if originals[page] not in seen:
                 seen.add(originals[page])
-                first, end = starts[page], starts[page + 1]
-                yield score, self, page, first + int(sections[first:end].argmax())
+                first = starts[page]
+                yield score, self, page, first + as_int(sections[first : starts[page + 1]].argmax())
 
     def runners_up(self, page: int, best: int, limit: int) -> list[int]:
         """The page's other sections that have this share of the best one's score, best first."""
-        first, found = self.index.starts[page], []
+        first = self.index.starts[page]
         scores = self.sections[first : self.index.starts[page + 1]].copy()
-        numbers = scores.data
-        least, numbers[best - first] = self.index.weights.runner_up * numbers[best - first], 0
-        for _ in range(limit):
-            if numbers[number := int(scores.argmax())] <= least:
-                break
-            numbers[number] = 0
-            found.append(first + number)
-        return found
+        least, scores[best - first] = self.index.weights.runner_up * self.sections.item(best), 0
+        return [first + number for number, _ in islice(descending(scores, least), limit)]
+
+
+def descending(scores: Scores, least: float) -> Iterator[tuple[int, float]]:
+    """The places and values of those above `least`, each set to 0 as it comes. Few are ever asked for."""
+    best, values = scores.argmax, scores.data
+    while (score := values[place := as_int(best())]) > least:
+        values[place] = 0
+        yield place, score
 
 
 def rank(indexes: Sequence[Index], query: Query, priors: Sequence[Scores]) -> list[Ranking]:
@@ -106,12 +107,13 @@ def rank(indexes: Sequence[Index], query: Query, priors: Sequence[Scores]) -> li
         return [Ranking(indexes[0], query, query.terms, priors[0])]
     found = [[index.postings(term) for term in query.terms] for index in indexes]
     holders = np.array([[each.count if each else 0 for each in row] for row in found], np.intp)
-    common = idf(holders.sum(axis=0), sum(index.unit_count for index in indexes))
-    rankings = []
-    for index, own, prior in zip(indexes, holders, priors, strict=True):
-        weights = (common / idf(own, index.unit_count)) ** index.weights.rarity * list(query.terms.values())
-        rankings.append(Ranking(index, query, dict(zip(query.terms, weights.tolist(), strict=True)), prior))
-    return rankings
+    sizes = np.array([[index.unit_count] for index in indexes])
+    weights = (idf(holders.sum(axis=0), sizes.sum()) / idf(holders, sizes)) ** indexes[0].weights.rarity
+    weights *= list(query.terms.values())
+    return [
+        Ranking(index, query, dict(zip(query.terms, own, strict=True)), prior)
+        for index, own, prior in zip(indexes, weights.tolist(), priors, strict=True)
+    ]
 
 
 def add_guesses(rankings: Sequence[Ranking], guessed: Sequence[Ranking]) -> None:

@@ -21,10 +21,10 @@ from sourcebook_indexer.search.analysis import stem, words
 from sourcebook_indexer.search.index.reader import Index
 from sourcebook_indexer.search.query import Query, Word, read_word
 from sourcebook_indexer.search.ranking import (
-    Candidate,
     Needles,
     Ranking,
     add_guesses,
+    descending,
     excerpt,
 )
 from sourcebook_indexer.search.weights import CODE_WEIGHTS, CodeWeights, Scores
@@ -45,7 +45,7 @@ _FOLDERS_OWN_FILE = re.compile(r"/(?:mod|index|__init__)$")
 _COMMENT = re.compile(r"\s*(?://|/\*|\*|# )")
 
 
-class Chunk(NamedTuple):
+class Chunk(msgspec.Struct, frozen=True, gc=False):
     first_line: int
     last_line: int
     name: str
@@ -83,6 +83,7 @@ class CodeIndex(Index):
         self._lines, self._last_lines, self._offsets, self._names, bodies = read_columns(
             self._parts[CHUNKS], 5
         )
+        self._name_part, self._text_part = self._parts[NAMES], self._parts[TEXT]
         self._chunk_priors = (1 + np.array(bodies, np.float32)) ** np.float32(weights.body)
 
     def has(self, word: Word, snapshot: Snapshot) -> bool:
@@ -113,8 +114,8 @@ class CodeIndex(Index):
         ranking = self._rank(query, priors)
         if guesses:
             add_guesses([ranking], [self._rank(guesses, priors)])
-        chosen = islice(ranking.candidates(range(self.page_count)), limit)
-        return FoundCode(list(map(self._hit, chosen)), query, guesses)
+        chosen = islice(descending(ranking.totals(), 0), limit)
+        return FoundCode([self._hit(ranking, page, score) for page, score in chosen], query, guesses)
 
     def _selected(self, view: Snapshot, path: str, globs: Sequence[str]) -> Scores:
         # A search with no filter should not wait for RE2 to be imported.
@@ -128,9 +129,9 @@ class CodeIndex(Index):
     def _rank(self, query: Query, priors: Scores) -> Ranking:
         ranking = Ranking(self, query, query.terms, priors)
         totals = ranking.totals()
-        leading = np.argpartition(-totals, min(LEADING_FILES, len(totals) - 1))[:LEADING_FILES]
-        if top := float(totals.max()):
-            self._look_closer(ranking, query, leading[totals[leading] > 0].tolist(), top)
+        leading = (-totals).argpartition(min(LEADING_FILES, len(totals) - 1))[:LEADING_FILES].tolist()
+        if top := max(map(totals.item, leading)):
+            self._look_closer(ranking, query, filter(totals.item, leading), top)
         is_alone = len(query.words) == 1
         names = [word for word in query.words if is_alone or word.wholes or word.typed.istitle()]
         gain = (top or 1) * (self.weights.exact if is_alone else self.weights.definition)
@@ -141,25 +142,23 @@ class CodeIndex(Index):
                 ranking.sections[chunk] += gain * (self.weights.exact_chunk if is_alone else 1) / place
         return ranking
 
-    def _look_closer(self, ranking: Ranking, query: Query, pages: list[int], top: float) -> None:
+    def _look_closer(self, ranking: Ranking, query: Query, pages: Iterable[int], top: float) -> None:
         """Adds what is too dear to work out for every file."""
         weights = self.weights
         asked = {piece for word in query.words if not word.is_stop for piece in word.pieces}
         asked |= {stem(first.lower + second.lower) for first, second in pairwise(query.words)}
         starts, by_folder = _beginnings(asked), top * weights.whole_folder / len(query.words) ** 0.5
-        gains = []
+        paths, sections, totals = self._table.snapshot.names, ranking.sections.data, ranking.pages.data
         for page in pages:
-            name, folders = _path_terms(self._table.snapshot.names[page])
-            scores = ranking.sections[self.starts[page] : self.starts[page + 1]].copy()
-            scores.sort()
-            gain = weights.further_chunks * sum(scores[-3:-1].tolist()) + by_folder * len(folders & asked)
+            name, folders = _path_terms(paths[page])
+            scores = sorted(filter(None, sections[self.starts[page] : self.starts[page + 1]]))
+            gain = weights.further_chunks * sum(scores[-3:-1]) + by_folder * len(folders & asked)
             for term, beginnings in name:
                 if term not in starts and asked.isdisjoint(beginnings):
                     break
             else:
                 gain += top * weights.whole_file_name * bool(name)
-            gains.append(gain)
-        ranking.pages[pages] += gains
+            totals[page] += gain
 
     def _definitions(self, typed: str) -> Iterator[tuple[int, int]]:
         """The best few files that define a name, each with the chunk that does."""
@@ -170,36 +169,35 @@ class CodeIndex(Index):
                 seen.add(page)
                 yield page, bisect_right(self._lines, found.symbol.line, *self.starts[page : page + 2]) - 1
 
-    def _hit(self, candidate: Candidate) -> CodeHit:
+    def _hit(self, ranking: Ranking, page: int, score: float) -> CodeHit:
         """Words gather in comments and declarations, so a chunk that does some work is preferred."""
-        score, ranking, page, _ = candidate
         weights, first, stop = self.weights, self.starts[page], self.starts[page + 1]
-        array = ranking.sections[first:stop] * self._chunk_priors[first:stop]
-        # The zero at the end stands beside the last chunk, and at index -1 beside the first.
-        own = [*array.tolist(), 0.0]
-        best, *others = array.argsort()[: -STRONG_CHUNKS - 1 : -1].tolist()
-        start = end = best
-        least, offsets = weights.joining * own[best], self._offsets[first : stop + 1]
-        while own[end + 1] > least and offsets[end + 2] - offsets[start] <= HIT_BYTES:
+        scores = ranking.sections[first:stop] * self._chunk_priors[first:stop]
+        own, offsets = scores.data, self._offsets[first : stop + 1]
+        best = start = end = int(scores.argmax())
+        top, own[best] = own[best], 0
+        least = weights.joining * top
+        while end + 1 < len(own) and own[end + 1] > least and offsets[end + 2] - offsets[start] <= HIT_BYTES:
             end += 1
-        while own[start - 1] > least and offsets[end + 1] - offsets[start - 1] <= HIT_BYTES:
+        while start and own[start - 1] > least and offsets[end + 1] - offsets[start - 1] <= HIT_BYTES:
             start -= 1
+        others = []
+        for at, _ in islice(descending(scores, weights.runner_up * top), STRONG_CHUNKS - 1):
+            if not start <= at <= end:
+                others.append(self.chunk(first + at))
+                if len(others) == RUNNERS_UP:
+                    break
         chunk = self.chunk(first + best)
         lines = _telling_lines(chunk, self.text(first + best), ranking.needles)
-        others = [
-            first + at for at in others if own[at] > weights.runner_up * own[best] and not start <= at <= end
-        ]
         whole = Chunk(self._lines[first + start], self._last_lines[first + end], chunk.name)
-        return CodeHit(
-            self._table.snapshot.names[page], whole, lines, list(map(self.chunk, others[:RUNNERS_UP])), score
-        )
+        return CodeHit(self._table.snapshot.names[page], whole, lines, others, score)
 
     def chunk(self, number: int) -> Chunk:
-        name = self._parts[NAMES].read(self._names[number], self._names[number + 1])
+        name = self._name_part.read(self._names[number], self._names[number + 1])
         return Chunk(self._lines[number], self._last_lines[number], str(name, "utf-8", "replace"))
 
     def text(self, chunk: int) -> str:
-        return str(self._parts[TEXT].read(self._offsets[chunk], self._offsets[chunk + 1]), "utf-8", "replace")
+        return str(self._text_part.read(self._offsets[chunk], self._offsets[chunk + 1]), "utf-8", "replace")
 
 
 @lru_cache(4096)

@@ -10,7 +10,7 @@ from sourcebook_indexer.search.index.whoosh_reader import WhooshReader, unit_typ
 from sourcebook_indexer.search.weights import Numbers, Weights
 from sourcebook_indexer.store.parts import Parts
 
-REMEMBERED_TERMS = 4096
+REMEMBERED_TERMS = 16384
 
 
 class Index:

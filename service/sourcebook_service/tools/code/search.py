@@ -83,8 +83,9 @@ def search_code(context: Context, arguments: CodeSearchArguments) -> CodeSearchR
     marker = context.highlights and query.marker()
     for hit in found.hits:
         lines = [HitLine(line, text, marker.spans(text) if marker else ()) for line, text in hit.lines]
-        others = [Extent(*chunk) for chunk in hit.runners_up]
-        result.hits.append(SourceHit(*hit.chunk, hit.path, lines, others, hit.score))
+        others = [Extent(each.first_line, each.last_line, each.name) for each in hit.runners_up]
+        extent = hit.chunk.first_line, hit.chunk.last_line, hit.chunk.name
+        result.hits.append(SourceHit(*extent, hit.path, lines, others, hit.score))
     while len(result.hits) > 1 and byte_length(_render(result)) > context.room(SHORT_REPLY_BYTES):
         result.hits.pop()
         result.notice = Notice(f"Showing {len(result.hits)} of {len(found.hits)} hits to fit")
