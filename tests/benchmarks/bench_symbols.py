@@ -43,7 +43,10 @@ def look_ups(corpus, bundle, tree):
     ripgrep(corpus, tree, common[0])
     with serving("--index", bundle) as server:
         connection = Connection(server.url)
-        ours = {name: elapsed_ms(define, connection, name) for name in (*sampled, *common)}
+        ours = {name: elapsed_ms(find, connection, name) for name in (*sampled, *common)}
+        asked = [(name, typed) for name in sampled for typed in slips(name)]
+        mended = sum(bool(re.search(rf"\b{name}\b", define(connection, typed))) for name, typed in asked)
+    yield Row(f"Slips that lead to their name, {corpus}", mended, "slips", len(asked), "", True)
     theirs = {name: elapsed_ms(ripgrep, corpus, tree, name) for name in ours}
     for kind, names in ("drawn names", sampled), ("very common names", common):
         for label, share in ("p50", 0.5), ("p95", 0.95):
@@ -62,8 +65,20 @@ def sampled_names(snapshot, corpus):
     return sorted(names - set(COMMON_NAMES[corpus]))
 
 
+def slips(name):
+    """A letter too many, one too few, two swapped, and the other way of joining words."""
+    at = random.Random(name).randrange(len(name) - 1)
+    before, here, after = name[:at], name[at : at + 2], name[at + 2 :]
+    joined = name.title().replace("_", "") if "_" in name else re.sub(r"\B(?=[A-Z])", "_", name).lower()
+    return {before + middle + after for middle in (f"q{here}", here[1], here[::-1])} - {name} | {joined}
+
+
 def define(connection, name):
-    reply = connection.call("code__symbols", name=name)
+    return connection.call("code__symbols", name=name)
+
+
+def find(connection, name):
+    reply = define(connection, name)
     assert name in reply and not reply.startswith("Error:"), reply
 
 

@@ -16,12 +16,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from math import log
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sourcebook_indexer.grep.features import BLOCK_FEATURES, FEATURES, Wanted, all_features
+from sourcebook_indexer.grep.features import BLOCK_FEATURES, FEATURES, Wanted, grams
 from sourcebook_indexer.grep.planner import Requirement
 from sourcebook_indexer.snapshot.files import Snapshot
 from sourcebook_indexer.store.parts import Parts
@@ -70,11 +71,19 @@ class Signatures:
         starts: Numbers = blocks * self.block_bytes + self._table.take(blocks + blocks)
         return starts
 
-    def chunks_containing(self, literal: str) -> tuple[Numbers, Numbers]:
-        """The starts and the ends of the chunks that may hold the literal."""
-        requirement = Requirement([[bytes([byte]) for byte in literal.encode()]] if literal else [])
-        firsts = np.flatnonzero(self.chunks(all_features(requirement))) * CHUNK_BLOCKS
-        return self.starts(firsts), self.starts(firsts + CHUNK_BLOCKS)
+    def blocks_like(self, word: str, count: int) -> tuple[Numbers, Numbers]:
+        """The starts and the ends of the blocks that share the most with a word, which need not occur."""
+        of_chunk, of_block = grams(Requirement([[bytes([byte]) for byte in f" {word} ".encode()]]))
+        rows = self._read_chunk_rows(of_chunk.every)
+        of_chunks = _likeness(np.unpackbits(rows, axis=1, count=self._count, bitorder="little"))
+        chunks = _highest(of_chunks, 2 * count)
+        words = self._read_block_rows(chunks, of_block.every).view(np.uint8).reshape(-1, len(chunks), 8)
+        flags = np.unpackbits(words, axis=2, count=CHUNK_BLOCKS, bitorder="little")
+        # A chunk knows longer grams than its blocks do, so it settles what they leave equal.
+        scores = _likeness(flags.reshape(len(flags), -1)) + of_chunks[chunks].repeat(CHUNK_BLOCKS) / 4
+        chunk, within = np.divmod(_highest(scores, count), CHUNK_BLOCKS)
+        blocks = chunks[chunk] * CHUNK_BLOCKS + within
+        return self.starts(blocks), self.starts(blocks + 1)
 
     def _read_chunk_rows(self, features: list[int]) -> NDArray[np.uint8]:
         size = self._of_chunks.size // FEATURES
@@ -87,6 +96,18 @@ class Signatures:
         first, stop = chunks.item(0), chunks.item(-1) + 1
         self._of_blocks.verify_each([(row + first) * 8 for row in rows], [(row + stop) * 8 for row in rows])
         return self._block_rows.take(np.array(rows, np.intp)[:, None] + chunks)
+
+
+def _likeness(flags: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """How many of the rows' features each column has. A rare feature counts for more."""
+    scores = np.zeros(flags.shape[1], np.float32)
+    for row in flags:
+        scores += row * np.float32(log((len(row) + 2) / (np.count_nonzero(row) + 1)))
+    return scores
+
+
+def _highest(scores: NDArray[np.floating], count: int) -> Numbers:
+    return np.sort(np.argpartition(-scores, min(count, len(scores) - 1))[:count])
 
 
 def _meeting(wanted: Wanted, read: Callable[[list[int]], NDArray[Word]]) -> NDArray[Word]:

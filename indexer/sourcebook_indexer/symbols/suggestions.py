@@ -15,7 +15,9 @@ ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
 """For `bytes.translate`, which with `split` finds words many times as fast as a pattern."""
 SUGGESTIONS = 3
 WORDS_TRIED = 6
-CHUNKS_SAMPLED = 30
+BLOCKS_READ = 96
+MAX_BLOCK_BYTES = 1024
+"""A longer one is a line of data, which has every gram."""
 MIN_SIMILARITY = 70
 
 
@@ -43,15 +45,16 @@ def similar_names(lookup: Lookup, name: Name) -> list[str]:
 
 
 def _similar_words(snapshot: Snapshot, name: Name) -> list[str]:
-    """Names are indexed by their hash. But a slip leaves part of one whole, and the prefilter finds that."""
-    word, half = name.last, max((len(name.last) - 1) // 2, 3)
-    longest_part = max(re.split(r"_|(?<=[a-z])(?=[A-Z])", word), key=len) or word
-    pieces = [word, word[:half], word[-half:], longest_part.lower(), longest_part.title()]
+    """Names are indexed by their hash. But a slip leaves most of one's grams, which the prefilter knows."""
+    word = name.last
+    parts = re.split(r"_|(?<=[a-z])(?=[A-Z])", word)
+    spellings = word, "_".join(parts).lower(), "".join(part[:1].upper() + part[1:] for part in parts)
     words: Counter[bytes] = Counter()
-    for piece in dict.fromkeys([*pieces, *name.qualifiers[-1:]]):
-        starts, ends = signatures_of(snapshot).chunks_containing(piece)
-        for start, end in zip(starts[:CHUNKS_SAMPLED].tolist(), ends.tolist(), strict=False):
-            words.update({*bytes(snapshot.parts[TEXT].read(start, end)).translate(ONLY_WORDS).split()})
+    for spelling in dict.fromkeys(filter(None, [*spellings, *name.qualifiers[-1:]])):
+        starts, ends = signatures_of(snapshot).blocks_like(spelling, BLOCKS_READ)
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            block = snapshot.parts[TEXT].read(start, min(end, start + MAX_BLOCK_BYTES))
+            words.update({*bytes(block).translate(ONLY_WORDS).split()})
     del words[word.encode()]
     choices = b" ".join(words).decode()
     ranked = process.extract(

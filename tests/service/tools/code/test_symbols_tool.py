@@ -210,3 +210,19 @@ def test_scattered_star_imports_are_not_offered_as_the_origin_of_a_bare_name(mak
     )
     assert "re-exported" not in sourcebook("symbols", "--index", bundle, "Urn", status=1).stderr
     assert "re-exported from leaves" in sourcebook("symbols", "--index", bundle, "tea.Urn", status=1).stderr
+
+
+@pytest.fixture(scope="module")
+def crowded(make_bundle):
+    """Each half of the one defined name is all over the files before it."""
+    chatter = "// normal steps realize some, and analyse more\n" * 400
+    files = {f"a{number}.go": f"package tea\n{chatter}" for number in range(40)}
+    return make_bundle(files | {"z.go": "package tea\nfunc normalizeSteps() {}\n"})
+
+
+@pytest.mark.parametrize(
+    "typed", ["normaqlizeSteps", "normalzieSteps", "normalize_steps", "normalizeAllSteps"]
+)
+def test_a_slip_finds_its_name_though_its_parts_are_common(crowded, typed):
+    with pytest.raises(SourcebookError, match="Did you mean one of: normalizeSteps"):
+        SYMBOLS.run(context_for(crowded), SymbolsArguments(name=typed))
