@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -24,11 +25,15 @@ def library_home() -> Path:
 
 
 def library_folder(name: str, version: str) -> Path:
+    home = library_home()
     # Encoding leaves no separator, and the `@` rules out `.` and `..`.
     folder = f"{quote(name, safe='')}@{quote(version, safe='+')}"
+    with suppress(SourcebookError):
+        if read_manifest(usual := _folder(home, folder)).label == f"{name}@{version}":
+            return usual
     # For `aux.js@1.`, which Windows forbids, and for `Tea@1` beside `tea@1`.
     in_full = re.sub(r"(%..)|[A-Za-z.]", lambda found: found[1] or f"%{ord(found[0]):02X}", folder)
-    present = _names_in(home := library_home())
+    present = _names_in(home)
     is_unfit = escaped(folder) != folder or folder.lower() in map(str.lower, present)
     if folder not in present and (is_unfit or in_full in present):
         folder = in_full

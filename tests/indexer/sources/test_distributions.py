@@ -49,7 +49,7 @@ def environment(tmp_path_factory):
 
 
 def test_a_distribution_is_read_without_running_any_of_it(environment):
-    with open_source("python:TEA.pot", python=str(environment / VENV_PYTHON)) as project:
+    with open_source("python:TEA.pot", python=str(environment / VENV_PYTHON).removesuffix(".exe")) as project:
         assert (project.name, project.version, project.origin) == ("tea-pot", "1.10", "python:tea-pot")
         assert [file.path for file in project.files] == ["README.md", "pot/__init__.py", "shared/lid.py"]
         assert read_file(project.files[0]).decode() == "# Thé\n\n    indented\n"

@@ -89,7 +89,7 @@ def _named(python: str) -> Environment:
         return environment
     import shutil
 
-    location = Path(shutil.which(python) or location).absolute()
+    location = Path(shutil.which(python) or shutil.which(f"{location}.exe") or location).absolute()
     if not location.exists():
         raise SourcebookError(f"no Python environment at {location}. Give --python the path of one.")
     # On Windows, only a virtual environment keeps its interpreter in a subfolder.

@@ -28,14 +28,15 @@ def source_of(context: Context, project: str) -> tuple[Bundle, "Snapshot"]:
 
 def snapshot_path(snapshot: "Snapshot", typed: str) -> str:
     """Takes either kind of slash, and either Unicode form."""
-    if (path := posixpath.normpath(typed).lstrip("/")) != "." and not snapshot.ranges(path):
+    path = posixpath.normpath(typed).lstrip("/")
+    if ("\\" in path or not path.isascii()) and not snapshot.ranges(path):
         path = as_listed(posixpath.normpath(path.replace("\\", "/")).lstrip("/"), snapshot.names)
     return "" if path == "." else path
 
 
 def existing_path(context: Context, bundle: Bundle, snapshot: "Snapshot", typed: str) -> str:
     """A file or a folder, as the snapshot spells it; the root is the empty path."""
-    if snapshot.ranges(path := snapshot_path(snapshot, typed)) or not path:
+    if not (path := snapshot_path(snapshot, typed)) or snapshot.ranges(path):
         return path
     if snapshot.ranges(linked := bundle.follow_links(path)):
         return linked
