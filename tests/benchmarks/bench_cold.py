@@ -9,22 +9,26 @@ other command run in this environment, whose `.pth` files therefore cost them th
 
 import compileall
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 from collections import defaultdict
 from itertools import cycle
 
+from msgspec.structs import replace
+
 import sourcebook_indexer
 import sourcebook_service
 from sourcebook_indexer import open_bundle
+from sourcebook_indexer.store.manifest import MANIFEST, read_manifest
 from sourcebook_service.tools import TOOLS
 from tests.benchmarks.calls import mixed_calls
 from tests.benchmarks.harness import WORK, Row, elapsed_ms
 from tests.support import SOURCEBOOK
 
 SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 2027))
-CALLS = 108
+CALLS, LIBRARY = 108, 50
 OTHER = os.environ.get("SOURCEBOOK_BENCH_OTHER")
 PEERS = [
     ("`import numpy`", "import numpy", {}),
@@ -42,7 +46,8 @@ def run(corpora):
             subprocess.run(
                 [OTHER, "index", corpora.tree(name), "--out", theirs], capture_output=True, check=True
             )
-        yield from rows(name, corpora.bundle(name), theirs)
+        yield from rows(name, ours := corpora.bundle(name), theirs)
+        yield among_many(name, ours)
 
 
 def rows(corpus, ours, theirs):
@@ -59,12 +64,29 @@ def rows(corpus, ours, theirs):
             yield Row(f"{kind}, {corpus}", statistics.median(times[kind]), peer, statistics.median(figures))
 
 
+def among_many(corpus, bundle):
+    """The library's other bundles are links to this one's files, under other names."""
+    shutil.rmtree(library := WORK / "cold-library", ignore_errors=True)
+    manifest = read_manifest(bundle)
+    for number in range(LIBRARY):
+        copy = shutil.copytree(bundle, library / f"p{number}@{manifest.version}", copy_function=os.link)
+        (copy / MANIFEST).unlink()
+        (copy / MANIFEST).write_bytes(replace(manifest, name=f"p{number}").encode())
+    commands = [[SOURCEBOOK, "ls", "-p", f"p{LIBRARY - 1}", "--index", index] for index in (library, copy)]
+    rounds = [list(map(_timed, commands)) for _ in range(9)]
+    among, alone = map(statistics.median, zip(*rounds, strict=True))
+    shutil.rmtree(library)
+    return Row(f"`ls -p` in a library of {LIBRARY}, {corpus}", among, "The bundle alone", alone)
+
+
 def _drawn(bundle):
     calls = mixed_calls(bundle, CALLS, SEED)
     for call in calls:
         command = TOOLS[call.tool].command
         # Only an operand can follow `--`.
         words = ["--category" if call.argument == "category" else "--", call.value]
+        if command == "references":
+            words = ["--limit", "40", *words]  # as over MCP, since a drawn name may be in every file
         yield call.kind.replace(call.tool, command), command, words
         if call.kind == calls[0].kind:
             yield "`list`", "list", []

@@ -15,5 +15,5 @@ def first_use(snapshot: Snapshot, name: str) -> tuple[str, str] | None:
     for start, end in Scan(snapshot, pattern, SelectedFiles(snapshot)):
         line = snapshot.parts[TEXT].read(start, end).tobytes()
         spelt = line[slice(*pattern.first_span(line) or (0, 0))].decode(errors="replace")
-        return spelt, snapshot.names[snapshot.file_at(start)]
+        return spelt, snapshot.name(snapshot.file_at(start))
     return None

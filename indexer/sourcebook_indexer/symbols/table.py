@@ -15,11 +15,10 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_indexer.languages.model import ParsedFile, Symbol
@@ -29,11 +28,14 @@ from sourcebook_indexer.symbols.names import Key, Located, steps
 from sourcebook_indexer.symbols.packing import PAGE_SYMBOLS, name_hash
 from sourcebook_indexer.symbols.ranking import IMPORTED
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 PAGES, OFFSETS, FILES = "symbols/pages", "symbols/offsets", "symbols/files"
 NAMES, MODULES = "symbols/names", "symbols/modules"
 ENTRY = np.dtype([("hash", "<u4"), ("rank", "<u2"), ("owner", "<u2"), ("row", "<u4")])
 
-Entries = NDArray[np.void]
+Entries: TypeAlias = "NDArray[np.void]"
 
 _head = msgspec.msgpack.Decoder(ParsedFile).decode
 _symbols = msgspec.msgpack.Decoder(list[Symbol]).decode
@@ -97,7 +99,7 @@ class SymbolTable:
         view.snapshot = snapshot
         return view
 
-    def named(self, name: str, entries: Entries | None = None) -> Iterator[Located]:
+    def named(self, name: str, entries: "Entries | None" = None) -> Iterator[Located]:
         """The definitions of exactly this name, best first; or only those among some of its entries."""
         for row in map(int, (self.entries(name) if entries is None else entries)["row"]):
             number = bisect_right(self.first_rows, row) - 1
@@ -167,7 +169,7 @@ class SymbolTable:
         linked = self.modules.of_file.get(path)
         return self.modules.all[linked[0]] if linked else None
 
-    def _paths(self, flags: NDArray[np.int64]) -> list[str]:
+    def _paths(self, flags: "NDArray[np.int64]") -> list[str]:
         numbers = np.flatnonzero(flags).tolist()
         return [self.snapshot.name(number) for number in numbers if number not in self.snapshot.hidden]
 

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from types import ModuleType
 
 from sourcebook_indexer.base.platform import prepare_process
 
@@ -13,12 +14,11 @@ COLLECT_AFTER_OBJECTS = 100_000
 
 def main() -> int:
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
-    # Starting numpy's pool of threads takes longer than a search, and nothing here gains from it.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     statuses: list[int] = []
     # The first to be registered runs last: after every thread has ended, and all other handlers.
     atexit.register(_exit_at_once, statuses)
     prepare_process()
+    _lighten_numpy()
     _import_msgspec_alone()
     from sourcebook_service.cli.commands import run
 
@@ -32,6 +32,13 @@ def _exit_at_once(statuses: list[int]) -> None:
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(statuses[0])
+
+
+def _lighten_numpy() -> None:
+    """Its pool of threads, and the docstrings of its C functions, each take longer than a search."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in "numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars":
+        sys.modules.setdefault(name, ModuleType(name))
 
 
 def _import_msgspec_alone() -> None:
