@@ -1,6 +1,10 @@
-"""Ranking quality beside other engines, on every corpus that has a `queries.jsonl`; and the ablation."""
+"""Ranking quality beside other engines, on the Python docs and any corpus that has a `queries.jsonl`.
+
+`--ablate` turns each signal off in turn, and tries embeddings.
+"""
 
 from importlib.util import find_spec
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -11,6 +15,7 @@ from tests.benchmarks.harness import WORK, Row, Skipped
 from tests.benchmarks.search_peers import Bm25s, StockWhoosh, Tantivy, reweighted
 from tests.relevance import judge, pooled, read_queries
 
+OWN_SETS = {"python-docs": Path(__file__).parent / "queries/manuals/python-docs.jsonl"}
 PEERS = {"bm25s": Bm25s, "tantivy": Tantivy, "stock Whoosh": StockWhoosh}
 CONVERTED = ".html", ".htm", ".ipynb"
 WRONG_GUESSES = 1, 7, 31
@@ -32,9 +37,9 @@ ABLATIONS = {
 
 
 class Corpus:
-    def __init__(self, corpora, name):
+    def __init__(self, corpora, name, queries):
         self.name = name
-        self.queries = read_queries(corpora.tree(name) / "queries.jsonl")
+        self.queries = read_queries(queries)
         self.bundle = open_bundle(corpora.bundle(name))
 
     def judged(self, search):
@@ -68,32 +73,30 @@ class Corpus:
 
 
 def run(corpora):
-    judged = [
-        Corpus(corpora, name)
-        for name, tree in sorted(corpora.paths.items())
-        if (tree / "queries.jsonl").is_file()
-    ]
+    sets = {name: OWN_SETS.get(name, tree / "queries.jsonl") for name, tree in sorted(corpora.paths.items())}
+    judged = [Corpus(corpora, name, queries) for name, queries in sets.items() if queries.is_file()]
     if not judged:
-        raise Skipped("needs a corpus with a queries.jsonl")
+        raise Skipped("needs python-docs, or a corpus with a queries.jsonl")
     ours = {corpus.name: corpus.ours(corpus.bundle.docs_index) for corpus in judged}
     peers = {
         peer: {corpus.name: corpus.theirs(engine) for corpus in judged} for peer, engine in PEERS.items()
     }
     for peer, theirs in peers.items():
         yield from _rows("", ours, peer, theirs, each_corpus=peer == "bm25s")
-    guessing = {c.name: c.with_guesses(c.bundle.docs_index) for c in judged}
-    misled = {
-        c.name: [each for shift in WRONG_GUESSES for each in c.with_guesses(c.bundle.docs_index, shift)]
-        for c in judged
-    }
-    yield from _rows(" with `also`", guessing, "ourselves without it", ours)
-    yield from _rows(" with another query's `also`", misled, "ourselves without it", ours)
+    if with_also := [corpus for corpus in judged if "also" in corpus.queries[0]]:
+        guessing = {c.name: c.with_guesses(c.bundle.docs_index) for c in with_also}
+        misled = {
+            c.name: [each for shift in WRONG_GUESSES for each in c.with_guesses(c.bundle.docs_index, shift)]
+            for c in with_also
+        }
+        yield from _rows(" with `also`", guessing, "ourselves without it", ours)
+        yield from _rows(" with another query's `also`", misled, "ourselves without it", ours)
     for signal, change in ABLATIONS.items() if corpora.ablate else ():
         weights = replace(DOCS_WEIGHTS, **change)
         without = {corpus.name: corpus.ours(reweighted(corpus.bundle, weights)) for corpus in judged}
         yield from _rows("", ours, f"ourselves without {signal}", without)
         yield _left_out(ours, signal, without)
-    if find_spec("onnxruntime"):
+    if corpora.ablate and find_spec("onnxruntime"):
         semantic = {
             c.name: c.ours(open_bundle(corpora.bundle(c.name, "--semantic")).docs_index) for c in judged
         }

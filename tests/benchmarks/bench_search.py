@@ -7,7 +7,6 @@ chooses the excerpt, so leaving them out saves it little. Its queries lose our s
 Each row comes from a new process, and is timed from the first query after both indexes are opened.
 """
 
-import json
 import multiprocessing
 import os
 import random
@@ -21,8 +20,12 @@ from sourcebook_indexer.search.english import STOP_WORDS
 from sourcebook_indexer.search.query import SHORT_QUERY_WORDS
 from tests.benchmarks import tantivy_sections
 from tests.benchmarks.harness import Row, elapsed_ms, percentile
+from tests.relevance import read_queries
 
-CHOSEN = json.loads((Path(__file__).parent / "queries/manuals.json").read_text(encoding="utf-8"))
+CHOSEN = {
+    path.stem: [row["query"] for row in read_queries(path)]
+    for path in sorted(Path(__file__).parent.glob("queries/manuals/*.jsonl"), reverse=True)
+}
 DRAWN = 1000
 SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 0))
 TURN = 100
