@@ -20,6 +20,7 @@ DRAWN = 5
 """Patterns of each kind."""
 ROUNDS = 3
 MATCHES = 100
+PAST_THE_END = 10**9
 ONLY_COMPARED = [
     *(
         r"\s+$",
@@ -126,11 +127,14 @@ def complete_scans(name, url, tree, patterns):
 
 
 def our_count(connection, pattern):
-    """An offset past the last match is answered with their number."""
-    reply = connection.call("code__grep", pattern=pattern, offset=10**9)
-    return (
-        0 if reply.startswith("Error: no matches") else int(re.search(r"there are (\d+) matches", reply)[1])
-    )
+    """An offset past the last match is answered with their number. The time limit may take further calls."""
+    offset, start = PAST_THE_END, ""
+    while True:
+        reply = connection.call("code__grep", pattern=pattern, offset=offset, start=start)
+        if not (stopped := re.search(r"offset=(\d+) start=(.+) to continue", reply)):
+            last = re.match(r"Error: (?:no (?:more )?matches|.* there are (\d+) matches)", reply)
+            return PAST_THE_END - offset + int(last[1] or 0)
+        offset, start = int(stopped[1]), stopped[2]
 
 
 def ripgrep_count(tree, pattern):

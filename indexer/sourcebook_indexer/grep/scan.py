@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 import time
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import accumulate, chain, islice
@@ -19,6 +19,8 @@ from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 STEP_SECONDS = 0.004
 """Steps are sized to take about this long, whatever the pattern costs."""
 MIN_STEP_BYTES, MAX_STEP_BYTES = 96 * 1024, 2 * 1024 * 1024
+JOINED_BYTES = 48 * 1024
+"""Ranges are joined, since a call of RE2 for each would cost more than reading them."""
 SECONDS_ALONE, CHUNKS_ALONE = 0.015, 500
 """Threads read ahead of what is wanted, and contend for the GIL, so a short search is better without."""
 LINES_AHEAD = 128
@@ -113,24 +115,28 @@ class Scan:
             size = max(MIN_STEP_BYTES, min(size, MAX_STEP_BYTES))
 
     def _search(self, ranges: Ranges) -> Iterator[Span]:
-        """The ranges are joined, since a call of RE2 for each would cost more than reading them."""
-        starts, ends, size = ranges.starts, ranges.ends, ranges.size
-        text = self._text.gather(starts, ends)
+        starts, ends = ranges.starts, ranges.ends
         offsets = [0, *accumulate(map(sub, ends, starts))]
-        position = range_end = shift = 0
-        while position < size:
-            for start, end in self._pattern.lines(text, position, size, ranges.needles):
+        position = stop = range_end = shift = base = 0
+        while position < ranges.size:
+            if position >= offsets[stop]:
+                first = bisect_right(offsets, position) - 1
+                stop = bisect_left(offsets, position + JOINED_BYTES, first, len(starts))
+                text, base = self._text.gather(starts[first:stop], ends[first:stop]), offsets[first]
+                range_end = 0
+            for start, end in self._pattern.lines(text, position - base, len(text), ranges.needles):
                 if start >= range_end:
-                    index = bisect_right(offsets, start)
-                    range_end, shift = offsets[index], starts[index - 1] - offsets[index - 1]
+                    index = bisect_right(offsets, base + start)
+                    range_end, shift = offsets[index] - base, ends[index - 1] - offsets[index] + base
                 yield start + shift, end + shift
                 if self._one_per_file:
+                    file_end = self._file_end(start + shift)
+                    if (index := bisect_right(ends, file_end)) == len(ends):
+                        return
+                    position = offsets[index] + max(file_end - starts[index], 0)
                     break
             else:
-                return
-            file_end = self._file_end(start + shift)
-            index = bisect_right(ends, file_end)
-            position = offsets[index] + max(file_end - starts[index], 0) if index < len(ends) else size
+                position = offsets[stop]
 
     def _in_new_files(self, lines: Iterator[Span]) -> Iterator[Span]:
         """A file may reach over several steps."""

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -88,7 +89,8 @@ class _Search:
             self._selection,
             first_file=(start and snapshot.number(start)) or 0,
             one_per_file=arguments.files_only,
-            time_is_up=self._time_is_up,
+            # A method would make a cycle, which keeps the search's memory from the next one.
+            time_is_up=partial(_time_is_up, context),
         )
         self._excerpts = Excerpts(
             snapshot,
@@ -100,12 +102,6 @@ class _Search:
         )
         self.result = Matches(arguments.files_only, (), project=bundle.label)
         self.result.lines = chain.from_iterable(self._page())
-
-    def _time_is_up(self) -> bool:
-        context = self._context
-        if context.cancelled and context.cancelled.is_set():
-            raise SourcebookError("the search was cancelled.")
-        return context.capped and time.monotonic() - context.arrived > TIME_LIMIT_SECONDS
 
     def _page(self) -> Iterator[list["Excerpt"]]:
         excerpts, limit, to_skip, skipped = (
@@ -173,6 +169,12 @@ class _Search:
         else:
             advice = f"Try a shorter pattern, or {spell('ignore_case')}"
         return NotFound(f"no matches for {quoted(arguments.pattern)}{where}. {advice}.{missing}")
+
+
+def _time_is_up(context: Context) -> bool:
+    if context.cancelled and context.cancelled.is_set():
+        raise SourcebookError("the search was cancelled.")
+    return context.capped and time.monotonic() - context.arrived > TIME_LIMIT_SECONDS
 
 
 def _render_line(line: "Excerpt") -> str:
