@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import REPOSITORY, serving, write_tree
+from tests.support import REPOSITORY, SOURCEBOOK, serving, write_tree
 
-UV = Path(sys.executable).with_name("uv")
+UV = shutil.which("uv", path=Path(sys.executable).parent)
 PACKAGED = ["pyproject.toml", "README.md", "LICENSE", "indexer", "service"]
 
 
@@ -33,12 +33,13 @@ def git_url(scratch):
     return f"git+{scratch.as_uri()}"
 
 
+@pytest.mark.skipif(not UV, reason="uv is not installed beside this Python")
 @pytest.mark.parametrize("package", [wheel, git_url])
 def test_an_installed_copy_indexes_searches_and_serves(tmp_path, package):
     run(UV, "venv", "--python", sys.executable, tmp_path / "env")
     lock = REPOSITORY / "requirements.lock"
     run(UV, "pip", "install", "--python", tmp_path / "env", "--constraint", lock, package(tmp_path / "made"))
-    command = str(tmp_path / "env/bin/sourcebook")
+    command = str(tmp_path / "env" / Path(SOURCEBOOK).relative_to(sys.prefix))
     write_tree(tmp_path / "tea", {"docs/brew.md": "# Brew\n\nSteep it.\n", "pot.go": "func Pour() {}\n"})
 
     run(command, "index", "tea", "--out", "build", cwd=tmp_path)

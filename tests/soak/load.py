@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import psutil
 
-from tests.support import Connection, eventually
+from tests.support import WINDOWS, Connection, eventually
 
 CLIENTS = 4
 GROWTH_BYTES = 20 * 2**20
@@ -72,7 +72,7 @@ def footprint(server):
     for _ in range(10):
         usage = process.memory_info()
         memory.append(usage.rss - getattr(usage, "shared", 0))
-        files.append(process.num_fds())
+        files.append(process.num_handles() if WINDOWS else process.num_fds())
         time.sleep(0.02)
     return min(memory), min(files)
 

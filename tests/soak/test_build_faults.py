@@ -1,6 +1,5 @@
 import os
 import random
-import resource
 import shutil
 import subprocess
 import time
@@ -9,8 +8,9 @@ import pytest
 
 from sourcebook_indexer import build
 from sourcebook_indexer.store.manifest import generations
+from tests.processes import kill
 from tests.soak.editions import whole_edition, write_edition
-from tests.support import SOURCEBOOK, eventually, sourcebook
+from tests.support import SOURCEBOOK, eventually, not_on_windows, sourcebook
 
 
 def start_build(project, out):
@@ -41,8 +41,7 @@ def test_a_killed_build_leaves_the_old_bundle_or_the_new(tmp_path, long):
     for edition in range(1, 101 if long else 5):
         process = start_writing(write_edition(project, edition), out)
         time.sleep(0 if edition == 1 else moments.uniform(0, writing_seconds))
-        process.kill()
-        process.wait()
+        kill(process)
         previous, current = current, whole_edition(out)
         assert current in (previous, edition)
         kept += current == previous
@@ -68,7 +67,10 @@ def test_builds_at_once_take_turns(tmp_path, long):
         assert_tidy(out)
 
 
+@not_on_windows("Windows cannot limit the size of a process's files")
 def test_a_refused_write_leaves_the_old_bundle(tmp_path):
+    import resource
+
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 

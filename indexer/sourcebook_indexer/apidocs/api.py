@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import partial
 
 import msgspec
 
@@ -30,13 +31,11 @@ def add_api_reference(documents: list[Document], api: PublicApi, site: str = "")
         entries[found.path].append((found, names))
     imported = {path for module in api.modules for path in module.paths if not _repeats(path, module.paths)}
     paths = sorted(entries.keys() | imported.intersection(api.paths))
-
-    def write(path: str) -> bytes:
-        # Sent packed, since pickling so many blocks takes several times as long.
-        return msgspec.msgpack.encode(module_document(api, path, entries[path], path in imported, shown))
-
+    files = [(path, entries[path], path in imported) for path in paths]
     taken = {document.id for document in documents}
-    for packed in map_on_cores(write, paths, lambda path: len(entries[path]) * BYTES_PER_ENTRY):
+    for packed in map_on_cores(
+        partial(_write, api, shown), files, lambda file: len(file[1]) * BYTES_PER_ENTRY
+    ):
         if document := _unpack(packed):
             document.id = ID_PREFIX + _id_of(document.path, api.resolver.file(document.path))
             while document.id in taken:
@@ -44,6 +43,11 @@ def add_api_reference(documents: list[Document], api: PublicApi, site: str = "")
             taken.add(document.id)
             documents.append(document)
     return documents
+
+
+def _write(api: PublicApi, shown: set[Key], file: tuple[str, list[Entry], bool]) -> bytes:
+    # Sent packed, since pickling so many blocks takes several times as long.
+    return msgspec.msgpack.encode(module_document(api, *file, shown))
 
 
 def _repeats(path: str, paths: tuple[str, ...]) -> bool:

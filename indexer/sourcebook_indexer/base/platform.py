@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
     from collections.abc import Callable, Mapping, Sequence
     from pathlib import Path
+    from socket import socket
     from typing import IO, Any, TypeVar
 
     from anyio.abc import Process
@@ -176,7 +177,9 @@ def flush_to_disk(path: Path) -> None:
     """Windows flushes only what is open for writing, so no folder; NTFS logs changes to those in order."""
     if IS_WINDOWS and path.is_dir():
         return
-    descriptor = when_not_in_use(lambda: os.open(path, os.O_RDWR if IS_WINDOWS else os.O_RDONLY))
+    # In text mode Windows would cut a final Ctrl-Z off the file.
+    flags = os.O_RDWR | getattr(os, "O_BINARY", 0) if IS_WINDOWS else os.O_RDONLY
+    descriptor = when_not_in_use(lambda: os.open(path, flags))
     try:
         os.fsync(descriptor)
     finally:
@@ -238,29 +241,35 @@ def leave_ctrl_c_to_parent() -> None:
         os.setpgid(0, 0)
 
 
-def new_server_loop(shares_socket: bool) -> AbstractEventLoop:
-    import asyncio
-
+def new_server_loop() -> AbstractEventLoop:
     if sys.platform == "win32":
-        # A socket can report to the completion port of one process only.
-        if shares_socket:
-            return asyncio.SelectorEventLoop()
+        import asyncio
+        import threading
+        from concurrent.futures import Future
+        from contextlib import suppress
+
+        def wait_for_caller(listener: socket, accepted: Future[Any]) -> None:
+            # Once the server has stopped, nobody takes the outcome.
+            with suppress(Exception):
+                while not accepted.done():
+                    try:
+                        listener.setblocking(True)
+                        accepted.set_result(listener.accept())
+                    except (BlockingIOError, ConnectionError):
+                        pass
+                    except OSError as error:
+                        accepted.set_exception(error)
 
         class Proactor(asyncio.IocpProactor):
-            def accept(self, listener: Any) -> asyncio.Future[Any]:
-                return asyncio.ensure_future(self._accept(listener))
+            """Its own `accept` cannot share a socket, and gives up for good if a caller hangs up."""
 
-            async def _accept(self, listener: Any) -> Any:
-                """asyncio stops listening for good if a caller hangs up before it is accepted."""
-                name_deleted = 64
-                while True:
-                    try:
-                        return await super().accept(listener)
-                    except OSError as error:
-                        if error.winerror != name_deleted and not isinstance(error, ConnectionResetError):
-                            raise
+            def accept(self, listener: socket) -> asyncio.Future[Any]:
+                accepted: Future[Any] = Future()
+                threading.Thread(target=wait_for_caller, args=(listener, accepted), daemon=True).start()
+                return asyncio.wrap_future(accepted, loop=loop)
 
-        return asyncio.ProactorEventLoop(Proactor())
+        loop = asyncio.ProactorEventLoop(Proactor())
+        return loop
     import uvloop
 
     return uvloop.new_event_loop()
@@ -288,7 +297,9 @@ def tick(handler: Callable[..., None], seconds: float) -> Callable[[], None]:
 # Other programs
 
 
-def launch_command(command: Sequence[str], env: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+def launch_command(
+    command: Sequence[str], env: Mapping[str, str], cwd: str | Path | None = None
+) -> tuple[list[str], dict[str, str]]:
     """What to give `subprocess`, so that a name such as `npx` is found and its arguments stay text.
 
     On Windows that is a batch file, which cmd.exe runs. It would act on a `&` or `%` in its command line, but
@@ -300,7 +311,11 @@ def launch_command(command: Sequence[str], env: Mapping[str, str]) -> tuple[list
 
     name, *arguments = command
     env = {key.upper(): value for key, value in env.items()}
-    folders = [""] if os.path.dirname(name) else filter(None, env.get("PATH", "").split(os.pathsep))
+    folders = (
+        [os.path.abspath(cwd or "")]
+        if os.path.dirname(name)
+        else filter(None, env.get("PATH", "").split(os.pathsep))
+    )
     extensions = ".com", ".exe", ".bat", ".cmd"
     names = [name] if name.lower().endswith(extensions) else [name + extension for extension in extensions]
     places = (os.path.join(folder.strip('"'), each) for folder in folders for each in names)
@@ -320,7 +335,7 @@ async def start_process_tree(
     command: Sequence[str], env: Mapping[str, str], cwd: str | Path | None, stderr: IO[Any]
 ) -> Process:
     """A process that `end_process_tree` can end with all that it starts: a session, or a job on Windows."""
-    command, env = launch_command(command, env)
+    command, env = launch_command(command, env, cwd)
     if sys.platform == "win32":
         from mcp.os.win32.utilities import create_windows_process
 

@@ -8,13 +8,14 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from sourcebook_indexer.base.errors import SourcebookError
-from sourcebook_indexer.base.platform import flush_to_disk, when_not_in_use
+from sourcebook_indexer.base.platform import flush_to_disk, is_link, when_not_in_use
 from sourcebook_indexer.base.progress import Progress, silent
 from sourcebook_indexer.store.manifest import (
     LOCK,
@@ -100,12 +101,15 @@ def remove_stale_generations(folder: Path) -> bool:
 
 
 def remove_bundle(folder: Path) -> None:
-    if folder.is_symlink():
+    if is_link(folder):
         folder.unlink()  # the bundle that it leads to is not the library's
         return
     with locked(folder):
         when_not_in_use(lambda: (folder / MANIFEST).unlink(missing_ok=True))
-        remove_stale_generations(folder)
+        for generation in generations(folder):
+            # No later build will come by. A server lets go once it sees that the manifest is gone.
+            with suppress(OSError):
+                when_not_in_use(partial(shutil.rmtree, generation))
         with suppress(PermissionError):  # Windows deletes it on release instead
             (folder / LOCK).unlink(missing_ok=True)
     _remove_migrated_copy(folder)

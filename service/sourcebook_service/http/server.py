@@ -100,8 +100,7 @@ def run(app: ASGIApp, listener: socket.socket, stop_calls: Callable[[], None] = 
     _exit_on_sigterm()
     # A request's objects die with it, so the collector's usual visits would find nothing.
     gc.set_threshold(20_000)
-    is_worker = multiprocessing.parent_process() is not None
-    with asyncio.Runner(loop_factory=partial(new_server_loop, shares_socket=is_worker)) as runner:
+    with asyncio.Runner(loop_factory=new_server_loop) as runner:
         runner.run(server.serve([listener]))
 
 

@@ -3,18 +3,31 @@
 import json
 import re
 import runpy
+import shutil
 import socket
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from starlette.testclient import TestClient
 
 from sourcebook_service import create_app
-from tests.support import PROTOCOL, REPOSITORY, eventually, serving, sourcebook, tool_request, write_tree
+from tests.processes import command_line, is_running
+from tests.support import (
+    PROTOCOL,
+    REPOSITORY,
+    WINDOWS,
+    eventually,
+    serving,
+    sourcebook,
+    tool_request,
+    write_tree,
+)
 
 ENDLESS = "def f: f; f"
 FILES = {
@@ -108,6 +121,18 @@ def test_jq_starts_on_demand_and_does_not_survive_a_killed_server(bundle):
             eventually(lambda: started.keys().isdisjoint(processes()), 4)
 
 
+@pytest.mark.skipif(not WINDOWS, reason="elsewhere the kernel, not the server, bounds jq")
+def test_jq_does_not_go_on_unwatched_once_the_server_is_killed(bundle):
+    with serving("--index", bundle) as server, ThreadPoolExecutor() as pool:
+        assert server.call("config__get_config", query="1 + 1") == "2"
+        family = psutil.Process(server.process.pid).children(recursive=True)
+        (child,) = [each for each in family if "isolation" in command_line(each)]
+        pool.submit(server.call, "config__get_config", query=ENDLESS)
+        time.sleep(0.5)
+        child.parent().kill()
+        eventually(lambda: not is_running(child.pid))
+
+
 def test_no_code_tool_reads_live_configuration(server, bundle):
     assert "deploy/app.yaml" in sourcebook("grep", "zq-", "--index", bundle).stdout
     assert server.call("code__grep", pattern="zq-[ak]").startswith("Error:")
@@ -146,10 +171,12 @@ def test_a_broken_file_stops_the_start(bundle, tmp_path):
 
 def test_the_manual_s_host_application(bundle, tmp_path, monkeypatch):
     blocks = dict(
-        re.findall(r"```(\w+)\n(.*?)\n```", (REPOSITORY / "corpus/embedding.md").read_text(), re.DOTALL)
+        re.findall(
+            r"```(\w+)\n(.*?)\n```", (REPOSITORY / "corpus/embedding.md").read_text("utf-8"), re.DOTALL
+        )
     )
     monkeypatch.chdir(write_tree(tmp_path, {"kettle.py": blocks["python"]}))
-    Path("build").symlink_to(bundle)
+    shutil.copytree(bundle, "build")
     client = TestClient(runpy.run_path("kettle.py")["app"], "http://127.0.0.1:8000")
 
     def configuration():

@@ -1,14 +1,15 @@
 import os
-import pty
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
 
 from sourcebook_service.cli.commands import run
-from tests.support import SOURCEBOOK, sourcebook, write_tree
+from tests.support import SOURCEBOOK, not_on_windows, sourcebook, write_tree
 
 ESCAPE = "\x1b]0;owned\x07"
+needs_terminal = not_on_windows("the test reads from a POSIX pseudo-terminal")
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +19,7 @@ def bundle(make_bundle):
 
 
 def on_terminal(*arguments):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
     with subprocess.Popen([SOURCEBOOK, *map(str, arguments)], stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)
@@ -30,6 +31,7 @@ def on_terminal(*arguments):
     return shown.decode()
 
 
+@needs_terminal
 @pytest.mark.parametrize(
     "command", ["search steep", "docs", "get README", "grep Steep", "read README.md", "symbols steep"]
 )
@@ -39,6 +41,7 @@ def test_indexed_text_never_drives_the_terminal(bundle, command):
     assert "\x1b]" not in shown
 
 
+@needs_terminal
 def test_progress_shows_on_a_terminal(tmp_path):
     project = write_tree(tmp_path / "tea", {"README.md": "# Tea\n"})
     assert "Reading documents" in on_terminal("index", project, "--out", tmp_path / "out")
@@ -55,6 +58,12 @@ def test_a_closed_pipe_is_quiet(bundle):
 
 def test_output_is_utf8_whatever_the_locale(bundle):
     assert "thé" in sourcebook("get", "README", "--index", bundle, env={"PYTHONIOENCODING": "ascii"}).stdout
+
+
+def test_the_module_runs_the_command_and_its_bytes_are_the_same_on_every_platform(bundle):
+    command = [sys.executable, "-m", "sourcebook_service", "grep", "-g", "*.md", "--index", bundle]
+    assert subprocess.check_output([*command, "thé"]).endswith("thé.\n".encode())
+    assert subprocess.run([*command, "coffee"], capture_output=True).returncode == 1
 
 
 def test_a_mistyped_command_is_corrected():

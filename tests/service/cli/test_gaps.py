@@ -8,7 +8,17 @@ import subprocess
 import pytest
 
 from sourcebook_indexer import open_bundle
-from tests.support import REPOSITORY, SOURCEBOOK, eventually, sourcebook, write_tree
+from tests.processes import kill, not_under_wine
+from tests.support import (
+    REPOSITORY,
+    SOURCEBOOK,
+    WINDOWS,
+    eventually,
+    link_folder,
+    not_on_windows,
+    sourcebook,
+    write_tree,
+)
 
 CELLS = [
     {"cell_type": "code", "outputs": [{"text": ["DB=plumcake\n", "x" * 5_000_000]}], "source": ["!env"]},
@@ -44,6 +54,8 @@ UNTRACKED = dict.fromkeys(
 @pytest.fixture(scope="module")
 def indexed(tmp_path_factory):
     """The build's summary, and a way to run commands on its bundle."""
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     root = write_tree(tmp_path_factory.mktemp("gaps") / "teapot", TRACKED)
     for command in ("init -q", "add .", "commit -qm Start", "sparse-checkout set --no-cone /* !/far/"):
         subprocess.run(
@@ -117,15 +129,19 @@ def test_an_empty_answer_names_the_bundle_that_hides_the_library(tmp_path, make_
         assert "Looked in teapot@dev, the bundle in ./build" in done.stderr
 
 
+@not_under_wine("Wine 8 makes no links")
 def test_removing_a_link_leaves_its_target(tmp_path, make_bundle):
     bundle = make_bundle({"a.md": "tea"})
-    for name, target in {"teapot@dev": bundle, "gone@1": tmp_path / "nowhere"}.items():
-        (tmp_path / name).symlink_to(target)
+    link_folder(tmp_path / "teapot@dev", bundle)
+    link_folder(tmp_path / "gone@1", gone := write_tree(tmp_path / "nowhere", {}))
+    gone.rmdir()
+    for name in "teapot@dev", "gone@1":
         sourcebook("remove", name, env={"SOURCEBOOK_HOME": str(tmp_path)})
     assert not os.listdir(tmp_path)
     open_bundle(bundle).verify()
 
 
+@not_on_windows("the Makefile is for Linux and macOS")
 def test_make_clean_keeps_to_the_clone(tmp_path):
     write_tree(tmp_path, {"clone/.venv/a": "", "clone/build/a": "", "mine/a": ""})
     shutil.copy(REPOSITORY / "Makefile", tmp_path / "clone")
@@ -148,8 +164,8 @@ def test_watching_outlives_a_new_folder_and_an_odd_name(tmp_path):
             for name, replaces in [("b.md", False), ("c.md", True), ("d.md", False)]:
                 if replaces:
                     shutil.rmtree(site)
-                write_tree(site, {name: "tea", os.fsdecode(b"caf\xe9.md"): name})
+                write_tree(site, {name: "tea", "café.md" if WINDOWS else os.fsdecode(b"caf\xe9.md"): name})
                 wait_for(name)
         finally:
-            watcher.terminate()
+            kill(watcher)
         assert b"Traceback" not in watcher.stderr.read()

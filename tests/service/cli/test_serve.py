@@ -1,14 +1,15 @@
 import re
-import signal
 import socket
 from contextlib import suppress
 
 import httpx2
-import psutil
 import pytest
 
 from sourcebook_indexer import build
-from tests.support import eventually, serving, sourcebook, tool_request, write_tree
+from sourcebook_indexer.store.home import bundle_folders
+from sourcebook_indexer.store.manifest import generations
+from tests.processes import INTERRUPTIBLE, ask_to_stop, command_line, descendants, is_running, press_ctrl_c
+from tests.support import eventually, not_on_windows, serving, sourcebook, tool_request, write_tree
 
 
 @pytest.fixture(scope="module")
@@ -16,13 +17,8 @@ def bundle(make_bundle):
     return make_bundle({"README.md": "# Teapot\n\nSteep the leaves.\n", "pot.py": "spout = 1\n" * 20_000})
 
 
-def is_worker(child):
-    with suppress(psutil.NoSuchProcess):
-        return "--multiprocessing-fork" in child.cmdline()
-
-
 def workers_of(server):
-    return set(filter(is_worker, psutil.Process(server.process.pid).children()))
+    return {child for child in descendants(server.process) if "--multiprocessing-fork" in command_line(child)}
 
 
 def health(server):
@@ -54,8 +50,17 @@ def test_a_lost_worker_is_replaced_and_none_outlives_the_server(bundle):
         replaced = eventually(lambda: len(now := workers_of(server) - {lost}) == 2 and now)
         for _ in range(10):
             assert health(server) == 200
-        server.process.kill()
-        eventually(lambda: not any(child.is_running() and is_worker(child) for child in replaced))
+        next(iter(replaced)).parent().kill()
+        eventually(lambda: not any(is_running(child.pid) for child in replaced))
+
+
+def test_ctrl_c_stops_every_worker_quietly(bundle):
+    with serving("--index", bundle, "--workers", 2, **INTERRUPTIBLE) as server:
+        workers = eventually(lambda: len(now := workers_of(server)) == 2 and now)
+        press_ctrl_c(server.process)
+        assert server.process.wait(60) == 130
+        assert not any(is_running(worker.pid) for worker in workers)
+        assert server.log.endswith("/help\n")
 
 
 @pytest.mark.parametrize("text", ["", "apiKeys: [", "allowedHosts: []\n"])
@@ -85,7 +90,7 @@ def test_no_caller_waits_for_a_worker_that_cannot_start(make_bundle):
 def test_a_request_under_way_is_answered_before_shutdown(bundle):
     body = b'{"tool_name": "docs__list_projects"}'
     head = b"POST /v1/mcp/execute HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-    with serving("--index", bundle) as server:
+    with serving("--index", bundle, **INTERRUPTIBLE) as server:
         address = "127.0.0.1", server.http.base_url.port
 
         def refuses_connections():
@@ -95,7 +100,7 @@ def test_a_request_under_way_is_answered_before_shutdown(bundle):
         with socket.create_connection(address) as client:
             client.sendall(head + b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % len(body))
             assert b"100 Continue" in client.recv(100)
-            server.process.send_signal(signal.SIGTERM)
+            ask_to_stop(server.process)
             eventually(refuses_connections)
             client.sendall(body)
             assert b"teapot@dev" in client.makefile("rb").read()
@@ -104,19 +109,43 @@ def test_a_request_under_way_is_answered_before_shutdown(bundle):
 def test_a_second_ctrl_c_stops_it_at_once_and_quietly(bundle):
     head = b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 9\r\n\r\n"
     with (
-        serving("--index", bundle, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as server,
+        serving("--index", bundle, **INTERRUPTIBLE) as server,
         socket.create_connection(("127.0.0.1", server.http.base_url.port)) as client,
     ):
         client.sendall(head)
         assert b"100 Continue" in client.recv(100)
-        server.process.send_signal(signal.SIGINT)
+        press_ctrl_c(server.process)
         eventually(lambda: health(server) is None)
-        server.process.send_signal(signal.SIGINT)
+        press_ctrl_c(server.process)
         assert server.process.wait(10) == 130
         assert server.log.endswith("/help\n")
 
 
-def test_a_server_follows_rebuilds_and_outlives_damage(tmp_path):
+def test_a_served_bundle_is_rebuilt_and_removed_and_leaves_nothing_behind(tmp_path):
+    env, project = {"SOURCEBOOK_HOME": str(tmp_path / "library")}, tmp_path / "tea"
+
+    def rebuild(word):
+        sourcebook("index", write_tree(project, {"pot.py": f"# {word} = 1\n" * 20_000}), env=env)
+
+    def is_tidy_after_a_build():
+        sourcebook("index", project, env=env)
+        return len(generations(folder)) == 1
+
+    rebuild("spout")
+    (folder,) = bundle_folders(tmp_path / "library")
+    with serving(env=env) as server:
+        assert "spout" in server.call("code__grep", pattern="spout")
+        rebuild("handle")
+        eventually(lambda: "handle" in server.call("code__read", path="pot.py", limit=1))
+        # Windows keeps the old generation for as long as the server has it mapped.
+        eventually(is_tidy_after_a_build, 60)
+        assert "L1: # handle" in server.call("code__read", path="pot.py", limit=1)
+        sourcebook("remove", "tea", env=env)
+        assert not folder.exists()
+
+
+@not_on_windows("Windows refuses to truncate a mapped file")
+def test_a_server_outlives_damage(tmp_path):
     def rebuild(word):
         return build(
             write_tree(tmp_path / "tea", {"pot.py": f"{word} = 1\n" * 20_000}), tmp_path / "out"

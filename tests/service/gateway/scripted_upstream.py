@@ -5,7 +5,7 @@ Like some real ones, it exits if its first message is not `initialize`.
 
 import json
 import os
-import signal
+import subprocess
 import sys
 import time
 
@@ -46,6 +46,7 @@ def call(id, name):
     secret = os.environ.get("TOKEN")
     if name == "facts":
         facts = {"pid": os.getpid(), "cwd": os.getcwd(), "env": dict(os.environ), "cancelled": len(cancelled)}
+        facts["arguments"] = sys.argv[1:]
         send(id=id, result=text(json.dumps(facts), structuredContent={"cups": None}))
     elif name == "picture":
         send(id=id, result={"content": [PICTURE]})
@@ -56,7 +57,7 @@ def call(id, name):
     elif name.startswith("long"):
         send(id=id, result=text(name))
     elif name == "die":
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
     elif name == "complain":
         send(id=id, result=text(f"the key {secret} has expired", isError=True))
     elif name == "refuse":
@@ -87,6 +88,8 @@ def serve():
         time.sleep(60)
 
 
+if "--helper" in sys.argv:
+    subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)"])
 if "--crash" in sys.argv:
     sys.exit(f"Error: cannot sign in with {os.environ['TOKEN']} or {sys.argv[2:]}\n    at main (index.js:1)")
 elif "--silent" in sys.argv:

@@ -1,4 +1,4 @@
-"""The official SDK's server: on stdio, or on the given listening socket with both HTTP transports."""
+"""The official SDK's server: on stdio, or with both HTTP transports on the given port, which it prints."""
 
 import socket
 import sys
@@ -35,6 +35,8 @@ async def app(scope, receive, send):
 
 
 if len(sys.argv) > 1:
-    uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([socket.socket(fileno=int(sys.argv[1]))])
+    listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+    print(listener.getsockname()[1], flush=True)
+    uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
 else:
     server.run()

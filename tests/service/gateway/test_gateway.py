@@ -4,15 +4,23 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx2
-import psutil
 import pytest
 
+from tests.processes import (
+    INTERRUPTIBLE,
+    command_line,
+    descendants,
+    is_running,
+    kill,
+    not_under_wine,
+    press_ctrl_c,
+)
 from tests.service.mcp.teapot import legacy, message, modern
-from tests.support import SOURCEBOOK, eventually, serving, sourcebook
+from tests.support import SOURCEBOOK, WINDOWS, eventually, not_on_windows, serving, sourcebook, write_tree
 
 HERE = Path(__file__).parent
 CALLER_KEY = "sk-caller-0123456789"
@@ -31,16 +39,13 @@ def write_servers(folder, **servers):
 
 @contextmanager
 def sdk_upstream(port=0):
-    with socket.create_server(("127.0.0.1", port)) as listener:
-        port, descriptor = listener.getsockname()[1], listener.fileno()
-        process = subprocess.Popen(
-            [sys.executable, HERE / "sdk_upstream.py", str(descriptor)], pass_fds=[descriptor]
-        )
-    try:
-        yield port
-    finally:
-        process.kill()
-        process.wait()
+    with subprocess.Popen(
+        [sys.executable, HERE / "sdk_upstream.py", str(port)], stdout=subprocess.PIPE
+    ) as process:
+        try:
+            yield int(process.stdout.readline())
+        finally:
+            kill(process)
 
 
 def states(server):
@@ -59,14 +64,6 @@ def execute(server, tool, /, **arguments):
 
 def facts(server, name):
     return json.loads(execute(server, f"{name}__facts")["content"])
-
-
-def is_running(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    return True
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -154,7 +151,7 @@ def test_an_upstream_gets_its_own_secrets_and_no_others(gateway):
         ("locked", 'HTTP 401 Unauthorized. Check its "headers"'),
         ("deaf", "cannot reach its URL"),
         ("crashing", "its process ended. It last said: Error: cannot sign in with [REDACTED]"),
-        ("absent", "cannot start no-such-teapot: No such file"),
+        ("absent", 'Check its "command" and "cwd"'),
         ("unset", "NO_SUCH_TEA is not set"),
     ],
 )
@@ -265,6 +262,7 @@ def test_a_restarted_remote_is_found_again_and_children_end_with_the_server(tmp_
     assert not is_running(pid)
 
 
+@not_on_windows("Windows has no SIGTERM")
 def test_a_stdio_client_hears_of_new_tools_and_its_signal_ends_the_children(tmp_path):
     command = [
         SOURCEBOOK,
@@ -291,34 +289,50 @@ def test_a_stdio_client_hears_of_new_tools_and_its_signal_ends_the_children(tmp_
     assert not is_running(pid)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP, None])
+def hang_up(process):
+    process.send_signal(signal.SIGHUP)
+
+
+@pytest.mark.parametrize("ending", [press_ctrl_c, kill if WINDOWS else hang_up, None])
 def test_what_an_upstream_started_ends_with_the_server(tmp_path, ending):
-    upstream = scripted()
-    helper = ["-c", 'sleep 60 & exec "$@"', "sh", upstream["command"], *upstream["args"]]
-    config = write_servers(tmp_path, old=upstream | {"command": "sh", "args": helper, "timeout": 8})
-
-    def is_gone(child):
-        with suppress(psutil.NoSuchProcess):
-            return child.status() == psutil.STATUS_ZOMBIE
-        return True
-
+    config = write_servers(tmp_path, old=scripted("--helper", timeout=8))
+    hears_hangup = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
     with subprocess.Popen(
         [SOURCEBOOK, "serve", "--stdio", "--mcp-config", config],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: ending and signal.signal(ending, signal.SIG_DFL),
+        **(hears_hangup if ending is hang_up else INTERRUPTIBLE),
     ) as process:
         print(json.dumps(message("tools/call", name="old__facts")), file=process.stdin, flush=True)
         assert not json.loads(process.stdout.readline())["result"]["isError"]
-        family = psutil.Process(process.pid).children(recursive=True)
-        assert "sleep" in [child.name() for child in family]
+        family = descendants(process)
+        assert any("time.sleep(60)" in command_line(child) for child in family)
         if ending:
-            process.send_signal(ending)
+            ending(process)
             process.wait(30)
         assert "Traceback" not in process.communicate(timeout=30)[1]
-    eventually(lambda: all(map(is_gone, family)))
+    eventually(lambda: not any(is_running(child.pid) for child in family))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["a b", "", 'x"&echo no&"y', "^|<>()", "!PATH!", "C:\\tea\\", '{"thé": "\\""}', "$HOME;*"],
+        pytest.param(["%PATH%", "100%"], marks=not_under_wine("Wine's cmd.exe expands what %* holds again")),
+    ],
+)
+def test_a_launcher_is_found_as_npx_is_and_its_arguments_stay_text(tmp_path, arguments):
+    program = f'"{sys.executable}" -S "{HERE / "scripted_upstream.py"}"'
+    folder = write_tree(
+        tmp_path / "my tools", {"tea": f'#!/bin/sh\n{program} "$@"', "tea.cmd": f"@{program} %*"}
+    )
+    (folder / "tea").chmod(0o755)
+    on_path = {"command": "tea", "args": arguments, "env": {"PATH": str(folder)}}
+    in_folder = {"command": "./tea", "args": arguments, "cwd": str(folder)}
+    with serving("--mcp-config", write_servers(tmp_path, found=on_path, near=in_folder)) as server:
+        assert facts(server, "found")["arguments"] == facts(server, "near")["arguments"] == arguments
 
 
 def test_a_file_that_names_sourcebook_itself_does_not_multiply_it(gateway, tmp_path):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.service.mcp.teapot import META, VERSION_KEY, message
-from tests.support import SOURCEBOOK, sourcebook
+from tests.support import SOURCEBOOK, not_on_windows, sourcebook
 
 
 def lines(*messages):
@@ -33,7 +33,7 @@ def test_a_file_of_requests_is_answered_whole(teapot, tmp_path):
         subprocess.run(
             [SOURCEBOOK, "serve", "--stdio", "--index", teapot], stdin=source, stdout=sink, check=True
         )
-    found = answers((tmp_path / "out").read_text())
+    found = answers((tmp_path / "out").read_text("utf-8"))
     assert sorted(answer["id"] for answer in found if "result" in answer) == list(range(300))
 
 
@@ -66,6 +66,7 @@ def test_a_cancelled_call_is_never_answered_and_holds_nothing_up(teapot):
     assert [answer["id"] for answer in answers(done.stdout)] == [2, 3]
 
 
+@not_on_windows("Windows has no SIGTERM")
 def test_sigterm_answers_the_calls_under_way(teapot):
     slow = message("tools/call", 1, name="config__get_config", arguments={"query": "def f: f; f"})
     command = [SOURCEBOOK, "serve", "--stdio", "--index", teapot]
@@ -114,6 +115,7 @@ def test_a_client_that_never_reads_the_log_gets_every_answer(teapot):
     assert len(answers(output)) == 3000
 
 
+@not_on_windows("the test needs sh and /dev/full")
 @pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
 def test_a_log_that_cannot_be_written_fails_no_call(teapot, redirection):
     command = ["sh", "-c", f'"$@" {redirection}', "sh", SOURCEBOOK, "serve", "--stdio", "--index", teapot]
