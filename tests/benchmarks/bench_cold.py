@@ -97,6 +97,8 @@ def _timed(command, variables=None):
 
     def start():
         done = subprocess.run(command, capture_output=True, env=environment | (variables or {}))
-        assert done.returncode in (0, 1) and b"Traceback" not in done.stderr, (command, done.stderr)
+        # A drawn file may be in a language that has no outline.
+        is_answer = done.returncode in (0, 1) or b"no outline" in done.stderr
+        assert is_answer and b"Traceback" not in done.stderr, (command, done.stderr)
 
     return elapsed_ms(start)
