@@ -18,7 +18,9 @@ from sourcebook_indexer.snapshot.files import TEXT, Snapshot
 
 STEP_SECONDS = 0.004
 """Steps are sized to take about this long, whatever the pattern costs."""
-MIN_STEP_BYTES, MAX_STEP_BYTES = 96 * 1024, 2 * 1024 * 1024
+MIN_STEP_BYTES, MAX_STEP_BYTES = 32 * 1024, 2 * 1024 * 1024
+GROWTH = 3
+"""A step is at most this many times all those before it."""
 JOINED_BYTES = 48 * 1024
 """Ranges are joined, since a call of RE2 for each would cost more than reading them."""
 SECONDS_ALONE, CHUNKS_ALONE = 0.015, 500
@@ -60,7 +62,7 @@ class Scan:
         return chain.from_iterable(self.steps())
 
     def steps(self) -> Iterator[Iterator[Span]]:
-        """The same lines, in portions that take a few milliseconds at most. Read each before the next."""
+        """The same lines, in steps of a few milliseconds. Read each before the next."""
         portions, started = self._portions(), time.perf_counter()
         for ranges in portions:
             if time.perf_counter() - started > SECONDS_ALONE and self._candidates.chunks_left > CHUNKS_ALONE:
@@ -100,7 +102,8 @@ class Scan:
         return self._in_new_files(lines) if self._one_per_file else lines
 
     def _portions(self) -> Iterator[Ranges]:
-        started, first, done, size = time.perf_counter(), self._candidates.position, 0, MIN_STEP_BYTES
+        started, first, done = time.perf_counter(), self._candidates.position, 0
+        size = GROWTH * MIN_STEP_BYTES  # Mostly enough for a page of matches.
         while True:
             reached = self._candidates.position
             if not (ranges := self._candidates.take(size)):
@@ -111,7 +114,7 @@ class Scan:
                 continue
             yield ranges
             done += ranges.size
-            size = int(done * min(self._step_seconds / (time.perf_counter() - started), 3))
+            size = int(done * min(self._step_seconds / (time.perf_counter() - started), GROWTH))
             size = max(MIN_STEP_BYTES, min(size, MAX_STEP_BYTES))
 
     def _search(self, ranges: Ranges) -> Iterator[Span]:

@@ -120,7 +120,7 @@ OPENINGS = ["(", "(?:", "(?i:", "(?-i:", "(?s-m:", "(?P<name>"]
 def small_steps():
     """So that these small snapshots take several steps, and earn all the planning there is."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scan, "MIN_STEP_BYTES", 200)
+        patch.setattr(scan, "MIN_STEP_BYTES", 70)
         patch.setattr(scan, "JOINED_BYTES", 70)
         patch.setattr(candidates, "REFINE_FROM_BYTES", 100)
         patch.setattr(candidates, "NEEDLES_FROM_BYTES", 300)
