@@ -219,7 +219,7 @@ _SNIPPETS = (
 _PREPROCESSORS: dict[
     str, list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], list[IncludedPart]]]]
 ] = {
-    markup: [(generator, re.compile(pattern, re.M), read) for generator, pattern, read in forms]
+    markup: [(generator, lazy_regex(pattern, re.M), read) for generator, pattern, read in forms]
     for markup, forms in {
         "markdown": [
             ("mkdocs", _SNIPPETS, _snippets),

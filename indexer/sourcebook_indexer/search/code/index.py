@@ -190,7 +190,7 @@ class CodeIndex(Index):
         chunk = self.chunk(first + best)
         lines = _telling_lines(chunk, self.text(first + best), ranking.needles)
         whole = Chunk(self._lines[first + start], self._last_lines[first + end], chunk.name)
-        return CodeHit(self._table.snapshot.names[page], whole, lines, others, score)
+        return CodeHit(self._table.snapshot.name(page), whole, lines, others, score)
 
     def chunk(self, number: int) -> Chunk:
         name = self._name_part.read(self._names[number], self._names[number + 1])
