@@ -16,7 +16,9 @@ import tempfile
 from pathlib import Path
 
 from sourcebook_indexer import open_bundle
+from sourcebook_indexer.search.docs_index import search
 from sourcebook_indexer.search.english import STOP_WORDS
+from sourcebook_indexer.search.entries import Filters
 from sourcebook_indexer.search.query import SHORT_QUERY_WORDS
 from tests.benchmarks import tantivy_sections
 from tests.benchmarks.harness import Row, elapsed_ms, percentile
@@ -47,7 +49,8 @@ def run(corpora):
 
 def _rows(work, ours, theirs):
     yield Row(f"{work}, p50", percentile(ours, 0.5), "tantivy", percentile(theirs, 0.5))
-    yield Row("The same, p95", percentile(ours, 0.95), "tantivy", percentile(theirs, 0.95))
+    if len(ours) == DRAWN:
+        yield Row("The same, p95", percentile(ours, 0.95), "tantivy", percentile(theirs, 0.95))
     yield Row("The same, mean", statistics.mean(ours), "tantivy", statistics.mean(theirs))
 
 
@@ -81,9 +84,6 @@ def same_terms(query):
 
 def timed_in_turns(bundle, peer, queries, marks):
     """Each query is run once. The engines take turns, so that both meet the same load on the machine."""
-    from sourcebook_indexer.search.docs_index import search
-    from sourcebook_indexer.search.entries import Filters
-
     indexes, everything = [open_bundle(bundle).docs_index], Filters()
     sections = tantivy_sections.Sections(peer)
 
