@@ -22,12 +22,12 @@ Span = tuple[int, int]
 
 _WORDS_ONLY = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 """Lowers letters, keeps digits, and makes all else a space."""
-_OTHER_LETTER = lazy_regex("[^\0-\xa9\u2010-\u2031\u2190-\u23ff\u2500-\u2775]")
-"""Dashes, quotes, arrows and boxes are no letters."""
+_OTHER_LETTER = lazy_regex(r"[^\0-\x7f](?<=[\w\xad\u0300-\u036f\u200b-\u200d\u2060])")
+"""Beyond ASCII, a letter, an accent or a hint inside a word. Dashes, quotes and emoji are none."""
 
 
 class Marker:
-    """Analysing every word would take ten times as long as the search.
+    """Analysing every word would take several times as long as the search.
 
     So in English only those are looked at that have the start of a term, which stemming leaves as it is.
     """

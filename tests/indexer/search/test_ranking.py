@@ -201,6 +201,8 @@ def test_a_definition_explains_a_name_before_a_mention(docs):
         ("max_steep_time", "self.max_steep_time = max_time", ["max_steep_time", "max", "time"]),
         ("maxSteepTime", "pot.maxSteepTime()", ["maxSteepTime"]),
         ("lid", "A solid lid — LID, Lids", ["lid", "LID", "Lids"]),
+        ("kettle", "🍮 ket\xadtle", ["ket\xadtle"]),
+        ("kettle", "🍮 “kettle”", ["kettle"]),
         ("creme", "🍮 crème", ["crème"]),
         ("配置代理", "如何配置代理服务器", ["配置代理"]),
     ],
