@@ -10,7 +10,7 @@ from sourcebook_service.cli.commands import COMMANDS, TOOL_COMMANDS, load_comman
 from sourcebook_service.service import Service
 from tests.support import REPOSITORY
 
-PAGES = {path.name: path.read_text() for path in (REPOSITORY / "corpus").glob("*.md")}
+PAGES = {path.name: path.read_text("utf-8") for path in (REPOSITORY / "corpus").glob("*.md")}
 MANUAL = "\n".join(PAGES.values())
 
 
@@ -33,7 +33,7 @@ def test_every_command_and_flag_is_documented(name):
 
 
 def test_every_server_setting_is_documented():
-    for key, schema in json.loads((REPOSITORY / "corpus/config-schema.json").read_text())[
+    for key, schema in json.loads((REPOSITORY / "corpus/config-schema.json").read_text("utf-8"))[
         "properties"
     ].items():
         for name in [f"{key}.{child}" for child in schema.get("properties", ())] or [key]:
@@ -49,5 +49,5 @@ def test_every_project_setting_is_documented():
 
 
 def test_the_readme_lists_every_page():
-    readme = (REPOSITORY / "README.md").read_text()
+    readme = (REPOSITORY / "README.md").read_text("utf-8")
     assert set(re.findall(r"\(corpus/([\w-]+\.md)", readme)) == set(PAGES)

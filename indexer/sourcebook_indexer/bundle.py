@@ -140,14 +140,14 @@ def open_as_stored(path: str | os.PathLike[str]) -> Bundle:
             raise DamagedBundle(folder / MANIFEST, "names a file outside the bundle")
         try:
             parts = open_parts(folder / manifest.generation, manifest.parts, manifest.checksums)
-        except FileNotFoundError as error:
-            # A build may have replaced the generation since the manifest was read.
-            if read_manifest(folder).generation == manifest.generation:
-                raise DamagedBundle(error.filename, "is missing") from None
         except OSError as error:
+            # A build may have replaced the generation since the manifest was read.
+            if read_manifest(folder).generation != manifest.generation:
+                continue
+            if isinstance(error, FileNotFoundError):
+                raise DamagedBundle(error.filename, "is missing") from None
             raise SourcebookError(f"cannot read {error.filename or folder}: {error.strerror}.") from None
-        else:
-            return Bundle(folder, manifest, parts)
+        return Bundle(folder, manifest, parts)
 
 
 def _leads_outside(name: str) -> bool:

@@ -20,6 +20,7 @@ from sourcebook_indexer.store.home import check_origin, library_folder
 from sourcebook_indexer.store.manifest import MANIFEST, generations
 from sourcebook_indexer.store.parts import CHECKSUMS
 from sourcebook_indexer.store.publish import locked, make_current, remove_stale_generations
+from sourcebook_indexer.store.scratch import scratch_folder
 
 
 def fetched_earlier(folder: Path, origin: str) -> Earlier:
@@ -76,15 +77,17 @@ def add_bundle(archive: Path, out: Path | None, progress: Progress) -> tuple[Bun
     """Copies the archive's bundle as it is. Returns the copy, and whether it was there already."""
     from sourcebook_indexer.sources.archive import unpack
 
-    with tempfile.TemporaryDirectory(prefix="sourcebook-", ignore_cleanup_errors=True) as scratch:
+    with scratch_folder() as scratch:
         progress("Unpacking", 0, 1)
         try:
-            bundle = open_as_stored(unpack(archive, Path(scratch))[0])
+            bundle = open_as_stored(unpack(archive, scratch)[0])
             if bundle.folder / bundle.manifest.generation not in generations(bundle.folder):
                 raise DamagedBundle(MANIFEST, "names no generation")
             bundle.verify()
         except SourcebookError as error:
-            raise SourcebookError(f"cannot add {archive}: {error}".replace(scratch + os.sep, "")) from None
+            raise SourcebookError(
+                f"cannot add {archive}: {error}".replace(f"{scratch}{os.sep}", "")
+            ) from None
         manifest = bundle.manifest
         folder = out or library_folder(manifest.name, manifest.version)
         with locked(folder, progress):

@@ -119,7 +119,10 @@ def build(
 
                 project = cleanup.enter_context(keeping_guides(folder, project))
             kept = _kept_model(folder) if is_dependency and model is None else None
-            return _update(folder, project, kept or _model(model), tests, progress)
+            unchanged = _update(folder, project, kept or _model(model), tests, progress)
+            # Only now has this process let go of the earlier generations, which Windows needs.
+            remove_stale_generations(folder)
+            return Built(unchanged or open_as_stored(folder), unchanged=bool(unchanged))
 
 
 @contextmanager
@@ -133,17 +136,17 @@ def _writing(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _update(folder: Path, project: Project, model: _Model, tests: bool, progress: Progress) -> Built:
+def _update(folder: Path, project: Project, model: _Model, tests: bool, progress: Progress) -> Bundle | None:
+    """Returns the folder's bundle if that needs no change."""
     builder, inputs = _builder_digest(), f"{_project_digest(project)}-{model.digest}"
     previous = _reusable(folder, builder)
     if previous and previous.manifest.inputs == inputs:
-        remove_stale_generations(folder)
-        return Built(previous, unchanged=True)
+        return previous
 
     # The parsers and writers are imported only now: they take longer to load than a skipped build runs.
     from sourcebook_indexer.builder.contents import index_snapshot, take_snapshot
 
-    def index_and_publish(generation: Path, earlier: Bundle | None, *, with_code: bool) -> Bundle:
+    def index_and_publish(generation: Path, earlier: Bundle | None, *, with_code: bool) -> None:
         reusable = earlier.parts if earlier else None
         counts, notes = index_snapshot(generation, model.source, reusable, progress, with_code=with_code)
         # This late, an installer has had the whole build's time to show itself.
@@ -174,7 +177,6 @@ def _update(folder: Path, project: Project, model: _Model, tests: bool, progress
             inputs=inputs if with_code else "",
         )
         publish(generation, manifest)
-        return open_as_stored(folder)
 
     # An earlier bundle answers until the new one is whole. Without one, grep and the docs need not wait.
     source_bytes = sum(file.size for file in project.files if file.role == Role.SOURCE)
@@ -183,12 +185,12 @@ def _update(folder: Path, project: Project, model: _Model, tests: bool, progress
     with new_generation(folder) as first:
         omissions = take_snapshot(first, project, progress)
         taken = list(open_unsealed(first))
-        bundle = index_and_publish(first, previous, with_code=not publishes_twice)
+        index_and_publish(first, previous, with_code=not publishes_twice)
     if publishes_twice:
         with new_generation(folder) as second:
             share_parts(first, second, taken)
-            bundle = index_and_publish(second, bundle, with_code=True)
-    return Built(bundle, unchanged=False)
+            index_and_publish(second, open_as_stored(folder), with_code=True)
+    return None
 
 
 def _lost_documents(project: Project, omissions: list[Omission]) -> list[str]:

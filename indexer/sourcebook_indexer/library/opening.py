@@ -2,7 +2,7 @@
 
 import atexit
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -66,8 +66,7 @@ def _migrated(old: Bundle, folder: Path, progress: Progress) -> Bundle:
 
 @cache
 def _scratch() -> Path:
-    from tempfile import TemporaryDirectory
+    from sourcebook_indexer.store.scratch import scratch_folder
 
-    folder = TemporaryDirectory(prefix="sourcebook-", ignore_cleanup_errors=True)
-    atexit.register(folder.cleanup)
-    return Path(folder.name)
+    atexit.register((cleanup := ExitStack()).close)
+    return cleanup.enter_context(scratch_folder())

@@ -10,6 +10,7 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from sourcebook_indexer.base.errors import DamagedBundle, SourcebookError
+from sourcebook_indexer.base.platform import when_not_in_use
 
 MANIFEST = "manifest.json"
 LOCK = ".sourcebook.lock"
@@ -93,7 +94,7 @@ def holds_bundle(folder: Path) -> bool:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
-        fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        fields = msgspec.json.decode(when_not_in_use(path.read_bytes), type=dict[str, Any])
         if isinstance(found := fields.get("format"), int) and found > FORMAT:
             raise SourcebookError(
                 f"{folder} has bundle format {found}, and this Sourcebook reads up to format {FORMAT}. "

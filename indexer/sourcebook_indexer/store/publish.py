@@ -27,6 +27,7 @@ from sourcebook_indexer.store.manifest import (
     read_manifest,
 )
 from sourcebook_indexer.store.parts import seal
+from sourcebook_indexer.store.scratch import remove_folder
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def new_generation(folder: Path) -> Iterator[Path]:
         yield generation
     finally:
         if not remove_stale_generations(folder):
-            shutil.rmtree(generation, ignore_errors=True)
+            remove_folder(generation)
 
 
 def share_parts(source: Path, target: Path, names: Iterable[str]) -> None:
@@ -96,7 +97,7 @@ def remove_stale_generations(folder: Path) -> bool:
         if generation.name != current:
             # Readers have mapped what they need, so a request under way is not hurt. Windows keeps a file
             # that is mapped, and a later build clears it.
-            shutil.rmtree(generation, ignore_errors=True)
+            remove_folder(generation)
     return True
 
 

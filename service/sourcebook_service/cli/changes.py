@@ -56,12 +56,11 @@ def _bundle(wanted: str, indexes: Sequence[str], cleanup: ExitStack) -> Bundle:
         is_local = os.path.exists(wanted)
         if isinstance(error, DamagedBundle) or holds_bundle(Path(wanted)) or not (is_local or ":" in wanted):
             raise
-    import tempfile
-
     from sourcebook_indexer.builder.stages import build
+    from sourcebook_indexer.store.scratch import scratch_folder
 
     # Two checkouts may claim one name and version, so only what was fetched is kept in the library.
-    out = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)) if is_local else None
+    out = cleanup.enter_context(scratch_folder()) if is_local else None
     return build(wanted, out).bundle
 
 

@@ -1,7 +1,6 @@
 """`sourcebook check`: reads a project as a build would, keeps nothing, and says what has gone stale."""
 
 import sys
-import tempfile
 from pathlib import Path
 
 from sourcebook_indexer.base.errors import SourcebookError, counted
@@ -15,6 +14,7 @@ from sourcebook_indexer.compare.links import Destinations
 from sourcebook_indexer.compare.writer import surface_of
 from sourcebook_indexer.project.model import Project
 from sourcebook_indexer.sources.openers import open_source
+from sourcebook_indexer.store.scratch import scratch_folder
 from sourcebook_indexer.symbols.public import PublicApi
 from sourcebook_indexer.symbols.writer import write_symbols
 from sourcebook_service.appconfig.examples import unknown_settings
@@ -29,8 +29,8 @@ def check_command(source: str = ".", *, as_json: bool) -> None:
 
     SOURCE is what `index` takes; by default, this folder. The exit status is 1 if anything is found.
     """
-    with open_source(source) as project, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        pages, problems = _check(project, Path(scratch))
+    with open_source(source) as project, scratch_folder() as scratch:
+        pages, problems = _check(project, scratch)
     if as_json:
         print_json({"pages": pages, "problems": [problem._asdict() for problem in problems]})
     else:

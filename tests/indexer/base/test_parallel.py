@@ -42,5 +42,4 @@ def test_fresh_processes_build_the_same_bundle(tmp_path, monkeypatch):
     monkeypatch.setattr(parallel, "TRIAL_SECONDS", 0)
     shared = build(project, tmp_path / "shared").bundle.manifest
     assert (shared.parts, shared.checksums) == (alone.parts, alone.checksums)
-    on_one_core = {work.__module__ for work, copy in copies.items() if not copy}
-    assert copies and on_one_core <= {"sourcebook_indexer.grep.signing"}
+    assert copies and all(copies.values()), "a stage would use one core"

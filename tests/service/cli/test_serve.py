@@ -24,7 +24,7 @@ def workers_of(server):
 def health(server):
     """On a connection of its own, which any worker may take."""
     with suppress(httpx2.NetworkError, httpx2.RemoteProtocolError):
-        return httpx2.get(f"{server.url}/healthz", trust_env=False, timeout=60).status_code
+        return httpx2.get(f"{server.url}/healthz", trust_env=False, verify=False, timeout=60).status_code
 
 
 def test_metrics_add_up_across_workers_and_the_log_holds_no_arguments(bundle):
