@@ -1,5 +1,6 @@
 """Drives the product as a user does: the installed command, and a server on a loopback port."""
 
+import atexit
 import ctypes
 import json
 import os
@@ -58,8 +59,16 @@ def link_folder(link, target):
         # It makes no links, but it shows those of Linux as junctions, and starts its programs.
         unix_name = ctypes.windll.kernel32.wine_get_unix_file_name
         unix_name.restype = ctypes.c_char_p
-        command = ["Z:\\bin\\ln", "-s", *(unix_name(str(each)).decode() for each in (target, link))]
-        _winapi.CreateProcess(None, subprocess.list2cmdline(command), None, None, False, 0, None, None, None)
+        paths = [unix_name(str(each)).decode() for each in (target, link)]
+
+        def start(*command):
+            _winapi.CreateProcess(
+                None, subprocess.list2cmdline(command), None, None, False, 0, None, None, None
+            )
+
+        start("Z:\\bin\\ln", "-s", *paths)
+        # Nor can it delete one whose target has gone.
+        atexit.register(start, "Z:\\bin\\rm", "-f", paths[1])
         eventually(link.exists)
     else:
         _winapi.CreateJunction(str(target), str(link))

@@ -100,7 +100,9 @@ class Destinations:
             return is_source and any((self._root / each).parent.is_dir() for each in places)
         if not is_in_site:
             # It may be read where it is published, or in an editor, whose paths start at the root.
-            return not written.endswith(".html") and not self._may_exist(posixpath.normpath(written))
+            return not written.endswith(".html") and not (
+                places and self._may_exist(posixpath.normpath(written))
+            )
         if is_source:
             return True
         if strip_extension(written).strip("./") in self._redirects:
@@ -114,6 +116,8 @@ class Destinations:
     def _places(self, page: str, written: str) -> Iterator[str]:
         """Where the target may lie, from the project's root."""
         site = self._site
+        if "\\" in written:
+            return  # No site takes it for a slash, and Windows would look for it, even on another host.
         if written.startswith("/"):
             folders = {
                 "",

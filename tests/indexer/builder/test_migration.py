@@ -4,7 +4,6 @@ The frozen bundle is of a MkDocs site that kept `kettle/element.py` out of its r
 table of nine words in three meanings.
 """
 
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -20,6 +19,7 @@ from sourcebook_indexer.snapshot.files import FILES, PATH_STARTS, PATHS, TEXT
 from sourcebook_indexer.store.parts import open_unsealed
 from tests.support import REPOSITORY, sourcebook, write_tree
 
+CACHE_VARIABLES = "XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"
 FROZEN = REPOSITORY / "tests/fixtures/format-1/semantic-site/bundle"
 ANCHORS = {
     "_warning": ["warning"],
@@ -31,7 +31,8 @@ ANCHORS = {
 
 @pytest.fixture
 def old(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for name in CACHE_VARIABLES:
+        monkeypatch.setenv(name, str(tmp_path / "cache"))
     return shutil.copytree(FROZEN, tmp_path / "old")
 
 
@@ -78,7 +79,7 @@ def test_embeddings_still_answer(old):
 
 
 def test_it_opens_where_no_cache_can_be_written(old):
-    found = sourcebook("symbols", "--index", old, "glow", env={"XDG_CACHE_HOME": os.devnull})
+    found = sourcebook("symbols", "--index", old, "glow", env=dict.fromkeys(CACHE_VARIABLES, __file__))
     assert "kettle/element.py:1: def glow()" in found.stdout
 
 

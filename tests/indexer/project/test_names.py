@@ -1,6 +1,7 @@
 """Names that some platform forbids or confuses, and links however they were checked out."""
 
 import os
+import re
 import subprocess
 from unicodedata import normalize
 
@@ -108,6 +109,12 @@ def test_links_and_includes_tell_twins_apart_and_forgive_the_unicode_form(tmp_pa
     assert docs.document("book").text.split()[2:] == ["oolong", "sencha"]
 
 
+def test_a_check_finds_the_same_dead_links_on_every_platform(root):
+    links = f"[a]({COMPOSED}.py) [b](src%5Cin/a.py)"
+    write_tree(root, {"README.md": links, f"{DECOMPOSED}.py": "", "src/in/a.py": ""})
+    assert re.findall(r"dead link (\S+)", sourcebook("check", root, status=1).stdout) == ["src%5Cin/a.py"]
+
+
 def test_a_path_opens_with_either_slash_and_in_either_form(make_bundle):
     bundle = make_bundle({f"src/{DECOMPOSED}/pot.py": "brew = 1", f"docs/guide/{DECOMPOSED}.md": "# Steep"})
     with serving("--index", bundle) as server:
@@ -191,6 +198,10 @@ def test_a_folder_that_a_release_named_is_rebuilt_in_place(root, tmp_path, monke
 )
 def test_a_windows_path_is_no_address(path):
     assert parse_remote(path) is None
+
+
+def test_a_file_url_has_the_origin_of_its_folder():
+    assert parse_remote("file:///C:/My%20Tea/pot.git").origin == "C:/My Tea/pot"
 
 
 def test_a_missing_windows_folder_is_named_whole(describe):

@@ -8,7 +8,7 @@ import pytest
 from sourcebook_indexer import SourcebookError, open_bundle
 from sourcebook_indexer.base.errors import DamagedBundle
 from sourcebook_indexer.store.parts import BLOCK, open_parts, seal
-from tests.support import sourcebook
+from tests.support import not_on_windows, sourcebook
 
 FILLER = "".join(f"leaf_{number} = {number}\n" for number in range(20_000))
 
@@ -82,7 +82,7 @@ def test_a_later_format_names_both_versions(bundle):
         open_bundle(bundle)
 
 
-@pytest.mark.parametrize("cut", [False, True])
+@pytest.mark.parametrize("cut", [False, pytest.param(True, marks=not_on_windows("it cuts no mapped file"))])
 def test_a_write_to_an_open_bundle_is_noticed(bundle, cut):
     opened = open_bundle(bundle)
     opened.verify()
@@ -114,6 +114,7 @@ def test_gathering_meets_the_damage_in_its_own_ranges_and_no_other(tmp_path):
             assert part.gather(starts, ends) == b"".join(data[start:end] for start, end in ranges)
 
 
+@not_on_windows("it deletes no mapped file")
 def test_an_open_bundle_outlives_its_files(bundle):
     opened = open_bundle(bundle)
     shutil.rmtree(bundle)

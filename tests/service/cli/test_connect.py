@@ -116,6 +116,17 @@ def test_in_a_project_one_command_sets_up_its_dependencies(tmp_path):
     assert "this project's dependencies" in instructions_from(cwd=project)
 
 
+def test_claude_desktop_s_package_has_a_file_of_its_own(tmp_path):
+    folder = write_tree(tmp_path / "Packages/Claude_a1b2/LocalCache/Roaming/Claude", {})
+    local, roaming = (
+        ["XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"],
+        ["XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_APPDATA"],
+    )
+    env = dict.fromkeys(local, str(tmp_path)) | dict.fromkeys(roaming, str(tmp_path / "roaming"))
+    sourcebook("connect", "claude-desktop", "--url", URL, "--write", env=env)
+    assert URL in command_of("claude-desktop", (folder / "claude_desktop_config.json").read_text())
+
+
 def test_an_active_environment_is_named_since_the_client_lacks_it(tmp_path):
     write_tree(tmp_path, {"cafe/requirements.txt": "", "elsewhere/pyvenv.cfg": "version = 3.12.1"})
     done = sourcebook(
