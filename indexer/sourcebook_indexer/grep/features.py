@@ -10,7 +10,11 @@ They are part of the bundle's format. A chunk's, in the order of their bits:
     grams    Hashes of two and of three adjacent bytes as written, of three and of four as `WORDS` has them,
              and of eight, each reduced to one of 4 `ROUGH_KINDS`.
 
-A block's are twins, and then shorter hashes of three bytes as `WORDS` has them, if it holds the middle one.
+A block's, with every byte as `WORDS` has it:
+
+    twins    As above.
+    grams    Shorter hashes of three adjacent bytes, of which the block holds the middle one.
+    words    Hashes of each two-letter word with the bytes around it, since its two grams say too little.
 
 A text is taken with a line end before it.
 """
@@ -70,7 +74,7 @@ RUN_LENGTHS = [2, 4, 8, 12, 20, 32, 64, 100, 200]
 """None is more than twice the one before."""
 RUN_MASKS = bytes(sum((chr(b) in members) << n for n, members in enumerate(RUN_SETS)) for b in range(256))
 
-GRAM_BITS, BLOCK_GRAM_BITS = 15, 9
+GRAM_BITS, BLOCK_GRAM_BITS, SHORT_WORD_BITS = 15, 9, 6
 MULTIPLIERS = {2: 0x79B1 << 16, 3: 0x9E3779 << 8, 4: 0x85EBCA6B, 8: 0xC2B2AE35}
 """By a gram's length. Its hash is the top of a 32-bit product, which the shift keeps later bytes out of."""
 
@@ -82,7 +86,8 @@ FIRST_RUN = FIRST_SHAPE + 8**4
 FIRST_GRAM = FIRST_RUN + len(RUN_LENGTHS) * len(RUN_SETS)
 FEATURES = FIRST_GRAM + 2**GRAM_BITS
 FIRST_BLOCK_GRAM = TWINS + 1
-BLOCK_FEATURES = FIRST_BLOCK_GRAM + 2**BLOCK_GRAM_BITS
+FIRST_SHORT_WORD = FIRST_BLOCK_GRAM + 2**BLOCK_GRAM_BITS
+BLOCK_FEATURES = FIRST_SHORT_WORD + 2**SHORT_WORD_BITS
 
 MAX_OPTIONS = 32
 """A choice among more features than this rules out too little to pay for reading them."""
@@ -132,10 +137,15 @@ def block_features_of(lines: bytes, starts: NDArray[np.intp]) -> NDArray[np.bool
     blocks = len(starts) - 1
     found = np.zeros((BLOCK_FEATURES, blocks), bool)
     text = b"".join([b"\n", lines, b"\0\0\0"]).translate(WORDS)
-    places = np.ndarray(len(lines), "<u4", text, strides=1) * MULTIPLIERS[3]
+    grams = np.ndarray(len(lines), "<u4", text, strides=1)
+    places = grams * MULTIPLIERS[3]
     places >>= 32 - BLOCK_GRAM_BITS
     places *= blocks
     found[FIRST_BLOCK_GRAM:].ravel()[np.arange(blocks).repeat(starts[1:] - starts[:-1]) + places] = True
+    in_word = np.frombuffer(text, np.uint8) > 1
+    words = np.flatnonzero(in_word[1:-3] & in_word[2:-2] & ~(in_word[:-4] | in_word[3:-1]))
+    hashes = grams[words] * MULTIPLIERS[4] >> 32 - SHORT_WORD_BITS
+    found[FIRST_SHORT_WORD:][hashes, starts.searchsorted(words, "right") - 1] = True
     if _has_twin(lines):
         found[TWINS] = [_has_twin(lines[start:end]) for start, end in pairwise(starts)]
     return found
@@ -217,6 +227,9 @@ def grams(requirement: Requirement) -> tuple[Wanted, Wanted]:
     products = {*triples, *_products(in_words, 4), *(_products(written, 3) or _products(written, 2))}
     of_chunk = [FIRST_GRAM + (product >> 32 - GRAM_BITS) for product in products]
     of_block = [FIRST_BLOCK_GRAM + (product >> 32 - BLOCK_GRAM_BITS) for product in set(triples)]
+    for word in bytes(in_words).split(b"\1")[1:-1]:
+        if len(word) == 2 and all(word):
+            of_block.insert(0, FIRST_SHORT_WORD + (_products([1, *word, 1], 4)[0] >> 32 - SHORT_WORD_BITS))
     choices = [[grams(option) for option in choice] for choice in requirement.choices]
     return (
         Wanted(of_chunk[:MAX_GRAMS], (), [[both[0] for both in choice] for choice in choices]),

@@ -304,6 +304,11 @@ def test_only_the_blocks_that_can_match_are_read(make_snapshot, pattern):
     assert text_to_read(snapshot, pattern) == b"warm pot up\n"
 
 
+def test_a_two_letter_word_is_told_from_the_ends_of_others(make_snapshot):
+    snapshot = make_snapshot({"a.py": "upon a cup\nfill it up\n"}, 11)
+    assert text_to_read(snapshot, r"\bup\b") == b"fill it up\n"
+
+
 def text_to_read(snapshot, pattern):
     ranges = candidates.Candidates(snapshot, Pattern(pattern), SelectedFiles(snapshot), 0).take(10**6)
     return b"".join(map(snapshot.parts[TEXT].read, ranges.starts, ranges.ends)) if ranges else b""
