@@ -1,6 +1,5 @@
 """Stopping and watching processes, on any platform."""
 
-import ctypes
 import signal
 import subprocess
 import sys
@@ -9,9 +8,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.support import WINDOWS
+from tests.support import WINDOWS, WINE
 
-WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 INTERRUPTIBLE = (
     {"creationflags": subprocess.CREATE_NO_WINDOW}
     if WINDOWS

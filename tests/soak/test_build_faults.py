@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import shutil
@@ -10,10 +11,11 @@ from sourcebook_indexer import build
 from sourcebook_indexer.store.manifest import generations
 from tests.processes import kill
 from tests.soak.editions import whole_edition, write_edition
-from tests.support import SOURCEBOOK, eventually, not_on_windows, sourcebook
+from tests.support import SOURCEBOOK, WINDOWS, eventually, not_on_windows, sourcebook
 
 
 def start_build(project, out):
+    gc.collect()  # Windows deletes no generation that this process still has mapped
     return subprocess.Popen([SOURCEBOOK, "index", project, "--out", out], stdout=subprocess.DEVNULL)
 
 
@@ -47,8 +49,8 @@ def test_a_killed_build_leaves_the_old_bundle_or_the_new(tmp_path, long):
         kept += current == previous
     print(f"\n{edition} builds killed: {kept} left the old bundle, {edition - kept} the new")
     assert kept
-    sourcebook("index", project, "--out", out)
-    assert whole_edition(out) == edition
+    assert start_build(write_edition(project, edition + 1), out).wait() == 0
+    assert whole_edition(out) == edition + 1
     assert_tidy(out)
 
 
@@ -63,7 +65,10 @@ def test_builds_at_once_take_turns(tmp_path, long):
             assert whole_edition(out) <= editions[1]
             time.sleep(0.05)
         assert [process.returncode for process in builds] == [0, 0]
-        assert whole_edition(out) in editions
+        assert (last := whole_edition(out)) in editions
+        if WINDOWS:
+            # This test was reading the first generation when the second was published.
+            assert start_build(projects[editions.index(last)], out).wait() == 0
         assert_tidy(out)
 
 

@@ -8,11 +8,10 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from sourcebook_indexer.base.platform import when_not_in_use
 from tests.soak.editions import PAGES, editions_in, write_edition
 from tests.soak.load import Load, assert_no_growth, footprint
 from tests.support import REPOSITORY, eventually, serving, sourcebook
-
-pytestmark = pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx on PATH")
 
 
 def free_port():
@@ -65,10 +64,22 @@ class Rebuilds(Load):
 
     def change_everything(self):
         (self.folder / "config.new").write_text(f"macros: {{note: reload{self.edition}}}\n")
-        (self.folder / "config.new").replace(self.folder / "config.yaml")
+        when_not_in_use(lambda: (self.folder / "config.new").replace(self.folder / "config.yaml"))
         sourcebook("index", write_edition(self.folder / "tea", self.edition), "--out", self.folder / "out")
 
 
+@pytest.mark.skipif(bool(shutil.which("nginx")), reason="with nginx, the next test covers it")
+def test_one_server_answers_throughout_rebuilds(tmp_path):
+    load = Rebuilds(tmp_path)
+    with (
+        serving("--index", tmp_path / "out", "--config", tmp_path / "config.yaml") as server,
+        load.against([server.url], pause=0.02),
+    ):
+        for calls in 100, 200, 300:
+            load.churn_until(calls)
+
+
+@pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx on PATH")
 def test_no_call_fails_or_mixes_versions(tmp_path, long):
     calls = 200_000 if long else 600
     load, ports = Rebuilds(tmp_path), [free_port(), free_port()]

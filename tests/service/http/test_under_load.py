@@ -9,15 +9,18 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from tests.support import Connection, eventually, serving
+from tests.processes import INTERRUPTIBLE, ask_to_stop, command_line, descendants
+from tests.support import WINDOWS, Connection, eventually, not_on_windows, serving, write_tree
 
 SLOW = "a[ab]{900}[^ab]"
 """Too many states for RE2's automaton. It takes several seconds a megabyte, and matches nothing."""
-IMPATIENT = """#!{python}
+IMPATIENT = """
+import sys
 from sourcebook_service.cli import main
 from sourcebook_service.http import server
 server.SHUTDOWN_SECONDS = 0.2
-main()
+sys.argv.insert(1, "serve")
+sys.exit(main())
 """
 
 
@@ -32,7 +35,9 @@ def bundle(make_bundle):
 
 @contextmanager
 def slow_greps(server, count):
-    process = psutil.Process(server.process.pid)
+    # On Windows, the server is the last of a line of launchers.
+    family = psutil.Process(server.process.pid), *descendants(server.process)
+    *_, process = (each for each in family if " serve " in command_line(each))
     idle = process.num_threads()
     with ThreadPoolExecutor(count) as pool:
         calls = [pool.submit(Connection(server.url).call, "code__grep", pattern=SLOW) for _ in range(count)]
@@ -40,6 +45,7 @@ def slow_greps(server, count):
         yield calls
 
 
+@not_on_windows("Windows refuses to truncate a mapped file")
 def test_a_copy_over_the_served_bundle_costs_only_the_calls_under_way(bundle, tmp_path):
     served = shutil.copytree(bundle, tmp_path / "served")
     with serving("--index", served) as server:
@@ -57,13 +63,15 @@ def test_a_copy_over_the_served_bundle_costs_only_the_calls_under_way(bundle, tm
 
 
 def test_a_quick_call_passes_slow_ones_and_a_stop_answers_them_all(bundle, tmp_path):
-    command = tmp_path / "sourcebook"
-    command.write_text(IMPATIENT.format(python=sys.executable))
-    command.chmod(0o755)
-    with serving("--index", bundle, command=command) as server, slow_greps(server, 6) as calls:
+    # The script stands where the command's first word does.
+    write_tree(tmp_path, {"serve": IMPATIENT})
+    with (
+        serving("--index", bundle, command=sys.executable, cwd=tmp_path, **INTERRUPTIBLE) as server,
+        slow_greps(server, 6) as calls,
+    ):
         assert server.call("code__grep", pattern="spout") == "pot.py:1: spout = 1"
         assert not any(call.done() for call in calls)
-        server.process.terminate()
+        ask_to_stop(server.process)
         assert {call.result() for call in calls} == {"Error: the server is stopping. Try again."}
-        assert server.process.wait(60) == 0
+        assert server.process.wait(60) == (130 if WINDOWS else 0)
         assert "Traceback" not in server.log

@@ -9,7 +9,7 @@ import yaml
 from sourcebook_indexer.base.errors import SourcebookError
 from sourcebook_service.settings.live import LiveConfig
 from sourcebook_service.settings.model import Settings
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, needs_symlinks
 
 MANUAL = REPOSITORY / "corpus"
 PROTECTED = "rateLimit: 600\nmacros:\n  spare: spare-key\napiKeys:\n  - old-key\n"
@@ -128,6 +128,7 @@ def test_keys_can_be_removed_on_purpose(configured, caplog):
     assert rewrite(live, "rateLimit: 1\n").rate_limit == 1
 
 
+@needs_symlinks
 def test_a_file_that_is_deleted_replaced_or_swapped(configured, tmp_path):
     live = configured(PROTECTED)
     live.path.unlink()

@@ -2,11 +2,14 @@
 
 import json
 
+from tests.support import WINDOWS
+
 MODEL_KEY = "model-key-for-tests"
 CONFIG = "helpagent:\n  url: {}\n  model: tea-7b\n  apiKey: {}\n"
 
 SCRIPT = "<img src=x onerror=alert(1)>"
-ODD_NAME = f'{SCRIPT} "a&b" #1 50%?'
+# Windows allows none of <>"? in a name.
+ODD_NAME = "'a&b' #1 50%" if WINDOWS else f'{SCRIPT} "a&b" #1 50%?'
 FILLER = "Water comes to the boil in its own time, and watching does not help.\n\n" * 40
 
 HOSTILE = f"""\

@@ -1,8 +1,9 @@
+import shutil
 import subprocess
 
 import pytest
 
-from tests.support import serving, sourcebook, write_tree
+from tests.support import WINDOWS, serving, sourcebook, write_tree
 
 FILES = {
     "sourcebook.yaml": "repository: https://github.com/tea/teapot\ncode:\n  include: [conf/live.yaml]\n",
@@ -32,10 +33,12 @@ FILES = {
 @pytest.fixture(scope="session")
 def bundle(tmp_path_factory):
     tree = write_tree(tmp_path_factory.mktemp("project") / "teapot", FILES)
-    (tree / "README.md").symlink_to("docs/brewing.md")
+    if not WINDOWS:
+        (tree / "README.md").symlink_to("docs/brewing.md")
     git = ["git", "-C", tree, "-c", "user.name=Ann", "-c", "user.email=ann@example.org"]
     for command in "init", "add .", "commit --no-gpg-sign -m Brew", "tag --no-sign v1":
-        subprocess.run(git + command.split(), check=True, capture_output=True)
+        if shutil.which("git"):
+            subprocess.run(git + command.split(), check=True, capture_output=True)
     sourcebook("index", tree, "--out", tree.with_name("bundle"))
     return tree.with_name("bundle")
 

@@ -1,11 +1,10 @@
 import json
 import os
-import pty
 import subprocess
 
 import pytest
 
-from tests.support import SOURCEBOOK, sourcebook
+from tests.support import SOURCEBOOK, not_on_windows, sourcebook
 
 
 @pytest.mark.parametrize(
@@ -67,8 +66,9 @@ def test_json_has_highlights_in_characters(bundle):
     ]
 
 
+@not_on_windows("the test reads from a POSIX pseudo-terminal")
 def test_on_a_terminal(bundle):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     command = [SOURCEBOOK, "grep", "--index", bundle, "siren|^import k"]
     subprocess.run(command, stdout=terminal, env=os.environ | {"NO_COLOR": ""}, check=True)
     os.close(terminal)

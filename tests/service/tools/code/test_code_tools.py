@@ -11,7 +11,7 @@ from sourcebook_indexer.library.projects import Projects
 from sourcebook_service.tools.code import grep as grep_tool
 from sourcebook_service.tools.code.grep import GREP, GrepArguments
 from sourcebook_service.tools.tool import Context
-from tests.support import sourcebook
+from tests.support import needs_git, needs_symlinks, sourcebook
 
 NOTICE = re.compile(r"\n\[[^\n]*\. Use ([^\n]*) to continue\.\]\Z")
 
@@ -131,16 +131,22 @@ def test_wide_context_under_a_long_path_fits(make_bundle):
     assert len(text.encode()) < 15_400
 
 
+@needs_git
+@needs_symlinks
+def test_read_links_to_the_tag_and_follows_a_symbolic_link(server):
+    link = "https://github.com/tea/teapot/blob/v1/src/pot.py#L4-L5"
+    assert server.call("code__read", path="src/pot.py", offset=4, limit=2).startswith(f"{link}\n")
+    assert "\nL1: # Brewing\n" in server.call("code__read", path="README.md")
+
+
 def test_read(server):
-    link, *lines = server.call("code__read", path="src/pot.py", offset=4, limit=2).split("\n")
-    assert link == "https://github.com/tea/teapot/blob/v1/src/pot.py#L4-L5"
+    _, *lines = server.call("code__read", path="src/pot.py", offset=4, limit=2).split("\n")
     assert lines == [
         "L4: def steep(leaves):",
         "L5:     return leaves.Steep()",
         "[Showing lines 4-5 of 8. Use offset=6 to continue.]",
     ]
     assert server.call("code__read", path="src/odd/feed.py").endswith("\nL2: \f\nL3: needle")
-    assert "\nL1: # Brewing\n" in server.call("code__read", path="README.md")
     assert server.call("code__read", path="src/empty.py").endswith("\n[The file is empty.]")
 
 

@@ -2,14 +2,13 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 
 import pytest
 
 from sourcebook_indexer import build
-from tests.support import SOURCEBOOK, serving, sourcebook, write_tree
+from tests.support import SOURCEBOOK, needs_symlinks, not_on_windows, serving, sourcebook, write_tree
 
 GUIDE = """---
 title: Brewing
@@ -228,6 +227,7 @@ def test_a_project_without_documents(make_bundle):
     assert "has no documents" in sourcebook("search", "warm water", *index, status=1).stderr
 
 
+@needs_symlinks
 def test_a_document_is_found_by_the_name_of_a_link_to_it(tmp_path):
     tree = write_tree(tmp_path / "teapot", {"docs/index.md": "# Tea\n\n## Pot\n\nWarm it.\n"})
     (tree / "README.md").symlink_to("docs/index.md")
@@ -249,8 +249,9 @@ def test_another_programs_flag_is_a_word(bundle, flag):
     assert "1. brewing#own-id" in sourcebook("search", flag, "-n1", "--index", bundle).stdout
 
 
+@not_on_windows("the test reads from a POSIX pseudo-terminal")
 def test_a_terminal_gets_highlights_and_no_escapes_from_a_document(bundle):
-    reader, terminal = pty.openpty()
+    reader, terminal = os.openpty()
     environment = os.environ | {"NO_COLOR": ""}
     subprocess.run(
         [SOURCEBOOK, "search", "sencha", "--index", bundle], stdout=terminal, env=environment, check=True

@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 
 from sourcebook_indexer import build, open_bundle
 from sourcebook_service import create_app
-from tests.support import write_tree
+from tests.support import WINDOWS, needs_symlinks, write_tree
 
 TOKEN = "ghp_" + "Zq8vN3pL0wXr7Kd2Ts9Bm4Hy6Cj1Fa5Ge8Ui"
 MKDOCS = {
@@ -51,7 +51,8 @@ def folder(tmp_path_factory):
     top = tmp_path_factory.mktemp("manual")
     root = write_tree(top / "teapot", MKDOCS)
     (top / "outside").write_text("private\n")
-    (root / "out").symlink_to(top / "outside")
+    if not WINDOWS:
+        (root / "out").symlink_to(top / "outside")
     build(root, top / "bundle")
     return top / "bundle"
 
@@ -95,6 +96,7 @@ def test_included_text_is_searched_and_returned_with_its_own_file_and_lines(http
     assert "Line 4 includes tests/pot.yaml:2-3\nLine 6 includes docs/note.md:1-1" in page
 
 
+@needs_symlinks
 def test_what_may_not_enter_is_reported_and_stays_out(folder):
     bundle = open_bundle(folder)
     assert [note.removeprefix("Not included at docs/care.md:") for note in bundle.manifest.notes] == [
