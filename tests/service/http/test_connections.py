@@ -8,12 +8,14 @@ from contextlib import suppress
 
 import pytest
 
+from tests.processes import kill
+
 BODY = b'{"tool_name": "sys__now"}'
 START = b"POST /v1/mcp/execute HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n" % len(BODY)
 H2C = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\n"
 
 IMPATIENT_SERVER = """
-import asyncio, socket, sys
+import asyncio, socket
 from starlette.responses import Response
 from sourcebook_service.http import protocol, server
 
@@ -28,17 +30,17 @@ async def app(scope, receive, send):
     await Response("late")(scope, receive, send)
 
 protocol.STALL_SECONDS = 0.25
-server.run(app, socket.socket(fileno=int(sys.argv[1])))
+listener = socket.create_server(("127.0.0.1", 0))
+print(listener.getsockname()[1], flush=True)
+server.run(app, listener)
 """
 
 
 @pytest.fixture(scope="module")
 def impatient():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        command = [sys.executable, "-c", IMPATIENT_SERVER, str(listener.fileno())]
-        with subprocess.Popen(command, pass_fds=[listener.fileno()]) as process:
-            yield listener.getsockname()
-            process.kill()
+    with subprocess.Popen([sys.executable, "-c", IMPATIENT_SERVER], stdout=subprocess.PIPE) as process:
+        yield "127.0.0.1", int(process.stdout.readline())
+        kill(process)
 
 
 @pytest.fixture
