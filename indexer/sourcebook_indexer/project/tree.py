@@ -50,10 +50,11 @@ class Tree:
             return [folder + path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
 
         self._plain_links.update(ours(repository.plain_links))
-        for path in ours(repository.tracked if repository.folds_names else ()):
-            while path and (name := posixpath.basename(path)) not in self._tracked_names[folded(path)]:
-                self._tracked_names[folded(path)].add(name)
-                path = posixpath.dirname(path)
+        paths = set(ours(repository.tracked if repository.folds_names else ()))
+        while paths:
+            for path in paths:
+                self._tracked_names[folded(path)].add(posixpath.basename(path))
+            paths = set(map(posixpath.dirname, paths)) - {""}
 
     def read_folder(self, folder: str, location: str) -> Entries:
         with os.scandir(location) as found:

@@ -74,7 +74,10 @@ def test_an_archive_keeps_every_name(tmp_path, suffix):
     assert [left.reason for left in bundle.omissions()] == [Reason.BAD_NAME, Reason.LONG_NAME]
 
 
-def test_a_fetched_tag_keeps_every_name_with_its_link(root, tmp_path, git):
+@pytest.mark.parametrize("ignores_case", ["false", "true"])
+def test_a_fetched_tag_keeps_every_name_with_its_link(root, tmp_path, git, monkeypatch, ignores_case):
+    for name, value in {"COUNT": "1", "KEY_0": "core.ignorecase", "VALUE_0": ignores_case}.items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
     commit_without_a_checkout(root, FILES)
     git(root, "remote", "add", "origin", "https://github.com/acme/teapot")
     bundle = build(root, tmp_path / "out", ref="v1.0").bundle
