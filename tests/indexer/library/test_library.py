@@ -12,6 +12,7 @@ from sourcebook_indexer.store.manifest import LOCK, generations
 from sourcebook_indexer.store.naming import newest_first
 from tests.support import (
     VENV_PYTHON,
+    WINE,
     create_venv,
     eventually,
     link_folder,
@@ -119,7 +120,8 @@ def test_what_a_killed_first_build_left_can_be_removed(project, library):
 def test_removing_a_link_spares_the_bundle_that_it_leads_to(project, library):
     bundle = build(project, "elsewhere").bundle
     link_folder(library / "teapot@dev", bundle.folder.absolute())
-    sourcebook("remove", "teapot")
+    # Wine gives the link no junction's tag, which Python needs to delete it.
+    sourcebook("remove", "teapot", status=None if WINE else 0)
     assert labels(Loader(["elsewhere"])) == ["teapot@dev"]
 
 
