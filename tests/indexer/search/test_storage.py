@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xxhash import xxh3_64_digest
 
 from sourcebook_indexer.base.errors import DamagedBundle
 from sourcebook_indexer.base.progress import silent
@@ -19,7 +20,7 @@ from sourcebook_indexer.search.index.whoosh_reader import WEIGHT, WhooshReader, 
 from sourcebook_indexer.search.index.whoosh_writer import SortedPostings, importing_whoosh, write_whoosh
 from sourcebook_indexer.search.store import Store
 from sourcebook_indexer.search.writer import write_docs
-from sourcebook_indexer.store.parts import open_unsealed
+from sourcebook_indexer.store.parts import BLOCK, Part, open_unsealed
 
 with importing_whoosh():
     import whoosh.index
@@ -109,6 +110,19 @@ def test_a_forged_index_is_refused(tmp_path):
     (tmp_path / "whoosh/docs_0.trm").write_bytes(b"HSH3\1 forged")
     with pytest.raises(DamagedBundle):
         DocsIndex(Store(open_unsealed(tmp_path))).search("kettle")
+
+
+@pytest.mark.parametrize("at", [0, 4, 7])
+def test_a_damaged_length_never_passes_for_a_missing_term(tmp_path, at):
+    written(tmp_path, {"a.md": " ".join(f"pot{n}x" for n in range(12_000))})
+    file, name = tmp_path / "whoosh/docs_0.trm", "whoosh/docs_0.trm"
+    data = bytearray(file.read_bytes())
+    checksums = b"".join(xxh3_64_digest(data[n : n + BLOCK]) for n in range(0, len(data), BLOCK))
+    data[data.index(b"\0\0pot5000x") - 8 + at] ^= 0x80
+    file.write_bytes(data)
+    index = WhooshReader({name: Part(file, checksums)}, "docs", 2)
+    with pytest.raises(DamagedBundle):
+        index.postings("pot5000x")
 
 
 def test_reading_imports_no_numpy_and_a_search_nothing_of_whoosh(own_bundle):

@@ -31,7 +31,8 @@ FIELD_KEY = b"\0\0"
 BEFORE_UNITS, BETWEEN, AFTER_WEIGHTS = 46, 12, 5
 """The bytes of a value that are not its postings."""
 
-_TABLE, _SLOT, _LENGTHS = struct.Struct("!qi"), struct.Struct("!Iq"), struct.Struct("!ii")
+_TABLE, _SLOT, _LENGTHS = struct.Struct("!qi"), struct.Struct("!Iq"), struct.Struct("!II")
+"""Unsigned lengths, however damaged, give an entry that covers them, and so fails its check."""
 _TABLES = 256
 
 
