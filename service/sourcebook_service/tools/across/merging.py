@@ -255,7 +255,7 @@ class _Call(Generic[A, R]):
             return NotFound("nothing matches.")
         errors = list(self._errors.items())
         empty = [(bundle, error) for bundle, error in errors if isinstance(error, NotFound)]
-        bundle, error = max(empty or errors, key=lambda each: _help(self._subject, each[1]))
+        bundle, error = max(empty or errors, key=lambda each: _help(self._subject, *each))
         if empty:
             others = some_labels(each.label for each, _ in empty if each is not bundle)
             remarks = [
@@ -280,7 +280,9 @@ def _labelled_unless(hit: Any, bundle: Bundle, asked: Bundle | None) -> Any:
     return hit if bundle is asked else labelled(hit, bundle.label)
 
 
-def _help(subject: str, error: SourcebookError) -> tuple[float, int]:
+def _help(subject: str, bundle: Bundle, error: SourcebookError) -> tuple[float, bool, int]:
     """How near the best spelling that an error suggests is, and then how much else it has to say."""
     suggested = re.search(r"Did you mean one of: ([^,?]+)", str(error))
-    return SequenceMatcher(None, subject, suggested[1]).ratio() if suggested else 0, len(str(error))
+    nearness = SequenceMatcher(None, subject, suggested[1]).ratio() if suggested else 0
+    # One without source says so at length, which is not true of the others.
+    return nearness, bool(bundle.manifest.counts.source_files), len(str(error))

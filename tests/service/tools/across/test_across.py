@@ -85,6 +85,12 @@ def test_a_misspelt_name_gets_the_nearest_project_s_suggestion(server):
         assert "Did you mean one of: plunge?" in server.call("code__symbols", name="plunje", project=project)
 
 
+def test_a_project_without_source_does_not_speak_for_the_others(indexes, make_bundle):
+    manual = make_bundle({"README.md": "# Manual\n"}, name="manual", version="1")
+    done = sourcebook("references", "zzqx", "--index", manual, *indexes, status=1)
+    assert "no use of" in done.stderr and "no source code" not in done.stderr
+
+
 def test_projects_share_a_reply_that_cannot_hold_all(server):
     for limit in 10, 1000:
         reply = server.call("code__grep", pattern="sip_", limit=limit)
