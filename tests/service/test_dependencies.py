@@ -9,6 +9,7 @@ import pytest
 
 from sourcebook_indexer import SourcebookError, build
 from sourcebook_indexer.sources.ecosystem import Package
+from sourcebook_indexer.sources.installed import Installed
 from tests.service.mcp.teapot import message
 from tests.support import SOURCEBOOK, eventually, serving, sourcebook, write_tree
 
@@ -185,6 +186,37 @@ def test_in_a_terminal_a_bare_name_is_the_installed_version(project, tmp_path):
     assert done.stdout.startswith("stove@2.0/stove/rings.py:1: ") and "re-exported from" in done.stderr
     assert "ran dry in 9" in sourcebook("grep", "ran dry", "-p", "kettle@9", **inside).stdout
     assert "ran dry in 9" in sourcebook("grep", "ran dry", "-p", "kettle", **inside | {"cwd": newer}).stdout
+
+
+def test_in_a_terminal_a_search_builds_the_installed_version_of_the_only_project(project, tmp_path):
+    inside = {"cwd": project, "env": environment(project)}
+    for name in "kettle", "stove":
+        other = write_tree(tmp_path / name, {"README.md": "# About\n"})
+        sourcebook("index", other, "--name", name, "--version", "9", **inside)
+    done = sourcebook("search", "about", **inside, status=2)
+    assert "kettle@1.4, stove@2.0" in done.stderr and "no bundle" not in done.stderr
+    sourcebook("remove", "stove", **inside)
+    done = sourcebook("search", "about", **inside)
+    assert "About kettle" in done.stdout and "Not ready" not in done.stderr
+
+
+def test_a_project_s_own_bundle_comes_before_an_installed_copy_of_it(tmp_path):
+    own = {"pyproject.toml": '[project]\nname = "Kettle"\nversion = "2"\n', "docs/lid.md": "# Lid\n"}
+    project = write_tree(tmp_path / "kettle", FILES | own)
+    inside = {"cwd": project, "env": environment(project)}
+    sourcebook("index", ".", **inside)
+    for choice in [], ["-p", "kettle"], ["--index", "kettle"]:
+        assert "lid#lid" in sourcebook("search", "lid", *choice, **inside).stdout
+    assert "ran dry in 1.4" in sourcebook("grep", "ran dry", "-p", "kettle@1.4", **inside).stdout
+
+
+def test_a_distribution_that_only_holds_an_import_name_stands_for_the_one_behind_it(project):
+    needs = {"pyproject.toml": '[project]\nname = "cafe"\ndependencies = ["sweet", "hollow"]\n'}
+    write_tree(project, needs | distribution("sweet", "0.0.2", {"README.rst": "Install sugar."}))
+    installed = Installed(project, str(project / ".venv"))
+    assert [each.label for each in installed.find("sweet")] == ["sugar@3.0"]
+    assert [each.label for each in installed.find("sweet@0.0.2")] == ["sweet@0.0.2"]
+    assert {each.name for each in installed.direct().packages} == {"@tea/cups", "hollow", "sugar"}
 
 
 def test_an_empty_answer_gives_no_advice_that_a_release_cannot_take(server):

@@ -89,6 +89,12 @@ class Dependencies:
                 self._background = threading.Thread(target=self._build_wanted, daemon=True)
                 self._background.start()
 
+    def is_worked_on(self, package: Package) -> bool:
+        """It is read from a working folder, or is an installed copy of this very project."""
+        from sourcebook_indexer.project.declared import declares
+
+        return bool(package.checkout) or declares(self.folder, package.ecosystem, package.name)
+
     def is_wanted(self, package: Package) -> bool:
         return package in (self._wanted or ())
 

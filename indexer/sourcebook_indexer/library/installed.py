@@ -10,11 +10,11 @@ from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
+from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, listed, quoted
 from sourcebook_indexer.base.regex import lazy_regex
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_indexer.library.loader import Loader, Report
-from sourcebook_indexer.library.projects import Projects
+from sourcebook_indexer.library.projects import LISTED_CHOICES, Projects
 from sourcebook_indexer.sources.manifests import project_around
 from sourcebook_indexer.store.home import folders_named
 from sourcebook_indexer.store.naming import is_named, plain_name
@@ -109,6 +109,11 @@ class InstalledProjects(Projects):
             project = next((package.source for package in self._dependencies.pending()), "")
         return super().pick(project)
 
+    def searched(self, project: str = "") -> list[Bundle]:
+        if not (project or self.is_live or self.has_choice):
+            project = next(iter(self._newest), "")
+        return super().searched(project)
+
     def knows(self, name: str) -> bool:
         if self.is_live and (packages := self._dependencies.named(name)):
             return any(map(self._dependencies.is_wanted, packages))
@@ -161,7 +166,7 @@ class InstalledProjects(Projects):
         for name, newest in self._newest.items():
             namesakes = packages.get(plain_name(name.rpartition(":")[2]), ())
             found = [each for each in namesakes if newest.manifest.ecosystem in ("", each.ecosystem)]
-            if found and not found[0].checkout:
+            if found and not self._dependencies.is_worked_on(found[0]):
                 # npm may have several versions installed. The project's own comes first.
                 loaded = (self._loaded(f"{name}@{each.version}") for each in found)
                 versions[name] = found[0], next(filter(None, loaded), None)
@@ -174,10 +179,11 @@ class InstalledProjects(Projects):
 
     def _none_loaded(self) -> str:
         choose = f"Set {self.chosen_with} to any installed package, and the call waits for it."
+        if unready := self.unready():
+            state = "ready yet; to come are" if self.is_live else "indexed at its installed version:"
+            return f"no package is {state} {listed(unready, LISTED_CHOICES)}. {choose}"
         if not self.is_live:
             return f"{super()._none_loaded()} Or set {self.chosen_with} to a package that is installed here."
-        if self.unready():
-            return f"no package is ready yet; to come are {self._choices()}. {choose}"
         problems = "".join(f" {name}: {problem}" for name, problem in list(self.unreadable().items())[:3])
         return f"no dependency of {self._dependencies.folder.name} is indexed. {choose}{problems}"
 
@@ -193,7 +199,7 @@ class InstalledProjects(Projects):
         if bundle := self._by_label.get(project):
             return bundle
         loaded, package = self._loaded(project), self._dependencies.find(project)
-        if package and _comes_first(package, project, bool(loaded)):
+        if package and _comes_first(self._dependencies, package, project, bool(loaded)):
             self.several = True  # so that the answer names its version
             return self._loader.bundle_of(package)
         if loaded:
@@ -220,7 +226,9 @@ def loader_inside(
         return InstalledLoader((), report, dependencies, is_live=False, on_use=on_use)
     packages = {name: dependencies.find(name) for name in names}
     installed = {
-        name: each for name, each in packages.items() if each and _comes_first(each, name, _in_library(name))
+        name: each
+        for name, each in packages.items()
+        if each and _comes_first(dependencies, each, name, _in_library(name))
     }
     return Loader(
         [dependencies.folder_of(installed[each]) if each in installed else each for each in indexes],
@@ -229,11 +237,10 @@ def loader_inside(
     )
 
 
-def _comes_first(package: Package, wanted: str, has_bundle: bool) -> bool:
-    """A bundle of that very name comes before an import name, and before a working folder's own build."""
-    return not has_bundle or (
-        not package.checkout and is_named(package.name, package.version, wanted.rpartition(":")[2])
-    )
+def _comes_first(dependencies: Dependencies, package: Package, wanted: str, has_bundle: bool) -> bool:
+    """A bundle of that very name comes before an import name, and before what is being worked on."""
+    is_its_name = is_named(package.name, package.version, wanted.rpartition(":")[2])
+    return not has_bundle or (is_its_name and not dependencies.is_worked_on(package))
 
 
 def _in_library(name: str) -> bool:

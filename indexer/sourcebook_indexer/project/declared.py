@@ -65,6 +65,12 @@ def declared_package(root: Path, name: str) -> DeclaredPackage:
     return next(iter(versioned + packages), DeclaredPackage())
 
 
+def declares(root: Path, ecosystem: str, name: str) -> bool:
+    """Whether the folder is the source of this package."""
+    named = (each for each in _read_manifests(root) if plain_name(each.name) == plain_name(name))
+    return any(each.ecosystem == ecosystem and not each.tooling for each in named)
+
+
 def folder_identity(root: Path) -> tuple[str, str]:
     """The folder's name; or, if it is an unpacked release, that release's name and version."""
     if release := _RELEASE_FOLDER.fullmatch(unescaped(root.name)):

@@ -58,15 +58,22 @@ class Python(Ecosystem):
         return (self.find(name) or name for name in dependency_names(self, lambda: self.environment))
 
     def _installed(self) -> Iterator[Package]:
-        return filter(None, map(self.find, self._metadata_folders))
+        return filter(None, map(self._named, self._metadata_folders))
 
     def find(self, name: str, version: str = "") -> Package | None:
+        if not (package := self._named(plain_name(name))) or not is_version(package.version, version):
+            return None
+        if version or package.checkout or _MODULE.search(peek_text(package.location / "RECORD")):
+            return package
+        # `bs4` has no module. It only installs the distribution that is imported by that name.
+        return self.provider(name) or package
+
+    def _named(self, name: str) -> Package | None:
         """Reads only that distribution's metadata."""
-        if (name := plain_name(name)) in self._metadata_folders and name not in self._found:
+        if name in self._metadata_folders and name not in self._found:
             read = map(_read_distribution, self._metadata_folders[name])
             self._found[name] = next(filter(None, read), None)
-        package = self._found.get(name)
-        return package if package and is_version(package.version, version) else None
+        return self._found.get(name)
 
     @cached_property
     def _metadata_folders(self) -> dict[str, list[Path]]:
