@@ -27,7 +27,7 @@ from tests.benchmarks.calls import mixed_calls
 from tests.benchmarks.harness import WORK, Row, elapsed_ms
 from tests.support import SOURCEBOOK
 
-SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 2027))
+SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 0))
 CALLS, LIBRARY = 108, 50
 OTHER = os.environ.get("SOURCEBOOK_BENCH_OTHER")
 PEERS = [

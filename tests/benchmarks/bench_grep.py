@@ -15,7 +15,7 @@ from tests.benchmarks.harness import Connection, Row, elapsed_ms, percentile, pr
 from tests.benchmarks.source_trees import exported, first_lines, medians
 from tests.support import serving, sourcebook
 
-SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 2027))
+SEED = int(os.environ.get("SOURCEBOOK_BENCH_SEED", 0))
 DRAWN = 5
 """Patterns of each kind."""
 ROUNDS = 3
