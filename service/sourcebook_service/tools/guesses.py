@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from sourcebook_indexer.base.errors import SourcebookError, quoted
+from sourcebook_indexer.base.errors import quoted
 from sourcebook_indexer.bundle import Bundle
 from sourcebook_service.tools.tool import Context
 
@@ -29,7 +29,9 @@ IDENTIFIER = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z][a-z]|[A-Z]{2}[a-z]{2}|^--\
 
 def in_source(context: Context, bundles: Sequence[Bundle], word: "Word") -> bool:
     """A bundle whose code search is still being built may have any word."""
-    with suppress(SourcebookError):
+    from sourcebook_indexer.symbols.table import StillBuilding
+
+    with suppress(StillBuilding):
         with_source = (bundle for bundle in bundles if bundle.manifest.counts.source_files)
         return any(each.code.has(word, each.snapshot.without(context.private_files)) for each in with_source)
     return True

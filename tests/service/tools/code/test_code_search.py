@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from itertools import pairwise
 
 import pytest
@@ -155,6 +156,12 @@ def test_words_that_the_project_lacks(server, tool, query, also, remarks):
     before, found, _ = f"\n{server.call(tool, query=query, also=also)}".partition("\n1. ")
     assert found
     assert before.splitlines()[1:] == remarks
+
+
+def test_a_damaged_index_of_the_source_is_not_taken_to_have_every_word(bundle, tmp_path):
+    (file,) = shutil.copytree(bundle, tmp_path / "copy").rglob("code_0.trm")
+    file.write_bytes(bytes(file.stat().st_size))
+    assert "damaged" in sourcebook("search", "zeppelin", "--index", tmp_path / "copy", status=2).stderr
 
 
 def test_the_command(bundle):
