@@ -19,7 +19,7 @@ from sourcebook_indexer.symbols.public import PublicApi
 from sourcebook_indexer.symbols.writer import write_symbols
 from sourcebook_service.appconfig.examples import unknown_settings
 from sourcebook_service.cli.command import command
-from sourcebook_service.cli.output import print_json, print_lines, remark, styled
+from sourcebook_service.cli.output import print_json, print_lines, remark, styled, until_reader_leaves
 from sourcebook_service.cli.reading import JSON
 
 
@@ -31,12 +31,12 @@ def check_command(source: str = ".", *, as_json: bool) -> None:
     """
     with open_source(source) as project, scratch_folder() as scratch:
         pages, problems = _check(project, scratch)
-    if as_json:
-        print_json({"pages": pages, "problems": [problem._asdict() for problem in problems]})
-    else:
-        print_lines(styled(str(problem)) for problem in problems)
-        remark(f"{counted(len(problems), 'problem')} in {counted(pages, 'page')}.")
-    sys.stdout.flush()
+    with until_reader_leaves():
+        if as_json:
+            print_json({"pages": pages, "problems": [problem._asdict() for problem in problems]})
+        else:
+            print_lines(styled(str(problem)) for problem in problems)
+            remark(f"{counted(len(problems), 'problem')} in {counted(pages, 'page')}.")
     sys.exit(1 if problems else 0)
 
 

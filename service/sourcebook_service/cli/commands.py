@@ -1,15 +1,12 @@
 """Picks the subcommand, which is imported only when it runs, and turns its outcome into an exit status."""
 
-import os
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from sourcebook_indexer import __version__
 from sourcebook_indexer.base.errors import NotFound, SourcebookError, did_you_mean, quoted
-from sourcebook_indexer.base.platform import is_closed_pipe
 from sourcebook_service.cli.command import HELP_COLUMNS, Subcommand, UsageError
-from sourcebook_service.cli.output import print_lines, remark
+from sourcebook_service.cli.output import print_lines, remark, until_reader_leaves
 from sourcebook_service.tools import TOOLS
 
 WRITTEN_COMMANDS = {
@@ -46,12 +43,9 @@ def run(words: Sequence[str]) -> int:
         remark(_help())
         return FAILED
     try:
-        _run(words[0], words[1:])
-        sys.stdout.flush()
+        with until_reader_leaves():
+            _run(words[0], words[1:])
     except (SourcebookError, OSError) as error:
-        _flush_or_discard()
-        if is_closed_pipe(error):
-            return 0
         if isinstance(error, UsageError):
             remark(_usage(words[0]))
         remark(f"Error: {error}")
@@ -59,14 +53,6 @@ def run(words: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
-
-
-def _flush_or_discard() -> None:
-    """What cannot be written would fail again, before the message and at exit."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(name: str, words: Sequence[str]) -> None:

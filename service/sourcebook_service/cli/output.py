@@ -3,12 +3,13 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import msgspec
 
-from sourcebook_indexer.base.platform import stdout_is_terminal
+from sourcebook_indexer.base.platform import is_closed_pipe, stdout_is_terminal
 
 CONTROL_CHARACTERS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 LOOKS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
@@ -44,3 +45,20 @@ def remark(message: object) -> None:
     """A message for the person, on standard error, so that a pipe carries only the answer."""
     sys.stdout.flush()
     print(inert(str(message)), file=sys.stderr)
+
+
+@contextmanager
+def until_reader_leaves() -> Iterator[None]:
+    """A closed pipe ends the block quietly. Nothing is left to write after it."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # It would fail again, before a message and at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

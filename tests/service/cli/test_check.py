@@ -1,8 +1,10 @@
 """`sourcebook check` reports each kind of fault at its line, and nothing that it cannot know."""
 
 import json
+import os
+import subprocess
 
-from tests.support import sourcebook, write_tree
+from tests.support import SOURCEBOOK, sourcebook, write_tree
 
 CODE = {
     "pyproject.toml": '[project]\nname = "tea"\n',
@@ -108,3 +110,12 @@ def test_sphinx(tmp_path):
         (16, "stub"),
         (18, "stub"),
     ]
+
+
+def test_problems_fail_the_check_even_if_nobody_reads_them(tmp_path):
+    write_tree(tmp_path, {"README.md": "# Tea\n\n[Lids](lids.md)\n"})
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as closed:
+        done = subprocess.run([SOURCEBOOK, "check", tmp_path], stdout=closed, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"")
