@@ -89,11 +89,14 @@ class Dependencies:
                 self._background = threading.Thread(target=self._build_wanted, daemon=True)
                 self._background.start()
 
-    def is_worked_on(self, package: Package) -> bool:
-        """It is read from a working folder, or is an installed copy of this very project."""
+    def is_worked_on(self, package: Package, origins: set[str]) -> bool:
+        """It is a working folder, or a copy of this very project. `origins` are of its name's bundles."""
+        if package.checkout or origins == {package.source}:
+            return bool(package.checkout)
+        # Reading the project's manifests would add a twentieth to every short command.
         from sourcebook_indexer.project.declared import declares
 
-        return bool(package.checkout) or declares(self.folder, package.ecosystem, package.name)
+        return declares(self.folder, package.ecosystem, package.name)
 
     def is_wanted(self, package: Package) -> bool:
         return package in (self._wanted or ())

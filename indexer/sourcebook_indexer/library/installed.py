@@ -17,6 +17,7 @@ from sourcebook_indexer.library.loader import Loader, Report
 from sourcebook_indexer.library.projects import LISTED_CHOICES, Projects
 from sourcebook_indexer.sources.manifests import project_around
 from sourcebook_indexer.store.home import folders_named
+from sourcebook_indexer.store.manifest import read_manifest
 from sourcebook_indexer.store.naming import is_named, plain_name
 from sourcebook_indexer.symbols.reexports import read_reexports
 
@@ -166,7 +167,7 @@ class InstalledProjects(Projects):
         for name, newest in self._newest.items():
             namesakes = packages.get(plain_name(name.rpartition(":")[2]), ())
             found = [each for each in namesakes if newest.manifest.ecosystem in ("", each.ecosystem)]
-            if found and not self._dependencies.is_worked_on(found[0]):
+            if found and not self._dependencies.is_worked_on(found[0], {newest.manifest.origin}):
                 # npm may have several versions installed. The project's own comes first.
                 loaded = (self._loaded(f"{name}@{each.version}") for each in found)
                 versions[name] = found[0], next(filter(None, loaded), None)
@@ -199,7 +200,8 @@ class InstalledProjects(Projects):
         if bundle := self._by_label.get(project):
             return bundle
         loaded, package = self._loaded(project), self._dependencies.find(project)
-        if package and _comes_first(self._dependencies, package, project, bool(loaded)):
+        origins = {loaded.manifest.origin} if loaded else set()
+        if package and _comes_first(self._dependencies, package, project, origins):
             self.several = True  # so that the answer names its version
             return self._loader.bundle_of(package)
         if loaded:
@@ -228,7 +230,7 @@ def loader_inside(
     installed = {
         name: each
         for name, each in packages.items()
-        if each and _comes_first(dependencies, each, name, _in_library(name))
+        if each and _comes_first(dependencies, each, name, _origins_in_library(name))
     }
     return Loader(
         [dependencies.folder_of(installed[each]) if each in installed else each for each in indexes],
@@ -237,14 +239,16 @@ def loader_inside(
     )
 
 
-def _comes_first(dependencies: Dependencies, package: Package, wanted: str, has_bundle: bool) -> bool:
+def _comes_first(dependencies: Dependencies, package: Package, wanted: str, origins: set[str]) -> bool:
     """A bundle of that very name comes before an import name, and before what is being worked on."""
     is_its_name = is_named(package.name, package.version, wanted.rpartition(":")[2])
-    return not has_bundle or (is_its_name and not dependencies.is_worked_on(package))
+    return not origins or (is_its_name and not dependencies.is_worked_on(package, origins))
 
 
-def _in_library(name: str) -> bool:
+def _origins_in_library(name: str) -> set[str]:
     try:
-        return bool(folders_named(name))
+        return {read_manifest(folder).origin for folder in folders_named(name)}
     except NotFound:
-        return False
+        return set()
+    except SourcebookError:
+        return {""}  # Opening it will name the damage.
