@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.support import WINDOWS, WINE
+from tests.support import WINDOWS, WINE, eventually
 
 INTERRUPTIBLE = (
     {"creationflags": subprocess.CREATE_NO_WINDOW}
@@ -52,7 +52,7 @@ def kill(process):
         family = descendants(process) if WINDOWS else []
     process.kill()
     process.wait()
-    assert not psutil.wait_procs(family, 30)[1]
+    eventually(lambda: not any(child.is_running() for child in family), 30)
 
 
 def is_running(pid):

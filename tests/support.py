@@ -110,7 +110,8 @@ def terminate(process):
         children = psutil.Process(process.pid).children(recursive=True) if WINDOWS else []
     process.terminate()
     process.wait(30)
-    assert not psutil.wait_procs(children, 30)[1]
+    # Unlike waiting, this can tell a child from a later process with the same id.
+    eventually(lambda: not any(child.is_running() for child in children), 30)
 
 
 def tool_request(tool, arguments):

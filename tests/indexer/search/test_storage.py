@@ -119,7 +119,8 @@ def test_a_damaged_length_never_passes_for_a_missing_term(tmp_path, at):
     data = bytearray(file.read_bytes())
     checksums = b"".join(xxh3_64_digest(data[n : n + BLOCK]) for n in range(0, len(data), BLOCK))
     data[data.index(b"\0\0pot5000x") - 8 + at] ^= 0x80
-    file.write_bytes(data)
+    with file.open("r+b") as stream:  # Windows would not truncate it, as it is still mapped
+        stream.write(data)
     index = WhooshReader({name: Part(file, checksums)}, "docs", 2)
     with pytest.raises(DamagedBundle):
         index.postings("pot5000x")

@@ -129,7 +129,7 @@ def test_an_empty_answer_names_the_bundle_that_hides_the_library(tmp_path, make_
         assert "Looked in teapot@dev, the bundle in ./build" in done.stderr
 
 
-@not_under_wine("Wine 8 makes no links")
+@not_under_wine("Wine makes no junction that Python can delete")
 def test_removing_a_link_leaves_its_target(tmp_path, make_bundle):
     bundle = make_bundle({"a.md": "tea"})
     link_folder(tmp_path / "teapot@dev", bundle)

@@ -69,7 +69,7 @@ def test_the_example_the_schema_and_the_manual_agree_with_the_code(asking):
         ("rateLimit: 60/min", "rateLimit must be a whole number"),
         ("allowedHosts: [https://a.example]", "such as docs.example.com"),
         ("allowedOrigins: [a.example]", "such as https://app.example.com"),
-        ("appConfig: absent.yaml", "appConfig: No such file"),
+        ("appConfig: absent.yaml", "cannot use its appConfig: .*Check the path"),
     ],
 )
 def test_a_mistake_is_fatal_at_start_and_quotes_no_value(configured, monkeypatch, text, message):

@@ -106,7 +106,7 @@ async def test_no_result_is_lost_when_a_call_ends_as_the_loop_stops_waiting():
 
 
 def test_now_gives_one_moment_in_each_form():
-    now = json.loads(sourcebook("now", "Asia/Kolkata", "--json", env={"TZ": "Asia/Tokyo"}).stdout)
+    now = json.loads(sourcebook("now", "Asia/Kolkata", "--json", env={"TZ": "JST-9"}).stdout)
     moments = [datetime.fromisoformat(now[field]) for field in ("utc", "local", "in_timezone")]
     assert {moment.timestamp() for moment in moments} == {now["unix"]}
     assert [moment.utcoffset() for moment in moments] == [timedelta(hours=hours) for hours in (0, 9, 5.5)]
