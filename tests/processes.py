@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.support import WINDOWS, WINE, eventually
+from tests.support import WINDOWS, WINE, descendants, eventually
 
 INTERRUPTIBLE = (
     {"creationflags": subprocess.CREATE_NO_WINDOW}
@@ -41,10 +41,6 @@ def ask_to_stop(process):
     press_ctrl_c(process) if WINDOWS else process.terminate()
 
 
-def descendants(process):
-    return psutil.Process(process.pid).children(recursive=True)
-
-
 def kill(process):
     """Without warning. On Windows that means the Python behind the command's launchers too."""
     family = []
@@ -59,9 +55,3 @@ def is_running(pid):
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
-
-
-def command_line(process):
-    with suppress(psutil.Error, OSError):
-        return " ".join(process.cmdline())
-    return ""

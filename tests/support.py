@@ -103,11 +103,23 @@ def eventually(condition, seconds=15):
     return value
 
 
+def command_line(process):
+    with suppress(psutil.Error, OSError):
+        return " ".join(process.cmdline())
+    return ""
+
+
+def descendants(process):
+    """Without Wine's desktop, which is the child of whichever process first needs it."""
+    family = psutil.Process(process.pid).children(recursive=True)
+    return [child for child in family if "explorer.exe" not in command_line(child)]
+
+
 def terminate(process):
     """Ends a process and waits. On Windows the command is a launcher, whose children end soon after."""
     children = []
     with suppress(psutil.Error):
-        children = psutil.Process(process.pid).children(recursive=True) if WINDOWS else []
+        children = descendants(process) if WINDOWS else []
     process.terminate()
     process.wait(30)
     # Unlike waiting, this can tell a child from a later process with the same id.

@@ -17,11 +17,12 @@ import pytest
 from starlette.testclient import TestClient
 
 from sourcebook_service import create_app
-from tests.processes import command_line, is_running
+from tests.processes import is_running
 from tests.support import (
     PROTOCOL,
     REPOSITORY,
     WINDOWS,
+    command_line,
     eventually,
     serving,
     sourcebook,

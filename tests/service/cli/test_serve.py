@@ -8,8 +8,17 @@ import pytest
 from sourcebook_indexer import build
 from sourcebook_indexer.store.home import bundle_folders
 from sourcebook_indexer.store.manifest import generations
-from tests.processes import INTERRUPTIBLE, ask_to_stop, command_line, descendants, is_running, press_ctrl_c
-from tests.support import eventually, not_on_windows, serving, sourcebook, tool_request, write_tree
+from tests.processes import INTERRUPTIBLE, ask_to_stop, is_running, press_ctrl_c
+from tests.support import (
+    command_line,
+    descendants,
+    eventually,
+    not_on_windows,
+    serving,
+    sourcebook,
+    tool_request,
+    write_tree,
+)
 
 
 @pytest.fixture(scope="module")

@@ -10,17 +10,19 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.processes import (
-    INTERRUPTIBLE,
+from tests.processes import INTERRUPTIBLE, is_running, kill, not_under_wine, press_ctrl_c
+from tests.service.mcp.teapot import legacy, message, modern
+from tests.support import (
+    SOURCEBOOK,
+    WINDOWS,
     command_line,
     descendants,
-    is_running,
-    kill,
-    not_under_wine,
-    press_ctrl_c,
+    eventually,
+    not_on_windows,
+    serving,
+    sourcebook,
+    write_tree,
 )
-from tests.service.mcp.teapot import legacy, message, modern
-from tests.support import SOURCEBOOK, WINDOWS, eventually, not_on_windows, serving, sourcebook, write_tree
 
 HERE = Path(__file__).parent
 CALLER_KEY = "sk-caller-0123456789"

@@ -9,8 +9,17 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from tests.processes import INTERRUPTIBLE, ask_to_stop, command_line, descendants
-from tests.support import WINDOWS, Connection, eventually, not_on_windows, serving, write_tree
+from tests.processes import INTERRUPTIBLE, ask_to_stop
+from tests.support import (
+    WINDOWS,
+    Connection,
+    command_line,
+    descendants,
+    eventually,
+    not_on_windows,
+    serving,
+    write_tree,
+)
 
 SLOW = "a[ab]{900}[^ab]"
 """Too many states for RE2's automaton. It takes several seconds a megabyte, and matches nothing."""
