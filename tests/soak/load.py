@@ -55,11 +55,11 @@ class Load(ABC):
         while True:
             self.edition += 1
             self.change_everything()
-            eventually(self._latest_is_served, 120)
+            eventually(self.latest_is_served, 120)
             if self.calls >= calls:
                 return
 
-    def _latest_is_served(self):
+    def latest_is_served(self):
         for client in self._clients:
             if client.done():
                 client.result()

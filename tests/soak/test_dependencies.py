@@ -10,7 +10,7 @@ from sourcebook_indexer import open_bundle
 from sourcebook_indexer.store.home import bundle_folders
 from tests.soak.editions import editions_in
 from tests.soak.load import Load, assert_no_growth, footprint
-from tests.support import serving, write_tree
+from tests.support import eventually, serving, write_tree
 
 DIRECT = "kettle", "cup"
 PACKAGES = *DIRECT, "spoon"
@@ -33,6 +33,13 @@ def release(name, edition):
 
 class Upgrades(Load):
     chance = random.Random(0)
+
+    def upgrade(self, times, calls_each):
+        """Calls wait for builds, so few would be made unless each edition stayed a while."""
+        for _ in range(times):
+            self.churn_until(0)
+            enough = self.calls + calls_each
+            eventually(lambda enough=enough: self.latest_is_served() and self.calls >= enough, 120)
 
     def change_everything(self):
         """Now and then a second install follows the first, while its builds are under way."""
@@ -73,15 +80,14 @@ class Upgrades(Load):
 
 
 def test_every_answer_and_every_bundle_is_the_release_that_it_names(tmp_path, long):
-    calls, library = 60_000 if long else 0, tmp_path / "library"
+    library = tmp_path / "library"
     load = Upgrades(tmp_path / "cafe")
     arguments, env = ("--deps", load.folder), {"SOURCEBOOK_HOME": str(library), "VIRTUAL_ENV": ""}
     with serving(*arguments, env=env) as one, serving(*arguments, env=env) as two:
         with load.against([one.url, two.url], pause=0 if long else 0.02):
-            load.churn_until(calls * 4 // 10)
+            load.upgrade(times=10 if long else 1, calls_each=500 if long else 10)
             early = [footprint(one), footprint(two)]
-            if long:
-                load.churn_until(calls)
+            load.upgrade(times=15 if long else 0, calls_each=500)
             late = [footprint(one), footprint(two)]
         for server in one, two:
             for name in PACKAGES:
